@@ -1,0 +1,1 @@
+"""Parse, call one workflow, print. The only place with click."""

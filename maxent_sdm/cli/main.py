@@ -1,0 +1,55 @@
+"""The `sdm` command."""
+
+import importlib
+import os
+
+import click
+
+from maxent_sdm import __version__
+
+# Listing the commands imports none of them, so that `sdm --help` is quick.
+_COMMANDS = {
+    "check": "Read the inputs as fit would, and show what was found.",
+    "fit": "Fit a model for each species; write maps, scores and reports.",
+    "predict": "Apply models to sites, other regions or other climates.",
+    "evaluate": "Score models against an independent survey.",
+    "compare": "Test whether two runs, or two evaluations, differ.",
+    "selection-bias": "Measure how much selecting variables inflates results.",
+    "simulate": "Make a virtual landscape with known species and biased records.",
+    "export": "Write models as Java Maxent .lambdas files.",
+    "maxent": "Run a Java Maxent command line.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return importlib.import_module(f"maxent_sdm.cli.{cmd_name.replace('-', '_')}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="sdm")
+@click.option("--quiet/--no-quiet", hidden=True)
+@click.option("--verbose/--no-verbose", hidden=True)
+def sdm(quiet: bool, verbose: bool) -> None:
+    """Species distribution models by maximum entropy, corrected for where people looked.
+
+    \b
+      sdm fit --layers env/ --occurrences sloth.csv --target-group mammals.zip --output run/
+      sdm evaluate run/ --sites survey.csv --layers env/
+    """
+
+
+def main() -> None:
+    # Work is split by species and by window. BLAS threads would only compete, and would change the last digits.
+    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = "1"
+    sdm(prog_name="sdm")

@@ -1,0 +1,36 @@
+"""Users' names: when two are the same, and how one becomes a folder."""
+
+import re
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+
+_LONGEST_FOLDER_BYTES = 100
+_TAKEN = re.compile(
+    r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|effort|figures|.*\.(csv|toml|json|html|tif)", re.IGNORECASE
+)  # Windows devices, and the names of our own outputs
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing or underscores."""
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
+
+
+def folder_names(names: Iterable[str]) -> dict[str, str]:
+    """A safe folder name for each name, unique even on a file system that ignores case.
+
+    Names that would collide all get a suffix made from their own text, so the order of the names does not matter.
+    """
+    plain = {name: _plain_folder(name) for name in names}
+    uses = Counter(folder.casefold() for folder in plain.values())
+    return {
+        name: folder if uses[folder.casefold()] == 1 else f"{folder}_{zlib.crc32(name.encode('utf-8', 'replace')):08x}"
+        for name, folder in plain.items()
+    }
+
+
+def _plain_folder(name: str) -> str:
+    folder = re.sub(r"[^\w.-]+|\.{2,}", "_", unicodedata.normalize("NFC", name))
+    folder = folder.encode()[:_LONGEST_FOLDER_BYTES].decode(errors="ignore").strip("._-") or "unnamed"
+    return folder.replace(".", "_") + "_" if _TAKEN.fullmatch(folder) else folder

@@ -1,0 +1,91 @@
+"""Places with their variables, and the sets of them that one fit needs."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
+from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.hashing import Hashes, fingerprints
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    categorical: bool = False
+    labels: tuple[str, ...] = ()
+    """Class names, when they were text. A class's code is its position here."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """Sites without missing values, in float64. On rasters, `x` and `y` are the centre of the site's cell."""
+
+    x: Floats
+    y: Floats
+    values: Values
+    area: Floats | None = None
+    """The cell's area in any unit. Set on background and presences alike, and only when area weights apply."""
+    effort: Floats | None = None
+    """Sampling effort per unit area, zero or more, in any unit."""
+    fold: Integers | None = None
+    """The user's fold, as a position in `TrainingData.fold_names`; -1 where none is given."""
+    row: Integers | None = None
+    """The `row` of records.csv that a record came from."""
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def take(self, which: Integers | Mask) -> "Sites":
+        index = np.flatnonzero(which) if which.dtype == bool else which
+        columns = {name: column[index] for name, column in self._columns().items()}
+        return Sites(values={name: column[index] for name, column in self.values.items()}, **columns)
+
+    def followed_by(self, other: "Sites") -> "Sites":
+        """Both sets as one, with the optional columns that both have."""
+        mine, theirs = self._columns(), other._columns()
+        columns = {name: np.concatenate([mine[name], theirs[name]]) for name in mine.keys() & theirs.keys()}
+        values = {name: np.concatenate([column, other.values[name]]) for name, column in self.values.items()}
+        return Sites(values=values, **columns)
+
+    @property
+    def weights(self) -> Floats:
+        """Area weights with mean 1."""
+        return np.ones(len(self)) if self.area is None else self.area / self.area.mean()
+
+    @cached_property
+    def environments(self) -> Hashes:
+        """Equal for sites whose variables are all equal."""
+        return fingerprints(self.values[name] for name in sorted(self.values))
+
+    @cached_property
+    def places(self) -> Hashes:
+        """Equal for sites whose coordinates are equal."""
+        return fingerprints((self.x, self.y))
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        named = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return {name: column for name, column in named if isinstance(column, np.ndarray)}
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """All that one species' fit may look at. The sites may carry more variables than `variables` uses."""
+
+    variables: tuple[Variable, ...]
+    presences: Sites
+    background: Sites
+    target_group: Sites | None = None
+    geometry: Geometry = Geometry()  # noqa: RUF009  (frozen)
+    fold_names: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    def using(self, names: "tuple[str, ...] | list[str]") -> "TrainingData":
+        return replace(self, variables=tuple(variable for variable in self.variables if variable.name in names))
+
+    def with_presences(self, presences: Sites) -> "TrainingData":
+        return replace(self, presences=presences)

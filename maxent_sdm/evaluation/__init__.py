@@ -1,0 +1,1 @@
+"""Scores, folds, tuning and selection: arrays in, numbers out."""

@@ -1,0 +1,1 @@
+"""Candidate features and their expectations."""

@@ -1,0 +1,51 @@
+"""Files that appear whole or not at all."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from maxent_sdm.errors import InputError
+
+PARTIAL_SUFFIX = ".sdm-partial"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name beside `path`, renamed to it when the block ends well and removed otherwise."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
+    try:
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or error.filename == str(partial):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8", errors="replace", newline="")
+
+
+def check_output_file(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work, a single output file that would replace an input or an earlier result."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, but this output is one file. Give a file name inside it.")
+    check_parents(path)
+    if not path.exists():
+        return
+    if any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is also an input, and inputs are never changed. Choose another name for the output.")
+    if not overwrite:
+        raise InputError(f"{path} already exists. Choose another name, or add --overwrite to replace it.")
+
+
+def check_parents(path: Path) -> None:
+    for parent in path.parents:
+        if parent.exists() and not parent.is_dir():
+            raise InputError(f"{path} cannot be made, because {parent} is a file. Choose another --output.")

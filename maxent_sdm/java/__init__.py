@@ -1,0 +1,1 @@
+"""Java Maxent's command line and output files."""

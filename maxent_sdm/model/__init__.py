@@ -1,0 +1,1 @@
+"""A fitted model, scored on one path for tables and rasters."""

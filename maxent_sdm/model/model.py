@@ -1,0 +1,104 @@
+"""A fitted model: all that prediction needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.data.sites import Variable
+from maxent_sdm.model.exponent import Exponent
+from maxent_sdm.model.profile import Profile
+from maxent_sdm.model.scales import Calibration
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One maxent fit. A plain model has one, and an ensemble averages the exponents of several."""
+
+    exponent: Exponent
+    calibration: Calibration
+    share: float = 1.0
+
+
+@dataclass(frozen=True)
+class FitSummary:
+    """How a model was fitted. For an ensemble, `gain` is the members' mean and `violation` their worst."""
+
+    presences: int
+    background: int
+    """Points in the sample space, added presences included."""
+    bias: str
+    features: str
+    regularization: float
+    gain: float
+    unregularized_gain: float
+    iterations: int
+    violation: float
+    converged: bool
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSites:
+    """Where the presences were, so that evaluation can notice a test site that is not independent."""
+
+    x: Floats
+    y: Floats
+    cell_size: tuple[float, float] = (0.0, 0.0)
+    """Width and height of the cells whose centres these are; zero when the sites came from a table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A model read from a .lambdas file has nothing from `summary` on, and no cumulative table."""
+
+    species: str
+    variables: tuple[Variable, ...]
+    members: tuple[Member, ...]
+    calibration: Calibration
+    summary: FitSummary | None = None
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    """By rule, as values of the exponent: a site is in range when its exponent is at least this."""
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+    training_sites: TrainingSites | None = None
+    replicates: tuple["Model", ...] = ()
+    """Bootstrap refits. Their variables are among `variables`."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    @property
+    def term_count(self) -> int:
+        exponents = [member.exponent for member in self.members]
+        return sum(len(each.terms) + (len(each.waves.weights) if each.waves else 0) for each in exponents)
+
+    def member_exponents(self, values: Values, clamp: bool = True) -> list[Floats]:
+        return [member.exponent(values, clamp) for member in self.members]
+
+    def combine(self, member_exponents: list[Floats]) -> Floats:
+        if len(self.members) == 1:
+            return member_exponents[0]
+        return np.sum([each.share * part for each, part in zip(self.members, member_exponents, strict=True)], axis=0)
+
+    def exponent(self, values: Values, clamp: bool = True) -> Floats:
+        """λ·f at sites without missing values. It ranks sites as every scale does, without their ties."""
+        return self.combine(self.member_exponents(values, clamp))
+
+    def predict(self, values: Values, scale: str = "cloglog", clamp: bool = True) -> Floats:
+        """The prediction at each site; NaN where any of the model's variables is missing."""
+        complete = np.logical_and.reduce([np.isfinite(values[name]) for name in self.names])
+        exponent = self.exponent({name: values[name][complete] for name in self.names}, clamp)
+        result = np.full(len(complete), np.nan)
+        result[complete] = self.calibration.to_scale(exponent, scale)
+        return result
+
+    def disagreement(self, member_exponents: list[Floats], scale: str) -> Floats:
+        """The standard deviation of the members' own predictions."""
+        pairs = zip(self.members, member_exponents, strict=True)
+        return np.std([member.calibration.to_scale(part, scale) for member, part in pairs], axis=0, ddof=1)
+
+    def replicate_sd(self, values: Values, scale: str, clamp: bool = True) -> Floats:
+        """The standard deviation of the bootstrap replicates' predictions, at sites without missing values."""
+        predictions = [each.calibration.to_scale(each.exponent(values, clamp), scale) for each in self.replicates]
+        return np.std(predictions, axis=0, ddof=1)

@@ -1,0 +1,64 @@
+"""Warnings and notes for the user, sent to the `maxent_sdm` logger and collected for run records.
+
+Collection follows the calling thread, so helper threads return what they found and their caller reports it.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+LOGGER = logging.getLogger("maxent_sdm")
+
+
+class Notice(NamedTuple):
+    level: int
+    text: str
+
+
+_collectors: ContextVar[tuple[tuple[list[Notice], bool], ...]] = ContextVar("collectors", default=())
+
+
+def warn(text: str) -> None:
+    """Something that may make a result wrong or misleading. Shown even with --quiet."""
+    tell(Notice(logging.WARNING, text))
+
+
+def note(text: str) -> None:
+    """A choice made for the user, or a step finished."""
+    tell(Notice(logging.INFO, text))
+
+
+def detail(text: str) -> None:
+    """Shown with --verbose."""
+    tell(Notice(logging.DEBUG, text))
+
+
+def tell(notice: Notice) -> None:
+    for notices, silent in reversed(_collectors.get()):
+        notices.append(notice)
+        if silent:
+            return
+    LOGGER.log(notice.level, notice.text)
+
+
+@contextmanager
+def collected(*, silent: bool = False) -> Iterator[list[Notice]]:
+    """Gather the notices given inside the block. With `silent` they go no further."""
+    notices: list[Notice] = []
+    token = _collectors.set((*_collectors.get(), (notices, silent)))
+    try:
+        yield notices
+    finally:
+        _collectors.reset(token)
+
+
+def warnings_in(notices: Iterable[Notice]) -> list[str]:
+    """The distinct warnings, in order."""
+    return list(dict.fromkeys(notice.text for notice in notices if notice.level >= logging.WARNING))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """`counted(1, "record")` is "1 record", and `counted(1200, "record")` is "1,200 records"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,41 @@
+"""The words that options accept."""
+
+from maxent_sdm.errors import InputError
+
+BIAS_METHODS = ("none", "debias", "factor", "approx-factor")
+SCALES = ("cloglog", "logistic", "raw", "cumulative")
+CV_METHODS = ("spatial", "random", "none")
+REFERENCES = ("uniform", "effort", "target-group")
+PROTOCOLS = ("same", "split", "bootstrap")
+THRESHOLD_RULES = ("mtp", "p10", "max-sss", "equal-ss")
+FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indicator")
+
+OWN_REFERENCE = {"none": "uniform", "debias": "effort", "factor": "effort", "approx-factor": "target-group"}
+"""The reference that shares the bias each method assumes."""
+
+
+def parse_features(text: str) -> tuple[str, ...] | None:
+    """The classes named by "linear,hinge" or "lh", in a fixed order. None for "auto"."""
+    words = text.lower().replace(",", " ").split()
+    if words == ["auto"]:
+        return None
+    by_initial = {name[0]: name for name in FEATURE_CLASSES}
+    chosen = {name for word in words for name in ([word] if word in FEATURE_CLASSES else map(by_initial.get, word))}
+    if not chosen or None in chosen:
+        raise InputError(
+            f"--features '{text}' is not understood. Give auto, or any of {','.join(FEATURE_CLASSES)}, "
+            "or their initials run together, such as lqh."
+        )
+    return tuple(name for name in FEATURE_CLASSES if name in chosen)
+
+
+def parse_years(text: str) -> tuple[float, float]:
+    """The first and last year of "1990-2020", "1990-", "-2020" or "2020"."""
+    first, dash, last = (part.strip() for part in text.replace("–", "-").partition("-"))
+    if not dash:
+        last = first
+    if (first or last) and all(part.isdecimal() for part in (first, last) if part):
+        years = float(first or "-inf"), float(last or "inf")
+        if years[0] <= years[1]:
+            return years
+    raise InputError(f"--years '{text}' is not understood. Give FROM-TO, such as 1990-2020, 1990- or -2020.")

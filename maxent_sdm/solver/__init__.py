@@ -1,0 +1,1 @@
+"""The convex problem and its solver, which know nothing of species or files."""
