@@ -1,0 +1,1 @@
+"""The one raster reader, and the GeoTIFF writer."""

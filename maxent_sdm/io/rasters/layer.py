@@ -1,0 +1,73 @@
+"""One band of one file: all that is needed to read it later, in any process."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.grid import Grid
+
+
+@dataclass(frozen=True)
+class Source:
+    """A raster dataset: a file, or one variable of a NetCDF file."""
+
+    path: Path
+    address: str
+    """What GDAL opens."""
+    grid: Grid
+    block: tuple[int, int]
+    """Rows and columns that are decoded together."""
+    files: tuple[Path, ...]
+    decoder: Literal["gdal", "asc", "mxe"] = "gdal"
+    south_up: bool = False
+    east_first: bool = False
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    source: Source
+    band: int
+    dtype: str
+    nodata: float | None
+    """As the file declares it, before scale and offset."""
+    scale: float = 1.0
+    offset: float = 0.0
+    masked: bool = False
+    """Whether the file has a mask or alpha band."""
+    sign_unstated: bool = False
+    """A .bil file whose header does not say whether its integers have a sign."""
+    categorical: bool = False
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    @property
+    def label(self) -> str:
+        """The layer, for messages."""
+        return str(self.path) if self.path.name.startswith(f"{self.name}.") else f"{self.name} ({self.path})"
+
+
+class Patch(NamedTuple):
+    """A layer over one window, as stored. Only the cells that are used get converted."""
+
+    stored: np.ndarray
+    valid: Mask
+    scale: float = 1.0
+    offset: float = 0.0
+
+    def at(self, positions: np.ndarray) -> Floats:
+        """The values, in float64, at positions in the flattened window (or where a flat mask is true)."""
+        return self.converted(self.stored.reshape(-1)[positions])
+
+    def filled(self) -> Floats:
+        """The whole window, with NaN where data are missing."""
+        return self.converted(np.where(self.valid, self.stored, np.float64("nan")))
+
+    def converted(self, stored: np.ndarray) -> Floats:
+        values = stored.astype(np.float64, copy=False)
+        return values if (self.scale, self.offset) == (1, 0) else values * self.scale + self.offset

@@ -1,0 +1,81 @@
+"""When a layer or column is a model's variable under another name."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+from maxent_sdm.errors import InputError, unknown_name
+
+_BIOCLIM = re.compile(r"(?<![a-z])(?:bio(?:clim)?)[ _.-]?(\d{1,2})(?![\da-z])")
+_CHELSA_1 = re.compile(r"chelsa_bio10_(\d{1,2})(?![\da-z])")  # bio10 is the product, and the variable follows
+_WORLDCLIM_BAND = re.compile(r"wc2_(\d{1,2})|.*(?<![a-z])bioc_.*\d{4}[-.]\d{4}_(\d{1,2})")
+_WORLDCLIM_PREFIX = re.compile(r"^wc2\.\d_[\d.]+[ms]_")
+
+
+def bioclim_number(name: str) -> int | None:
+    """1 for bio1, bio01, BIO_1, wc2.1_30s_bio_1, CHELSA_bio1_1981-2010_V.2.1 and the WorldClim band wc2_1."""
+    text = name.strip().lower()
+    found = _CHELSA_1.match(text) or _WORLDCLIM_BAND.fullmatch(text) or _BIOCLIM.search(text)
+    return int(found[found.lastindex or 1]) if found else None
+
+
+def _plain(name: str) -> str:
+    words = re.findall(r"[^\W\d_]+|\d+", _WORLDCLIM_PREFIX.sub("", name.casefold()))
+    return " ".join(word.lstrip("0") or "0" for word in words) or name
+
+
+def parse_renames(texts: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
+    """Variables by layer, from --rename LAYER=VARIABLE."""
+    if isinstance(texts, Mapping):
+        return dict(texts)
+    renames: dict[str, str] = {}
+    for text in [texts] if isinstance(texts, str) else texts:
+        layer, _, variable = (part.strip() for part in text.rpartition("="))
+        if not layer or not variable:
+            raise InputError(f"--rename '{text}' is not understood. Give LAYER=VARIABLE, such as temp_2050=bio1.")
+        if renames.setdefault(layer, variable) != variable:
+            raise InputError(f"--rename gives {layer} two names, {renames[layer]} and {variable}. Keep one.")
+    return renames
+
+
+def check_renames(
+    rename: Mapping[str, str], available: Collection[str], variables: Collection[str], where: str
+) -> None:
+    for name, variable in rename.items():
+        if name not in available:
+            raise unknown_name("layer or column", name, available, f"{where} for --rename")
+        if variable not in variables:
+            raise unknown_name("variable", variable, variables, "the model for --rename")
+
+
+def match_names(
+    variables: Collection[str], available: Iterable[str], rename: Mapping[str, str] | None = None, where: str = ""
+) -> dict[str, str]:
+    """The available name for each variable that has one.
+
+    In order: --rename, the same name, the same but for case and punctuation, the same bioclimatic number.
+    """
+    rename, free = rename or {}, list(dict.fromkeys(available))
+    pairs: dict[str, str] = {}
+    renamed = [name for name in free if name in rename]
+    free = [name for name in free if name not in rename]
+    for variable in variables:
+        _pair(pairs, variable, [name for name in renamed if rename[name] == variable], where)
+    for key in (str, _plain, bioclim_number):
+        waiting = [variable for variable in variables if variable not in pairs]
+        keys = {name: key(name) for name in free if name not in pairs.values()}
+        wanted = [key(variable) for variable in waiting]
+        for variable, its_key in zip(waiting, wanted, strict=True):
+            # Two variables such as bio1_mean and bio1_sd cannot be told apart by their number.
+            if its_key is not None and wanted.count(its_key) == 1:
+                _pair(pairs, variable, [name for name in keys if keys[name] == its_key], where)
+    return pairs
+
+
+def _pair(pairs: dict[str, str], variable: str, candidates: list[str], where: str) -> None:
+    if len(candidates) > 1:
+        raise InputError(
+            f"{' and '.join(candidates[:4])}{f' in {where}' if where else ''} could each be the variable {variable}. "
+            f"Choose one with --rename {candidates[0]}={variable}, or keep each period in a folder of its own."
+        )
+    if candidates:
+        pairs[variable] = candidates[0]
