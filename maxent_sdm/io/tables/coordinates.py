@@ -1,0 +1,119 @@
+"""Find and read a table's coordinates."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.errors import InputError
+from maxent_sdm.io.tables import headers
+from maxent_sdm.io.tables.angles import read_angle
+from maxent_sdm.io.tables.column import Column
+from maxent_sdm.io.tables.numbers import TEXT, read_number
+from maxent_sdm.io.tables.table import Cells, Table
+
+_WORDS = {"x": "longitudes or eastings", "y": "latitudes or northings"}
+_OTHER_HEMISPHERES = {"x": ("n", "s"), "y": ("e", "w", "o")}
+_NAMES_LISTED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Coordinates as the table gives them; NaN where there is none."""
+
+    x: Floats
+    y: Floats
+    unreadable: Mask
+    x_column: Column
+    y_column: Column
+
+    @property
+    def label(self) -> str:
+        return self.x_column.table.label
+
+    @property
+    def named_as_degrees(self) -> bool:
+        return all((axis := headers.axis_of(each.name)) and axis[1] for each in (self.x_column, self.y_column))
+
+    def unreadable_place(self, row: int) -> str:
+        return (self.x_column if math.isnan(self.x[row]) and self.x_column.has_text[row] else self.y_column).place(row)
+
+
+def find_coordinates(table: Table, x_column: str | None, y_column: str | None, insist: bool = True) -> tuple[int, int]:
+    """The positions of x and y. Without `insist`, a table that lacks a named column is searched by the usual names."""
+    given = {
+        axis: table.position(name, f"--{axis}-column")
+        for axis, name in (("x", x_column), ("y", y_column))
+        if name is not None and (insist or table.find(name) is not None)
+    }
+    if len(set(given.values())) < len(given):
+        raise InputError(f"--x-column and --y-column both name '{x_column}' in {table.label}. Give two columns.")
+    for in_degrees in (True, False, None):
+        found = {axis: [given[axis]] if axis in given else _named(table, axis, in_degrees, given) for axis in "xy"}
+        if all(found.values()):
+            x, y = (_choose(table, axis, found) for axis in "xy")
+            return x, y
+    raise _not_found(table, [axis for axis in "xy" if not found[axis]])
+
+
+def has_coordinates(table: Table, x_column: str | None, y_column: str | None) -> bool:
+    return bool(x_column or y_column or {"x", "y"} <= headers.roles(table.names))
+
+
+def _named(table: Table, axis: str, in_degrees: bool | None, given: dict[str, int]) -> list[int]:
+    wanted = [(axis, True), (axis, False)] if in_degrees is None else [(axis, in_degrees)]
+    return [at for at, name in enumerate(table.names) if headers.axis_of(name) in wanted and at not in given.values()]
+
+
+def _choose(table: Table, axis: str, found: dict[str, list[int]]) -> int:
+    candidates = found[axis]
+    if sorted(table.names[each] for each in candidates) == ["X", "x"] and "Y" not in table.names:
+        return table.names.index("x")  # R names a column of row numbers X
+    return table.only(candidates, f"the {_WORDS[axis]}", f"Choose one with --{axis}-column")
+
+
+def _not_found(table: Table, axes: list[str]) -> InputError:
+    names = [name for name in table.names if name]
+    listed = ", ".join(name[:40] for name in names[:_NAMES_LISTED]) + (", …" if len(names) > _NAMES_LISTED else "")
+    if sum(read_number(name)[1] != TEXT for name in names) >= 2:
+        return InputError(
+            f"{table.label} has no header: its first row is {listed}. Add a row of names, such as species,lon,lat."
+        )
+    return InputError(
+        f"{table.label} has no column named like {' or like '.join(_WORDS[axis] for axis in axes)}. "
+        f"Its columns are: {listed}. Name the coordinates with {' and '.join(f'--{axis}-column' for axis in axes)}."
+    )
+
+
+def read_points(cells: Cells, positions: tuple[int, int]) -> Points:
+    x_column, y_column = cells[positions[0]], cells[positions[1]]
+    x, y = _read_axis(x_column, "x"), _read_axis(y_column, "y")
+    unreadable = ((np.isnan(x) & x_column.has_text) | (np.isnan(y) & y_column.has_text)) & ~cells.remarks
+    points = Points(x, y, unreadable, x_column, y_column)
+    if unreadable.sum() > np.isfinite(x + y).sum():
+        raise InputError(
+            f"{points.unreadable_place(int(unreadable.argmax()))} is not a coordinate, nor are most of the others. "
+            "Write them like -65.38 or 65°23'W, or name other columns with --x-column and --y-column."
+        )
+    return points
+
+
+def _read_axis(column: Column, axis: str) -> Floats:
+    def read_text(text: str) -> float:
+        degrees, hemisphere = read_angle(text)
+        if hemisphere in _OTHER_HEMISPHERES[axis]:
+            raise InputError(
+                f"{column.place(column.texts().index(text))} has the hemisphere of the other coordinate, so the two "
+                "look swapped. Correct the table, or name the columns with --x-column and --y-column."
+            )
+        if hemisphere == "o":
+            raise InputError(
+                f"{column.place(column.texts().index(text))} could be west (oeste, ouest) or east (Ost). Write W or E."
+            )
+        return degrees
+
+    column.refuse_other_headers()
+    values = column.loose_numbers(read_text, largest=360)
+    values[values == -9999] = np.nan
+    return values

@@ -1,0 +1,91 @@
+"""What a column's name says about its contents."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+Ranks = tuple[tuple[str, ...], ...]
+"""Names as `key` writes them. Those of one rank are equally good, and an earlier rank wins."""
+
+
+def _ranks(*ranks: str) -> Ranks:
+    return tuple(tuple(rank.split()) for rank in ranks)
+
+
+SPECIES = _ranks(
+    "species",
+    "scientificname speciesname sciname latinname binomial binomialname taxonspeciesname",
+    "taxon taxonname acceptedscientificname acceptedname sp spp spname especie especies espece specie genusspecies "
+    "nombrecientifico nomecientifico nomscientifique artname wissenschaftlichername",
+    "speciescode spcode speciesid spid taxa commonname vernacularname",
+)
+PRESENCE = _ranks(
+    "occurrencestatus",
+    "presence present presenceabsence presentabsent presabs pa pres occurrence occ detected detection occupied "
+    "occupancy presencia presenca",
+    "observationcount individualcount count abundance individuals",
+    "status observed seen found pb response",
+)
+UNCERTAINTY = _ranks(
+    "coordinateuncertaintyinmeters coordinateuncertaintyinmetres positionalaccuracy",
+    "coordinateuncertainty coordinateuncertaintym uncertainty uncertaintym accuracy accuracym",
+)
+YEAR = _ranks("year yr ano annee jahr")
+DATE = _ranks("eventdate observedon observationdate", "date dateobserved collectiondate fecha datum")
+OBSCURED = _ranks("coordinatesobscured")
+
+_AXES = {
+    ("x", True): "lon long lng longitude longitud longtitude lond laengengrad langengrad",
+    ("y", True): "lat latitude latitud lattitude latd breitengrad",
+    ("x", False): "x easting eastings east utme rechtswert",
+    ("y", False): "y northing northings north utmn hochwert",
+}
+_QUALIFIER = "decimal|dec|dd|dms|degrees?|deg|wgs(?:19)?84|gps|coordinates?|coords?|point|site|geo|utm|dwc|location"
+_UNIT = "in|m|meters|metres|e|n|epsg\\d+"
+_AXIS_NAMES = {
+    axis: re.compile(f"(?:{_QUALIFIER})*(?:{words.replace(' ', '|')})(?:{_QUALIFIER})*")
+    for axis, words in _AXES.items()
+}
+_IDENTIFIER = re.compile(
+    r"(site|plot|point|pt|record|rec|row|cell|sample|station|object|gbif|occurrence|obs|survey|loc|location|u|uu|o|f)?"
+    r"id\d?|(row|record|site|plot|point|cell|sample|station)(s|names?|number|num|no|nr|index)?|index|idx|no|nr"
+    r"|unnamed\d+|field1|ogcfid|origfid|systemindex"
+)
+
+
+@lru_cache(maxsize=4096)
+def key(name: str) -> str:
+    """Equal for names that differ only in case, accents, spacing or punctuation."""
+    return "".join(letter for letter in unicodedata.normalize("NFKD", name).casefold() if letter.isalnum())
+
+
+@lru_cache(maxsize=4096)
+def axis_of(name: str) -> tuple[str, bool] | None:
+    """For a coordinate's name: "x" or "y", and whether it is named as longitude or latitude."""
+    if len(name) > 60:
+        return None
+    # Units count only as words of their own, so that "lone" and "max" are not coordinates.
+    bare = key(re.sub(f"(?i)(?<=[\\W_])({_UNIT})(?![^\\W_])", "", name.replace("º", "°")))
+    bare = {"xlon": "lon", "xlong": "lon", "ylat": "lat", "lonx": "lon", "longx": "lon", "laty": "lat"}.get(bare, bare)
+    return next((axis for axis, pattern in _AXIS_NAMES.items() if pattern.fullmatch(bare)), None)
+
+
+def is_identifier(name: str) -> bool:
+    return not key(name) or bool(_IDENTIFIER.fullmatch(key(name)) or re.search(r"(?i:[\W_]id)$|[a-z]I[Dd]$", name))
+
+
+def is_among(name: str, ranks: Ranks) -> bool:
+    return any(key(name) in rank for rank in ranks)
+
+
+def roles(names: Iterable[str]) -> set[str]:
+    """Which of "x", "y" and "species" these names offer."""
+    found = set()
+    for name in names:
+        if len(name) <= 60:
+            if axis := axis_of(name):
+                found.add(axis[0])
+            elif is_among(name, SPECIES):
+                found.add("species")
+    return found

@@ -1,0 +1,101 @@
+"""Which quotation marks enclose a cell, and which are only text.
+
+A mark encloses a cell when it starts the cell and a matching mark ends it. Any other is text, as in 10°30'15"S. So an
+unclosed mark takes no rows with it, and neither do two stray marks that happen to pair up across rows.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maxent_sdm.data.arrays import Integers
+from maxent_sdm.io.tables import limits
+
+QUOTE, NEWLINE = ord('"'), ord("\n")
+_NUMBER = re.compile(rb'[ "]*[-+]?\d[\d.,]*[ "]*')
+
+
+@dataclass(frozen=True)
+class Quoted:
+    opens: Integers
+    closes: Integers
+    stray: list[int]
+    """Marks that start a cell and enclose nothing."""
+    settled: int
+    """From here on, the text that follows is needed to tell."""
+
+
+def find_quoted(text: bytes, letters: NDArray[np.uint8], delimiter: bytes, width: int, final: bool) -> Quoted:
+    """`text` starts and ends with a line break. `width` is the usual number of cells in a row, or 0 if unknown."""
+    found = paired_in_order(letters, delimiter) or paired_one_by_one(text, delimiter, final)
+    suspects = _holding(found, np.flatnonzero(letters == NEWLINE))
+    if delimiter == b"\t":  # tab-separated files are often unquoted
+        suspects |= _holding(found, np.flatnonzero(letters == delimiter[0]))
+    false = [
+        index
+        for index in np.flatnonzero(suspects).tolist()
+        if _pair_by_chance(text, int(found.opens[index]), int(found.closes[index]), delimiter, width)
+    ]
+    stray = sorted(found.stray + found.opens[false].tolist())
+    return Quoted(np.delete(found.opens, false), np.delete(found.closes, false), stray, found.settled)
+
+
+def paired_in_order(letters: NDArray[np.uint8], delimiter: bytes) -> Quoted | None:
+    """The quick way, for text in which every mark follows the CSV standard."""
+    marks = np.flatnonzero(letters == QUOTE)
+    opens, closes = marks[::2], marks[1::2]
+    before, after = letters[opens - 1], letters[closes + 1]
+    if len(marks) % 2 or not np.isin(np.concatenate([before, after]), (delimiter[0], NEWLINE, QUOTE)).all():
+        return None
+    return Quoted(opens[before != QUOTE], closes[after != QUOTE], [], len(letters))
+
+
+def paired_one_by_one(text: bytes, delimiter: bytes, final: bool) -> Quoted:
+    edge = re.escape(delimiter) + rb"\n"
+    ends = rb"(?= *[%b])" % edge
+    standard = re.compile(rb'"(?:[^"]++|"")*+(?:"%b|\Z)' % ends)
+    backslashed = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"%b' % ends)
+    opens, closes, stray, settled = [], [], [], len(text)
+    position = text.find(b'"')
+    while position >= 0:
+        before = position - 1
+        while text[before] == 32:
+            before -= 1
+        if text[before] in (delimiter[0], NEWLINE):
+            match = standard.match(text, position)
+            if match and match.end() == len(text):
+                if not final and len(text) - position < limits.LINE_BYTES:
+                    settled = position
+                    break
+                match = None
+            if not match or text[match.end() - 2] == ord("\\"):
+                match = backslashed.match(text, position) or match
+            if match:
+                opens.append(position)
+                position = match.end() - 1
+                closes.append(position)
+            else:
+                stray.append(position)
+        position = text.find(b'"', position + 1)
+    return Quoted(np.array(opens, np.intp), np.array(closes, np.intp), stray, settled)
+
+
+def _holding(quoted: Quoted, positions: Integers) -> NDArray[np.bool_]:
+    return np.searchsorted(positions, quoted.opens) != np.searchsorted(positions, quoted.closes)
+
+
+def _pair_by_chance(text: bytes, start: int, end: int, delimiter: bytes, width: int) -> bool:
+    """Whether the lines that the marks span are whole rows without them."""
+    lines = text[text.rfind(b"\n", 0, start) + 1 : text.find(b"\n", end)].split(b"\n")
+    if len(lines) == 1:
+        return lines[0].count(delimiter) + 1 == width
+    first, *others = (line.split(delimiter) for line in lines)
+    numbers = [place for place, cell in enumerate(first) if _NUMBER.fullmatch(cell)]
+    rows = [cells for cells in others if len(cells) >= max(2, width or len(first))]
+    if len(first) >= width and any(_NUMBER.fullmatch(row[at]) for row in rows for at in numbers if at < len(row)):
+        return True
+    return width > 2 and len(first) == width and len(rows) == len(others) and (
+        delimiter == b"\t" or any(_NUMBER.fullmatch(cell) for row in rows for cell in row[1:-1])
+    )

@@ -1,0 +1,38 @@
+"""Find and read a table's species."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from maxent_sdm.data.names import name_key
+from maxent_sdm.io.tables import headers
+from maxent_sdm.io.tables.column import Column, Labels
+from maxent_sdm.io.tables.table import Table
+
+_SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xlsx|xlsm|xlsb|xls|ods|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
+
+
+def find_species(table: Table, name: str | None, insist: bool = True, taken: Iterable[int | None] = ()) -> int | None:
+    if name is not None and (insist or table.find(name) is not None):
+        return table.position(name, "--species-column")
+    return table.best(headers.SPECIES, "the species", "Choose one with --species-column", taken)
+
+
+def species_from_file_name(table: Table) -> str:
+    return _SUFFIXES.sub("", table.path.name) or "species"
+
+
+def read_names(column: Column) -> Labels:
+    """Spellings that differ only in case, spacing or underscores become one: the best formed, then the commonest."""
+    labels = column.labels()
+    keys = [name_key(name) for name in labels.names]
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for key, name, count in zip(keys, labels.names, labels.counts().tolist(), strict=True):
+        spellings[key][unicodedata.normalize("NFC", name)] += count
+    best = {
+        key: min(uses, key=lambda name: ("_" in name, name != name.capitalize(), -uses[name], name))  # noqa: B023
+        for key, uses in spellings.items()
+        if key
+    }
+    return labels.merged(best.get(key, "") for key in keys)
