@@ -112,7 +112,7 @@ def _explain_empty_draw(reader: StackReader, area: StudyArea | None, buffered: b
         return bool(np.logical_and.reduce([patch.valid for patch in reader.read(window).values()]).any())
 
     if not any(reader.map(has_complete_cell, reader.tiling)):
-        raise reader.no_complete_cell()
+        raise reader.no_complete_cell(reader.stack.names)
     if area is not None and not buffered:
         raise InputError(
             f"The study area {area.files[0]} holds no cell with data in every layer. "

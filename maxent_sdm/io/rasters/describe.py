@@ -156,7 +156,7 @@ def _bands(dataset: DatasetReader, source: Source, stem: str) -> list[Layer]:
 
 
 def _with_bil_sign(layer: Layer) -> Layer:
-    """Older .bil files, such as WorldClim 1, hold signed integers without saying so, and GDAL takes them as unsigned."""
+    """Older .bil files, such as WorldClim 1, hold signed integers without saying so. GDAL takes them as unsigned."""
     header = next((file for file in layer.source.files if file.suffix.lower() == ".hdr"), None)
     if header is None or layer.dtype not in ("uint16", "uint32"):
         return layer

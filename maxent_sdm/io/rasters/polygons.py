@@ -30,7 +30,7 @@ class Polygons:
         return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
     def contains(self, x: Floats, y: Floats) -> Mask:
-        """By winding number, so polygons may overlap. With the points sorted by y, an edge meets only those beside it."""
+        """By winding number, so polygons may overlap. With points sorted by y, an edge meets only those beside it."""
         order = np.argsort(y)
         x, y = x[order], y[order]
         first, last = np.sort(np.searchsorted(y, self._edges[:, 1::2]), axis=1).T

@@ -1,10 +1,12 @@
 """A pass over a stack of layers, window by window, on several threads."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
+
+import numpy as np
 
 from maxent_sdm.data.grid import Window
 from maxent_sdm.errors import InputError
@@ -72,32 +74,27 @@ class StackReader:
         while under_way:
             yield under_way.popleft().result()
 
-    def no_complete_cell(self, where: str = "") -> InputError:
-        """The error for a whole pass that found no cell with data in every layer."""
-        for layer in self.stack.layers:
+    def no_complete_cell(self, names: Collection[str]) -> InputError:
+        """The error for a whole pass that found no cell with data in all these layers."""
+        layers = self.stack.using(names).layers
+        for layer in layers:
             if layer.name not in self._with_data:
                 return InputError(
-                    f"{layer.label} is empty: it has no data in any cell{where or ' of the grid that the layers share'}. "
+                    f"{layer.label} is empty: it has no data in any cell that the layers share. "
                     "Check its no-data value and its extent, or leave it out."
                 )
-        culprit = self._first_to_empty_the_overlap()
+
+        def first_without_shared_data(window: Window) -> int:
+            patches = self.read(window)
+            shared = np.logical_and.accumulate([patches[layer.name].valid.ravel() for layer in layers])
+            return int(shared.any(axis=1).sum())
+
+        position = max(self.map(first_without_shared_data, self.tiling))
         return InputError(
-            f"No cell{where} has data in every layer"
-            + (f": {culprit.label} has data only where others have none" if culprit else "")
-            + ". Check the layers' no-data values and extents, or leave one out."
+            f"No cell has data in every layer: {layers[position].label} has data only where "
+            f"{', '.join(layer.label for layer in layers[:position][:3])}{' or others' * (position > 3)} have none. "
+            "Check the layers' no-data values and extents, or leave one out."
         )
-
-    def _first_to_empty_the_overlap(self) -> Layer | None:
-        def layers_with_shared_data(window: Window) -> int:
-            patches, shared = self.read(window), None
-            for count, name in enumerate(self.stack.names):
-                shared = patches[name].valid if shared is None else shared & patches[name].valid
-                if not shared.any():
-                    return count
-            return len(patches)
-
-        count = max(self.map(layers_with_shared_data, self.tiling))
-        return self.stack.layers[count] if count < len(self.stack.layers) else None
 
     def stop(self) -> None:
         """Drop the work not yet begun, and wait for the rest."""

@@ -1,0 +1,1 @@
+"""Maps, streamed window by window."""
