@@ -54,10 +54,22 @@ class Sites:
         """Area weights with mean 1."""
         return np.ones(len(self)) if self.area is None else self.area / self.area.mean()
 
+    def positions_of(self, others: "Sites") -> Integers:
+        """For each of the others, the first site here that has all the same values; -1 where there is none."""
+        known, first = self._distinct_environments
+        if not len(known):
+            return np.full(len(others), -1)
+        nearest = np.searchsorted(known, others.environments).clip(max=len(known) - 1)
+        return np.where(known[nearest] == others.environments, first[nearest], -1)
+
     @cached_property
     def environments(self) -> Hashes:
         """Equal for sites whose variables are all equal."""
         return fingerprints(self.values[name] for name in sorted(self.values))
+
+    @cached_property
+    def _distinct_environments(self) -> tuple[Hashes, Integers]:
+        return np.unique(self.environments, return_index=True)
 
     @cached_property
     def places(self) -> Hashes:

@@ -1,0 +1,47 @@
+"""The few features that the solver holds as columns."""
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.solver.problem import Features
+
+_BLOCK = 1024  # points whose columns fit the processor's cache together
+
+
+class WorkingSet:
+    def __init__(self, features: Features, points: int) -> None:
+        self._features = features
+        self._store = np.empty((64, points))
+        self.indices: Integers = np.empty(0, int)
+        self.weights: Floats = np.empty(0)
+
+    @property
+    def columns(self) -> Floats:
+        return self._store[: len(self.indices)]
+
+    def add(self, indices: Integers, weights: Floats | None = None) -> None:
+        held = len(self.indices)
+        if held + len(indices) > len(self._store):
+            larger = np.empty((2 * (held + len(indices)), self._store.shape[1]))
+            larger[:held] = self.columns
+            self._store = larger
+        for row, index in enumerate(indices.tolist(), held):
+            self._store[row] = self._features.column(index)
+        self.indices = np.concatenate([self.indices, indices])
+        self.weights = np.concatenate([self.weights, np.zeros(len(indices)) if weights is None else weights])
+
+    def keep(self, kept: Mask) -> None:
+        """Drop the other features. The last columns fill the gaps, so that few are moved."""
+        order = np.arange(np.count_nonzero(kept))
+        gaps, last = np.flatnonzero(~kept[: len(order)]), len(order) + np.flatnonzero(kept[len(order) :])
+        order[gaps] = last
+        for gap, row in zip(gaps.tolist(), last.tolist(), strict=True):
+            self._store[gap] = self._store[row]
+        self.indices, self.weights = self.indices[order], self.weights[order]
+
+    def covariance(self, q: Floats, means: Floats) -> Floats:
+        root, gram = np.sqrt(q), -np.outer(means, means)
+        for start in range(0, len(q), _BLOCK):
+            part = self.columns[:, start : start + _BLOCK] * root[start : start + _BLOCK]
+            gram += part @ part.T
+        return gram
