@@ -72,7 +72,8 @@ class OutputFolder:
         if not (self._overwrite or self._resume):
             resume = ", or --resume to finish them" if command == "fit" else ""
             raise InputError(
-                f"{self.path} already holds results. Choose another --output, or add --overwrite to replace them{resume}."
+                f"{self.path} already holds results. Choose another --output, "
+                f"or add --overwrite to replace them{resume}."
             )
         return names
 
