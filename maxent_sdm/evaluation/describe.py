@@ -1,0 +1,63 @@
+"""What a finished model carries beyond its weights, and its scores on the training data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.sites import TrainingData
+from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.reference import Reference
+from maxent_sdm.evaluation.thresholds import find_thresholds
+from maxent_sdm.model.model import Model, TrainingSites
+from maxent_sdm.model.profile import Profile
+from maxent_sdm.settings.choices import OWN_REFERENCE
+
+# A threshold is a site's own exponent. This keeps that site in range when another machine rounds differently.
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    model: Model
+    scores: Row
+    thresholds: list[Row]
+
+
+def describe(
+    model: Model, data: TrainingData, species: str, reference_kind: str, cell_size: tuple[float, float] = (0.0, 0.0)
+) -> Description:
+    """Name the model, and add its thresholds, cumulative table, profiles and training sites."""
+    uniform = Reference.of(data, "uniform", with_presences=True)
+    present, everywhere = model.exponent(data.presences.values), model.exponent(uniform.sites.values)
+    reference = uniform if reference_kind == "uniform" else Reference.of(data, reference_kind, with_presences=True)
+    others = everywhere if reference is uniform else model.exponent(reference.sites.values)
+    thresholds = find_thresholds(present, others, reference.weights)
+    own = OWN_REFERENCE[model.summary.bias] if model.summary else "uniform"
+    seen = (Reference.of(data, own, with_presences=True) if own == "target-group" else uniform).sites
+    model = replace(
+        model,
+        species=species,
+        calibration=model.calibration.with_cumulative(everywhere, uniform.weights),
+        thresholds={rule: cut - _ROUNDING for rule, cut in thresholds.items()},
+        profiles={each.name: Profile.of(seen.values[each.name], each.categorical) for each in model.variables},
+        training_sites=TrainingSites(data.presences.x, data.presences.y, cell_size),
+    )
+    scores = {
+        "train_auc": metrics.auc(present, everywhere, uniform.weights),
+        "train_log_loss": -float(model.calibration.log_raw(present).mean()),
+    }
+    rows = [
+        {
+            "rule": rule,
+            **{
+                scale: float(model.calibration.to_scale(np.array([cut]), scale)[0])
+                for scale in ("cloglog", "logistic", "raw", "cumulative")
+            },
+            "omission": float(np.mean(present < cut)),
+            "area_share": float(uniform.weights @ (everywhere >= cut)) / len(everywhere),
+            "reference": "presences" if rule in ("mtp", "p10") else reference_kind,
+        }
+        for rule, cut in thresholds.items()
+    ]
+    return Description(model, scores, rows)

@@ -1,0 +1,83 @@
+"""Scores of predictions at presences against other sites. A score that is undefined is NaN."""
+
+import math
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.model.scales import log_weighted_sum
+
+_BOYCE_WINDOWS = 101
+_BOYCE_WIDTH = 0.1
+
+
+class Shares:
+    """The weighted share of some scores that lies below any given value."""
+
+    def __init__(self, scores: Floats, weights: Floats | None = None) -> None:
+        order = np.argsort(scores)
+        self._sorted = scores[order]
+        running = np.arange(len(scores) + 1.0) if weights is None else np.concatenate([[0], weights[order].cumsum()])
+        self._share = running / running[-1]
+
+    def below(self, values: Floats) -> Floats:
+        return self._share[np.searchsorted(self._sorted, values, "left")]
+
+    def up_to(self, values: Floats) -> Floats:
+        return self._share[np.searchsorted(self._sorted, values, "right")]
+
+    def beaten_by(self, values: Floats) -> Floats:
+        """Ties count half."""
+        return (self.below(values) + self.up_to(values)) / 2
+
+
+def _is_empty(scores: Floats, weights: Floats | None = None) -> bool:
+    return not len(scores) or (weights is not None and not weights.any())
+
+
+def auc(present: Floats, others: Floats, weights: Floats | None = None) -> float:
+    """The chance that a presence outscores one of the other sites."""
+    if _is_empty(present) or _is_empty(others, weights):
+        return math.nan
+    return float(Shares(others, weights).beaten_by(present).mean())
+
+
+def auc_standard_error(present: Floats, absent: Floats) -> float:
+    """The estimate of DeLong, DeLong & Clarke-Pearson (1988)."""
+    if min(len(present), len(absent)) < 2:
+        return math.nan
+    placements = Shares(absent).beaten_by(present), Shares(present).beaten_by(absent)
+    return math.sqrt(sum(each.var(ddof=1) / len(each) for each in placements))
+
+
+def gain(present: Floats, others: Floats, weights: Floats) -> float:
+    """From exponents: how much likelier the presences are than under the weights alone, in nats per presence."""
+    if _is_empty(present) or _is_empty(others, weights):
+        return math.nan
+    return float(present.mean() - log_weighted_sum(others, weights / weights.sum()))
+
+
+def boyce(present: Floats, available: Floats, weights: Floats | None = None) -> float:
+    """The continuous Boyce index (Hirzel et al. 2006) of predictions on a bounded scale.
+
+    It is Spearman's correlation between suitability and the ratio of found to expected presences, in moving windows.
+    A run of windows with the same ratio counts once.
+    """
+    if _is_empty(present) or _is_empty(available, weights):
+        return math.nan
+    low, high = min(present.min(), available.min()), max(present.max(), available.max())
+    width = (high - low) * _BOYCE_WIDTH
+    starts, ends = np.linspace(low, high - width, _BOYCE_WINDOWS), np.linspace(low + width, high, _BOYCE_WINDOWS)
+    found, expected = (each.up_to(ends) - each.below(starts) for each in (Shares(present), Shares(available, weights)))
+    ratios = (found[expected > 0] / expected[expected > 0]).round(9)
+    ratios = ratios[np.diff(ratios, prepend=np.nan) != 0]
+    if len(ratios) < 3:
+        return math.nan
+    return float(np.corrcoef(Shares(ratios).beaten_by(ratios), np.arange(len(ratios)))[0, 1])
+
+
+def roc_curve(present: Floats, others: Floats, weights: Floats | None, shares: Floats) -> Floats:
+    """The share of presences found when the best `shares` of the other sites are taken."""
+    cuts = np.unique(np.concatenate([present, others]))[::-1]
+    taken, found = 1 - Shares(others, weights).below(cuts), 1 - Shares(present).below(cuts)
+    return np.interp(shares, np.append(0, taken), np.append(0, found))

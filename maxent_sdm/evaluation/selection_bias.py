@@ -1,0 +1,135 @@
+"""Feature subset selection bias, measured by the four protocols of Singhi & Liu (2006)."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.hashing import generator, seed_for
+from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.errors import InputError
+from maxent_sdm.evaluation.effects import effect_sizes
+from maxent_sdm.evaluation.folds import Splits
+from maxent_sdm.evaluation.partition import random_partition, spatial_partition
+from maxent_sdm.evaluation.procedure import Procedure, bootstrap
+from maxent_sdm.evaluation.reference import Reference
+from maxent_sdm.evaluation.selection import select_variables
+from maxent_sdm.evaluation.spreading import Spread
+from maxent_sdm.evaluation.ttests import paired_t_test
+from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.notices import collected
+from maxent_sdm.settings.settings import Settings
+
+PROTOCOLS = {"M1": "biased", "M2": "unbiased", "M3": "bootstrap", "M4": "complete"}
+FEWEST_RECORDS = 15
+_COMPARED_WITH = {"M1": "M2", "M3": "M2", "M4": "M3"}
+_SCORES = ("auc", "gain", "train_auc")
+_TEST_TO_TRAIN = 0.5  # every protocol draws on two thirds of the records, and is tested on the last
+
+
+@dataclass(frozen=True, eq=False)
+class SelectionBias:
+    protocols: list[Row]
+    comparisons: list[Row]
+    """Every pair of protocols; `difference` is the second minus the first."""
+    variables: list[Row]
+
+
+@dataclass(frozen=True, eq=False)
+class _Repeat:
+    scores: dict[str, list[float]]
+    effects: list[tuple[str, float, float]]
+    """For each selected variable: its effect fitted on the records that selected it, and on the other part."""
+
+
+def measure_selection_bias(
+    data: TrainingData, settings: Settings, repeats: int, seed: int, spread: Spread = map
+) -> SelectionBias:
+    results: list[_Repeat] = list(spread(partial(_repeat, data, settings, seed), range(repeats)))
+    scores = {name: np.array([result.scores[name] for result in results]) for name in PROTOCOLS}
+
+    def test(first: str, second: str, metric: str) -> Row:
+        return paired_t_test((scores[second] - scores[first])[:, _SCORES.index(metric)], _TEST_TO_TRAIN)
+
+    protocols = []
+    for name, label in PROTOCOLS.items():
+        row: Row = {"protocol": name, "name": label}
+        for metric, values in zip(_SCORES, scores[name].T, strict=True):
+            row |= {metric: float(values.mean()), f"{metric}_sd": float(values.std(ddof=1))}
+        if other := _COMPARED_WITH.get(name):
+            row["compared_with"] = other
+            row |= {
+                f"{metric}_{key}": value for metric in _SCORES[:2] for key, value in test(other, name, metric).items()
+            }
+        protocols.append(row)
+    comparisons = [
+        {"first": first, "second": second, "metric": metric, **test(first, second, metric)}
+        for first, second in combinations(PROTOCOLS, 2)
+        for metric in _SCORES[:2]
+    ]
+    return SelectionBias(protocols, comparisons, _variable_rows(data, results))
+
+
+def _repeat(data: TrainingData, settings: Settings, seed: int, number: int) -> _Repeat:
+    seed = seed_for(seed, "selection bias", str(number))
+    if settings.cv == "spatial":
+        thirds = spatial_partition(data.presences, data.geometry, 3, seed, settings.block_size)
+    else:
+        thirds = random_partition(data.presences, 3, seed)
+    if len(thirds.names) < 3:
+        raise InputError("The records cannot be split in three, since they lie in too few places or blocks.")
+    # The first fold is dealt the fullest block, so the held-out part takes turns.
+    fold = Splits.of(data, thirds).fold(number % 3, settings)
+    both = fold.train.presences
+    in_a = thirds.fold_of(both) == (number + 1) % 3
+    part_a, part_b, random = both.take(in_a), both.take(~in_a), generator(seed)
+    fitting = Procedure(replace(settings, select=None, max_correlation=None), seed)
+
+    def select(records: Sites) -> tuple[str, ...]:
+        return select_variables(fold.train.with_presences(records), Recipe.from_settings(settings), settings).names
+
+    def fit(names: tuple[str, ...], records: Sites) -> tuple[list[float], dict[str, float]]:
+        train = fold.train.using(names).with_presences(records)
+        model, reference = fitting.run(train).model, fold.reference
+        train_auc = Reference.of(train, settings.reference, with_presences=True).auc(model, records)
+        return [reference.auc(model, fold.test), reference.gain(model, fold.test), train_auc], effect_sizes(
+            model, train
+        )
+
+    same, other, effects = [], [], []
+    with collected(silent=True):
+        for selecting, spare in ((part_a, part_b), (part_b, part_a)):
+            names = select(selecting)
+            (same_scores, reused), (other_scores, fresh) = fit(names, selecting), fit(names, spare)
+            same.append(same_scores)
+            other.append(other_scores)
+            effects += [(name, reused[name], fresh[name]) for name in names]
+        resampled = fit(select(bootstrap(both, random)), bootstrap(both, random))[0]
+        complete = fit(select(both), both)[0]
+    means = np.mean([same, other], axis=1).tolist()
+    return _Repeat({"M1": means[0], "M2": means[1], "M3": resampled, "M4": complete}, effects)
+
+
+def _variable_rows(data: TrainingData, results: list[_Repeat]) -> list[Row]:
+    pairs = defaultdict(list)
+    for result in results:
+        for name, reused, fresh in result.effects:
+            pairs[name].append((reused, fresh))
+    rows = []
+    for name in sorted(data.names, key=lambda name: -len(pairs[name])):
+        reused, fresh = np.mean(pairs[name], axis=0).tolist() if pairs[name] else (np.nan, np.nan)
+        rows.append(
+            {
+                "variable": name,
+                "times_selected": len(pairs[name]),
+                "selected_share": len(pairs[name]) / (2 * len(results)),
+                "effect_reused": reused,
+                "effect_fresh": fresh,
+                "bias": reused - fresh,
+                "inflation": reused / fresh if fresh > 0 else np.nan,
+            }
+        )
+    return rows
