@@ -93,6 +93,11 @@ def _bar(items: Iterable[Any], label: str, total: int) -> Iterator[Any]:
         yield from bar
 
 
+def is_chatty() -> bool:
+    """False under --quiet."""
+    return LOGGER.isEnabledFor(logging.INFO)
+
+
 def print_table(rows: Sequence[dict[str, Any]], columns: Sequence[str] | None = None) -> None:
     """To standard output: aligned on a terminal, and CSV in a pipe."""
     from maxent_sdm.io.csv_writer import column_names, print_rows

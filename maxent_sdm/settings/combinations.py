@@ -1,0 +1,69 @@
+"""Which options go together. An option that would have no effect is an error."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from maxent_sdm.errors import InputError
+from maxent_sdm.settings.settings import DEFAULTS, Settings, flag
+
+
+def idle_options(settings: Settings) -> dict[str, str]:
+    """The options that would have no effect under these settings, each with the circumstance."""
+    s, idle = settings, {}
+
+    def unless(effective: object, reason: str, *names: str) -> None:
+        if not effective:
+            idle.update({name: reason for name in names if name not in idle})
+
+    method = f"with --bias {s.bias_method}"
+    unless(
+        s.uses_effort, f"{method}; use --bias factor or debias, or --cv-reference effort", "bias_grid", "bias_column"
+    )
+    unless(
+        s.uses_target_group,
+        f"{method} and known effort; leave one of them out"
+        if s.uses_effort
+        else f"{method}; choose another --bias, or --cv-reference target-group",
+        "target_group",
+        "group_column",
+    )
+    unless(s.layers, "without --layers", "align", "scale", "map")
+    unless(s.layers or s.bias_grid, "without rasters", "nodata")
+    unless(s.map, "with --no-map", "scale")
+    unless(
+        s.background is None,
+        "with --background, whose points are all used as they are",
+        "background_size",
+        "area_weights",
+    )
+    unless(not s.ensemble, "with --ensemble, which is a fixed recipe", "features", "penalty_constant", "tune")
+    unless(not s.tune, "with --tune, which chooses the penalty", "regularization", "penalty_constant")
+    unless(s.penalty_constant is None, "with --penalty-constant, which replaces Maxent's penalties", "regularization")
+    unless(s.selects, "without --select or --max-correlation", "select_protocol")
+    unless(s.cv != "none", "with --cv none", "null_models")
+    unless(s.cv != "none" or s.tune or s.select == "auto", "with --cv none", "folds", "block_size", "fold_column")
+    unless(s.fold_column is None, "with --fold-column, which gives the folds", "folds", "block_size")
+    unless(s.cv != "random", "with --cv random", "block_size")
+    return idle
+
+
+def changed_options(settings: Settings) -> set[str]:
+    return {name for name, default in DEFAULTS.items() if getattr(settings, name) != default}
+
+
+def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = True) -> Settings:
+    """The settings, with idle options at their defaults. An idle option among `given` is an error."""
+    if needs_sites and not settings.layers and settings.background is None:
+        raise InputError("Give --layers (a folder of rasters) or --background (a table that carries the variables).")
+    if settings.bias_grid is not None and settings.bias_column is not None:
+        raise InputError("--bias-grid and --bias-column both give the sampling effort. Keep one of them.")
+    if settings.bias_column is not None and settings.background is None:
+        raise InputError("--bias-column needs a --background table with that column. With rasters, use --bias-grid.")
+    if settings.features == "indicator" and not settings.categorical:
+        raise InputError("--features indicator applies only to classes. Name them with --categorical, or add features.")
+    idle = idle_options(settings)
+    for name, reason in idle.items():
+        # Switching off what is off anyway asks for nothing that it does not get.
+        if name in given and getattr(settings, name) is not False:
+            raise InputError(f"{flag(name)} has no effect {reason}.")
+    return replace(settings, bias=settings.bias_method, **{name: DEFAULTS[name] for name in idle})

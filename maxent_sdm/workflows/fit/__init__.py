@@ -1,0 +1,1 @@
+"""`sdm fit`: from settings to a run folder."""
