@@ -1,0 +1,1 @@
+"""Benchmarks and reproductions; run them with `make bench` and `make reproduce`."""
