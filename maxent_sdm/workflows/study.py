@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from maxent_sdm.data.sites import TrainingData, Variable
+from maxent_sdm.data.sites import Sites, TrainingData, Variable
 
 if TYPE_CHECKING:
     from maxent_sdm.io.rasters.stack import LayerStack
@@ -33,6 +33,17 @@ class SpeciesData:
 
 
 @dataclass(frozen=True, eq=False)
+class TableSummary:
+    label: str
+    noun: str
+    """What one of its rows is."""
+    columns: Mapping[str, str]
+    """The columns that were used, by purpose."""
+    counts: Mapping[str, int]
+    """Rows by status."""
+
+
+@dataclass(frozen=True, eq=False)
 class Study:
     variables: tuple[Variable, ...]
     species: tuple[SpeciesData, ...]
@@ -40,3 +51,6 @@ class Study:
     layers: LayerStack | None
     records: RecordFates
     input_files: tuple[Path, ...]
+    background: Sites | None = None
+    """Over the whole study area, whatever --buffer says."""
+    tables: tuple[TableSummary, ...] = ()

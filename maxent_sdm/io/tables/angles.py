@@ -1,5 +1,7 @@
 """Degrees written with minutes, seconds or a hemisphere."""
 
+# ruff: noqa: RUF001  (look-alike characters are the subject here)
+
 import math
 import re
 

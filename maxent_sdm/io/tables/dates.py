@@ -14,13 +14,13 @@ _TIME = re.compile(r"[T ]\d\d?:[^/]*")
 _YEAR = re.compile(r"(?<!\d)([12])[, ]?(\d{3})(?:(?:0[1-9]|1[0-2])[0-3]\d)?(?!\d)")
 
 
-def read_years(column: Column) -> tuple[Floats, Floats]:
+def read_years(column: Column, insist: bool = True) -> tuple[Floats, Floats]:
     """The first and last year of each year, date or range of dates; NaN for a blank."""
     labels = column.labels()
     spans = [_span(text) for text in labels.names]
     unclear = labels.spread((span is None for span in spans), False) & ~column.remarks
     first, last = (labels.spread((span[end] if span else math.nan for span in spans), math.nan) for end in (0, 1))
-    if unclear.sum() > np.isfinite(first).sum() / 20:
+    if insist and unclear.sum() > np.isfinite(first).sum() / 20:
         raise InputError(
             f"{column.place(unclear.argmax())} has no year of four digits, which --years needs. "
             "Write dates like 2019-05-31, or add a column named year."

@@ -1,5 +1,7 @@
 """Text encodings. Tables are split as bytes, and only the cells that are used are decoded."""
 
+# ruff: noqa: RUF001  (look-alike characters are the subject here)
+
 import codecs
 import re
 from collections.abc import Iterator

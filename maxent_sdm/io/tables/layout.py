@@ -167,7 +167,9 @@ def _declared_layout(source: Source, declared: Declared, sample: bytes) -> Layou
     del names[max(len(header), usual, max(declared.names, default=0) + 1) :]
     terms = set(declared.names.values())
     names = [declared.names.get(index, "" if name in terms else name) for index, name in enumerate(names)]
-    return Layout(replace(dialect, width=usual), tuple(names), tuple(header), declared.header_lines + 1, records, decode)
+    return Layout(
+        replace(dialect, width=usual), tuple(names), tuple(header), declared.header_lines + 1, records, decode
+    )
 
 
 def _name(cell: str) -> str:

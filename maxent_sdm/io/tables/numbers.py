@@ -1,5 +1,7 @@
 """Numbers as people write them. Each cell gets a value and a form, and the forms decide what 1,234 means."""
 
+# ruff: noqa: RUF001  (look-alike characters are the subject here)
+
 import math
 import re
 import unicodedata

@@ -96,6 +96,9 @@ def _pair_by_chance(text: bytes, start: int, end: int, delimiter: bytes, width: 
     rows = [cells for cells in others if len(cells) >= max(2, width or len(first))]
     if len(first) >= width and any(_NUMBER.fullmatch(row[at]) for row in rows for at in numbers if at < len(row)):
         return True
-    return width > 2 and len(first) == width and len(rows) == len(others) and (
-        delimiter == b"\t" or any(_NUMBER.fullmatch(cell) for row in rows for cell in row[1:-1])
+    return (
+        width > 2
+        and len(first) == width
+        and len(rows) == len(others)
+        and (delimiter == b"\t" or any(_NUMBER.fullmatch(cell) for row in rows for cell in row[1:-1]))
     )

@@ -37,7 +37,7 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, Mask]
     if total and len(lines := np.concatenate(uneven)):
         notices.warn(
             f"{source.label}: {notices.counted(len(lines), 'row has', 'rows have')} more or fewer cells than the usual "
-            f"{layout.dialect.width}, first on line {lines[0]}. Cells are read from the left; check that none is shifted."
+            f"{layout.dialect.width}, first on line {lines[0]}. Check that no cell is in the wrong column."
         )
     if stray and layout.dialect.delimiter != b"\t":
         notices.warn(

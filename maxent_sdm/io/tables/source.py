@@ -70,7 +70,9 @@ class Source:
                 yield piece
 
     def check_size(self, unpacked: int) -> None:
-        if unpacked > min(limits.UNPACKED_BYTES, max(limits.RATIO_FROM_BYTES, limits.PACKING_RATIO * self.packed_bytes)):
+        if unpacked > min(
+            limits.UNPACKED_BYTES, max(limits.RATIO_FROM_BYTES, limits.PACKING_RATIO * self.packed_bytes)
+        ):
             raise InputError(
                 f"{self.label} unpacks to more than the limit, which is {limits.UNPACKED_BYTES // 10**9} GB and "
                 f"{limits.PACKING_RATIO} times the packed size. If it is a real table, unpack it or split it."
@@ -91,9 +93,12 @@ class Source:
             unpacking = type(error).__module__ in ("zipfile", "tarfile", "_lzma")
             if not (unpacking or isinstance(error, OSError | EOFError | zlib.error)):
                 raise
-            raise InputError(
-                f"{self.label} is damaged or incomplete ({error}). Download or copy it again."
-            ) from error
+            raise InputError(f"{self.label} is damaged or incomplete ({error}). Download or copy it again.") from error
+
+
+def require_path(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
 
 
 def find_source(path: Path) -> Source:
@@ -101,8 +106,7 @@ def find_source(path: Path) -> Source:
         from maxent_sdm.io.tables.archives import table_in_folder
 
         return table_in_folder(path)
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path.")
+    require_path(path)
     source = Source(str(path), lambda: path.open("rb"), path.stat().st_size)
     if not path.is_file():  # a pipe can be read only once
         content = source.start(-1)

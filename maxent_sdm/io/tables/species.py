@@ -31,7 +31,7 @@ def read_names(column: Column) -> Labels:
     for key, name, count in zip(keys, labels.names, labels.counts().tolist(), strict=True):
         spellings[key][unicodedata.normalize("NFC", name)] += count
     best = {
-        key: min(uses, key=lambda name: ("_" in name, name != name.capitalize(), -uses[name], name))  # noqa: B023
+        key: min(uses, key=lambda name: ("_" in name, name != name.capitalize(), -uses[name], name))
         for key, uses in spellings.items()
         if key
     }

@@ -60,6 +60,12 @@ class Table:
         self.layout = find_layout(source)
         self.names = self.layout.names
 
+    @property
+    def files(self) -> list[Path]:
+        """What to checksum: nothing for a pipe, and the files of an unpacked archive."""
+        paths = sorted(self.path.iterdir()) if self.path.is_dir() else [self.path]
+        return [path for path in paths if path.is_file()]
+
     def find(self, name: str) -> int | None:
         """The column of this name, or failing that of this name in another case or punctuation."""
         matches = self._by_name.get(name) or self._by_key.get(headers.key(name), [])
@@ -95,7 +101,9 @@ class Table:
         if len(candidates) > 1:
             names = [self.names[each] for each in candidates]
             fix = fix if len(set(names)) > 1 else "Rename or delete all but one"
-            raise InputError(f"{self.label}: the columns {' and '.join(map(repr, names))} could each hold {what}. {fix}.")
+            raise InputError(
+                f"{self.label}: the columns {' and '.join(map(repr, names))} could each hold {what}. {fix}."
+            )
         return candidates[0]
 
     def read(self, columns: Iterable[str | int | None]) -> Cells:

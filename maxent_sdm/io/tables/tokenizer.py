@@ -85,7 +85,9 @@ class Block:
         enclosed = (opens >= starts) & (closes < ends)
         part = self._between(np.where(enclosed, opens + 1, starts), np.where(enclosed, closes, ends))
         if enclosed.any() and (part.dtype == object or b'"' in part.tobytes()):
-            part[enclosed] = [cell.replace(b'""' if b'""' in cell else b'\\"', b'"') for cell in part[enclosed].tolist()]
+            part[enclosed] = [
+                cell.replace(b'""' if b'""' in cell else b'\\"', b'"') for cell in part[enclosed].tolist()
+            ]
         return part
 
     def _between(self, starts: Integers, ends: Integers) -> Part:

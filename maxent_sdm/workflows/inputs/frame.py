@@ -1,0 +1,134 @@
+"""The coordinate system that a study works in, and bringing each table's coordinates into it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from maxent_sdm import notices
+from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.grid import Grid
+from maxent_sdm.errors import InputError
+from maxent_sdm.io.tables.coordinates import Points
+from maxent_sdm.workflows.inputs.site_table import SiteTable
+
+_WGS84 = "EPSG:4326"
+Conversion = Callable[[Floats, Floats], tuple[Floats, Floats]]
+"""From a table's coordinates to the frame's; NaN for those that are no place on Earth."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    geometry: Geometry
+    crs: str | None = None
+    grid: Grid | None = None
+
+    @classmethod
+    def of_grid(cls, grid: Grid) -> "Frame":
+        return cls(grid.geometry, grid.crs, grid)
+
+    @classmethod
+    def of_tables(cls, first: Points, crs: str | None) -> "Frame":
+        """Without rasters: --crs, or else degrees if the first table's coordinates can be degrees, or else metres."""
+        if crs is not None:
+            return cls(_geometry(crs), crs)
+        if _mostly_degrees(first.x, first.y) or (first.named_as_degrees and _mostly_degrees(first.y, first.x)):
+            unnamed_and_beyond = not first.named_as_degrees and _share_of_degrees(first.x, first.y) < 0.95
+            return cls(Geometry(0.001) if unnamed_and_beyond else Geometry())
+        tell = notices.warn if first.named_as_degrees else notices.note
+        tell(f"The coordinates of {first.label} are not degrees, so they are taken as metres. Give --crs to be sure.")
+        return cls(Geometry(0.001))
+
+
+def bring_into(frame: Frame, table: SiteTable, crs: str | None, zero_is_a_place: bool = False) -> Conversion:
+    """Set the table's `x` and `y`, and drop the rows that cannot have them."""
+    points = table.points
+    source, in_degrees = _own_system(points, frame, crs)
+    route = _route(points, source, in_degrees, frame, crs)
+
+    def convert(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        if in_degrees:
+            possible = _are_degrees(x, y)
+            x, y = np.where(possible, x, np.nan), np.where(possible, y, np.nan)
+        if route is None:
+            return x, y
+        from maxent_sdm.io.rasters.crs import transform_points
+
+        return transform_points(x, y, *route)
+
+    table.drop_without_coordinates()
+    if in_degrees and not zero_is_a_place:
+        table.fates.drop((points.x == 0) & (points.y == 0), "zero-coordinates")
+    table.x, table.y = convert(np.where(table.fates.kept, points.x, np.nan), points.y)
+    table.fates.drop(np.isnan(table.x), "impossible-coordinates")
+    return convert
+
+
+def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | None, bool]:
+    """The table's coordinate system (None for the frame's own), and whether it is in degrees."""
+    if crs is not None and _geometry(crs).geographic:
+        return crs, True
+    if points.named_as_degrees and (_mostly_degrees(points.x, points.y) or _mostly_degrees(points.y, points.x)):
+        if crs is not None:
+            notices.note(f"{points.label} has longitudes and latitudes, so they are taken as WGS 84 and not as {crs}.")
+        elif frame.crs is None and not frame.geometry.geographic and _mostly_on_grid(points, frame):
+            return None, False  # a made-up landscape, whose units are nothing in particular
+        return None if frame.geometry.geographic else _WGS84, True
+    if crs is not None:
+        return crs, False
+    if points.named_as_degrees and frame.grid and not frame.geometry.geographic and _mostly_on_grid(points, frame):
+        notices.warn(
+            f"{points.label}: '{points.x_column.name}' and '{points.y_column.name}' do not hold degrees, so they are "
+            "taken to be in the layers' coordinate system. Give --crs to be sure."
+        )
+    return None, frame.geometry.geographic
+
+
+def _route(
+    points: Points, source: str | None, in_degrees: bool, frame: Frame, crs: str | None
+) -> tuple[str, str] | None:
+    if source is None or source == frame.crs:
+        return None
+    if frame.crs is not None:
+        return source, frame.crs
+    if frame.geometry.geographic:
+        return None if in_degrees else (source, _WGS84)
+    if not in_degrees:
+        return None
+    if crs is not None and source != crs:
+        return source, crs
+    others = "the layers" if frame.grid else "the other tables"
+    raise InputError(
+        f"{points.label} has longitudes and latitudes, but {others} are projected and do not state their coordinate "
+        "system. Give that system with --crs, such as --crs EPSG:32633."
+    )
+
+
+def looks_projected(points: Points) -> bool:
+    return not (_mostly_degrees(points.x, points.y) or _mostly_degrees(points.y, points.x))
+
+
+def _geometry(crs: str) -> Geometry:
+    from maxent_sdm.io.rasters.crs import geometry_of
+
+    return geometry_of(crs)
+
+
+def _are_degrees(x: Floats, y: Floats) -> Mask:
+    return (np.abs(x) <= 360) & (np.abs(y) <= 90)
+
+
+def _share_of_degrees(x: Floats, y: Floats) -> float:
+    known = np.isfinite(x + y) & ((x != 0) | (y != 0))
+    return float((_are_degrees(x, y) & known).sum() / known.sum()) if known.any() else 1.0
+
+
+def _mostly_degrees(x: Floats, y: Floats) -> bool:
+    return _share_of_degrees(x, y) > 0.5
+
+
+def _mostly_on_grid(points: Points, frame: Frame) -> bool:
+    if frame.grid is None:
+        return False
+    return bool(frame.grid.cells_of(points.x, points.y)[2].sum() > np.isfinite(points.x + points.y).sum() / 2)

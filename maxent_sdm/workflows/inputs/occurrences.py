@@ -1,0 +1,150 @@
+"""Read presence records, and drop those that their own cells rule out."""
+
+import math
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm import notices
+from maxent_sdm.errors import InputError
+from maxent_sdm.io.tables import headers
+from maxent_sdm.io.tables.column import Column, Labels
+from maxent_sdm.io.tables.coordinates import find_coordinates
+from maxent_sdm.io.tables.dates import read_years
+from maxent_sdm.io.tables.presence import ABSENT, PRESENT, UNCLEAR, read_presence
+from maxent_sdm.io.tables.species import find_species, read_names, species_from_file_name
+from maxent_sdm.io.tables.table import Table, open_table
+from maxent_sdm.settings.choices import parse_years
+from maxent_sdm.settings.settings import PathLike, Settings
+from maxent_sdm.workflows.inputs.site_table import SiteTable
+from maxent_sdm.workflows.inputs.table_variables import variable_positions
+
+_RENAME = "Rename or delete one of them"
+_MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^name$|^art$|^genus$|^organism")
+
+
+def read_occurrences(path: PathLike, settings: Settings, variables: Collection[str], main: bool) -> SiteTable:
+    """The --occurrences if `main`, and otherwise the --target-group. `variables` are to be read from the table."""
+    table = open_table(Path(path))
+    others = tuple(variable_positions(table, variables, settings).values())
+    columns = _find_columns(table, settings, others, main)
+    records = SiteTable.read("record" if main else "target-group record", table, columns, others)
+    _read_species(records, main)
+    _drop_absences(records)
+    records.drop_without_coordinates()
+    if settings.years is not None:
+        _filter_years(records, settings.years, main)
+    if settings.max_uncertainty is not None:
+        _filter_uncertainty(records, settings.max_uncertainty, main)
+    return records
+
+
+def _find_columns(table: Table, settings: Settings, variables: tuple[int, ...], main: bool) -> dict[str, int | None]:
+    x, y = find_coordinates(table, settings.x_column, settings.y_column, insist=main)
+    columns: dict[str, int | None] = {"x": x, "y": y}
+    columns["species"] = find_species(table, settings.species_column, insist=main, taken=variables)
+    if settings.group_column is not None:
+        columns["group"] = table.position(settings.group_column, "--group-column")
+    if settings.fold_column is not None:
+        columns["fold"] = (
+            table.position(settings.fold_column, "--fold-column") if main else table.find(settings.fold_column)
+        )
+    if settings.bias_column is not None and main:
+        columns["effort"] = table.position(settings.bias_column, "--bias-column")
+    columns["presence"] = table.best(headers.PRESENCE, "presence or absence", _RENAME, (*columns.values(), *variables))
+    columns["obscured"] = table.best(headers.OBSCURED, "whether a place is obscured", _RENAME)
+    if settings.years is not None:
+        columns["year"] = table.best(headers.YEAR, "the year", _RENAME)
+        columns["date"] = table.best(headers.DATE, "the date", _RENAME)
+    if settings.max_uncertainty is not None:
+        columns["uncertainty"] = table.best(headers.UNCERTAINTY, "the uncertainty", _RENAME)
+    return columns
+
+
+def _read_species(records: SiteTable, main: bool) -> None:
+    column, fates = records.column("species"), records.fates
+    if column is not None:
+        fates.species = read_names(column)
+        if fates.species.names or main:
+            fates.drop(fates.species.codes < 0, "no-species")
+        if main and not fates.species.names:
+            raise InputError(
+                f"{records.label}: the column '{column.name}' is blank in every row. Name the column of species with "
+                "--species-column."
+            )
+    elif main:
+        name = species_from_file_name(records.table)
+        fates.species = Labels([name], np.zeros(len(fates), np.int32))
+        told = f"{records.label} has no species column, so all its records are taken as one species, {name}."
+        if likely := [each for each in records.table.names if _MAY_BE_SPECIES.search(headers.key(each))]:
+            notices.warn(f"{told} If '{likely[0]}' holds the species, add --species-column '{likely[0]}'.")
+        else:
+            notices.note(told)
+
+
+def _drop_absences(records: SiteTable) -> None:
+    if (obscured := records.column("obscured")) and (count := int((read_presence(obscured) == PRESENT).sum())):
+        notices.warn(
+            f"{records.label}: the place of {notices.counted(count, records.noun)} is obscured ('{obscured.name}'), "
+            "and may be some 20 km off. Remove them if the cells are smaller than that."
+        )
+    if (column := records.column("presence")) is None:
+        return
+    states = read_presence(column)
+    unclear = (states == UNCLEAR) & records.fates.kept
+    if headers.is_among(column.name, headers.PRESENCE[-1:]) and unclear.any():
+        # A column named like "status" often holds something else, in which a 0 or an A is not an absence.
+        labels = column.labels()
+        records.fates.drop(labels.spread((name.lower().startswith("absen") for name in labels.names), False), "absence")
+        return
+    records.fates.drop(states == ABSENT, "absence")
+    if unclear.any():
+        notices.warn(
+            f"{column.place(unclear.argmax())} is neither a presence nor an absence. "
+            f"{notices.counted(int(unclear.sum()), f'such {records.noun} is', f'such {records.noun}s are')} kept."
+        )
+
+
+def _filter_years(records: SiteTable, years: str, main: bool) -> None:
+    columns = [column for purpose in ("year", "date") if (column := records.column(purpose))]
+    if not columns:
+        _lacks(records, "--years", "year, eventDate, observed_on or date", main)
+        return
+    first, last = read_years(columns[0])
+    if len(columns) > 1 and (blank := np.isnan(first)).any():
+        earliest, latest = read_years(columns[1], insist=False)
+        first, last = np.where(blank, earliest, first), np.where(blank, latest, last)
+    low, high = parse_years(years)
+    records.fates.drop(np.isnan(first), "no-year")
+    records.fates.drop((first < low) | (last > high), "outside-years")
+
+
+def _filter_uncertainty(records: SiteTable, limit: float, main: bool) -> None:
+    if (column := records.column("uncertainty")) is None:
+        _lacks(records, "--max-uncertainty", "coordinateUncertaintyInMeters, positional_accuracy or uncertainty", main)
+        return
+    metres = _metres(column, records)
+    records.fates.drop(metres > limit, "too-uncertain")
+    if unknown := int((np.isnan(metres) & records.fates.kept).sum()):
+        notices.note(
+            f"{records.label}: --max-uncertainty keeps {notices.counted(unknown, records.noun)} that state none."
+        )
+
+
+def _metres(column: Column, records: SiteTable) -> np.ndarray:
+    def with_unit(text: str) -> float:
+        match = re.fullmatch(r"[±~<]? ?(\d+(?:\.\d+)?) ?(k?)m", text.strip().lower())
+        return float(match[1]) * (1000 if match[2] else 1) if match else math.nan
+
+    metres = column.loose_numbers(with_unit)
+    column.numbers(records.fates.kept & np.isnan(metres))  # refuses any other text
+    return metres
+
+
+def _lacks(records: SiteTable, option: str, names: str, main: bool) -> None:
+    problem = f"{records.label} has no column named {names}"
+    if main:
+        raise InputError(f"{problem}, which {option} needs. Rename the column, or leave out {option}.")
+    notices.warn(f"{problem}, so {option} is not applied to the target group.")

@@ -1,0 +1,100 @@
+"""A study whose variables are raster layers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm import notices
+from maxent_sdm.data.sites import Sites, Variable
+from maxent_sdm.errors import InputError
+from maxent_sdm.io.rasters.areas import cell_areas_km2
+from maxent_sdm.io.rasters.cells import Cells, draw_background
+from maxent_sdm.io.rasters.stack import LayerStack, open_layers
+from maxent_sdm.io.rasters.study_area import StudyArea, open_study_area
+from maxent_sdm.io.tables.source import require_path
+from maxent_sdm.io.tables.table import open_table
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.workflows.inputs.frame import Frame
+from maxent_sdm.workflows.inputs.landscape import Landscape, background_columns, read_record_tables, require_rows
+from maxent_sdm.workflows.inputs.on_rasters import place_on_rasters
+from maxent_sdm.workflows.inputs.site_table import SiteTable
+from maxent_sdm.workflows.inputs.variable_checks import warn_of_constant
+
+_Layers = tuple[LayerStack, StudyArea | None, SiteTable | Sites]
+
+
+def raster_landscape(settings: Settings) -> Landscape:
+    for path in filter(None, (settings.occurrences, settings.target_group)):
+        require_path(Path(path))  # before the layers are read, which may take minutes
+    stack, area, background = _varying_layers(settings)
+    records, group = read_record_tables(settings)
+    place_on_rasters(records, stack, settings.crs, area, _weighted(settings, stack))
+    if group is not None:
+        place_on_rasters(group, stack, settings.crs, area)
+    variables = tuple(Variable(layer.name, layer.categorical) for layer in stack.layers)
+    given, drawn = (background, None) if isinstance(background, SiteTable) else (None, background)
+    return Landscape(variables, Frame.of_grid(stack.grid), records, group, given, drawn, stack, area)
+
+
+def draw_around(landscape: Landscape, presences: Sequence[Sites], settings: Settings) -> list[Sites]:
+    """A background for each species, within --buffer of its presences."""
+    stack = landscape.stack
+    assert stack is not None
+    around = [(sites.x, sites.y) for sites in presences]
+    draws = draw_background(
+        stack, settings.background_size, settings.seed, area=landscape.area, around=around, buffer_km=settings.buffer
+    )
+    return [_as_sites(cells, stack, settings) for cells in draws]
+
+
+def _varying_layers(settings: Settings) -> _Layers:
+    """Start again without a constant layer, since its extent and its gaps must leave no trace."""
+    constant: list[str] = []
+    while True:
+        with notices.collected(silent=True) as told:
+            stack, area, background = _read_layers(settings, constant)
+        sites = background if isinstance(background, Sites) else background.sites(np.flatnonzero(background.fates.kept))
+        found = [name for name, values in sites.values.items() if values.min() == values.max()]
+        if not found:
+            break
+        if len(found) == len(stack.names):
+            raise InputError(
+                f"Every layer ({', '.join(found)}) is constant over the {notices.counted(len(sites), 'site')}"
+                " of the background, so there is nothing to fit. Check the layers, and any --study-area or --background."
+            )
+        constant += found
+    for name in constant:
+        warn_of_constant(name, on_rasters=True)
+    for notice in told:
+        notices.tell(notice)
+    return stack, area, background
+
+
+def _read_layers(settings: Settings, left_out: Sequence[str]) -> _Layers:
+    stack = open_layers(
+        settings.layer_paths,
+        variables=settings.variables,
+        exclude=(*settings.exclude, *left_out),
+        categorical=settings.categorical,
+        nodata=settings.nodata,
+        align=settings.align,
+    )
+    area = None if settings.study_area is None else open_study_area(settings.study_area, stack.grid)
+    if settings.background is None:
+        cells = draw_background(stack, settings.background_size, settings.seed, area=area)
+        return stack, area, _as_sites(cells, stack, settings)
+    table = open_table(settings.background)
+    background = SiteTable.read("background point", table, background_columns(table, settings))
+    place_on_rasters(background, stack, settings.crs, area)
+    require_rows(background)
+    return stack, area, background
+
+
+def _as_sites(cells: Cells, stack: LayerStack, settings: Settings) -> Sites:
+    area = cell_areas_km2(stack.grid, cells.rows, cells.columns) if _weighted(settings, stack) else None
+    return Sites(*stack.grid.centres(cells.rows, cells.columns), cells.values, area=area)
+
+
+def _weighted(settings: Settings, stack: LayerStack) -> bool:
+    return settings.area_weights and settings.background is None and stack.grid.geometry.geographic
