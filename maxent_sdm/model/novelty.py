@@ -65,7 +65,7 @@ def unseen_class_warnings(models: Model | Iterable[Model], values: Values) -> li
         if variable.name in model.profiles:
             unseen.setdefault(variable.name, set()).update(np.setdiff1d(x, model.profiles[variable.name].classes))
     return [
-        f"{name} has classes that were not seen in training ({_listed(sorted(codes))}). They have no effect on the score."
+        f"{name} has classes not seen in training ({_listed(sorted(codes))}). They have no effect on the score."
         for name, codes in unseen.items()
         if codes
     ]

@@ -1,0 +1,109 @@
+"""What a simulation knows and a model must find: where species live, and where people look."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.hashing import generator
+from maxent_sdm.errors import InputError
+
+_GROUPS = {"birds": "bird", "plants": "plant"}
+_TOWNS = 14
+_HIGHEST_PROBABILITY = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class VirtualSpecies:
+    name: str
+    group: str
+    niche: Mapping[str, tuple[float, float]]
+    """The optimum and breadth of a bell-shaped response, by variable."""
+    avoids: Mapping[str, float]
+    """A class in which it is a third as likely, by variable."""
+    peak: float = 1.0
+
+    def probability(self, values: Values) -> Floats:
+        distance = np.sum([((values[name] - best) / width) ** 2 for name, (best, width) in self.niche.items()], axis=0)
+        probability = self.peak * np.exp(-distance / 2)
+        for name, code in self.avoids.items():
+            probability[values[name] == code] /= 3
+        return probability.clip(max=1)
+
+
+def gradients(values: Values, categorical: Collection[str], first: str | None) -> list[str]:
+    """The variables that species can respond to. People settle along the first."""
+    names = [name for name in values if name not in categorical and np.ptp(values[name]) > 0]
+    if not names:
+        raise InputError("--layers has no continuous layer that varies, so no species can be simulated. Add one.")
+    return sorted(names, key=lambda name: name != first)
+
+
+def make_species(
+    count: int, values: Values, continuous: list[str], categorical: Collection[str], seed: int
+) -> list[VirtualSpecies]:
+    """Each group's optima are spread along the main gradient, so that its pooled records show effort, not habitat."""
+    species = []
+    for name, (group, number, members) in roll_call(count).items():
+        random = generator(seed, "species", name)
+        spots = {continuous[0]: (0.03 + 0.94 * (number + 0.5) / members, 1.1)}
+        if others := continuous[1:]:
+            second = others[(number // 2 + 2 * list(_GROUPS).index(group)) % len(others)]
+            spots[second] = (random.uniform(0.04, 0.12) + 0.84 * (number % 2), 1.1)
+        niche = {
+            each: (float(np.quantile(values[each], share)), breadth * float(values[each].std()))
+            for each, (share, breadth) in spots.items()
+        }
+        avoids = {each: float(random.choice(values[each])) for each in sorted(categorical)[:1]}
+        one = VirtualSpecies(name, group, niche, avoids)
+        species.append(replace(one, peak=_HIGHEST_PROBABILITY / max(one.probability(values).max(), 1e-300)))
+    return species
+
+
+def roll_call(count: int) -> dict[str, tuple[str, int, int]]:
+    """By name: each species' group, its position in the group, and the group's size."""
+    names = {}
+    for first, (group, noun) in enumerate(_GROUPS.items()):
+        members = len(range(first, count, len(_GROUPS)))
+        names.update({f"Virtual {noun} {number + 1}": (group, number, members) for number in range(members)})
+    return names
+
+
+class Effort:
+    """Highest in towns, raised along the roads between them, and low elsewhere."""
+
+    def __init__(self, geometry: Geometry, x: Floats, y: Floats, gradient: Floats, seed: int) -> None:
+        from scipy.spatial import KDTree
+
+        random, self._geometry = generator(seed, "effort"), geometry
+        points = geometry.points(x, y)
+        self._reach = max(float(np.sqrt(points.var(axis=0).sum())), 1e-9)
+        # Towns crowd one end of the gradient. Bias that ignored the environment would do a model little harm.
+        rank = np.argsort(np.argsort(gradient, kind="stable")) / len(gradient)
+        towns = _spaced(points[np.argsort(random.exponential(size=len(x)) / np.exp(14 * rank))], 0.17 * self._reach)
+        self._towns, self._roads = KDTree(towns), KDTree(_roads(towns, random))
+
+    def __call__(self, x: Floats, y: Floats) -> Floats:
+        points = self._geometry.points(x, y)
+        to_town, to_road = (tree.query(points)[0] / self._reach for tree in (self._towns, self._roads))
+        return 0.003 + 0.2 * np.exp(-to_town / 0.25) + np.exp(-to_town / 0.07) + 0.5 * np.exp(-to_road / 0.025)
+
+
+def _spaced(candidates: Floats, gap: float) -> Floats:
+    towns = []
+    while len(candidates) and len(towns) < _TOWNS:
+        towns.append(candidates[0])
+        candidates = candidates[np.linalg.norm(candidates - candidates[0], axis=1) > gap]
+    return np.array(towns)
+
+
+def _roads(towns: Floats, random: np.random.Generator) -> Floats:
+    """Points along a winding road from each town to the nearest earlier one."""
+    along, roads = np.linspace(0, 1, 200)[:, None], [towns]
+    for number, town in enumerate(towns[1:], 1):
+        step = towns[np.linalg.norm(towns[:number] - town, axis=1).argmin()] - town
+        bends = np.sin(np.pi * along * np.arange(1, 5)) @ random.normal(0, 0.04, (4, towns.shape[1]))
+        roads.append(town + along * step + bends * np.linalg.norm(step))
+    return np.concatenate(roads)
