@@ -20,7 +20,7 @@ _CLASSES_LISTED = 8
 
 def similarity(profile: Profile, x: Floats) -> Floats:
     """100 at the training median, 0 at the ends of the range, and outside it minus the excess as a percentage of it."""
-    at_most, below = (np.searchsorted(profile.sample, x, side) for side in ("right", "left"))  # type: ignore[call-overload]
+    at_most, below = np.searchsorted(profile.sample, x, "right"), np.searchsorted(profile.sample, x, "left")
     result = np.minimum(at_most, len(profile.sample) - below) * (200 / len(profile.sample))
     margin = np.minimum(x - profile.low, profile.high - x)
     if profile.classes:

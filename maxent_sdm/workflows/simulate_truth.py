@@ -92,7 +92,7 @@ class Effort:
 
 
 def _spaced(candidates: Floats, gap: float) -> Floats:
-    towns = []
+    towns: list[Floats] = []
     while len(candidates) and len(towns) < _TOWNS:
         towns.append(candidates[0])
         candidates = candidates[np.linalg.norm(candidates - candidates[0], axis=1) > gap]

@@ -9,7 +9,6 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.data.hashing import Hashes, scramble
-from maxent_sdm.errors import InputError
 from maxent_sdm.io.rasters.reader import StackReader, reading
 from maxent_sdm.io.rasters.stack import LayerStack
 from maxent_sdm.io.rasters.study_area import StudyArea
@@ -114,10 +113,7 @@ def _explain_empty_draw(reader: StackReader, area: StudyArea | None, buffered: b
     if not any(reader.map(has_complete_cell, reader.tiling)):
         raise reader.no_complete_cell(reader.stack.names)
     if area is not None and not buffered:
-        raise InputError(
-            f"The study area {area.files[0]} holds no cell with data in every layer. "
-            "Check that it lies over the layers, and that its coordinate system is stated correctly."
-        )
+        raise area.holds_no_data()
 
 
 class _Buffer:

@@ -62,6 +62,12 @@ class StudyArea(ABC):
                 return False
         return True
 
+    def holds_no_data(self) -> InputError:
+        return InputError(
+            f"The study area {self.files[0]} holds no cell with data in the layers. "
+            "Check that it lies over them, and that its coordinate system is stated correctly."
+        )
+
     def _own_coordinates(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         if self._route:
             x, y = transform_points(x, y, *self._route)

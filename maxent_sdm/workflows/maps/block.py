@@ -42,13 +42,19 @@ class Block:
         self._latest: dict[tuple[tuple[str, str], ...], CompleteCells] = {}
         self._variables: list[str] = []
 
-    def cells(self, variables: Iterable[str], replaced: Mapping[str, str] | None = None) -> CompleteCells:
-        """`replaced` names the layer that stands in for a variable, as in a scenario."""
+    def cells(
+        self, variables: Iterable[str], replaced: Mapping[str, str] | None = None, *, required: bool = True
+    ) -> CompleteCells:
+        """`replaced` names the layer that stands in for a variable, as in a scenario.
+
+        If `required`, a pass that finds no such cell in any window is an error.
+        """
         variables = sorted(variables)
         if variables != self._variables:  # species with other variables would each add a copy of the window
             self._variables, self._latest = variables, {}
         layers = tuple((name, (replaced or {}).get(name, name)) for name in variables)
         if layers not in self._latest:
-            cells = self._latest[layers] = CompleteCells({name: self.patches[layer] for name, layer in layers})
-            self.counts[frozenset(layer for _, layer in layers)] = cells.count
+            self._latest[layers] = CompleteCells({name: self.patches[layer] for name, layer in layers})
+        if required:
+            self.counts[frozenset(layer for _, layer in layers)] = self._latest[layers].count
         return self._latest[layers]
