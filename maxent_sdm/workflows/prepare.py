@@ -41,10 +41,12 @@ def prepare(settings: Settings) -> Study:
     species = []
     for code, own, space in zip(wanted, presences, backgrounds, strict=True):
         name, group = names[code], memberships[code][0] if len(memberships[code]) == 1 else None
-        data = TrainingData(landscape.variables, own, space, groups and groups.of(group).sites, geometry, fold_names)
+        target_group = groups.of(group).sites if groups else None
+        data = TrainingData(landscape.variables, own, space, target_group, geometry, fold_names)
         data, refusal = _limited_to_buffer(data, settings), None
         if len(own) >= FEWEST_RECORDS and landscape.variables:
-            refusal = (groups and groups.refusal(name, memberships[code])) or _buffer_refusal(name, data, settings)
+            refusal = groups.refusal(name, memberships[code]) if groups else None
+            refusal = refusal or _buffer_refusal(name, data, settings)
         species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal))
     return Study(
         landscape.variables,

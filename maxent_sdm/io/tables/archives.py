@@ -1,5 +1,6 @@
 """Which file of an archive is the table."""
 
+import io
 import re
 import tarfile
 import zipfile
@@ -66,7 +67,7 @@ def table_in_tar(source: Source, depth: int) -> Source:
 def table_in_folder(folder: Path) -> Source:
     """Browsers unpack a download into a folder."""
     files = {
-        path.name: Source(str(path), partial(path.open, "rb"), path.stat().st_size)
+        path.name: Source(str(path), partial(io.FileIO, path), path.stat().st_size)
         for path in sorted(folder.iterdir())
         if path.is_file()
     }

@@ -84,7 +84,7 @@ class Column:
         distinct = self._distinct(self.parts)
         return distinct.merged(map(_label, distinct.names))
 
-    def place(self, row: int) -> str:
+    def place(self, row: int | np.integer) -> str:
         text = self.text(int(row)).strip()
         shown = text if len(text) <= 60 else text[:60] + "…"
         return f"{self.table.label}, {self.table.line_word} {self.lines[row]}: '{shown}' in the column '{self.name}'"
@@ -120,11 +120,17 @@ class Column:
             values[text] = np.array([read_text(others.names[code]) for code in codes.tolist()])[inverse]
         return values
 
-    @property
-    def uses_decimal_commas(self) -> bool:
-        forms = self._scan[1]
-        unclear = forms == COMMA_OR_GROUP
-        return bool((forms == COMMA).any() or (unclear.any() and not self._groups_thousands(COMMA, unclear, 0)))
+    def standard_texts(self) -> list[str]:
+        """As `texts`, but numbers have a decimal point and no thousands separators."""
+        texts = self.texts()
+        if self.has_text.sum() <= self.has_number.sum():
+            values, forms = self.loose_numbers(largest=360 if headers.axis_of(self.name) else 0), self._scan[1]
+            changed = (forms == COMMA) | (forms == COMMA_OR_GROUP) | (values != self._scan[0])
+            if self._scan[2].names:
+                changed |= self._scan[2].codes >= 0
+            for row in np.flatnonzero(changed & self.has_number).tolist():
+                texts[row] = repr(float(values[row])).removesuffix(".0")
+        return texts
 
     @cached_property
     def _scan(self) -> tuple[Floats, Forms, Labels]:

@@ -61,7 +61,7 @@ def _varying_layers(settings: Settings) -> _Layers:
         if len(found) == len(stack.names):
             raise InputError(
                 f"Every layer ({', '.join(found)}) is constant over the {notices.counted(len(sites), 'site')}"
-                " of the background, so there is nothing to fit. Check the layers, and any --study-area or --background."
+                " of the background, so there is nothing to fit. Check the layers and any --study-area."
             )
         constant += found
     for name in constant:

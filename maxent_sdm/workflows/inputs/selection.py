@@ -63,14 +63,10 @@ class TargetGroups:
         self._keys = [name_key(name) for name in self._table.fates.species.names]
         self._made: dict[str, TargetGroup] = {}
         usable = np.flatnonzero(self._table.fates.kept)
-        self._rows = {"": usable}
+        self._rows: dict[str, Integers] = {"": usable}
         if (column := self._table.column("group")) is not None:
             groups = read_names(column)
             self._rows = dict(zip(map(name_key, groups.names), rows_by_code(groups, usable), strict=False))
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        return {key: len(group.sites) for key, group in self._made.items()}
 
     def of(self, group: str | None) -> TargetGroup:
         key = name_key(group or "")
