@@ -102,18 +102,11 @@ def draw_background(
                 draw.add(offer)
         results = [draw.result(stack) for draw in draws]
         if not any(results) and (around is None or any(len(x) for x, _ in around)):
-            _explain_empty_draw(reader, area, buffered=around is not None)
+            if fault := reader.no_complete_cell(stack.names):
+                raise fault
+            if area is not None and around is None:
+                raise area.holds_no_data()
     return results[0] if around is None else results
-
-
-def _explain_empty_draw(reader: StackReader, area: StudyArea | None, buffered: bool) -> None:
-    def has_complete_cell(window: Window) -> bool:
-        return bool(np.logical_and.reduce([patch.valid for patch in reader.read(window).values()]).any())
-
-    if not any(reader.map(has_complete_cell, reader.tiling)):
-        raise reader.no_complete_cell(reader.stack.names)
-    if area is not None and not buffered:
-        raise area.holds_no_data()
 
 
 class _Buffer:
@@ -179,9 +172,10 @@ def _offers(
     grid = reader.stack.grid
     centre, radius = _enclosing_ball(grid.part(window))
     near = [draw for draw in draws if draw.buffer is None or draw.buffer.reaches(centre, radius)]
-    if not near:
+    found = reader.read_around(reader.stack.names[0], window) if near else None
+    if found is None:
         return []
-    patches = reader.read(window)
+    window, patches = found
     positions = np.flatnonzero(np.logical_and.reduce([patch.valid for patch in patches.values()]))
     rows, columns = window.cells(positions)
     numbers = rows * grid.width + columns

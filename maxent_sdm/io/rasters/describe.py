@@ -124,6 +124,8 @@ def _check_storage(dataset: DatasetReader, path: Path, files: tuple[Path, ...]) 
             f"{path} is stored in blocks over the limit of {limits.LARGEST_BLOCK_BYTES >> 30} GB. "
             f"Save it in tiles: gdal_translate -co TILED=YES {path.name} tiled.tif"
         )
+    if dataset.driver == "GTiff" and _end_of_last_block(dataset) > path.stat().st_size:
+        raise unreadable(path, "its last rows are missing")
     # GDAL reads the missing end of these formats as zeros.
     plain_netcdf = dataset.driver == "netCDF" and _starts_with(path, b"CDF")
     if plain_netcdf or (dataset.driver in ("EHdr", "ENVI", "RRASTER") and cell_bytes > 1):
@@ -131,6 +133,12 @@ def _check_storage(dataset: DatasetReader, path: Path, files: tuple[Path, ...]) 
         needed = dataset.width * dataset.height * dataset.count * cell_bytes
         if data.stat().st_size < needed:
             raise unreadable(data, f"it has {data.stat().st_size:,} bytes where its header promises {needed:,}")
+
+
+def _end_of_last_block(dataset: DatasetReader) -> int:
+    high, wide = dataset.block_shapes[0]
+    place = f"{(dataset.width - 1) // wide}_{(dataset.height - 1) // high}"
+    return sum(int(dataset.get_tag_item(f"BLOCK_{x}_{place}", "TIFF", dataset.count) or 0) for x in ("OFFSET", "SIZE"))
 
 
 def _starts_with(path: Path, magic: bytes) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from rasterio.enums import Resampling
@@ -36,12 +37,20 @@ class MapFile:
     overviews: bool = True
 
 
+class Piece(NamedTuple):
+    """Values at the cells of a flattened window where the mask is true."""
+
+    window: Window
+    mask: Mask
+    values: np.ndarray
+
+
 class MapWriter:
     """Writes `file` at the temporary path `partial`. Any thread may `put`, and windows are stored in their order."""
 
     def __init__(self, file: MapFile, partial: Path, tiling: Tiling) -> None:
         self._file, self._partial, self._tiling = file, partial, tiling
-        self._waiting: dict[int, tuple[Mask, np.ndarray] | None] = {}
+        self._waiting: dict[int, Piece | None] = {}
         self._next = 0
         self._lock = threading.Lock()
         grid = tiling.grid
@@ -71,9 +80,9 @@ class MapWriter:
             tags = {"TIFFTAG_SOFTWARE": f"sdm {__version__}", **file.tags}
             self._dataset.update_tags(**{name: _printable(text) for name, text in tags.items()})
 
-    def put(self, number: int, cells: tuple[Mask, np.ndarray] | None) -> None:
-        """Window `number`: which of its cells (flattened) have a value, and their values. None if none has."""
-        self._waiting[number] = cells
+    def put(self, number: int, piece: Piece | None) -> None:
+        """All that window `number` holds; None if it is empty."""
+        self._waiting[number] = piece
         if self._lock.acquire(blocking=False):  # otherwise the thread that is writing, or the next, takes it
             try:
                 self._write_waiting()
@@ -97,16 +106,16 @@ class MapWriter:
 
     def _write_waiting(self) -> None:
         while self._next in self._waiting:
-            if (cells := self._waiting.pop(self._next)) is not None:
-                self._write(self._tiling.window(self._next), *cells)
+            if (piece := self._waiting.pop(self._next)) is not None:
+                self._write(self._tiling.window(self._next), piece)
             self._next += 1
 
-    def _write(self, window: Window, mask: Mask, values: np.ndarray) -> None:
-        band = np.full(len(mask), NODATA[self._file.dtype], self._file.dtype)
-        band[mask] = values
+    def _write(self, window: Window, piece: Piece) -> None:
+        band = np.full(window.shape, NODATA[self._file.dtype], self._file.dtype)
+        band[piece.window.within(window)][piece.mask.reshape(piece.window.shape)] = piece.values
         ranges = (window.row, window.row + window.height), (window.column, window.column + window.width)
         with self._explaining():
-            self._dataset.write(band.reshape(1, *window.shape), window=ranges)
+            self._dataset.write(band[None], window=ranges)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -135,7 +144,7 @@ def write_array(file: MapFile, grid: Grid, values: np.ndarray) -> None:
         try:
             for number, window in enumerate(tiling):
                 cells = values[window.within(grid.whole)].ravel()
-                writer.put(number, (~np.isnan(cells), cells[~np.isnan(cells)]))
+                writer.put(number, Piece(window, ~np.isnan(cells), cells[~np.isnan(cells)]))
             writer.finish()
         finally:
             writer.close()

@@ -64,6 +64,11 @@ class Patch(NamedTuple):
         """The values, in float64, at positions in the flattened window (or where a flat mask is true)."""
         return self.converted(self.stored.reshape(-1)[positions])
 
+    def cut(self, part: tuple[slice, slice]) -> "Patch":
+        return self._replace(
+            stored=np.ascontiguousarray(self.stored[part]), valid=np.ascontiguousarray(self.valid[part])
+        )
+
     def filled(self) -> Floats:
         """The whole window, with NaN where data are missing."""
         return self.converted(np.where(self.valid, self.stored, np.float64("nan")))

@@ -1,5 +1,6 @@
 """A pass over a stack of layers, window by window, on several threads."""
 
+import functools
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -41,20 +42,36 @@ class StackReader:
         self._placements: list[Shift | Resampler] = [
             stack.shifts[source.layers[0].name] or Resampler(source, stack.grid) for source in self._sources
         ]
-        self._with_data: set[str] = set()
+        self._source_of = {layer.name: at for at, source in enumerate(self._sources) for layer in source.layers}
         self._pool = ThreadPoolExecutor(threads)
 
     def read(self, window: Window) -> dict[str, Patch]:
         """Every layer over the window. Any thread may call it."""
-        patches = {}
-        for source, placement in zip(self._sources, self._placements, strict=True):
-            if isinstance(placement, Resampler):
-                found = placement.read(window)
-            else:
-                found = source.read(Window(window.row + placement[0], window.column + placement[1], *window.shape))
-            patches.update({layer.name: patch for layer, patch in zip(source.layers, found, strict=True)})
-        self._with_data.update([name for name in patches.keys() - self._with_data if patches[name].valid.any()])
-        return patches
+        return {name: patch for at in range(len(self._sources)) for name, patch in self._read(at, window).items()}
+
+    def read_around(self, name: str, window: Window) -> tuple[Window, dict[str, Patch]] | None:
+        """Every layer over the part of the window where this one has data, so that the sea is decoded only once."""
+        guide = self._source_of[name]
+        first = self._read(guide, window)
+        rows = np.flatnonzero(first[name].valid.any(axis=1))
+        if not len(rows):
+            return None
+        columns = np.flatnonzero(first[name].valid.any(axis=0))
+        (top, bottom), (left, right) = rows[[0, -1]].tolist(), columns[[0, -1]].tolist()
+        part = Window(window.row + top, window.column + left, bottom + 1 - top, right + 1 - left)
+        patches = {each: patch.cut(part.within(window)) for each, patch in first.items()}
+        for at in range(len(self._sources)):
+            if at != guide:
+                patches.update(self._read(at, part))
+        return part, patches
+
+    def _read(self, at: int, window: Window) -> dict[str, Patch]:
+        source, placement = self._sources[at], self._placements[at]
+        if isinstance(placement, Resampler):
+            found = placement.read(window)
+        else:
+            found = source.read(Window(window.row + placement[0], window.column + placement[1], *window.shape))
+        return {layer.name: patch for layer, patch in zip(source.layers, found, strict=True)}
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order, with only a few items under way at once."""
@@ -74,25 +91,27 @@ class StackReader:
         while under_way:
             yield under_way.popleft().result()
 
-    def no_complete_cell(self, names: Collection[str]) -> InputError:
-        """The error for a whole pass that found no cell with data in all these layers."""
+    def no_complete_cell(self, names: Collection[str]) -> InputError | None:
+        """If no cell has data in all these layers, the error that names the layer to blame. It takes a pass."""
         layers = self.stack.using(names).layers
-        for layer in layers:
-            if layer.name not in self._with_data:
-                return InputError(
-                    f"{layer.label} is empty: it has no data in any cell that the layers share. "
-                    "Check its no-data value and its extent, or leave it out."
-                )
 
-        def first_without_shared_data(window: Window) -> int:
+        def coverage(window: Window) -> np.ndarray:
             patches = self.read(window)
-            shared = np.logical_and.accumulate([patches[layer.name].valid.ravel() for layer in layers])
-            return int(shared.any(axis=1).sum())
+            valid = np.array([patches[layer.name].valid.ravel() for layer in layers])
+            return np.array([valid.any(axis=1), np.logical_and.accumulate(valid).any(axis=1)])
 
-        position = max(self.map(first_without_shared_data, self.tiling))
+        alone, with_those_before = functools.reduce(np.logical_or, self.map(coverage, self.tiling))
+        if not alone.all():
+            return InputError(
+                f"{layers[alone.argmin()].label} is empty: it has no data in any cell that the layers share. "
+                "Check its no-data value and its extent, or leave it out."
+            )
+        if with_those_before.all():
+            return None
+        others = [layer.label for layer in layers[: with_those_before.argmin()]]
         return InputError(
-            f"No cell has data in every layer: {layers[position].label} has data only where "
-            f"{', '.join(layer.label for layer in layers[:position][:3])}{' or others' * (position > 3)} have none. "
+            f"No cell has data in every layer: {layers[len(others)].label} has data only where "
+            f"{' or '.join(others[:3])}{' or another' * (len(others) > 3)} has none. "
             "Check the layers' no-data values and extents, or leave one out."
         )
 
@@ -113,6 +132,8 @@ class StackReader:
 @contextmanager
 def reading(stack: LayerStack, jobs: int | None = None) -> Iterator[StackReader]:
     """Warnings about undeclared no-data are given when the block ends."""
+    # Once it has seen a large block freed, glibc reuses memory instead of asking the system for each window's arrays.
+    np.empty(30 * 2**20, np.uint8)
     with small_cache():
         reader = StackReader(stack, min(Execution(jobs=jobs).cores, _MOST_THREADS))
         try:

@@ -1,7 +1,7 @@
 """One pass over the layers that writes many maps."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Mask
 from maxent_sdm.io.atomic import replacing
-from maxent_sdm.io.rasters.geotiff import MapFile, MapWriter
+from maxent_sdm.io.rasters.geotiff import MapFile, MapWriter, Piece
 from maxent_sdm.io.rasters.reader import StackReader, reading
 from maxent_sdm.io.rasters.stack import LayerStack
 from maxent_sdm.progress import tracked
@@ -29,6 +29,7 @@ def write_maps(
     files: Sequence[MapFile],
     paint: Callable[[Block, Put], Tally],
     *,
+    needs: Collection[str] = (),
     jobs: int | None = None,
     gather: Callable[[Tally], None] = lambda tally: None,
     check: Callable[[], None] = lambda: None,
@@ -36,6 +37,7 @@ def write_maps(
 ) -> None:
     """Call `paint` on threads, once for each window, and `gather` in this thread with its results in order.
 
+    `needs` names layers without which every map is no-data; blocks may then be cropped, or skipped.
     `check` may refuse the result. Only when all the files are whole do they get their final names, in their order.
     """
     with reading(stack, jobs) as reader, ExitStack() as outputs:
@@ -46,31 +48,38 @@ def write_maps(
             outputs.callback(writers[file].close)
         outputs.callback(reader.stop)  # no thread may still be writing when the files close
         counts: Counter[frozenset[str]] = Counter()
-        painted = reader.map(lambda number: _paint(reader, writers, paint, number), range(len(reader.tiling)))
-        for window_counts, tally in tracked(painted, label, len(reader.tiling)):
+        numbers = range(len(reader.tiling))
+        painted = reader.map(lambda at: _paint(_read_block(reader, at, needs), at, writers, paint), numbers)
+        for window_counts, tally in filter(None, tracked(painted, label, len(numbers))):
             counts.update(window_counts)
             gather(tally)
-        for names, count in counts.items():
-            if not count:
-                raise reader.no_complete_cell(names)
+        for names, count in (counts or {frozenset(needs): 0}).items():
+            if names and not count and (fault := reader.no_complete_cell(names)):
+                raise fault
         check()
         for _ in reader.map(MapWriter.finish, writers.values()):
             pass
 
 
+def _read_block(reader: StackReader, number: int, needs: Collection[str]) -> Block | None:
+    window = reader.tiling.window(number)
+    found = reader.read_around(min(needs), window) if needs else (window, reader.read(window))
+    return None if found is None else Block(*found)
+
+
 def _paint(
-    reader: StackReader, writers: dict[MapFile, MapWriter], paint: Callable[[Block, Put], Tally], number: int
-) -> tuple[dict[frozenset[str], int], Tally]:
-    window, untouched = reader.tiling.window(number), dict(writers)
+    block: Block | None, number: int, writers: dict[MapFile, MapWriter], paint: Callable[[Block, Put], Tally]
+) -> tuple[dict[frozenset[str], int], Tally] | None:
+    untouched = dict(writers)
 
     def put(file: MapFile, mask: Mask, values: np.ndarray) -> None:
-        untouched.pop(file).put(number, (mask, values.astype(file.dtype, copy=False)) if len(values) else None)
+        if block is not None and len(values):
+            untouched.pop(file).put(number, Piece(block.window, mask, values.astype(file.dtype, copy=False)))
 
-    block = Block(window, reader.read(window))
-    tally = paint(block, put)
+    result = None if block is None else (block.counts, paint(block, put))
     for writer in untouched.values():
         writer.put(number, None)
-    return block.counts, tally
+    return result
 
 
 def batches(items: Iterable[Item], files_of: Callable[[Item], int], most: int = FILES_AT_ONCE) -> Iterator[list[Item]]:

@@ -51,7 +51,11 @@ class _Pass:
     def run(self) -> BatchResult:
         plan, batch = self._plan, self._batch
         files = [*batch.richness.values(), *(file for maps in batch.species for file in maps.files)]
-        write_maps(plan.stack, files, self._paint, jobs=plan.threads, gather=self._gather, check=self._check)
+        shared = set.intersection(*(set(maps.names) for maps in batch.species))
+        needs = shared.difference(*plan.scenarios.values())
+        write_maps(
+            plan.stack, files, self._paint, needs=needs, jobs=plan.threads, gather=self._gather, check=self._check
+        )
         summaries = [maps.summary(totals) for maps, totals in zip(batch.species, self._totals, strict=True)]
         return BatchResult(summaries, self._sampler.result())
 

@@ -37,7 +37,7 @@ class Painted:
 class SpeciesMaps:
     def __init__(self, stored: StoredModel, plan: Plan) -> None:
         self._model, self._folder, self._plan = stored.model, stored.folder, plan
-        self._names = tuple(sorted(stored.model.names))
+        self.names = tuple(sorted(stored.model.names))
         self._cloglog = None if plan.threshold is None else as_cloglog(stored.model, plan.threshold)
         checksum = hashlib.sha256(stored.path.read_bytes()).hexdigest()
         tags = {**plan.tags, "model": str(stored.path), "model_sha256": checksum}
@@ -63,7 +63,7 @@ class SpeciesMaps:
         if name != BASELINE:
             files.append(_file(folder, "change", f"{self._plan.scale}, scenario minus baseline", tags))
         if self._plan.novelty:
-            legend = {f"code_{code}": text for code, text in enumerate((*self._names, "nothing is novel"))}
+            legend = {f"code_{code}": text for code, text in enumerate((*self.names, "nothing is novel"))}
             files.append(_file(folder, "mess", "percent", tags))
             files.append(_file(folder, "limiting", "variable code", {**tags, **legend}, "int16"))
         if self._plan.threshold is not None:
@@ -83,7 +83,7 @@ class SpeciesMaps:
 
     def paint(self, block: Block, ground: Ground, put: Put, totals: Totals) -> dict[str, Painted]:
         painted = {
-            name: self._paint_scenario(name, block.cells(self._names, replaced), ground, put, totals)
+            name: self._paint_scenario(name, block.cells(self.names, replaced), ground, put, totals)
             for name, replaced in self._plan.scenarios.items()
         }
         for name in painted:
@@ -110,7 +110,7 @@ class SpeciesMaps:
         stored[stored == NODATA["float32"]] -= 0.01
         put(self._others[name]["mess"], cells.mask, stored)
         put(self._others[name]["limiting"], cells.mask, limiting)
-        for variable, count in zip(self._names, np.bincount(limiting), strict=False):
+        for variable, count in zip(self.names, np.bincount(limiting), strict=False):
             totals[name, "limiting", variable] += int(count)
 
     def _compare(self, name: str, before: Painted, after: Painted, ground: Ground, put: Put, totals: Totals) -> None:
@@ -136,11 +136,11 @@ class SpeciesMaps:
     def summary(self, totals: Totals) -> SpeciesSummary:
         scenarios = tuple(self._scenario_summary(name, totals) for name in self._plan.scenarios)
         across = {stem: file.path for stem, file in self._across.items()}
-        return SpeciesSummary(self._model.species, self._folder, self._names, scenarios, across, self._cloglog)
+        return SpeciesSummary(self._model.species, self._folder, self.names, scenarios, across, self._cloglog)
 
     def _scenario_summary(self, name: str, totals: Totals) -> ScenarioSummary:
         cells = int(totals[name, "cells"])
-        novel = {each: totals[name, "limiting", each] for each in self._names if totals[name, "limiting", each]}
+        novel = {each: totals[name, "limiting", each] for each in self.names if totals[name, "limiting", each]}
         area = RangeArea(*(totals[name, part] for part in ("area", "gained", "lost", "kept")))
         return ScenarioSummary(
             name,

@@ -64,5 +64,6 @@ def _write_batch(stack: LayerStack, batch: Sequence[SuitabilityMaps], jobs: int 
             if cells.count:
                 maps.paint(cells, put)
 
-    needed = stack.using({name for maps in batch for name in maps.model.names})
-    write_maps(needed, [file for maps in batch for file in maps.files], paint, jobs=jobs)
+    names = [set(maps.model.names) for maps in batch]
+    files = [file for maps in batch for file in maps.files]
+    write_maps(stack.using(set.union(*names)), files, paint, needs=set.intersection(*names), jobs=jobs)
