@@ -10,6 +10,8 @@ PROTOCOLS = ("same", "split", "bootstrap")
 THRESHOLD_RULES = ("mtp", "p10", "max-sss", "equal-ss")
 FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indicator")
 
+SELECTION_BIAS_REPEATS = 25
+
 OWN_REFERENCE = {"none": "uniform", "debias": "effort", "factor": "effort", "approx-factor": "target-group"}
 """The reference that shares the bias each method assumes."""
 

@@ -89,7 +89,7 @@ class Settings:
 
     @property
     def layer_paths(self) -> tuple[Path, ...]:
-        return tuple(Path(path) for path in _as_list(self.layers))
+        return tuple(Path(path) for path in as_list(self.layers))
 
     @property
     def known_effort(self) -> bool:
@@ -132,7 +132,8 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _as_list(value: Any) -> tuple[Any, ...]:
+def as_list(value: Any) -> tuple[Any, ...]:
+    """One name or path stands for a list of one."""
     return (value,) if isinstance(value, str) or not hasattr(value, "__iter__") else tuple(value)
 
 
@@ -147,7 +148,7 @@ def _checked(name: str, value: Any, default: Any) -> Any:
         value = value.item()  # a numpy scalar
     number = isinstance(value, int | float) and not isinstance(value, bool)
     if name in _LISTS or name in PATH_OPTIONS:
-        items = _as_list(value) if name in _LISTS else (value,)
+        items = as_list(value) if name in _LISTS else (value,)
         require(all(isinstance(item, str | os.PathLike) and os.fspath(item) for item in items), "text, and not empty")
         texts = tuple(dict.fromkeys(os.fspath(item) for item in items))
         return texts if name in _LISTS else texts[0]
