@@ -36,6 +36,7 @@ TABLES = (
     "replicates",
 )
 FEW_RECORDS = 10
+_MOST_ADDED_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,13 @@ def _warn_of_fit(outcome: Outcome, data: TrainingData, settings: Settings) -> No
     if not outcome.model.term_count:
         warn("No feature earned a weight, so the model is flat: it rates every site the same.")
     elif outcome.tuning is not None and not outcome.tuning.beats_flat_model:
-        warn("On held-out records, the settings that --tune chose do no better than a flat model.")
+        warn("On held-out records, the settings that --tune chose are no better than a flat model, within chance.")
+    added = outcome.model.calibration.points - len(data.background)
+    if settings.bias_method != "approx-factor" and added > _MOST_ADDED_SHARE * len(data.background):
+        warn(
+            f"Its records add {added:,} points to a background of {len(data.background):,}, which flattens the model. "
+            f"Use a larger background ({'--background-size' if settings.background is None else '--background'})."
+        )
     effort = data.presences.effort
     if settings.known_effort and effort is not None and (unsurveyed := int(np.count_nonzero(effort == 0))):
         warn(

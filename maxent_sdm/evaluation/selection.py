@@ -10,7 +10,7 @@ from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.correlation import correlations
 from maxent_sdm.evaluation.effects import gain_losses
 from maxent_sdm.evaluation.folds import inner_folds
-from maxent_sdm.evaluation.simplest import simplest_good_enough, standard_errors
+from maxent_sdm.evaluation.simplest import beats_flat_model, simplest_good_enough
 from maxent_sdm.fitting.fit import fit_model
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.model.model import Model
@@ -91,6 +91,8 @@ def _best_count(data: TrainingData, recipe: Recipe, settings: Settings) -> int:
     sizes: Sequence[int] = [size for size, _ in paths[0]]
     gains = np.array(paths)[:, :, 1]
     best = simplest_good_enough(gains, sizes)
-    if gains[:, best].mean() <= standard_errors(gains)[best]:
-        warn("On held-out records, the variables that --select auto chose do no better than a flat model.")
+    if not beats_flat_model(gains[:, best]):
+        warn(
+            "On held-out records, the variables that --select auto chose are no better than a flat model, within chance."
+        )
     return sizes[best]

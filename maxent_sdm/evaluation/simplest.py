@@ -12,6 +12,11 @@ def standard_errors(by_fold: Floats) -> Floats:
     return by_fold.std(axis=0, ddof=1) / len(by_fold) ** 0.5
 
 
+def beats_flat_model(gains: Floats) -> bool:
+    """From the held-out gains of the best of several models, which luck alone often puts one standard error above 0."""
+    return bool(gains.mean() > 2 * standard_errors(gains))
+
+
 def simplest_good_enough(gains: Floats, complexity: Sequence[float] | Floats) -> int:
     """The least complex column of `gains` (a row per fold) that is within one standard error of the best.
 

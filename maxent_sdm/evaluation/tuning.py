@@ -10,7 +10,7 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.folds import Fold
 from maxent_sdm.evaluation.reference import Reference
-from maxent_sdm.evaluation.simplest import simplest_good_enough, standard_errors
+from maxent_sdm.evaluation.simplest import beats_flat_model, simplest_good_enough, standard_errors
 from maxent_sdm.fitting.fit import fit_path
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.model.model import Model
@@ -47,7 +47,7 @@ def tune(recipe: Recipe, folds: Sequence[Fold]) -> Tuning:
         }
         for column, each in enumerate(grid)
     ]
-    return Tuning(grid[chosen], rows, bool(means[chosen] > errors[chosen]))
+    return Tuning(grid[chosen], rows, beats_flat_model(gains[:, chosen]))
 
 
 def with_aicc(rows: Sequence[Row], data: TrainingData, recipe: Recipe) -> list[Row]:
