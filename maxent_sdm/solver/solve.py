@@ -4,6 +4,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers
 from maxent_sdm.solver.coordinate_descent import minimise_quadratic, violations
+from maxent_sdm.solver.gibbs import gibbs, log_shares
 from maxent_sdm.solver.problem import Problem, Solution
 from maxent_sdm.solver.working_set import WorkingSet
 
@@ -14,13 +15,12 @@ _ENTERING = 30
 
 def solve(problem: Problem, start: Solution | None = None, most_iterations: int = MOST_ITERATIONS) -> Solution:
     """Minimise until the optimality conditions hold to TOLERANCE. `start` is a solution over the same features."""
-    with np.errstate(divide="ignore"):
-        log_prior = np.log(problem.prior / problem.prior.sum())
+    log_prior = log_shares(problem.prior)
     working = WorkingSet(problem.features, len(log_prior))
     if start is not None:
         working.add(start.indices, start.weights)
     exponent = working.weights @ working.columns
-    q, log_normaliser = _gibbs(log_prior + exponent)
+    q, log_normaliser = gibbs(log_prior + exponent)
     iterations = 0
     while True:
         means = problem.features.expectations(q)
@@ -46,15 +46,6 @@ def solve(problem: Problem, start: Solution | None = None, most_iterations: int 
     return Solution(
         working.indices[order], working.weights[order], exponent, gain, iterations, worst, worst <= TOLERANCE
     )
-
-
-def _gibbs(log_weights: Floats) -> tuple[Floats, float]:
-    top = log_weights.max()
-    # The floor keeps denormal numbers, which are very slow, out of the sums.
-    q = np.exp(np.maximum(log_weights - top, -200.0))
-    total = q.sum()
-    q /= total
-    return q, float(top + np.log(total))
 
 
 def _reward(problem: Problem, indices: Integers, weights: Floats) -> float:
@@ -97,7 +88,7 @@ def _line_search(
     for halvings in range(60):
         size = 0.5**halvings
         trial = weights + size * step if halvings else proposal
-        q, trial_normaliser = _gibbs(log_weights + size * change)
+        q, trial_normaliser = gibbs(log_weights + size * change)
         if trial_normaliser - _reward(problem, indices, trial) <= before + 0.01 * size * promised + 1e-13:
             working.weights = trial
             return size * change, q, trial_normaliser
