@@ -1,0 +1,229 @@
+"""The methods paragraph. Each part is empty unless the run did it; the ODMAP table reuses them."""
+
+from pathlib import PurePath
+
+from maxent_sdm import __version__
+from maxent_sdm.notices import counted
+from maxent_sdm.report.citations import Citations
+from maxent_sdm.report.fit.facts import Facts
+from maxent_sdm.report.page import fixed, is_number, p_value
+from maxent_sdm.report.wording import listed
+
+
+def sentences(*parts: object) -> str:
+    return " ".join(str(part) for part in parts if part)
+
+
+def file_name(path: object) -> str:
+    return PurePath(str(path)).name or str(path)
+
+
+class Methods:
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.cite = facts, Citations()
+        self._report, self._settings, self._fit = facts.report, facts.report.settings, facts.fit
+
+    @property
+    def paragraph(self) -> str:
+        opening = (
+            f"We modelled the distribution of {self._report.model.species} by maximum entropy "
+            f"({self.cite('maxent')}) with maxent-sdm {__version__}, "
+            f"from {counted(self.facts.records, 'presence record')} "
+            f"and {counted(len(self._report.data.variables), 'environmental variable')}."
+        )
+        data = (self.filters, self.background, self.correction)
+        model = (self.selection, self.model, self.tuning, self.output)
+        return sentences(opening, *data, *model, self.validation, self.scores, self.nulls, self.importance, self.refits)
+
+    @property
+    def filters(self) -> str:
+        if (settings := self._settings) is None:
+            return ""
+        steps = (
+            settings.years and f"limited to the years {settings.years}",
+            settings.max_uncertainty is not None
+            and f"dropped if their stated uncertainty exceeded {settings.max_uncertainty:g} m",
+            settings.study_area and "limited to the study area",
+            not settings.keep_duplicates
+            and f"reduced to one per {'cell' if settings.layers else 'pair of coordinates'}",
+            settings.thin and f"thinned to at least {settings.thin:g} km apart",
+        )
+        return f"Records were {listed(filter(None, steps))}." if any(steps) else ""
+
+    @property
+    def background(self) -> str:
+        settings, sites = self._settings, self._report.data.background
+        if settings is None:
+            return f"The background had {counted(len(sites), 'point')}."
+        if settings.background is not None:
+            source = f"{counted(len(sites), 'point')} supplied in {file_name(settings.background)}"
+        elif len(sites) == settings.background_size:
+            source = f"{counted(len(sites), 'cell')} drawn at random from those with data"
+        else:
+            source = f"{counted(len(sites), 'cell')} with data"
+        source += " inside the study area" if settings.study_area else ""
+        source += f" within {settings.buffer:g} km of a record" if settings.buffer else ""
+        return f"The background was {source}{', weighted by their true area' if sites.area is not None else ''}."
+
+    @property
+    def target_group(self) -> str:
+        settings, group = self._settings, self._report.data.target_group
+        text = counted(len(group or ()), "target-group site")
+        if settings is None:
+            return text
+        column = f" with the species' value of ‘{settings.group_column}’" if settings.group_column else ""
+        return f"{text} (the records in {file_name(settings.target_group or settings.occurrences)}{column})"
+
+    @property
+    def effort(self) -> str:
+        if (settings := self._settings) is None:
+            return "Effort was supplied."
+        if settings.estimates_effort:
+            return f"Effort was estimated by an uncorrected maxent fit to {self.target_group}."
+        column = f"the column ‘{settings.bias_column}’"
+        return f"Effort was taken from {file_name(settings.bias_grid) if settings.bias_grid else column}."
+
+    @property
+    def correction(self) -> str:
+        if (bias := self._fit.bias) == "none":
+            return "No correction for sampling bias was made in the fit."
+        if bias == "approx-factor":
+            return (
+                f"To correct for sampling bias, the records were contrasted with {self.target_group} "
+                f"(ApproxFactorBiasOut: {self.cite('bias', 'target-group')}), and the model was then normalised "
+                "over the background."
+            )
+        how = {
+            "factor": "the sampling effort served as the prior distribution and was then factored out (FactorBiasOut",
+            "debias": "feature averages were estimated with each record weighted by the inverse of the sampling "
+            "effort at its site (DebiasAverages",
+        }
+        return f"To correct for sampling bias, {how[bias]}: {self.cite('bias')}). {self.effort}"
+
+    @property
+    def selection(self) -> str:
+        if (settings := self._settings) is None or not settings.selects:
+            return ""
+        limit = settings.max_correlation
+        steps = (
+            limit and f"keeping the stronger of any continuous pair with |r| above {limit:g}",
+            settings.select and "recursive elimination" + (", stopped by held-out gain" * (settings.select == "auto")),
+        )
+        if not self.facts.reuses_selecting_records:
+            protocol = (
+                f"One part of the records selected the variables and the other {self._fit.presences:,} fitted them"
+            )
+        elif settings.select_protocol == "bootstrap":
+            protocol = "One bootstrap sample of the records selected the variables and another fitted them"
+        else:
+            protocol = (
+                "The same records selected and fitted the variables, which tends to inflate their estimated effects"
+            )
+        names = self._report.model.names
+        return (
+            f"Variables were selected by {' and then '.join(filter(None, steps))}, which left {len(names)} "
+            f"({listed(names)}). {protocol} ({self.cite('selection')})."
+        )
+
+    @property
+    def model(self) -> str:
+        fit, members, settings = self._fit, self._report.model.members, self._settings
+        if self.facts.ensemble:
+            smooth = any(member.exponent.waves for member in members)
+            return sentences(
+                f"The model is an ensemble: a weighted mean of the linear predictors of {len(members)} maxent fits "
+                f"({self.facts.members}).",
+                smooth and f"Random Fourier features ({self.cite('fourier')}) are smooth functions of the variables.",
+                fit.regularization != 1 and f"The members' penalties were multiplied by {fit.regularization:g}.",
+            )
+        constant = settings and settings.penalty_constant
+        penalty = f"one penalty constant of {constant:g} and " if constant else ""
+        return (
+            f"The model used {self.facts.features} features under an L1 penalty, with {penalty}a regularization "
+            f"multiplier of {fit.regularization:g}; {counted(self._report.model.term_count, 'feature')} had weight."
+        )
+
+    @property
+    def tuning(self) -> str:
+        if not (rows := self.facts.table("tuning")):
+            return ""
+        what = (
+            "The feature classes and multiplier were"
+            if len({row["features"] for row in rows}) > 1
+            else "The multiplier was"
+        )
+        return (
+            f"{what} chosen among {len(rows)} candidates by cross-validation, as the simplest whose held-out gain "
+            "was within one standard error of the best."
+        )
+
+    @property
+    def output(self) -> str:
+        scale = self._report.scale
+        source = f" ({self.cite('cloglog')})" if scale == "cloglog" else ""
+        return f"Predictions are on the {scale} scale{source}, and are read as relative suitability."
+
+    @property
+    def validation(self) -> str:
+        facts, settings = self.facts, self._settings
+        if not facts.validated:
+            if (test := self._report.test) is not None:
+                return f"The model was tested on {counted(len(test.presences), 'record')} kept out of the fit."
+            return "The model was not validated on held-out records."
+        steps = (
+            ()
+            if settings is None
+            else (
+                settings.estimates_effort and "effort estimation",
+                settings.selects and "variable selection",
+                settings.tune and "tuning",
+            )
+        )
+        failed = sum(row["status"] != "scored" for row in facts.table("folds"))
+        blocks = f" ({self.cite('blocks')})" if self._report.validation.get("block_km") else ""
+        nested = f", repeating {listed(filter(None, steps))} inside each fold" if any(steps) else ""
+        return sentences(
+            f"We cross-validated over {facts.folds}{blocks}{nested}, "
+            f"and scored held-out records against {facts.reference}.",
+            self._report.reference == "effort" and self._fit.bias in ("none", "approx-factor") and self.effort,
+            failed and f"{counted(failed, 'fold')} failed and {'is' if failed == 1 else 'are'} in no mean.",
+        )
+
+    @property
+    def scores(self) -> str:
+        summary, test = self._report.summary, self._report.test
+        if not self.facts.validated:
+            return f"Their AUC against the background was {fixed(test.auc)}." if test else ""
+
+        def score(name: str) -> str:
+            spread = summary.get(f"{name}_sd")
+            return fixed(summary[name]) + (f" (SD {fixed(spread)})" if is_number(spread) else "")
+
+        boyce = is_number(summary.get("cv_boyce"))
+        tail = f" and the continuous Boyce index ({self.cite('boyce')}) was {score('cv_boyce')}" if boyce else ""
+        return f"Averaged over folds, the held-out AUC was {score('cv_auc')}{tail}."
+
+    @property
+    def nulls(self) -> str:
+        if not (count := len(self.facts.table("null_models"))):
+            return ""
+        p = p_value(self._report.summary.get("null_p"))
+        return (
+            f"The held-out AUC was compared with that of {counted(count, 'null model')}, fitted to records drawn at "
+            f"random from {self.facts.reference} ({self.cite('nulls')}; p {'' if '<' in p else '= '}{p})."
+        )
+
+    @property
+    def importance(self) -> str:
+        return sentences(
+            self.facts.table("importance")
+            and "Variable importance is the fall in training AUC when a variable's values are permuted.",
+            self.facts.table("jackknife") and "The model was also refitted without, and with only, each variable.",
+        )
+
+    @property
+    def refits(self) -> str:
+        count = len(self._report.model.replicates)
+        return f"Uncertainty is the standard deviation over {count} bootstrap refits with the same settings." * bool(
+            count
+        )

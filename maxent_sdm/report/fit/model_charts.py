@@ -1,0 +1,195 @@
+"""The plots of a species' report."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.evaluation.cross_validation import ROC_SHARES
+from maxent_sdm.evaluation.metrics import Shares, roc_curve
+from maxent_sdm.evaluation.reference import Reference
+from maxent_sdm.report.drawing import canvas, plots
+from maxent_sdm.report.drawing.chart import Chart, Panel
+from maxent_sdm.report.drawing.plots import Line
+from maxent_sdm.report.fit.facts import Facts
+
+_RUG_MARKS = 60
+_MOST_FOLD_CURVES = 20
+_ROC_AXIS = {
+    "uniform": "the background",
+    "effort": "the effort-weighted background",
+    "target-group": "target-group sites",
+}
+
+
+def model_charts(facts: Facts) -> dict[str, Chart]:
+    charts = {
+        "responses": _responses(facts),
+        "classes": _classes(facts),
+        "importance": _importance(facts),
+        "jackknife": _jackknife(facts),
+        "roc": _roc(facts),
+        "omission": _omission(facts),
+        "tuning": _tuning(facts),
+        "null_models": _null_models(facts),
+        "correlations": _correlations(facts),
+    }
+    return {name: chart for name, chart in charts.items() if chart is not None and chart.panels}
+
+
+def column(rows: Sequence[Row], name: str) -> Floats:
+    return np.array([row.get(name) for row in rows], float)
+
+
+def _curves(facts: Facts, *, categorical: bool) -> dict[str, list[Row]]:
+    """The response rows of each variable of one kind that has weight, the most important first."""
+    rows = defaultdict(list)
+    for row in facts.table("responses"):
+        rows[row["variable"]].append(row)
+    wanted = {each.name for each in facts.model.variables if each.categorical == categorical} & facts.used
+    return {name: rows[name] for name in facts.ranked if name in wanted and rows[name]}
+
+
+def _fold_band(rows: Sequence[Row]) -> plots.Band | None:
+    return (column(rows, "fold_min"), column(rows, "fold_max")) if "fold_min" in rows[0] else None
+
+
+def _responses(facts: Facts) -> Chart:
+    curves, panels = _curves(facts, categorical=False), []
+    for name, rows in list(curves.items())[: facts.most_drawn]:
+        values = np.sort(facts.report.data.presences.values[name])
+        rug = np.unique(values[np.linspace(0, len(values) - 1, _RUG_MARKS).round().astype(int)])
+        draw = partial(plots.response, name, column(rows, "value"), column(rows, "cloglog"), _fold_band(rows), rug)
+        panels.append(Panel(f"Response to {name}", draw))
+    return Chart(panels, [row for rows in curves.values() for row in rows], columns=3 if len(panels) <= 12 else 5)
+
+
+def _classes(facts: Facts) -> Chart:
+    panels, numbers = [], []
+    for name, rows in _curves(facts, categorical=True).items():
+        counts = dict(zip(*np.unique(facts.report.data.presences.values[name], return_counts=True), strict=True))
+        rows = [{**row, "records": int(counts.get(row["value"], 0))} for row in rows]
+        numbers += rows
+        commonest = sorted(rows, key=lambda row: -row["records"])[: facts.most_classes]
+        shown = sorted(commonest, key=lambda row: row["value"])
+        labels = [f"{canvas.label(row['class'], 14)} ({row['records']:,})" for row in shown]
+        title = name if len(shown) == len(rows) else f"{canvas.label(name)}: {len(shown)} of {len(rows):,} classes"
+        options = {"title": title, "band": _fold_band(shown), "reach": (0, 1)}
+        draw = partial(plots.bars, labels, {"": column(shown, "cloglog")}, "Suitability", **options)
+        panels.append(Panel(f"Effect of each class of {name}", draw))
+    return Chart(panels[: facts.most_class_panels], numbers)
+
+
+def _importance(facts: Facts) -> Chart | None:
+    rows = facts.table("importance")
+    shown = [row for row in rows if row["variable"] in facts.model.names][: facts.most_drawn]
+    if not shown or not facts.used:
+        return None
+    series = {"": column(shown, "permutation_importance")}
+    draw = partial(plots.bars, [row["variable"] for row in shown], series, "Permutation importance (%)")
+    return Chart([Panel("Permutation importance of each variable", draw)], rows)
+
+
+def _jackknife(facts: Facts) -> Chart | None:
+    rows = facts.table("jackknife")
+    if not rows:
+        return None
+    shown, panels = sorted(rows, key=lambda row: -(row["gain_only"] or 0))[: facts.most_drawn], []
+    kinds = [
+        ("cv_gain", "Held-out gain", facts.report.summary.get("cv_gain")),
+        ("gain", "Training gain", facts.fit.gain),
+    ]
+    for prefix, label, whole in kinds:
+        if f"{prefix}_only" in rows[0]:
+            series = {"With only it": column(shown, f"{prefix}_only"), "Without it": column(shown, f"{prefix}_without")}
+            mark = None if whole is None else ("With all variables", whole)
+            draw = partial(plots.bars, [row["variable"] for row in shown], series, label, mark=mark)
+            panels.append(Panel(f"{label} with only, and without, each variable", draw))
+    return Chart(panels, rows)
+
+
+def _roc(facts: Facts) -> Chart | None:
+    report, exponent = facts.report, facts.model.exponent
+    reference = Reference.of(report.data, report.reference, with_presences=True)
+    if not reference.weights.any():
+        return None
+    curve = partial(roc_curve, others=exponent(reference.sites.values), weights=reference.weights, shares=ROC_SHARES)
+    numbers = {"reference_share": ROC_SHARES, "training": curve(exponent(report.data.presences.values))}
+    folds = {f"fold_{n}": np.array(each, float) for n, each in enumerate(report.validation.get("roc", ()), 1) if each}
+    folds = {name: each for name, each in folds.items() if np.isfinite(each).all()}
+    lines = [plots.DIAGONAL]
+    for position, each in enumerate(list(folds.values())[:_MOST_FOLD_CURVES]):
+        lines.append(_roc_line("" if position else "Each fold", each, canvas.SKY, "-", 0.7))
+    if folds:
+        numbers |= {"held_out_mean": np.mean(list(folds.values()), axis=0), **folds}
+        lines.append(_roc_line("Held-out mean", numbers["held_out_mean"], canvas.BLUE, "-", 2))
+    if report.test is not None and len(report.test.presences):
+        numbers["test"] = curve(exponent(report.test.presences.values))
+        lines.append(_roc_line("Test records", numbers["test"], canvas.BLUE, "-", 2))
+    lines.append(_roc_line("Training", numbers["training"], canvas.RED, "--", 1.2))
+    draw = partial(plots.unit_curves, f"Share of {_ROC_AXIS[report.reference]}", "Share of records found", lines)
+    return Chart([Panel("ROC curves", draw)], numbers)
+
+
+def _roc_line(name: str, found: Floats, colour: str, style: str, width: float) -> Line:
+    return Line(name, np.append(0, ROC_SHARES), np.append(0, found), colour, style, width)
+
+
+def _omission(facts: Facts) -> Chart:
+    report, predict, cuts = facts.report, facts.model.predict, np.linspace(0, 1, 201)
+    uniform = Reference.of(report.data, "uniform", with_presences=True)
+    numbers = {
+        "cloglog": cuts,
+        "training_omission": Shares(predict(report.data.presences.values)).below(cuts),
+        "area_share": 1 - Shares(predict(uniform.sites.values), uniform.weights).below(cuts),
+    }
+    lines = [
+        Line("Training records left out", cuts, numbers["training_omission"], canvas.RED, "--", 1.2),
+        Line("Background in range", cuts, numbers["area_share"], canvas.GREEN),
+    ]
+    if report.test is not None and len(report.test.presences):
+        numbers["test_omission"] = Shares(predict(report.test.presences.values)).below(cuts)
+        lines.append(Line("Test records left out", cuts, numbers["test_omission"]))
+    marks = {row["rule"]: row["cloglog"] for row in facts.table("thresholds")[:6]}
+    draw = partial(plots.unit_curves, "Threshold (cloglog)", "Share", lines, marks)
+    return Chart([Panel("Omission and area at each threshold", draw)], numbers)
+
+
+def _tuning(facts: Facts) -> Chart | None:
+    rows, lines = facts.table("tuning"), []
+    if not rows:
+        return None
+    for features, colour, marker in zip(
+        dict.fromkeys(row["features"] for row in rows), canvas.COLOURS, "os^Dv", strict=False
+    ):
+        path = [row for row in rows if row["features"] == features]
+        initials = "".join(name[0] for name in features.split(",")).upper()
+        lines.append(Line(initials, column(path, "regularization"), column(path, "cv_gain"), colour, marker=marker))
+    chosen = [row for row in rows if row["chosen"]]
+    lines.append(
+        Line("Chosen", column(chosen, "regularization"), column(chosen, "cv_gain"), canvas.INK, "", marker="o")
+    )
+    return Chart([Panel("Held-out gain of each candidate", partial(plots.tuning, lines))], rows)
+
+
+def _null_models(facts: Facts) -> Chart | None:
+    scores = column(facts.table("null_models"), "cv_auc")
+    if not facts.validated or not np.isfinite(scores).any():
+        return None
+    mark = ("The real records", facts.report.summary["cv_auc"])
+    draw = partial(plots.histogram, scores[np.isfinite(scores)], "Held-out AUC", "Null models", mark)
+    return Chart([Panel("Held-out AUC of the null models", draw)], facts.table("null_models"))
+
+
+def _correlations(facts: Facts) -> Chart | None:
+    names, matrix = facts.correlations
+    if len(names) < 2:
+        return None
+    leading = set([name for name in facts.ranked if name in names][: facts.most_correlated])
+    shown = [position for position, name in enumerate(names) if name in leading]
+    draw = partial(plots.correlation_matrix, [names[at] for at in shown], matrix[np.ix_(shown, shown)])
+    pairs = zip(*np.triu_indices(len(names), 1), strict=True)
+    rows = [{"first": names[a], "second": names[b], "r": matrix.item(a, b)} for a, b in pairs]
+    return Chart([Panel("Correlations between the variables", draw)], rows)

@@ -1,0 +1,33 @@
+"""One species' report. Importing this is quick: matplotlib and jinja2 load when a page is written."""
+
+from importlib import import_module
+from pathlib import Path
+
+from maxent_sdm.evaluation.spreading import Spread
+from maxent_sdm.report.fit.content import Correction, SpeciesReport, TestSample
+from maxent_sdm.report.surface import Surface
+
+__all__ = ["Correction", "SpeciesReport", "Surface", "TestSample", "load_libraries", "write_species_report"]
+
+
+def load_libraries() -> None:
+    """Do the slow importing now, so that forked workers need not each repeat it."""
+    for name in ("drawing.chart", "fit.map_charts", "fit.model_charts"):
+        import_module(f"maxent_sdm.report.{name}")
+
+
+def write_species_report(report: SpeciesReport, path: Path, figures: Path | None = None, spread: Spread = map) -> None:
+    """Write the page, last. With a `figures` folder, each figure is also saved there as SVG, PNG and CSV."""
+    from maxent_sdm.report.drawing.chart import draw_charts
+    from maxent_sdm.report.fit.facts import Facts
+    from maxent_sdm.report.fit.map_charts import MapCharts
+    from maxent_sdm.report.fit.methods import Methods
+    from maxent_sdm.report.fit.model_charts import model_charts
+    from maxent_sdm.report.fit.odmap import odmap_rows
+    from maxent_sdm.report.page import write_page
+
+    facts, maps = Facts(report), MapCharts(report)
+    pictures = draw_charts(maps.charts() | model_charts(facts), figures, spread)
+    methods = Methods(facts)
+    parts = {"facts": facts, "maps": maps, "pictures": pictures, "methods": methods, "odmap": odmap_rows(methods)}
+    write_page(path, "species.html", r=report, saves_figures=figures is not None, **parts)

@@ -1,0 +1,37 @@
+"""Phrases that several pages must use alike."""
+
+from collections.abc import Iterable
+
+REFERENCES = {
+    "uniform": "the uniform background",
+    "effort": "the background weighted by sampling effort",
+    "target-group": "the target-group sites",
+}
+CORRECTIONS = {
+    "none": "no correction for sampling bias",
+    "debias": "sampling bias corrected by weighting each record by the inverse of the effort at its site (debias)",
+    "factor": "sampling bias corrected by factoring out the sampling effort (factor)",
+    "approx-factor": "sampling bias corrected by contrasting the records with target-group sites (approx-factor)",
+}
+SCALES = {
+    "cloglog": "The cloglog scale is an index of relative suitability from 0 to 1, not a probability of presence.",
+    "logistic": "The logistic scale is an index of relative suitability from 0 to 1, not a probability of presence.",
+    "raw": "The raw scale is a relative rate of occurrence, normalised over the training background. "
+    "It is not a probability of presence.",
+    "cumulative": "The cumulative scale runs from 0 to 100: the percentage of the modelled distribution that lies in "
+    "places no more suitable than this one. It is not a probability of presence.",
+}
+THRESHOLDS = {
+    "mtp": "minimum training presence",
+    "p10": "10th percentile of training presences",
+    "max-sss": "maximum sensitivity plus specificity",
+    "equal-ss": "equal sensitivity and specificity",
+}
+
+
+def listed(items: Iterable[object], most: int = 40) -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
