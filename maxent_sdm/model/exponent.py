@@ -30,11 +30,12 @@ class Exponent:
         return tuple(sorted(names.union(self.waves.variables if self.waves else ())))
 
     def __call__(self, values: Values, clamp: bool = True) -> Floats:
-        """The exponent, in float64, at sites without missing values."""
-        total = np.zeros(len(next(iter(values.values()))))
+        """The exponent, in float64, at sites without missing values. A site's value never depends on the others."""
+        columns = {name: values[name] for name in self.used}
+        total = np.full(len(next(iter((columns or values).values()))), self._constant)
         for start in range(0, len(total), _CHUNK):
             part = slice(start, start + _CHUNK)
-            self._add({name: self._column(name, values[name][part], clamp) for name in self.used}, clamp, total[part])
+            self._add({name: self._column(name, x[part], clamp) for name, x in columns.items()}, clamp, total[part])
         if clamp and self.cap is not None:
             np.minimum(total, self.cap, out=total)
         return total
@@ -46,16 +47,30 @@ class Exponent:
     def _add(self, values: Values, clamp: bool, total: Floats) -> None:
         for name, curve in self._curves:
             total += curve(values[name], clamp)
-        for term in self.terms:
-            if term.kind in ("quadratic", "product"):
-                product = values[term.variable] * values[term.other or term.variable]
-                if clamp:
-                    product.clip(term.low, term.high, out=product)
-                product -= term.low
-                product *= term.weight / (term.high - term.low)
-                total += product
+        product = np.empty_like(total)
+        for term, can_overshoot in self._products:
+            np.multiply(values[term.variable], values[term.other or term.variable], out=product)
+            if clamp and can_overshoot:
+                product.clip(term.low, term.high, out=product)
+            product *= term.weight / (term.high - term.low)
+            total += product
         if self.waves is not None:
             total += self.waves(values)
+
+    @cached_property
+    def _products(self) -> list[tuple[Term, bool]]:
+        """Each quadratic and product term, and whether it can leave its own range once its variables are clamped."""
+        products = []
+        for term in self.terms:
+            if term.kind in ("quadratic", "product"):
+                low, high = self.ranges.get(term.variable, (np.nan, np.nan))
+                held = term.kind == "quadratic" and low >= 0 and term.low <= low * low and high * high <= term.high
+                products.append((term, not held))
+        return products
+
+    @cached_property
+    def _constant(self) -> float:
+        return -sum((term.weight * term.low / (term.high - term.low) for term, _ in self._products), 0.0)
 
     @cached_property
     def _curves(self) -> list[tuple[str, Curve]]:
