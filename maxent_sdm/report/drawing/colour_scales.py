@@ -24,6 +24,8 @@ class Ramp:
     low: float
     high: float
     logarithmic: bool = False
+    whole: bool = False
+    """The values are counts."""
 
     def pixels(self, values: Floats) -> Pixels:
         """RGBA, clear where a value is missing."""
@@ -45,7 +47,7 @@ class Ramp:
     @property
     def ticks(self) -> dict[float, str]:
         if not self.logarithmic:
-            return {tick: tick_label(tick) for tick in round_ticks(self.low, self.high, 5)}
+            return {tick: tick_label(tick) for tick in round_ticks(self.low, self.high, 5, whole=self.whole)}
         powers = range(math.ceil(math.log10(self.low) - 1e-9), math.floor(math.log10(self.high) + 1e-9) + 1)
         ticks = [10.0**power for power in powers]
         ticks = ticks if len(ticks) > 1 else [self.low, math.sqrt(self.low * self.high), self.high]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.report.drawing import canvas
 from maxent_sdm.report.drawing.colour_scales import Ramp
 from maxent_sdm.report.drawing.maps import colour_bar
@@ -36,6 +36,10 @@ class Line:
 
 
 DIAGONAL = Line("", np.array([0.0, 1]), np.array([0.0, 1]), canvas.GREY, ":", 0.8)
+
+
+def column(rows: Sequence[Row], name: str) -> Floats:
+    return np.array([row.get(name) for row in rows], float)
 
 
 def response(name: str, x: Floats, y: Floats, band: Band | None, rug: Floats) -> Figure:

@@ -12,7 +12,7 @@ from maxent_sdm.evaluation.metrics import Shares, roc_curve
 from maxent_sdm.evaluation.reference import Reference
 from maxent_sdm.report.drawing import canvas, plots
 from maxent_sdm.report.drawing.chart import Chart, Panel
-from maxent_sdm.report.drawing.plots import Line
+from maxent_sdm.report.drawing.plots import Line, column
 from maxent_sdm.report.fit.facts import Facts
 
 _RUG_MARKS = 60
@@ -37,10 +37,6 @@ def model_charts(facts: Facts) -> dict[str, Chart]:
         "correlations": _correlations(facts),
     }
     return {name: chart for name, chart in charts.items() if chart is not None and chart.panels}
-
-
-def column(rows: Sequence[Row], name: str) -> Floats:
-    return np.array([row.get(name) for row in rows], float)
 
 
 def _curves(facts: Facts, *, categorical: bool) -> dict[str, list[Row]]:
@@ -74,7 +70,7 @@ def _classes(facts: Facts) -> Chart:
         numbers += rows
         commonest = sorted(rows, key=lambda row: -row["records"])[: facts.most_classes]
         shown = sorted(commonest, key=lambda row: row["value"])
-        labels = [f"{canvas.label(row['class'], 14)} ({row['records']:,})" for row in shown]
+        labels = [f"{canvas.label(row['class'], 14)} (n={row['records']:,})" for row in shown]
         title = name if len(shown) == len(rows) else f"{canvas.label(name)}: {len(shown)} of {len(rows):,} classes"
         options = {"title": title, "band": _fold_band(shown), "reach": (0, 1)}
         draw = partial(plots.bars, labels, {"": column(shown, "cloglog")}, "Suitability", **options)

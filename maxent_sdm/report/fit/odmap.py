@@ -105,7 +105,7 @@ def _assessment(methods: Methods) -> Section:
     auc = facts.report.summary.get("train_auc")
     return {
         "Performance on training data": sentences(
-            f"Regularised gain {fixed(facts.fit.gain)}{' (mean of the members)' * facts.ensemble}.",
+            f"Regularized gain {fixed(facts.fit.gain)}{' (mean of the members)' * facts.ensemble}.",
             is_number(auc) and f"AUC {fixed(auc)} against the uniform background.",
         ),
         "Performance on held-out data": sentences(methods.scores, methods.nulls) or facts.why_unvalidated,

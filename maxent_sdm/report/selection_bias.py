@@ -1,0 +1,60 @@
+"""The report of `sdm selection-bias`."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Row
+from maxent_sdm.evaluation.selection_bias import SelectionBias
+from maxent_sdm.report.citations import Citations
+from maxent_sdm.report.drawing import plots
+from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
+from maxent_sdm.report.failure import warning_on_failure
+from maxent_sdm.report.page import write_page
+
+_MOST_DETAILED = 40
+_MOST_VARIABLES = 20
+
+
+def write_selection_bias_report(
+    path: Path, results: Mapping[str, SelectionBias], *, repeats: int, command: str, warnings: Sequence[str]
+) -> None:
+    with warning_on_failure("The report"):
+        species = [_findings(name, result) for name, result in results.items()]
+        for each in species[:_MOST_DETAILED]:
+            each["pictures"] = draw_chart(_chart(each["result"].protocols, each["selected"][:_MOST_VARIABLES]))
+        context = {"repeats": repeats, "command": command, "warnings": warnings, "most_variables": _MOST_VARIABLES}
+        write_page(path, "selection_bias.html", species=species, cite=Citations(), **context)
+
+
+def _findings(name: str, result: SelectionBias) -> Row:
+    selected = [row for row in result.variables if row["times_selected"]]
+    reused, fresh = (
+        sum(row[key] * row["times_selected"] for row in selected) for key in ("effect_reused", "effect_fresh")
+    )
+    return {
+        "name": name,
+        "result": result,
+        "protocols": {row["protocol"]: row for row in result.protocols},
+        "selected": selected,
+        "never": [row["variable"] for row in result.variables if not row["times_selected"]],
+        "inflation": reused / fresh if fresh > 0 else None,
+        "pictures": [],
+    }
+
+
+def _chart(protocols: Sequence[Row], variables: Sequence[Row]) -> Chart:
+    names = [f"{row['protocol']} {row['name']}" for row in protocols]
+    aucs = {"Held-out": plots.column(protocols, "auc"), "Training": plots.column(protocols, "train_auc")}
+    draw = partial(plots.bars, names, aucs, "AUC", title="Scores", reach=(0, 1), mark=("Chance", 0.5))
+    panels = [Panel("Held-out and training AUC under each protocol", draw)]
+    effects = {
+        "On fresh records": plots.column(variables, "effect_fresh"),
+        "On reused records": plots.column(variables, "effect_reused"),
+    }
+    if variables and any(np.nan_to_num(each).any() for each in effects.values()):
+        draw = partial(plots.bars, [row["variable"] for row in variables], effects, "Size of effect", title="Effects")
+        panels.append(Panel("Each variable's effect on fresh and on reused records", draw))
+    return Chart(panels)

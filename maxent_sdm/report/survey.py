@@ -1,0 +1,73 @@
+"""The report of `sdm evaluate`: scores, ROC and calibration against a survey."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.evaluation.metrics import roc_curve
+from maxent_sdm.evaluation.survey import SurveyResult
+from maxent_sdm.progress import tracked
+from maxent_sdm.report.drawing import canvas, plots
+from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
+from maxent_sdm.report.drawing.plots import Line
+from maxent_sdm.report.page import write_page
+
+_MOST_DRAWN = 60
+_CLASSES = 10
+_SHARES = np.linspace(0, 1, 201)
+_Z = 1.959964  # for a 95% interval
+
+
+def write_survey_report(path: Path, results: Sequence[SurveyResult], warnings: Sequence[str]) -> None:
+    drawable = [each for each in results if len(each.present) and len(each.absent)]
+    drawn = tracked(drawable[:_MOST_DRAWN], "Drawing", min(len(drawable), _MOST_DRAWN))
+    write_page(
+        path,
+        "survey.html",
+        results=results,
+        warnings=warnings,
+        pictures={each: draw_chart(Chart([_roc(each), _calibration(each)])) for each in drawn},
+        drawable=len(drawable),
+        background=any(each.absences_are_background for each in results),
+    )
+
+
+def calibration(present: Floats, absent: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each tenth of the cloglog scale that has sites: their mean prediction, the presences and the absences."""
+    both = np.concatenate([present, absent])
+    classes = (both * _CLASSES).astype(int).clip(max=_CLASSES - 1)
+    sites, found = (np.bincount(each, minlength=_CLASSES) for each in (classes, classes[: len(present)]))
+    filled = sites > 0
+    means = np.bincount(classes, both, _CLASSES)[filled] / sites[filled]
+    return means, found[filled].astype(float), (sites - found)[filled].astype(float)
+
+
+def wilson_interval(successes: Floats, trials: Floats) -> plots.Band:
+    middle = (successes + _Z**2 / 2) / (trials + _Z**2)
+    half = _Z * np.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return middle - half, middle + half
+
+
+def _roc(result: SurveyResult) -> Panel:
+    found = roc_curve(result.present, result.absent, None, _SHARES)
+    lines = [plots.DIAGONAL, Line("", np.append(0, _SHARES), np.append(0, found))]
+    others = "the background" if result.absences_are_background else "absences"
+    draw = partial(plots.unit_curves, f"Share of {others} taken in", "Share of presences found", lines, title="ROC")
+    return Panel(f"ROC curve of {result.model.species}", draw)
+
+
+def _calibration(result: SurveyResult) -> Panel:
+    cloglog = (result.model.calibration.to_scale(each, "cloglog") for each in (result.present, result.absent))
+    means, found, others = calibration(*cloglog)
+    if result.absences_are_background:
+        # How many background points were drawn is arbitrary, so each kind of site is given half the weight.
+        found, others = found / found.sum(), others / others.sum()
+        lines, label = [Line("", means, found / (found + others), marker="o")], "Presences' share of the weight"
+    else:
+        band, label = wilson_interval(found, found + others), "Share of sites with the species"
+        lines = [plots.DIAGONAL, Line("", means, found / (found + others), canvas.BLUE, marker="o", band=band)]
+    draw = partial(plots.unit_curves, "Predicted suitability (cloglog)", label, lines, title="Calibration")
+    return Panel(f"Calibration of {result.model.species}", draw)
