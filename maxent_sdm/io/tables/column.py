@@ -163,22 +163,21 @@ class Column:
 
     def _groups_thousands(self, mark: int, rows: Mask, largest: float) -> bool:
         """Whether the mark in cells like 1,234 separates thousands. The column decides, and then the table."""
-        values, forms, _ = self._scan
-        if (forms == mark).any() or np.abs(values[rows]).max() <= largest >= np.nanmedian(np.abs(values)):
+        values, forms, others = self._scan
+        if (forms == mark).any() or (np.abs(values[rows]).max() <= largest and _mostly_within(values, largest)):
             return False
         other = POINT + COMMA - mark
-        if mark == POINT and self.table.from_workbook:
-            return False
-        if (forms == other).any():
-            return True
-        marks, delimiter = self.table.decimal_marks, self.table.layout.dialect.delimiter
-        if marks == {mark} or (mark == POINT and not marks and delimiter != b";"):
+        marks = {other} if (forms == other).any() else self.table.decimal_marks
+        if self.table.from_workbook:
+            marks = marks - {POINT}  # its true numbers have no decimal mark, so they say nothing about its text
+        if marks == {mark} or (mark == POINT and marks != {COMMA} and self.table.layout.dialect.delimiter != b";"):
             return False
         small, large = values[rows.argmax()], round(values[rows.argmax()] * 1000)
-        if marks == {other}:
+        ungrouped = (np.abs(values) >= 1000) & (others.codes < 0 if others.names else True)
+        if marks == {other} and not ungrouped.any():
             notices.warn(
-                f"{self.place(rows.argmax())} is read as {large}, not {small:g}, because the other columns have "
-                f"decimal {'points' if other == POINT else 'commas'}."
+                f"{self.place(rows.argmax())} is read as {large}, not {small:g}, because other numbers in the table "
+                f"have decimal {'points' if other == POINT else 'commas'}."
             )
             return True
         raise InputError(
@@ -190,6 +189,10 @@ class Column:
         seen: defaultdict[bytes, int] = defaultdict(count().__next__)
         codes = [np.fromiter(map(seen.__getitem__, part.tolist()), np.int32, len(part)) for part in parts]
         return Labels(list(map(self.table.layout.decode, seen)), np.concatenate([np.empty(0, np.int32), *codes]))
+
+
+def _mostly_within(values: Floats, largest: float) -> bool:
+    return bool((np.abs(values) <= largest).sum() > (np.abs(values) > largest).sum())
 
 
 def _label(cell: str) -> str:

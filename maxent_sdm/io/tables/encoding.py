@@ -20,7 +20,9 @@ _MARKS = {
 _WESTERN = ("cp1252", "mac_roman", "cp850")
 _ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,30}[\x80-\xff][A-Za-z\x80-\xff]{0,30}")
 # What western text does not hold: a capital or a sign inside a word, a rare sign, or a long run of accents.
-_GARBLED = re.compile(r"[a-z][À-ÖØ-ÞŒŠŽŸ]|[A-Za-z][^\w\s’´–—×°][a-z]|[\ufffdƒ†‡ˆ‰‹›˜¤¦¨¬¯¸‚∞∫─-▓]|[^\0-\x7f]{4}")
+_GARBLED = re.compile(
+    r"[a-z][À-ÖØ-ÞŒŠŽŸ]|[A-Za-z][^\w\s’´–—×°][a-z]|[\ufffdƒ†‡ˆ‰‹›˜¤¦¨¬¯¸‚∞∫─-▓]|[^\0-\x7f]{4}|^[–—][a-z]|œ$"
+)
 
 
 def text_pieces(source: Source, size: int) -> Iterator[bytes]:

@@ -72,7 +72,9 @@ def axis_of(name: str) -> tuple[str, bool] | None:
 
 
 def is_identifier(name: str) -> bool:
-    return not key(name) or bool(_IDENTIFIER.fullmatch(key(name)) or re.search(r"(?i:[\W_]id)$|[a-z]I[Dd]$", name))
+    return not key(name) or bool(
+        _IDENTIFIER.fullmatch(key(name)) or re.search(r"^\.\.\.\d+$|(?i:[\W_]id)$|[a-z]I[Dd]$", name)
+    )
 
 
 def is_among(name: str, ranks: Ranks) -> bool:

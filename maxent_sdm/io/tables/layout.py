@@ -13,6 +13,7 @@ from maxent_sdm.io.tables.tokenizer import Dialect, blocks
 _DELIMITERS = (b"\t", b";", b",", b"|")
 _SAMPLE_LINES = (30, 300)
 _NUMBER = re.compile(rb"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _HINT = re.compile(rb'"?sep=([^\w\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _UNQUOTED_DOWNLOAD = re.compile(rb"(gbifID|GLOBAL UNIQUE IDENTIFIER)\t")
 
@@ -86,9 +87,9 @@ def _first_lines(source: Source, count: int) -> tuple[bytes, bool]:
     text = b""
     for piece in text_pieces(source, 2**16):
         text += piece
-        if b"\0" in text[:2000].rstrip(b"\0") or text.startswith(b"\0"):
+        if len(_CONTROL.findall(text[:2000].rstrip(b"\0\x1a"))) > 5 or text.startswith(b"\0"):
             raise InputError(f"{source.label} is not a text table, or is damaged. Save the table as CSV or .xlsx.")
-        if enough := re.match(rb"[\s,;]*+(?:[^\r\n]*+[\r\n][\s,;]*?(?=[^\r\n])){%d}" % count, text):
+        if enough := re.match(rb"(?:[\s,;]*+[^\r\n]++[\r\n]){%d}" % count, text):
             return enough[0], False
         if len(text) > 2 * limits.LINE_BYTES:
             return text, False

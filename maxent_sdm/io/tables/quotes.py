@@ -5,6 +5,7 @@ unclosed mark takes no rows with it, and neither do two stray marks that happen 
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -87,18 +88,20 @@ def _holding(quoted: Quoted, positions: Integers) -> NDArray[np.bool_]:
 
 
 def _pair_by_chance(text: bytes, start: int, end: int, delimiter: bytes, width: int) -> bool:
-    """Whether the lines that the marks span are whole rows without them."""
-    lines = text[text.rfind(b"\n", 0, start) + 1 : text.find(b"\n", end)].split(b"\n")
+    """Whether the lines that the marks span are whole rows without them, and the marks would swallow their numbers."""
+    line_start = text.rfind(b"\n", 0, start) + 1
+    lines = [line.split(delimiter) for line in text[line_start : text.find(b"\n", end)].split(b"\n")]
     if len(lines) == 1:
-        return lines[0].count(delimiter) + 1 == width
-    first, *others = (line.split(delimiter) for line in lines)
-    numbers = [place for place, cell in enumerate(first) if _NUMBER.fullmatch(cell)]
-    rows = [cells for cells in others if len(cells) >= max(2, width or len(first))]
-    if len(first) >= width and any(_NUMBER.fullmatch(row[at]) for row in rows for at in numbers if at < len(row)):
-        return True
-    return (
-        width > 2
-        and len(first) == width
-        and len(rows) == len(others)
-        and (delimiter == b"\t" or any(_NUMBER.fullmatch(cell) for row in rows for cell in row[1:-1]))
-    )
+        return len(lines[0]) == width
+    opened, closed = text.count(delimiter, line_start, start), text.count(delimiter, text.rfind(b"\n", 0, end), end)
+    numbers = [
+        (line, place)
+        for line, cells in enumerate(lines)
+        if len(cells) >= max(2, width or len(lines[0]))
+        for place, cell in enumerate(cells)
+        if _NUMBER.fullmatch(cell)
+    ]
+    swallowed = {place for line, place in numbers if (0, opened) < (line, place) < (len(lines) - 1, closed)}
+    lines_with = Counter(place for _, place in numbers)
+    all_whole = all(len(cells) == width for cells in lines)
+    return any(all_whole or lines_with[place] > 1 for place in swallowed)

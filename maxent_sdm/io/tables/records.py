@@ -1,5 +1,6 @@
 """Which rows of a table are its records, and whether they line up with the header."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,7 @@ from maxent_sdm.io.tables.tokenizer import Block, blocks
 
 PIECE_BYTES = 2**21
 _BOM = b"\xef\xbb\xbf"
+_TOTAL = re.compile(rb'(sub|grand )?totals?[: "]*', re.IGNORECASE)
 _FILLER = b' \t"\n\xc2\xa0'
 
 
@@ -24,6 +26,7 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, Mask]
     for block in blocks(text_pieces(source, PIECE_BYTES), layout.dialect, source.label):
         block = block.rows(block.lines >= layout.first_line)
         block = block.rows(~(_blank(block, layout) | _comments(block, layout) | _headers(block, layout)))
+        block = block.rows(~_totals(block, source.label))
         if not len(block):
             continue
         total += len(block)
@@ -33,7 +36,7 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, Mask]
         lone = (block.ends - block.edges[block.first + 1] == block.counts - 1) & (len(layout.names) > 2)
         uneven.append(block.lines[(block.counts != layout.dialect.width) & ~lone])
         stray += [line for line in block.stray_lines if line >= layout.first_line][:1]
-        yield block, lone | (block.counts < min(layout.dialect.width, _named_width(layout)))
+        yield block, lone | (block.counts < min(3, layout.dialect.width, _named_width(layout)))
     if total and len(lines := np.concatenate(uneven)):
         notices.warn(
             f"{source.label}: {notices.counted(len(lines), 'row has', 'rows have')} more or fewer cells than the usual "
@@ -67,6 +70,20 @@ def _comments(block: Block, layout: Layout) -> Mask:
     starts = block.starts
     marked = block.letters[starts] == ord("#")
     return marked & ((block.counts != layout.dialect.width) | (block.letters[starts + 1] == ord(" ")))
+
+
+def _totals(block: Block, label: str) -> Mask:
+    """A spreadsheet's row of sums would pass for a site."""
+    starts, ends = block.starts, block.edges[block.first + 1]
+    starts = starts + (block.letters[starts] == ord('"'))
+    totals = np.zeros(len(block), bool)
+    for word in (starts, starts + len("sub"), starts + len("grand ")):
+        totals |= (block.letters[word] | 32 == ord("t")) & (block.letters[word + 4] | 32 == ord("l"))
+    for row in np.flatnonzero(totals).tolist():
+        totals[row] = bool(_TOTAL.fullmatch(block.text, starts[row], ends[row]))
+    if totals.any():
+        notices.note(f"{label}, line {block.lines[totals.argmax()]}: a row of totals is left out.")
+    return totals
 
 
 def _headers(block: Block, layout: Layout) -> Mask:

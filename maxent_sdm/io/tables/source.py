@@ -2,6 +2,7 @@
 
 import errno
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -14,7 +15,7 @@ from maxent_sdm.io.tables import limits
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
-_PACKED = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
+_PACKED = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\xfd7zXZ": "lzma"}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _NOT_TABLES = {
     (b"II*\0", b"MM\0*", b"II+\0"): "a TIFF raster",
@@ -120,7 +121,7 @@ def unwrap(source: Source, depth: int = 0) -> Source:
         raise InputError(f"{source.label} is packed more than {limits.NESTED_ARCHIVES} times, the limit. Unpack it.")
     start = source.start(512)
     for magic, module in _PACKED.items():
-        if start.startswith(magic):
+        if re.match(magic, start):
             return unwrap(replace(source, open=_unpacking(module, source.open)), depth + 1)
     if start.startswith((b"PK\3\4", b"PK\5\6")) or start[257:262] == b"ustar":
         from maxent_sdm.io.tables.archives import table_in_tar, table_in_zip

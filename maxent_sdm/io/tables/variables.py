@@ -59,7 +59,7 @@ def class_key(text: str, nodata: float | None = None) -> str:
     """Equal for two spellings of a class, and empty for a missing one."""
     value, form = read_number(text)
     if form == TEXT or np.isnan(value):
-        return name_key(text)
+        return name_key(text).removesuffix(".")
     return "" if value in (_USUAL_NODATA, nodata) else f"{value:.15g}"
 
 

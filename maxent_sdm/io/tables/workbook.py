@@ -70,4 +70,6 @@ def _as_source(workbook: Source, name: str, rows: list[list[Any]]) -> Source:
 def _cell(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, float) and value == round(value, 3) != round(value, 2):
+        return f"{value:.4f}"  # a true number must not look like the text 1.234, which may have a thousands separator
     return str(value).upper() if isinstance(value, bool) else str(value)

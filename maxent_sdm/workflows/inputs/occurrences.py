@@ -22,6 +22,7 @@ from maxent_sdm.workflows.inputs.site_table import SiteTable
 from maxent_sdm.workflows.inputs.table_variables import variable_positions
 
 _RENAME = "Rename or delete one of them"
+_NAME = re.compile(r"\w+( [\w.-]+){0,2}")
 _MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^name$|^art$|^genus$|^organism")
 
 
@@ -66,7 +67,7 @@ def _find_columns(table: Table, settings: Settings, variables: tuple[int, ...], 
 def _read_species(records: SiteTable, main: bool) -> None:
     column, fates = records.column("species"), records.fates
     if column is not None:
-        fates.species = read_names(column)
+        fates.species = _without_footnotes(read_names(column), records)
         if fates.species.names or main:
             fates.drop(fates.species.codes < 0, "no-species")
         if main and not fates.species.names:
@@ -82,6 +83,16 @@ def _read_species(records: SiteTable, main: bool) -> None:
             notices.warn(f"{told} If '{likely[0]}' holds the species, add --species-column '{likely[0]}'.")
         else:
             notices.note(told)
+
+
+def _without_footnotes(species: Labels, records: SiteTable) -> Labels:
+    """A line such as "Source: our survey" under the table is not one more species."""
+    notes = np.bincount(species.codes[records.cells.remarks] + 1, minlength=len(species.names) + 1)[1:]
+    if not notes.any():
+        return species
+    only_notes = (notes == species.counts()).tolist()
+    pairs = zip(species.names, only_notes, strict=True)
+    return species.merged("" if only and not _NAME.fullmatch(name) else name for name, only in pairs)
 
 
 def _drop_absences(records: SiteTable) -> None:

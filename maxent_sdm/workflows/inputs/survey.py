@@ -130,7 +130,7 @@ def _observed(states: Integers, rows: Integers) -> Observed:
 def _matches_none(table: Table, models: Sequence[StoredModel], kind: str, names: Sequence[str], fix: str) -> InputError:
     return InputError(
         f"{table.label} has none of the models' species ({listed([each.model.species for each in models])}). "
-        f"Its {kind} are: {listed([name for name in names if name])}. {fix}."
+        f"Its {kind} are: {listed([name for name in names if name]) or 'none'}. {fix}."
     )
 
 

@@ -1,0 +1,44 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.tables import save, scattered
+
+
+def sections(text):
+    parts = (part.partition("\n") for part in text.split("\n\n"))
+    return {title.split()[0]: pd.read_csv(io.StringIO(table)) for title, _, table in parts}
+
+
+def test_check_describes_records_alone(sdm, tmp_path):
+    path = save(tmp_path / "r.csv", scattered(13, taxon=["a"] * 12 + ["b"]).to_csv(index=False) + ",,1,1,a\n")
+    found = sections(sdm("check", "--occurrences", path, "--output", tmp_path / "fates.csv").stdout)
+    assert list(found) == ["Columns", "Records", "Species"]
+    assert found["Columns"].column.tolist() == ["lon", "lat", "taxon"]
+    assert found["Records"][["status", "rows"]].to_numpy().tolist() == [["kept", 13], ["no-coordinates", 1]]
+    assert found["Species"].outlook.tolist() == ["ready", "too few records to fit"]
+    assert len(pd.read_csv(tmp_path / "fates.csv")) == 14
+    assert "--overwrite" in sdm("check", "--occurrences", path, "--output", tmp_path / "fates.csv", exits=2).stderr
+    assert "also an input" in sdm("check", "--occurrences", path, "--output", path, "--overwrite", exits=2).stderr
+
+
+def test_check_lists_correlations_strongest_first(sdm, tmp_path):
+    sites = scattered(99).assign(slope=lambda table: table.down**2 - 9 * table.across)
+    path = save(tmp_path / "r.csv", sites)
+    pairs = sections(sdm("check", "--occurrences", path, "--background", path).stdout)["Correlations"]
+    assert pairs.r.tolist() == pytest.approx([sites[a].corr(sites[b]) for a, b, _ in pairs.to_numpy()])
+    assert len(pairs) == 3 and (np.diff(pairs.r.abs()) < 0).all()
+
+
+def test_check_reads_as_fit_does(sdm, tmp_path, layers):
+    path = save(tmp_path / "r.csv", pd.concat([scattered(30), scattered(5)]))
+    inputs = ["--occurrences", path, "--layers", layers, "--thin", 150]
+    found = sections(sdm("check", *inputs, "--output", tmp_path / "fates.csv").stdout)
+    assert found["Variables"][["variable", "high"]].to_numpy().tolist() == [["across", 28], ["down", 19]]
+    sdm("fit", *inputs, "--cv", "none", "--no-report", "--no-map", "--output", tmp_path / "run")
+    assert (tmp_path / "fates.csv").read_text() == (tmp_path / "run/records.csv").read_text()
+    sdm("check", "--config", tmp_path / "run/settings.toml", "--output", tmp_path / "again.csv")
+    assert (tmp_path / "fates.csv").read_text() == (tmp_path / "again.csv").read_text()
+    assert "--target-group" in sdm("check", *inputs, "--bias", "approx-factor").stderr

@@ -1,0 +1,166 @@
+"""Simulated downloads in the shape that each source gives them."""
+
+import gzip
+import io
+import tarfile
+
+import pytest
+
+from maxent_sdm.errors import InputError
+from tests.support.tables import kept_records, prepared, save, statuses, zipped
+
+SLOTH = "Bradypus variegatus"
+CLEAN = [(SLOTH, -65.5, -10.25), (SLOTH, -60.125, 2.75)]
+DWC = "http://rs.tdwg.org/dwc/terms/"
+
+
+def tabs(*rows):
+    return "".join(row.replace("|", "\t") + "\n" for row in rows)
+
+
+GBIF = tabs(
+    "gbifID|species|scientificName|locality|stateProvince|occurrenceStatus|individualCount|decimalLatitude|"
+    "decimalLongitude|coordinateUncertaintyInMeters|eventDate|year",
+    f'1|{SLOTH}|{SLOTH} Schinz, 1825|"Finca|Pará"|PRESENT||-10.25|-65.5|30.0|2001-02-03|2001',
+    f'2|{SLOTH}|{SLOTH} Schinz, 1825|"Río|Acre|PRESENT|2|2.75|-60.125||2010-01-01/2011-01-01|',
+    '3||Bradypus Linnaeus, 1758|5"|Acre|PRESENT||1|-61|10.0|2001|2001',
+    f"4|{SLOTH}|{SLOTH}|||ABSENT|0|1|-62|10.0|2001|2001",
+)
+
+
+def descriptor(kind, file, terms, dialect, role="core", more=""):
+    fields = "".join(f'<field index="{index}" term="{DWC}{term}"/>' for index, term in enumerate(terms) if term)
+    key = '<id index="0"/>' if role == "core" else '<coreid index="0"/>'
+    files = f"<files><location>{file}</location></files>"
+    return f'<{role} rowType="{DWC}{kind}" {dialect}>{files}{key}{fields}{more}</{role}>'
+
+
+def meta(*parts):
+    return f'<?xml version="1.0"?><archive xmlns="http://rs.tdwg.org/dwc/text/">{"".join(parts)}</archive>'
+
+
+TABBED = r'fieldsTerminatedBy="\t" fieldsEnclosedBy="" ignoreHeaderLines="1"'
+GBIF_ARCHIVE = {
+    "meta.xml": meta(
+        descriptor("Occurrence", "occurrence.txt", [*GBIF.split("\n")[0].split("\t"), "issue", "level"], TABBED),
+        descriptor("Occurrence", "verbatim.txt", ["gbifID", "decimalLatitude"], TABBED, "extension"),
+    ),
+    "verbatim.txt": tabs("gbifID|species|decimalLatitude|decimalLongitude", "1|wrong|1|1"),
+    "occurrence.txt": GBIF.replace("year\n", "year\tissue\tlevel\n"),
+    "citations.txt": "When using this dataset please cite it.",
+    "dataset/1.xml": "<eml/>",
+}
+
+
+@pytest.mark.parametrize(
+    "content", [GBIF, zipped({"0001-2403.csv": GBIF}), zipped(GBIF_ARCHIVE)], ids=["csv", "zip", "archive"]
+)
+def test_gbif(tmp_path, content):
+    path = save(tmp_path / "download", content)
+    study, _ = prepared(path)
+    assert kept_records(study) == CLEAN
+    assert statuses(study) == ["kept", "kept", "no-species", "absence"]
+    assert statuses(prepared(path, max_uncertainty=20)[0])[:2] == ["too-uncertain", "kept"]
+    assert statuses(prepared(path, years="2005-")[0])[:2] == ["outside-years", "kept"]
+    assert statuses(prepared(path, years="-2010")[0])[:2] == ["kept", "outside-years"]
+
+
+def test_an_unpacked_archive(tmp_path):
+    for name in ("meta.xml", "occurrence.txt", "verbatim.txt"):
+        save(tmp_path / name, GBIF_ARCHIVE[name])
+    study, _ = prepared(tmp_path)
+    assert kept_records(study) == CLEAN
+    assert tmp_path / "occurrence.txt" in study.input_files
+
+
+def test_meta_xml_gives_the_dialect_the_names_and_defaults(tmp_path):
+    dialect = """fieldsTerminatedBy=";" fieldsEnclosedBy='"' ignoreHeaderLines="0" encoding="ISO-8859-2\""""
+    default = f'<field term="{DWC}occurrenceStatus" default="present"/>'
+    terms = ["", "decimalLatitude", "decimalLongitude", "scientificName"]
+    files = {
+        "d/meta.xml": meta(descriptor("Occurrence", "data.csv", terms, dialect, more=default)),
+        "d/data.csv": '1;-10.25;-65.5;"Žubr; ř"\n'.encode("iso-8859-2"),
+    }
+    study, _ = prepared(save(tmp_path / "a.zip", zipped(files)))
+    assert kept_records(study) == [("Žubr; ř", -65.5, -10.25)]
+    assert study.tables[0].columns["presence"] == "occurrenceStatus"
+
+
+def test_occurrences_take_their_place_from_their_event(tmp_path):
+    files = {
+        "meta.xml": meta(
+            descriptor("Event", "event.txt", ["eventID", "decimalLongitude", "decimalLatitude"], TABBED),
+            descriptor("Occurrence", "occurrence.txt", ["", "scientificName"], TABBED, "extension"),
+        ),
+        "event.txt": tabs("id|lon|lat", "b|-60.125|2.75", "c|1|1", "a|-65.5|-10.25"),
+        "occurrence.txt": tabs("id|name", f"a|{SLOTH}", f"b|{SLOTH}", f"unknown|{SLOTH}"),
+    }
+    study, _ = prepared(save(tmp_path / "a.zip", zipped(files)))
+    assert (kept_records(study), statuses(study)[2]) == (CLEAN, "no-coordinates")
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("<archive>", "cannot be understood"),
+        (meta(), "names no core file"),
+        (meta(descriptor("Occurrence", "../gone.txt", [], TABBED)), "not in the archive"),
+        ('<!DOCTYPE a [<!ENTITY b "c">]><archive/>', "has entities"),
+    ],
+)
+def test_a_bad_meta_xml_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        prepared(save(tmp_path / "a.zip", zipped({"meta.xml": text, "occurrence.txt": GBIF})))
+
+
+def test_inaturalist(tmp_path):
+    text = (
+        "id,observed_on,description,latitude,longitude,positional_accuracy,private_latitude,private_longitude,"
+        "coordinates_obscured,species_guess,scientific_name,common_name\n"
+        f'1,2020-01-02,"Up a tree,\r\n\r\n""asleep"", 3, 4",-10.25,-65.5,8,1,1,true,perezoso,{SLOTH},Sloth\n'
+        f"2,2015-01-02,,2.75,-60.125,5000,,,false,monkey,{SLOTH},Sloth\n"
+    )
+    path = save(tmp_path / "o.csv.zip", zipped({"observations-1.csv": text, "README.txt": "Exported at\nid: Unique"}))
+    study, told = prepared(path)
+    assert kept_records(study) == CLEAN
+    assert "1 record is obscured" in told
+    for option in ({"years": "2020"}, {"max_uncertainty": 100}):
+        study, told = prepared(path, **option)
+        assert kept_records(study) == CLEAN[:1]
+        assert "(line 5)" in told
+
+
+EBIRD = tabs(
+    "GLOBAL UNIQUE IDENTIFIER|LAST EDITED DATE|COMMON NAME|SCIENTIFIC NAME|SUBSPECIES SCIENTIFIC NAME|"
+    "OBSERVATION COUNT|LOCALITY|LATITUDE|LONGITUDE|OBSERVATION DATE|SPECIES COMMENTS|",
+    f'URN:1|2024-01-01 10:00:00.0|Sloth|{SLOTH}||X|"The Pond|-10.25|-65.5|2019-05-01|5"|',
+    f"URN:2|2024-01-01 10:00:00.0|Sloth|{SLOTH}||3|Hill|2.75|-60.125|2021-05-01||",
+)
+EBIRD_EXTRAS = {
+    "ebd_BR_relMar-2024_sampling.txt": tabs("LATITUDE|LONGITUDE", "1|1"),
+    "BCRCodes.txt": tabs("BCR CODE|BCR NAME", "1|Aleutian"),
+    "terms_of_use.txt": "Terms",
+    "eBird_Basic_Dataset_Metadata.pdf": "%PDF-1.5",
+}
+
+
+def ebird_tar():
+    content = io.BytesIO()
+    files = {name: text.encode() for name, text in EBIRD_EXTRAS.items()}
+    with tarfile.open(fileobj=content, mode="w") as archive:
+        for name, data in (files | {"ebd_relMar-2024.txt.gz": gzip.compress(EBIRD.encode())}).items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content", [EBIRD, zipped(EBIRD_EXTRAS | {"ebd_BR_relMar-2024.txt": EBIRD}), ebird_tar()], ids=["txt", "zip", "tar"]
+)
+def test_ebird(tmp_path, content):
+    path = save(tmp_path / "ebd", content)
+    assert kept_records(prepared(path)[0]) == CLEAN
+    assert kept_records(prepared(path, years="2010-2020")[0]) == CLEAN[:1]
+    with pytest.raises(InputError, match="--max-uncertainty needs"):
+        prepared(path, max_uncertainty=10)
