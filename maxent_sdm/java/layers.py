@@ -1,0 +1,122 @@
+"""The grids in one of Maxent's directories, and Maxent's own draw of background cells."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.data.grid import Window
+from maxent_sdm.data.sites import Sites, Variable
+from maxent_sdm.errors import InputError
+from maxent_sdm.io.rasters.catalog import Catalog, find_layers
+from maxent_sdm.io.rasters.cells import read_cells
+from maxent_sdm.io.rasters.layer import Layer
+from maxent_sdm.io.rasters.names import match_names
+from maxent_sdm.io.rasters.reader import StackReader, reading
+from maxent_sdm.io.rasters.stack import LayerStack, open_single, stack_of
+from maxent_sdm.java.java_random import LARGEST_BOUND, JavaRandom
+from maxent_sdm.notices import note, warn
+from maxent_sdm.progress import tracked
+
+EFFORT = "<sampling effort>"
+"""The bias grid's name among the layers. No variable can have it."""
+
+_JAVA_SUFFIXES = (".mxe", ".asc", ".grd", ".bil")  # best first
+
+
+class Directory:
+    """Of several files with one name, Java's choice is taken."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._catalog = path, find_layers(path)
+        self._layers = _preferred(self._catalog)
+
+    def training_names(self) -> list[str]:
+        """Beside Java's own formats, other rasters are not variables: an old script keeps its old model."""
+        suffixes = {name: layer.path.suffix.lower() for name, layer in self._layers.items()}
+        java = {name for name, suffix in suffixes.items() if suffix in _JAVA_SUFFIXES}
+        if java and (others := sorted(suffixes.keys() - java)):
+            warn(
+                f"{self.path} holds grids in Java Maxent's formats, so its other rasters ({', '.join(others[:10])}) "
+                "are left out, as Java Maxent leaves them out. To use them all, save them in one format."
+            )
+        return sorted({*(java or suffixes), *(stem for stem, _ in self._catalog.faults)})
+
+    def stack(self, variables: Sequence[Variable]) -> LayerStack:
+        names = [variable.name for variable in variables]
+        for stem, fault in self._catalog.faults:
+            if stem in names and stem not in self._layers:
+                raise fault
+        pairs = match_names(names, self._layers, where=str(self.path))
+        if missing := [name for name in names if name not in pairs]:
+            raise InputError(
+                f"{self.path} has no grid for {', '.join(missing)}, which the model needs. Found there: "
+                f"{', '.join(sorted(self._layers)[:40])}. Give each grid the name of its variable."
+            )
+        if differing := [f"{name} = {layer}" for name, layer in sorted(pairs.items()) if name != layer]:
+            note(f"Variables paired with the layers of {self.path}: {', '.join(differing)}.")
+        layers = [
+            replace(self._layers[pairs[each.name]], name=each.name, categorical=each.categorical) for each in variables
+        ]
+        return stack_of(layers, None, None)
+
+
+def _preferred(catalog: Catalog) -> dict[str, Layer]:
+    def rank(layer: Layer) -> int:
+        suffix = layer.path.suffix.lower()
+        return _JAVA_SUFFIXES.index(suffix) if suffix in _JAVA_SUFFIXES else len(_JAVA_SUFFIXES)
+
+    chosen: dict[str, Layer] = {}
+    for layer in sorted(catalog.layers, key=rank):
+        if (best := chosen.setdefault(layer.name, layer)) is not layer and rank(best) == rank(layer):
+            raise InputError(f"{best.path} and {layer.path} both hold a layer named {layer.name}. Move one of them.")
+    return chosen
+
+
+def with_bias_grid(stack: LayerStack, path: str) -> LayerStack:
+    (layer,) = open_single(path, "The bias file").layers
+    if twin := next((each for each in stack.layers if each.path == layer.path), None):
+        warn(f"The bias grid {path} is also a predictor. Move it out of the layers' directory, or add -N {twin.name}.")
+    return stack_of([*stack.layers, replace(layer, name=EFFORT)], None, None)
+
+
+def values_at(stack: LayerStack, names: Collection[str], x: Floats, y: Floats, jobs: int | None) -> dict[str, Floats]:
+    rows, columns, inside = stack.grid.cells_of(x, y)
+    return read_cells(stack.using(names), np.where(inside, rows, -1), columns, jobs=jobs) if names else {}
+
+
+def draw_background(stack: LayerStack, size: int, random: JavaRandom, jobs: int | None) -> Sites:
+    """Java's reservoir sample of the cells that have data in every layer, in Java's order."""
+    chosen, seen = np.empty(0, np.int64), 0
+    with reading(stack, jobs) as reader:
+        for cells in _complete_cells(reader):
+            if seen + len(cells) > LARGEST_BOUND:
+                raise InputError(f"The layers have over {LARGEST_BOUND:,} cells with data, which is the limit here.")
+            filling = min(max(size - seen, 0), len(cells))
+            chosen = np.concatenate([chosen, cells[:filling]]) if filling else chosen
+            slots = random.integers(np.arange(seen + filling, seen + len(cells)) + 1)
+            late = np.flatnonzero(slots < size)
+            np.maximum.at(chosen, slots[late], cells[filling:][late])  # a later cell has a higher number
+            seen += len(cells)
+        if not seen and (fault := reader.no_complete_cell(stack.names)):
+            raise fault
+    rows, columns = np.divmod(chosen, stack.grid.width)
+    return Sites(*stack.grid.centres(rows, columns), read_cells(stack, rows, columns, jobs=jobs))
+
+
+def _complete_cells(reader: StackReader) -> Iterator[Integers]:
+    """Their numbers, counted by rows from the top left, a few rows at a time."""
+
+    def complete(window: Window) -> tuple[int, Mask]:
+        return window.row, np.logical_and.reduce([patch.valid for patch in reader.read(window).values()])
+
+    width = reader.stack.grid.width
+    step = max(2**18 // width, 1)
+    masks = tracked(reader.map(complete, reader.tiling), "Drawing the background", len(reader.tiling))
+    for top, parts in groupby(masks, lambda part: part[0]):
+        band = np.hstack([mask for _, mask in parts])
+        for row in range(0, len(band), step):
+            yield np.flatnonzero(band[row : row + step]) + (top + row) * width

@@ -1,0 +1,142 @@
+"""A whole Java Maxent run."""
+
+import logging
+import shlex
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from maxent_sdm import __version__
+from maxent_sdm.errors import InputError, RunError
+from maxent_sdm.io.atomic import write_text
+from maxent_sdm.java.batch import fit_batch, write_batch
+from maxent_sdm.java.flags import VERSION, Flags
+from maxent_sdm.java.inputs import Inputs, read_inputs
+from maxent_sdm.java.java_random import JavaRandom
+from maxent_sdm.java.layout import Layout, publish, refuse_clashes, refuse_replacing, staging
+from maxent_sdm.java.one_model import Job
+from maxent_sdm.java.pages import Pages
+from maxent_sdm.java.results import RESULTS_FILE, Results
+from maxent_sdm.java.splits import Split, split_records
+from maxent_sdm.java.targets import projection_targets
+from maxent_sdm.notices import Notice, collected, counted, note, warn, warnings_in
+from maxent_sdm.progress import tracked
+from maxent_sdm.settings.execution import Execution
+from maxent_sdm.workflows.workers import open_workers
+
+_MODELS_AT_ONCE = 32
+
+
+@dataclass(frozen=True, eq=False)
+class _Plan:
+    inputs: Inputs
+    layout: Layout
+    species: Mapping[str, Sequence[Split]]
+    """Those still to be fitted."""
+    files: Mapping[str, Sequence[str]]
+    results: Results
+
+
+def run_maxent(flags: Flags, args: Sequence[str]) -> None:
+    """Everything is read and checked before anything is written."""
+    output, command = _output_directory(flags), shlex.join(["sdm", "maxent", *args])
+    with collected() as notices:
+        plan = _plan(flags, output)
+        with _logged(output / flags.logfile, command, notices, flags):
+            failures = _carry_out(plan, output, command, warnings_in(notices))
+            if len(failures) == len(plan.species) > 0:
+                raise InputError(failures[0])
+            for failure in failures:
+                warn(failure)
+            if failures:
+                raise RunError(f"{len(failures):,} of {len(plan.species):,} species failed. The warnings say why.")
+            note(f"Fitted {counted(len(plan.species), 'species', 'species')}. Results are in {output}")
+
+
+def _output_directory(flags: Flags) -> Path:
+    needed = {"samplesfile": "-s", "environmentallayers": "-e", "outputdirectory": "-o"}
+    if missing := [f"{name} ({letter})" for name, letter in needed.items() if not getattr(flags, name).strip()]:
+        raise InputError(f"Give {', '.join(missing)}, as in: sdm maxent -s sloth.csv -e layers/ -o out/")
+    output = Path(flags.outputdirectory)
+    if not output.is_dir():
+        raise InputError(
+            f"The output directory {output} does not exist, or is a file. As for Java Maxent, make it first."
+        )
+    return output
+
+
+def _plan(flags: Flags, output: Path) -> _Plan:
+    random = JavaRandom(time.time_ns() if flags.randomseed else 0)
+    inputs = read_inputs(flags, random)
+    layout = Layout(flags, inputs.variables, [inputs.training, *projection_targets(inputs.variables, flags)])
+    species = split_records(inputs.samples, inputs.tests, flags, random)
+    files = {name: layout.files(name, [split.name for split in splits]) for name, splits in species.items()}
+    refuse_clashes({**files, "the run": [RESULTS_FILE, flags.logfile]})
+    if flags.skipifexists:
+        species = _unfinished(species, output)
+    protected = [*inputs.files, *(file for target in layout.targets for file in target.files)]
+    refuse_replacing([output / RESULTS_FILE, output / flags.logfile], protected, allowed=True)
+    allowed = flags.skipifexists or not flags.askoverwrite
+    refuse_replacing((output / file for name in species for file in files[name]), protected, allowed=allowed)
+    if flags.outputgrids and output.samefile(inputs.training.path):
+        warn(f"{output} holds the layers, so a later run will take this run's grids for variables. Keep them apart.")
+    return _Plan(inputs, layout, species, files, Results(output / RESULTS_FILE, flags))
+
+
+def _unfinished(species: Mapping[str, list[Split]], output: Path) -> dict[str, list[Split]]:
+    left = {
+        name: splits
+        for name, splits in species.items()
+        if not all((output / f"{split.name}.lambdas").is_file() for split in splits)
+    }
+    if skipped := len(species) - len(left):
+        note(f"Skipping {counted(skipped, 'species', 'species')} with results in {output} (skipifexists).")
+    return left
+
+
+def _carry_out(plan: _Plan, output: Path, command: str, warnings: Sequence[str]) -> list[str]:
+    """Each batch of species is saved as it finishes. Returns why any species failed."""
+    flags, inputs = plan.layout.flags, plan.inputs
+    failures: list[str] = []
+    size, names = max(_MODELS_AT_ONCE // flags.replicates, 1), list(plan.species)
+    batches = [names[start : start + size] for start in range(0, len(names), size)]
+    with open_workers(Execution(jobs=flags.jobs)) as workers:
+        for batch in tracked(batches, "Modelling", len(batches)):
+            with staging(output) as folder:
+                job = Job(flags, inputs.variables, inputs.background, folder)
+                fitted, failed = fit_batch(job, {name: plan.species[name] for name in batch}, workers)
+                failures += failed.values()
+                if not fitted:
+                    continue
+                rows = write_batch(
+                    fitted, plan.layout, Pages(job, inputs.geometry, warnings, {"command": command}), workers
+                )
+                if not plan.layout.per_species_results(batch[0]):
+                    plan.results.add([row for each in rows.values() for row in each])
+                publish(folder, (file for name in fitted for file in plan.files[name]), output)
+    return failures
+
+
+@contextmanager
+def _logged(path: Path, command: str, notices: Sequence[Notice], flags: Flags) -> Iterator[None]:
+    """An earlier log is continued, unless overwriting was asked for. A refused run leaves none."""
+    lines = [f"{datetime.now():%Y-%m-%d %H:%M:%S}", f"sdm {__version__}, in place of {VERSION}", f"Command: {command}"]
+
+    def save(*last: str) -> None:
+        keep = path.is_file() and (flags.askoverwrite or flags.skipifexists or flags.appendtoresultsfile)
+        earlier = [path.read_text(encoding="utf-8", errors="replace")] if keep else []
+        told = ("Warning: " * (each.level >= logging.WARNING) + each.text for each in notices)
+        write_text(path, "\n".join([*earlier, *lines, *told, *last, ""]))
+
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, KeyboardInterrupt) as error:
+        with suppress(OSError):
+            save(f"Error: {str(error) or 'interrupted'}")
+        raise
+    save()

@@ -1,0 +1,47 @@
+"""Maxent's density.Project: a saved model applied to other layers."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm.errors import InputError
+from maxent_sdm.io.lambdas import read_lambdas
+from maxent_sdm.io.tables.table import open_table
+from maxent_sdm.java.flags import CHOICES, Flags
+from maxent_sdm.java.layout import publish, refuse_replacing, staging
+from maxent_sdm.java.prediction import CLAMPING, Predictor
+from maxent_sdm.java.targets import Order, projection_target, write_target
+from maxent_sdm.model.model import Model
+
+
+def project_saved_model(lambdas: Path, layers: Path, output: Path, flags: Flags) -> None:
+    """The output's suffix gives its format."""
+    if flags.applythresholdrule:
+        raise InputError("applythresholdrule needs the training records, which density.Project does not have.")
+    if not output.parent.is_dir():
+        raise InputError(f"The directory of {output} does not exist. Make it first.")
+    model = read_lambdas(lambdas)
+    if flags.outputformat == "cumulative":
+        model = _with_cumulative(model, lambdas.with_name(f"{lambdas.stem}_omission.csv"))
+    if output.suffix[1:] in CHOICES["outputfiletype"]:
+        flags = replace(flags, outputfiletype=output.suffix[1:])
+    target = projection_target(layers, model.variables, flags)
+    if output.name != (expected := target.file_names(output.stem)[0]):
+        raise InputError(f"{output} has the wrong suffix for a projection onto {layers}. Name it {expected}.")
+    order = Order(Predictor(model, flags), model.species, output.stem, ("", CLAMPING)[: 1 + flags.writeclampgrid])
+    names = [name for ending in order.endings for name in target.file_names(order.stem + ending)]
+    refuse_replacing((output.parent / name for name in names), [lambdas, *target.files], allowed=not flags.askoverwrite)
+    with staging(output.parent) as folder:
+        write_target(target, [order], [model], folder, flags)
+        publish(folder, names, output.parent)
+
+
+def _with_cumulative(model: Model, path: Path) -> Model:
+    if not path.is_file():
+        raise InputError(f"The cumulative format needs {path}, which Maxent wrote with the model. Or use cloglog.")
+    cells = open_table(path).read([0, 1])
+    raw, cumulative = (np.append(0.0, cells[column].numbers()) for column in (0, 1))
+    if not (np.diff(raw) >= 0).all() or np.isnan(cumulative).any():
+        raise InputError(f"{path} does not list rising raw values and their cumulative values. Is it the right file?")
+    return replace(model, calibration=replace(model.calibration, cumulative=(raw, cumulative)))
