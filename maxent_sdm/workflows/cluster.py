@@ -29,7 +29,8 @@ def connected(address: str) -> Iterator[Workers]:
             '--scheduler needs Dask. In a clone of sdm, install it with: pip install ".[cluster]"'
         ) from error
     # Dask logs tracebacks for the faults that are explained below.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client", "tornado"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

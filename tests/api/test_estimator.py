@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import maxent_sdm
+from maxent_sdm import InputError, MaxentEstimator, Settings, SpatialFolds
+from tests.support.training import frame, training, write_tables
+
+
+@pytest.fixture(scope="module")
+def sites():
+    data = training(presences=80)
+    both = data.presences.followed_by(data.background)
+    return frame(both, seen=(np.arange(len(both)) < 80).astype(int), effort=both.effort), frame(data.target_group)
+
+
+VARIABLES = ["heat", "noise", "rain", "soil"]
+
+
+@parametrize_with_checks(
+    [MaxentEstimator(features="lq")],
+    expected_failed_checks=lambda _: {
+        "check_classifiers_train": "predict cuts at max-sss, not at a cloglog of 0.5",
+    },
+)
+def test_scikit_learns_conventions(estimator, check):
+    check(estimator)
+
+
+def test_cross_val_score_and_grid_search_with_spatial_folds(sites):
+    table, _ = sites
+    folds, estimator = SpatialFolds(table[["lon", "lat"]], folds=4), MaxentEstimator(categorical=["soil"])
+    scores = cross_val_score(estimator, table[VARIABLES], table.seen, cv=folds)
+    np.testing.assert_allclose(
+        scores, cross_val_score(estimator, table[VARIABLES], table.seen, cv=folds, scoring="roc_auc")
+    )
+    assert scores.mean() > 0.7
+    search = GridSearchCV(estimator, {"regularization": [1, 500]}, cv=folds).fit(table[VARIABLES], table.seen)
+    assert search.best_params_ == {"regularization": 1}
+    held_out = np.concatenate([test for _, test in folds.split(table, table.seen)])
+    assert sorted(held_out) == list(range(len(table)))
+
+
+@pytest.mark.parametrize("bias", ["none", "approx-factor", "factor"])
+def test_the_estimator_gives_the_commands_model(tmp_path, bias):
+    write_tables(tmp_path)
+    records, background, group = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("records", "background", "group"))
+    settings = Settings(
+        occurrences=tmp_path / "records.csv",
+        background=tmp_path / "background.csv",
+        target_group=None if bias == "none" else tmp_path / "group.csv",
+        bias=bias,
+        categorical=["soil"],
+        keep_duplicates=True,
+        cv="none",
+        report=False,
+    )
+    summary = maxent_sdm.fit(settings, tmp_path / "run")
+    table = pd.concat([records, background])
+    estimator = MaxentEstimator(bias=bias, categorical=[3])
+    estimator.fit(table[VARIABLES], table.species.notna(), target_group=None if bias == "none" else group)
+    assert estimator.gain_ == pytest.approx(summary.gain[0], abs=1e-8)
+    predicted = maxent_sdm.predict_sites(tmp_path / "run", tmp_path / "group.csv", tmp_path / "p.csv")
+    np.testing.assert_allclose(estimator.predict_suitability(group[VARIABLES[::-1]]), predicted.alpha, atol=1e-5)
+
+
+def test_known_effort_is_split_with_the_rows(sites):
+    table, _ = sites
+    estimator = MaxentEstimator(bias="factor")
+    assert len(cross_val_score(estimator, table[VARIABLES], table.seen, params={"effort": table.effort})) == 5
+    estimator.fit(table[VARIABLES], table.seen, effort=table.effort)
+    weights = np.where(table.seen, 1, table.effort)
+    expected = roc_auc_score(table.seen, estimator.decision_function(table[VARIABLES]), sample_weight=weights)
+    assert estimator.score(table[VARIABLES], table.seen, table.effort) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "given", "named"),
+    [
+        ({"bias": "factor"}, {}, "either effort or target_group"),
+        ({}, {"effort": np.ones(480)}, "neither"),
+        ({"bias": "debias"}, {"effort": -np.ones(480)}, "0 or more"),
+        ({"categorical": ["sol"]}, {}, "soil"),
+        ({"regularization": 0}, {}, "above 0"),
+    ],
+)
+def test_bad_calls_are_explained(sites, parameters, given, named):
+    with pytest.raises(InputError, match=named):
+        MaxentEstimator(**parameters).fit(sites[0][VARIABLES], sites[0].seen, **given)

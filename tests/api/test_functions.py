@@ -1,0 +1,52 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import maxent_sdm
+from maxent_sdm import InputError, Settings
+
+
+def test_every_job_from_python(tmp_path):
+    data = tmp_path / "data"
+    maxent_sdm.simulate(data, seed=1)
+    options = {
+        "occurrences": data / "occurrences.csv",
+        "layers": data / "layers",
+        "categorical": "soil",
+        "report": False,
+    }
+    options |= {"species": pd.read_csv(data / "occurrences.csv").species[0], "background_size": 2000, "map": False}
+    assert len(maxent_sdm.check(Settings(**options))) == 1
+    for features in ("l", "lq"):
+        summary = maxent_sdm.fit(Settings(**options, features=features), tmp_path / features)
+    pd.testing.assert_frame_equal(
+        summary.dropna(axis=1), pd.read_csv(tmp_path / "lq/summary.csv").dropna(axis=1), check_dtype=False
+    )
+    assert maxent_sdm.compare(tmp_path / "l", tmp_path / "lq").set_index("metric").mean_b["auc"] == pytest.approx(
+        summary.cv_auc[0]
+    )
+    scores = maxent_sdm.evaluate(tmp_path / "lq", data / "survey.csv", layers=data / "layers")
+    assert scores.presences[0] == pd.read_csv(data / "survey.csv")[options["species"]].sum()
+    maps = maxent_sdm.predict_maps(
+        tmp_path / "lq", data / "layers", tmp_path / "maps", scenarios={"warm": data / "warmer"}, report=False
+    )
+    assert sorted(maps["map"]) == ["change", "suitability", "suitability"]
+    assert all(path.is_file() for path in [*maps.path, *maxent_sdm.export(tmp_path / "lq", tmp_path / "java")])
+    protocols = maxent_sdm.selection_bias(Settings(**options, features="l", select=2), tmp_path / "bias", repeats=2)
+    assert protocols.protocol.tolist() == ["M1", "M2", "M3", "M4"]
+
+
+def test_an_idle_option_is_an_error_here_too(tmp_path):
+    with pytest.raises(InputError, match="--bias-grid has no effect"):
+        maxent_sdm.fit(Settings(occurrences="a.csv", layers="env", bias="none", bias_grid="effort.tif"), tmp_path)
+
+
+@pytest.mark.parametrize("words", [["--help"], ["fit", "--help"]])
+def test_help_imports_nothing_heavy(words):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "maxent_sdm", *words], capture_output=True, text=True, check=True
+    )
+    assert "click" in done.stderr
+    assert "numpy" not in done.stderr

@@ -1,0 +1,117 @@
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.processes import SDM, wait_for
+from tests.support.training import write_tables
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+SPECIES = [f"s{number:02}" for number in range(24)]
+
+
+@pytest.fixture(scope="module")
+def options(tmp_path_factory):
+    return [*write_tables(tmp_path_factory.mktemp("tables"), SPECIES, background=1500), "--no-report", "--quiet"]
+
+
+@pytest.fixture(scope="module")
+def whole(sdm, options, tmp_path_factory):
+    run = tmp_path_factory.mktemp("whole")
+    sdm("fit", *options, "--jobs", 1, "--output", run)
+    return run
+
+
+def started(options, run):
+    """A run in its own process group, once it has saved a few species."""
+    words = [*SDM, "fit", *map(str, options), "--jobs", "2", "--output", str(run)]
+    process = subprocess.Popen(words, start_new_session=True, stderr=subprocess.PIPE, text=True)
+    wait_for(lambda: len(list(run.glob("*/model.json"))) >= 3)
+    return process
+
+
+def contents(run):
+    return {
+        path.relative_to(run): path.read_bytes()
+        for path in run.rglob("*")
+        if path.is_file() and path.name != "run.json"
+    }
+
+
+@pytest.mark.parametrize("how", ["kill", "kill the parent", "ctrl-c"])
+def test_resume_finishes_an_interrupted_run_without_refitting(sdm, options, whole, tmp_path, how):
+    process = started(options, tmp_path)
+    (os.kill if how == "kill the parent" else os.killpg)(
+        process.pid, signal.SIGINT if how == "ctrl-c" else signal.SIGKILL
+    )
+    message = process.communicate(timeout=60)[1]  # returns only when the workers have ended too
+    if how == "ctrl-c":
+        assert process.returncode == 1
+        assert "--resume" in message
+        assert "Traceback" not in message
+    saved = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/model.json")}
+    assert len(saved) < len(SPECIES)
+    assert all(json.loads(path.read_text())["members"] for path in saved)
+    sdm("fit", *options, "--jobs", 1, "--resume", "--output", tmp_path)
+    assert contents(tmp_path) == contents(whole)
+    assert all(path.stat().st_mtime_ns == stamp for path, stamp in saved.items())
+
+
+def test_a_second_run_on_the_same_folder_is_refused(sdm, options, whole, tmp_path):
+    process = started(options, tmp_path)
+    os.killpg(process.pid, signal.SIGSTOP)
+    time.sleep(0.1)
+    try:
+        for switch in ("--overwrite", "--resume"):
+            assert "Another sdm" in sdm("fit", *options, switch, "--output", tmp_path, exits=2).stderr
+    finally:
+        os.killpg(process.pid, signal.SIGCONT)
+    process.communicate(timeout=120)
+    assert contents(tmp_path) == contents(whole)
+
+
+def test_a_full_disk_leaves_no_partial_file_and_can_be_resumed(sdm, options, whole, tmp_path, monkeypatch):
+    write_text = Path.write_text
+
+    def filling(path, text, **details):
+        if path.parent.name != "s05" or "model" not in path.name:
+            return write_text(path, text, **details)
+        write_text(path, text[:100], **details)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(Path, "write_text", filling)
+    message = sdm("fit", *options, "--jobs", 1, "--output", tmp_path, exits=1).stderr
+    assert "s05/model.json: No space left" in message
+    assert not list(tmp_path.glob("s05/*model*"))
+    monkeypatch.undo()
+    sdm("fit", *options, "--jobs", 1, "--resume", "--output", tmp_path)
+    assert contents(tmp_path) == contents(whole)
+
+
+def test_resume_names_changed_settings_and_inputs(sdm, tmp_path):
+    options = [*write_tables(tmp_path), "--no-report", "--output", tmp_path / "run"]
+    sdm("fit", *options)
+    before = contents(tmp_path / "run")
+    assert "--seed was 0 and is now 3" in sdm("fit", *options, "--resume", "--seed", 3, exits=2).stderr
+    background = tmp_path / "background.csv"
+    background.write_text("".join(background.read_text().splitlines(keepends=True)[:-1]))
+    assert "background.csv has changed" in sdm("fit", *options, "--resume", exits=2).stderr
+    assert contents(tmp_path / "run") == before
+
+
+def test_resume_redraws_only_missing_maps(sdm, sample_data, tmp_path):
+    options = ["--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv", "--features", "l"]
+    options += ["--cv", "none", "--no-report", "--jobs", 1, "--output", tmp_path]
+    sdm("fit", *options)
+    lost, *others = sorted(tmp_path.glob("*/suitability.tif"))
+    stamps = [path.stat().st_mtime_ns for path in others]
+    lost.unlink()
+    sdm("fit", *options, "--resume")
+    assert lost.is_file()
+    assert [path.stat().st_mtime_ns for path in others] == stamps
