@@ -1,0 +1,150 @@
+"""Fitting: 30 species against the peers, start-up, growth with size, and the cost of validation and tuning."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.measure import DATA, SDM, WORK, Result, emptied, java_maxent, skipped, timed
+from maxent_sdm import MaxentEstimator
+
+FOLDER = WORK / "fitting"
+PEERS = Path(__file__).parent / "peers"
+REGION = DATA / "nceas" / "sa"
+BRADYPUS = DATA / "bradypus"
+LEAN = ("--no-report", "--quiet")
+_JAVA_DECIMALS = 4
+
+
+def run() -> list[Result]:
+    return [*start_up(), *thirty_species(), *validation(), *growth()]
+
+
+def sdm_fit(*words: object, repeats: int = 5) -> float:
+    output = FOLDER / "run"
+    return timed([SDM, "fit", "--output", output, *words], repeats=repeats, before=lambda: emptied(output)).seconds
+
+
+def start_up() -> list[Result]:
+    ours, bare = (
+        timed(words, repeats=21).seconds for words in ([SDM, "--help"], [sys.executable, "-c", "import click"])
+    )
+    return [Result("sdm --help / python -c 'import click'", ours / bare, "x", at_most=3)]
+
+
+def thirty_species() -> list[Result]:
+    tables = (
+        "--occurrences",
+        REGION / "presences.csv",
+        "--background",
+        REGION / "background.csv",
+        "--cv",
+        "none",
+        *LEAN,
+    )
+    ensemble = sdm_fit(*tables, "--ensemble", "--bias", "approx-factor", "--group-column", "group", repeats=1)
+    serial = sdm_fit(*tables, "--jobs", 1)
+    ours = sdm_fit(*tables, repeats=9)
+    gains = pd.read_csv(FOLDER / "run" / "summary.csv", index_col="species").gain
+    results = [
+        Result("A: sdm", ours, "s"),
+        Result("A: sdm --jobs 1", serial, "s"),
+        Result("A: sdm --ensemble", ensemble, "s"),
+    ]
+    samples, background = _samples_with_data()
+    if java := java_maxent():
+        quick = ("nopictures", "noplots", "nooutputgrids", "-o", emptied(FOLDER / "java"))
+        theirs = timed([*java, "-s", samples, "-e", background, *quick], repeats=1)
+        java_gains = pd.read_csv(FOLDER / "java" / "maxentResults.csv", index_col="Species")[
+            "Regularized training gain"
+        ]
+        lead = (gains.round(_JAVA_DECIMALS) - java_gains).min(skipna=False)
+        results += [
+            Result("A: Java Maxent", theirs.seconds, "s"),
+            Result("A: Java Maxent / sdm", theirs.seconds / ours, "x", at_least=50),
+            Result("A: least gain of sdm minus Java Maxent's, over the species", lead, "", at_least=0),
+            Result("A: sdm --ensemble / Java Maxent's single models", ensemble / theirs.seconds, "x", at_most=1),
+        ]
+    else:
+        skipped("Java Maxent", "MAXENT_JAR")
+    for peer, variable, script in (("elapid", "ELAPID_PYTHON", "fit_elapid.py"), ("maxnet", "RSCRIPT", "fit_maxnet.R")):
+        if program := os.environ.get(variable):
+            seconds = timed([program, PEERS / script, samples, background], repeats=1).seconds
+            results += [Result(f"A: {peer}", seconds, "s"), Result(f"A: {peer} / sdm", seconds / ours, "x")]
+        else:
+            skipped(peer, variable)
+    return results
+
+
+def _samples_with_data() -> tuple[Path, Path]:
+    """The region's tables in the form that Java Maxent reads."""
+    folder = emptied(FOLDER / "tables")
+    presences = pd.read_csv(REGION / "presences.csv").drop(columns="group")
+    presences.to_csv(folder / "samples.csv", index=False)
+    background = pd.read_csv(REGION / "background.csv").assign(species="background")
+    background[presences.columns].to_csv(folder / "background.csv", index=False)
+    return folder / "samples.csv", folder / "background.csv"
+
+
+def validation() -> list[Result]:
+    tables = ("--occurrences", REGION / "presences.csv", "--background", REGION / "background.csv", "--jobs", 1, *LEAN)
+    single, validated = sdm_fit(*tables, "--cv", "none"), sdm_fit(*tables, repeats=3)
+    sloth = ("--layers", BRADYPUS / "layers", "--occurrences", BRADYPUS / "occurrences.csv", "--categorical", "biome")
+    tuned = sdm_fit(*sloth, "--tune", "--quiet", repeats=3)
+    results = [
+        Result("A with 5-fold validation / without, on one core", validated / single, "x", at_most=6),
+        Result("Bradypus: sdm, tuned and validated, with map and report", tuned, "s"),
+    ]
+    if java := java_maxent():
+        words = [
+            "-s",
+            BRADYPUS / "occurrences.csv",
+            "-e",
+            _ascii_layers(),
+            "-t",
+            "biome",
+            "replicates=5",
+            "-o",
+            FOLDER / "java",
+        ]
+        theirs = timed([*java, *words], before=lambda: emptied(FOLDER / "java")).seconds
+        results += [
+            Result("Bradypus: Java Maxent, untuned, 5 replicates", theirs, "s"),
+            Result("Bradypus: tuned sdm / untuned Java Maxent", tuned / theirs, "x", at_most=1),
+        ]
+    return results
+
+
+def _ascii_layers() -> Path:
+    from rasterio.shutil import copy
+
+    folder = emptied(FOLDER / "ascii")
+    for layer in (BRADYPUS / "layers").glob("*.tif"):
+        copy(layer, folder / f"{layer.stem}.asc", driver="AAIGrid")
+    return folder
+
+
+def growth() -> list[Result]:
+    """Simulated variables with a distinct value at every point, so that the knots grow with the points too."""
+    seconds = {}
+    for points in (10_000, 100_000, 1_000_000):
+        random = np.random.default_rng(0)
+        table = random.normal(size=(points, 9)) + random.normal(size=(points, 1))
+        weights = np.exp(table[:, 0] / 2 - (table[:, 1] - 1) ** 2 / 2 + np.minimum(table[:, 2], 0))
+        presences = table[random.choice(points, points // 10, p=weights / weights.sum())]
+        sites, labels = np.vstack([presences, table]), np.repeat([1, 0], [len(presences), points])
+        with threadpool_limits(1):
+            started = time.perf_counter()
+            converged = MaxentEstimator().fit(sites, labels).converged_
+            seconds[points] = time.perf_counter() - started
+        if not converged:
+            raise RuntimeError(f"The fit on {points} points did not converge.")
+    results = [
+        Result(f"Fit of {points // 10:,} presences on {points:,} points", each, "s") for points, each in seconds.items()
+    ]
+    power = np.log(seconds[1_000_000] / seconds[10_000]) / np.log(100)
+    return [*results, Result("Fit time grows as size to the power", float(power), "", at_most=1.2)]
