@@ -10,6 +10,7 @@ from maxent_sdm.io.rasters.crs import WGS84, transform_points
 
 _EQUATOR_KM = 6378.137
 _ECCENTRICITY = 0.0818191908426215
+_CROSS_KM = 0.05
 _NODES = 129  # a projection's distortion changes slowly, so it is measured on a lattice
 
 
@@ -62,11 +63,12 @@ def _log_lattice(grid: Grid) -> Floats:
 def _measured(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> Floats:
     """From the ground covered by a small cross at each cell's centre."""
     x, y = grid.centres(rows, columns)
-    share = 0.25
-    across, down = (size * share / 2 for size in grid.cell_size)
-    eastward = _in_space(grid, x + across, y) - _in_space(grid, x - across, y)
-    northward = _in_space(grid, x, y + down) - _in_space(grid, x, y - down)
-    areas = np.linalg.norm(np.cross(eastward, northward), axis=1) / share**2
+    arm = _CROSS_KM / 2 / (grid.geometry.km_per_unit or 1)
+    eastward = _in_space(grid, x + arm, y) - _in_space(grid, x - arm, y)
+    northward = _in_space(grid, x, y + arm) - _in_space(grid, x, y - arm)
+    areas = (
+        np.linalg.norm(np.cross(eastward, northward), axis=1) * grid.cell_size[0] * grid.cell_size[1] / (2 * arm) ** 2
+    )
     return np.where(areas > 0, areas, np.nan)
 
 

@@ -155,7 +155,10 @@ def _bands(dataset: DatasetReader, source: Source, stem: str) -> list[Layer]:
     for band in bands:
         at = band - 1
         described = descriptions[at] and descriptions.count(descriptions[at]) == 1
-        name = stem if len(bands) == 1 else descriptions[at] if described else f"{stem}_{band}"
+        # A band's number must never pass for a variable's, as bio_1 would.
+        name = descriptions[at] if described else f"{stem}_band{band}"
+        if len(bands) == 1 and not (described and "_bioc_" in stem):  # that is a WorldClim stack cut to one band
+            name = stem
         masked = MaskFlags.per_dataset in flags[at]
         layers.append(Layer(name, source, band, dtypes[at], nodata[at], scales[at] or 1.0, offsets[at], masked))
     if source.decoder == "asc":

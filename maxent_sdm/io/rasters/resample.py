@@ -39,20 +39,27 @@ class Resampler:
             for column in range(window.column // self._side * self._side, window.column + window.width, self._side):
                 square = Window(row, column, self._side, self._side).overlap(self._target.whole)
                 if square and (part := square.overlap(window)):
-                    for band, values in zip(bands, self._resampled(square), strict=False):
-                        band[part.within(window)] = values[part.within(square)]
+                    bands[:, *part.within(window)] = self._resampled(square)[:, *part.within(square)]
         return [Patch(band, ~np.isnan(band)) for band in bands]
 
-    def _resampled(self, square: Window) -> list[Floats]:
-        """Nothing, where the dataset does not reach."""
-        needed = self._needed(square)
-        if needed is None:
-            return []
-        source, target = self._source.part(needed), self._target.part(square)
-        if not self._reprojects and source.geometry.geographic:
-            source = replace(source, west=source.west + 360 * round((target.west - source.west) / 360))
-        pairs = zip(self._reader.layers, self._reader.read(needed), strict=True)
-        return [self._warp(patch.filled(), source, target, layer.categorical) for layer, patch in pairs]
+    def _resampled(self, square: Window) -> Floats:
+        """A band per layer."""
+        bands = np.full((len(self._reader.layers), *square.shape), np.nan)
+        for turn in self._turns(square):
+            if needed := self._needed(square, turn):
+                source = self._source.part(needed)
+                source, target = replace(source, west=source.west + turn), self._target.part(square)
+                for band, layer, patch in zip(bands, self._reader.layers, self._reader.read(needed), strict=True):
+                    np.copyto(band, self._warp(patch.filled(), source, target, layer.categorical), where=np.isnan(band))
+        return bands
+
+    def _turns(self, square: Window) -> tuple[int, ...]:
+        """What may be added to the dataset's longitudes to bring it under the square."""
+        if self._reprojects or not self._source.geometry.geographic:
+            return (0,)
+        if self._source.circles_globe:
+            return (360 * round((_middle(self._target.part(square)) - _middle(self._source)) / 360),)
+        return (0, -360, 360)
 
     def _warp(self, values: Floats, source: Grid, target: Grid, categorical: bool) -> Floats:
         from rasterio.warp import reproject
@@ -78,19 +85,23 @@ class Resampler:
             )
         return result
 
-    def _needed(self, square: Window) -> Window | None:
+    def _needed(self, square: Window, turn: int) -> Window | None:
         rows, columns = self._in_source(*_lattice(square))
-        found = np.isfinite(rows)
+        found, source = np.isfinite(rows), self._source
         if not found.any():
             return None
-        rows, columns, source = rows[found], columns[found], self._source
-        if source.circles_globe:
+        rows, columns = rows[found], columns[found] - turn / source.cell_size[0]
+        if source.circles_globe and self._reprojects:
             columns = (columns - columns[0] + source.width / 2) % source.width + columns[0] - source.width / 2
-        margin = 2 + (0.1 * max(np.ptp(rows), np.ptp(columns)) if self._reprojects else 0)
-        top, left = math.floor(rows.min() - margin), math.floor(columns.min() - margin)
-        window = Window(top, left, math.ceil(rows.max() + margin) - top, math.ceil(columns.max() + margin) - left)
-        reach = Window(0, -source.width, source.height, 3 * source.width) if source.circles_globe else source.whole
-        return window.overlap(reach)
+        # Between the points of the lattice, a projection may bulge.
+        down, across = (2 + 0.1 * np.ptp(along) * self._reprojects for along in (rows, columns))
+        top, left = math.floor(rows.min() - down), math.floor(columns.min() - across)
+        window = Window(top, left, math.ceil(rows.max() + down) - top, math.ceil(columns.max() + across) - left)
+        if source.circles_globe and self._reprojects and window.width > source.width:  # around a pole
+            window = window._replace(column=0, width=source.width)
+        # A rim of missing cells keeps GDAL from smearing the edge outward.
+        rim = source.width if source.circles_globe else 2
+        return window.overlap(Window(-2, -rim, source.height + 4, source.width + 2 * rim))
 
     def _in_source(self, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
         """Fractional rows and columns of the target, as those of the dataset."""
@@ -98,9 +109,8 @@ class Resampler:
         x, y = target.west + columns * target.cell_size[0], target.north - rows * target.cell_size[1]
         if self._reprojects:
             x, y = transform_points(x, y, str(target.crs), str(source.crs))
-        if source.geometry.geographic:
-            middle = (source.bounds[0] + source.bounds[2]) / 2
-            x = (x - middle + 180) % 360 + middle - 180
+            if source.geometry.geographic:
+                x = (x - _middle(source) + 180) % 360 + _middle(source) - 180
         return (source.north - y) / source.cell_size[1], (x - source.west) / source.cell_size[0]
 
     def _source_cells_per_cell(self) -> float:
@@ -109,6 +119,10 @@ class Resampler:
         steps = [np.hypot(*(self._in_source(rows + down, columns + 1 - down) - here)) for down in (0, 1)]
         longer = np.maximum(*steps)
         return float(np.median(longer[np.isfinite(longer)])) if np.isfinite(longer).any() else 1.0
+
+
+def _middle(grid: Grid) -> float:
+    return grid.west + grid.width * grid.cell_size[0] / 2
 
 
 def _lattice(window: Window) -> tuple[Floats, Floats]:
