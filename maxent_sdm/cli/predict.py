@@ -79,19 +79,20 @@ def _refuse(given: dict[str, Any], names: tuple[str, ...], reason: str) -> None:
 
 
 def _predict_sites(model: Path, sites: Path, output: Path, layers: tuple[Path, ...], given: dict[str, Any]) -> None:
-    from maxent_sdm.io.rasters.names import parse_renames
     from maxent_sdm.workflows.predict_sites import predict_sites
 
-    chosen = {name: given[name] for name in (*_FOR_BOTH, *_FOR_SITES)} | {"rename": parse_renames(given["rename"])}
+    chosen = {name: given[name] for name in (*_FOR_BOTH, *_FOR_SITES)}
     predict_sites(model, sites, output, layers=layers, **chosen)
 
 
 def _predict_maps(model: Path, layers: tuple[Path, ...], output: Path, given: dict[str, Any]) -> None:
     from maxent_sdm.cli.settings_input import command_line
-    from maxent_sdm.workflows.project import project
+    from maxent_sdm.workflows.project import REPORT_FILE, project
 
     if output.suffix.lower() in (".csv", ".tif", ".tiff", ".asc"):
         raise InputError(f"--output must be a folder for maps, not {output}. For a table of predictions, add --sites.")
     chosen = {name: given[name] for name in (*_FOR_BOTH, *_FOR_MAPS, "jobs")}
     summary = project(model, layers, output, scenarios=chosen.pop("scenario"), command=command_line(), **chosen)
-    note(f"Maps of {counted(len(summary.species), 'species', 'species')} are in {output}")
+    report = output / REPORT_FILE
+    count = counted(len(summary.species), "species", "species")
+    note(f"Maps of {count} are in {output}" + (f"; start with {report}" if report.is_file() else ""))

@@ -102,7 +102,7 @@ def project(
                 warnings=tuple(warnings_in(notices)),
                 command=command,
             )
-            _write_tables(summary, report)
+            _write_results(summary, report)
     return summary
 
 
@@ -158,6 +158,10 @@ def _tell_findings(
     return tuple(species)
 
 
-def _write_tables(summary: ProjectionSummary, report: bool) -> None:
+def _write_results(summary: ProjectionSummary, report: bool) -> None:
     if summary.threshold is not None:
         write_rows(summary.output / AREAS_FILE, findings.area_rows(summary.species))
+    if report:
+        from maxent_sdm.report.projection import write_projection_report
+
+        write_projection_report(summary)

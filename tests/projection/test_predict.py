@@ -212,3 +212,10 @@ def test_overwrite_replaces_only_earlier_results(predict, tmp_path):
     assert "--overwrite" in predict(exits=2)
     predict("--overwrite")
     assert sorted(path.name for path in (tmp_path / "maps/Sloth").iterdir()) == ["mine.txt", "suitability.tif"]
+
+
+def test_only_a_projection_gets_a_report_by_default(sdm, save, tmp_path):
+    start = ["predict", save_run(tmp_path / "run", model_of()), "--layers", save("now", NOW), "--output"]
+    sdm(*start, tmp_path / "plain")
+    sdm(*start, tmp_path / "ranges", "--threshold", "mtp")
+    assert [path.parent.name for path in tmp_path.rglob("report.html")] == ["ranges"]

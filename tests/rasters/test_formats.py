@@ -85,6 +85,7 @@ FORMATS = {
     "windows.ASC": with_text(ascii_text(VALUES).replace("\n", "\r\n").upper()),
     "centres.asc": with_text(ascii_text(VALUES, header="xllcenter 10.25\nyllcenter 44.25\ncellsize 0.5\n")),
     "from_r.asc": with_text(ascii_text(VALUES, missing="NA")),
+    "notepad.asc": with_text("\ufeff" + ascii_text(VALUES)),
     "huge.asc": with_text(ascii_text(VALUES, missing="-3.4e+38")),
     "packed.asc.gz": lambda path: path.write_bytes(gzip.compress(ascii_text(VALUES).encode())),
     "sixteen.bil": with_driver("EHdr", dtype="int16"),
@@ -125,7 +126,7 @@ def test_mxe_of_bytes(tmp_path, kind):
 
 @pytest.mark.parametrize("point", [".", ","])
 def test_ascii_decimals_far_down_the_file_are_kept(tmp_path, point):
-    values = np.zeros((400, 500))
+    values = np.zeros((400, 1500))
     values[-1, -2:] = 0.25, -1.5e-3
     header = "xllcorner 0\nyllcorner 0\ncellsize 30\nNODATA_value -9999\n"
     (tmp_path / "a.asc").write_text(ascii_text(values, header=header).replace(".", point))
@@ -155,7 +156,7 @@ def test_a_mask_band_is_honoured(tmp_path):
     assert_array_equal(whole(open_layers(tmp_path)), VALUES)
 
 
-@pytest.mark.parametrize("kept", [0, 0.1, 0.8])
+@pytest.mark.parametrize("kept", [0, 0.1, 0.8, 0.99])
 @pytest.mark.parametrize(
     "name", ["plain.tif", "gdal.asc", "packed.asc.gz", "sixteen.bil", "diva.grd", "type1.mxe", "climate.nc"]
 )
@@ -165,6 +166,26 @@ def test_a_truncated_file_is_named(tmp_path, name, kept):
     data.write_bytes(data.read_bytes()[: int(kept * data.stat().st_size)])
     with pytest.raises(InputError, match=name.partition(".")[0]):
         whole(open_layers(tmp_path))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("names", ["a", "ab"])
+def test_netcdf_with_a_time_axis_is_whole_only_with_its_last_cell(tmp_path, version, names):
+    path = tmp_path / "series.nc"
+    with netcdf_file(path, "w", version=version) as out:
+        out.title = "odd"
+        out.createDimension("time", None)
+        for name, units in (("lat", "degrees_north"), ("lon", "degrees_east")):
+            out.createDimension(name, 3)
+            axis = out.createVariable(name, "f8", (name,))
+            axis[:], axis.units = [1, 2, 3], units
+        for name in names:
+            out.createVariable(name, "i2", ("time", "lat", "lon"))[:] = np.full((3, 3, 3), 7)
+    stack = open_layers(path)
+    assert len(stack.names) == 3 * len(names) and (whole(stack, stack.names[-1]) == 7).all()
+    path.write_bytes(path.read_bytes()[:-3])
+    with pytest.raises(InputError, match="header promises"):
+        open_layers(path)
 
 
 @pytest.mark.parametrize(("ending", "cause"), [("7 8\n", "more values"), ("oops\n", "'oops'")])
@@ -179,6 +200,11 @@ def test_ascii_with_stray_content_is_refused(tmp_path, ending, cause):
 def test_a_raster_without_a_plain_grid_is_refused(tmp_path, transform, cause):
     with pytest.raises(InputError, match=rf"a\.tif .*{cause}"):
         open_layers(write_raster(tmp_path / "a.tif", VALUES, transform=transform, crs=None))
+
+
+def test_metres_labelled_as_degrees_are_refused(tmp_path):
+    with pytest.raises(InputError, match="says that it is in degrees"):
+        open_layers(write_raster(tmp_path / "a.tif", VALUES, transform=Affine(30, 0, 5e5, 0, -30, 4e6)))
 
 
 def vrt_text(source, width=16, height=12):

@@ -18,7 +18,7 @@ _POINTS_AT_ONCE = 2**16  # rasterio returns Python lists
 @functools.lru_cache(maxsize=64)
 def parse_crs(text: str) -> CRS:
     """From WKT, a PROJ string, or a code such as EPSG:32633 or 32633."""
-    text = text.strip()
+    text = WGS84 if text.replace(" ", "").upper() == "WGS84" else text.strip()
     address = text.startswith(("/vsi", "http", "ftp"))  # GDAL would fetch it
     try:
         with gdal_settings():

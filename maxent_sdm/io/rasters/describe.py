@@ -1,5 +1,6 @@
 """The layers of one raster file, from its headers alone."""
 
+import codecs
 import math
 import re
 from dataclasses import replace
@@ -14,12 +15,14 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.io.rasters import limits
 from maxent_sdm.io.rasters.ascii_grid import ascii_nodata
 from maxent_sdm.io.rasters.crs import geometry_of
-from maxent_sdm.io.rasters.gdal import blaming, open_dataset, unreadable
+from maxent_sdm.io.rasters.gdal import GDAL_ERRORS, blaming, open_dataset, unreadable
 from maxent_sdm.io.rasters.layer import Layer, Source
 from maxent_sdm.io.rasters.mxe import mxe_header
+from maxent_sdm.io.rasters.truncation import check_whole
 from maxent_sdm.io.rasters.unpacked import blaming_stream
 from maxent_sdm.io.rasters.vrt import is_vrt, vrt_sources
 
+_NOT_DEGREES = 1000
 _SIDECARS = (".hdr", ".gri", ".prj", ".tfw", ".blw", ".ige", ".sgrd", ".rdc")
 
 
@@ -51,7 +54,9 @@ def _gdal_layers(path: Path) -> list[Layer]:
         raise InputError(f"{path} is compressed, and only .asc.gz is read that way. Unpack it first.")
     files = (path, *_sidecars(path), *(vrt_sources(path) if is_vrt(path) else ()))
     address = f"/vsigzip/{path}" if packed else str(path)
-    with open_dataset(address, only="AAIGrid" if packed else None) as dataset:
+    if path.suffix.lower() == ".asc" and _starts_with(path, codecs.BOM_UTF8):  # as Notepad saves it
+        address = f"/vsisubfile/{len(codecs.BOM_UTF8)},{path}"
+    with open_dataset(address, only=None if address == str(path) else "AAIGrid") as dataset:
         if dataset.count:
             return _bands(dataset, _source(dataset, path, address, files), stem_of(path))
         variables = [name.rpartition(":")[2] for name in dataset.subdatasets]
@@ -89,7 +94,11 @@ def _sidecars(path: Path) -> list[Path]:
 def _source(dataset: DatasetReader, path: Path, address: str, files: tuple[Path, ...]) -> Source:
     across, shear_x, left, shear_y, down, top = tuple(dataset.transform)[:6]
     width, height = dataset.width, dataset.height
-    if dataset.transform.is_identity or not all(map(math.isfinite, (across, left, down, top))):
+    if (
+        dataset.transform.is_identity
+        or not dataset.transform.determinant
+        or not math.isfinite(across + left + down + top)
+    ):
         raise InputError(
             f"{path} is not georeferenced as a regular grid: it does not say where its cells are. "
             "Export it again from your GIS with its coordinates, or resample it with gdalwarp."
@@ -101,10 +110,27 @@ def _source(dataset: DatasetReader, path: Path, address: str, files: tuple[Path,
         crs = None  # a local system, which says nothing about where on Earth the grid is
     west, north = min(left, left + across * width), max(top, top + down * height)
     grid = Grid(west, north, (abs(across), abs(down)), width, height, crs, geometry_of(crs) if crs else None)
+    if grid.geometry.geographic and max(map(abs, grid.bounds)) > _NOT_DEGREES:
+        raise InputError(
+            f"{path} says that it is in degrees, but its corner is at {west:.10g}, {north:.10g}. "
+            "Assign its true coordinate system in your GIS, without reprojecting it."
+        )
     _check_size(path, grid)
     _check_storage(dataset, path, files)
-    source = Source(path, address, grid, dataset.block_shapes[0], files, south_up=down > 0, east_first=across < 0)
+    block = (1, width) if dataset.driver == "VRT" and _draws_on_strips(files) else dataset.block_shapes[0]
+    source = Source(path, address, grid, block, files, south_up=down > 0, east_first=across < 0)
     return replace(source, decoder="asc") if dataset.driver == "AAIGrid" else source
+
+
+def _draws_on_strips(files: tuple[Path, ...]) -> bool:
+    """A VRT claims to be tiled, whatever its sources are."""
+    if files[-1].suffix.lower() not in (".tif", ".tiff", ".asc", ".bil"):
+        return False
+    try:
+        with open_dataset(str(files[-1])) as last:
+            return last.block_shapes[0][1] == last.width
+    except GDAL_ERRORS:  # plain bytes, which the VRT itself describes
+        return True
 
 
 def _check_size(path: Path, grid: Grid) -> None:
@@ -124,21 +150,7 @@ def _check_storage(dataset: DatasetReader, path: Path, files: tuple[Path, ...]) 
             f"{path} is stored in blocks over the limit of {limits.LARGEST_BLOCK_BYTES >> 30} GB. "
             f"Save it in tiles: gdal_translate -co TILED=YES {path.name} tiled.tif"
         )
-    if dataset.driver == "GTiff" and _end_of_last_block(dataset) > path.stat().st_size:
-        raise unreadable(path, "its last rows are missing")
-    # GDAL reads the missing end of these formats as zeros.
-    plain_netcdf = dataset.driver == "netCDF" and _starts_with(path, b"CDF")
-    if plain_netcdf or (dataset.driver in ("EHdr", "ENVI", "RRASTER") and cell_bytes > 1):
-        data = next((file for file in files if file.suffix.lower() == ".gri"), path)
-        needed = dataset.width * dataset.height * dataset.count * cell_bytes
-        if data.stat().st_size < needed:
-            raise unreadable(data, f"it has {data.stat().st_size:,} bytes where its header promises {needed:,}")
-
-
-def _end_of_last_block(dataset: DatasetReader) -> int:
-    high, wide = dataset.block_shapes[0]
-    place = f"{(dataset.width - 1) // wide}_{(dataset.height - 1) // high}"
-    return sum(int(dataset.get_tag_item(f"BLOCK_{x}_{place}", "TIFF", dataset.count) or 0) for x in ("OFFSET", "SIZE"))
+    check_whole(dataset, path, files)
 
 
 def _starts_with(path: Path, magic: bytes) -> bool:

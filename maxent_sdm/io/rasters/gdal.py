@@ -39,9 +39,9 @@ def gdal_settings() -> rasterio.Env:
 
 
 @contextmanager
-def small_cache() -> Iterator[None]:
+def small_cache(extra_bytes: int = 0) -> Iterator[None]:
     """GDAL would otherwise keep every block that it reads, up to 5% of the machine's memory."""
-    with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, **_OPTIONS):
+    with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES + extra_bytes, **_OPTIONS):
         yield
 
 

@@ -17,7 +17,7 @@ from maxent_sdm.io.rasters.layer import Layer, Patch, Source
 from maxent_sdm.io.rasters.resample import Resampler
 from maxent_sdm.io.rasters.source_reader import SourceReader
 from maxent_sdm.io.rasters.stack import LayerStack
-from maxent_sdm.io.rasters.windows import tiling_of
+from maxent_sdm.io.rasters.windows import kept_cached, tiling_of
 from maxent_sdm.notices import warn
 from maxent_sdm.settings.execution import Execution
 
@@ -36,7 +36,7 @@ class StackReader:
             by_source.setdefault(layer.source, []).append(layer)
         handles = min(threads, max(_MOST_HANDLES // len(by_source), 1))
         self._sources = [
-            SourceReader(layers, stack.nodata, handles if number < _MOST_HANDLES else 0)
+            SourceReader(layers, stack.nodata, (1 if kept_cached(layers[0]) else handles) * (number < _MOST_HANDLES))
             for number, layers in enumerate(by_source.values())
         ]
         self._placements: list[Shift | Resampler] = [
@@ -129,12 +129,17 @@ class StackReader:
         self.stack.told.update(found)
 
 
+def _bytes_kept_cached(layer: Layer) -> int:
+    """A row of its blocks, in the one handle that it gets."""
+    return kept_cached(layer) * layer.source.block[0] * layer.source.grid.width * np.dtype(layer.dtype).itemsize
+
+
 @contextmanager
 def reading(stack: LayerStack, jobs: int | None = None) -> Iterator[StackReader]:
     """Warnings about undeclared no-data are given when the block ends."""
     # Once it has seen a large block freed, glibc reuses memory instead of asking the system for each window's arrays.
     np.empty(30 * 2**20, np.uint8)
-    with small_cache():
+    with small_cache(sum(map(_bytes_kept_cached, stack.layers))):
         reader = StackReader(stack, min(Execution(jobs=jobs).cores, _MOST_THREADS))
         try:
             yield reader

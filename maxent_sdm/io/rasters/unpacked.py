@@ -1,6 +1,7 @@
 """Grids that can only be read from the start (.asc, .mxe), decoded once per process into a temporary file."""
 
 import gzip
+import os
 import tempfile
 import threading
 import weakref
@@ -18,7 +19,7 @@ from maxent_sdm.io.rasters.gdal import unreadable
 from maxent_sdm.io.rasters.layer import Layer, Source
 from maxent_sdm.io.rasters.mxe import mxe_cells
 
-_KEPT_IN_MEMORY = 2**20
+_KEPT_IN_MEMORY = 2**22
 
 
 @contextmanager
@@ -33,7 +34,7 @@ class Unpacked:
     def __init__(self, layer: Layer) -> None:
         self._path, self._grid, self._decoder = layer.path, layer.source.grid, layer.source.decoder
         self._dtype = np.dtype(layer.dtype)
-        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115  (closed by the finaliser)
+        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
         self._decoded_version: tuple[int, int] | None = None
@@ -59,7 +60,7 @@ class Unpacked:
                 count += len(piece)
                 if count > expected:
                     break
-                self._file.write(piece.tobytes())
+                self._append(piece.tobytes())
         if count != expected:
             raise InputError(
                 f"{self._path} holds {'more' if count > expected else f'only {count:,}'} values, where its header "
@@ -68,9 +69,18 @@ class Unpacked:
             )
         self._decoded_version = status.st_mtime_ns, status.st_size
 
+    def _append(self, data: bytes) -> None:
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from error
+
 
 _in_use: "weakref.WeakKeyDictionary[Source, Unpacked]" = weakref.WeakKeyDictionary()
 _in_use_lock = threading.Lock()
+if hasattr(os, "register_at_fork"):  # forked processes would move one another's position in the file
+    os.register_at_fork(after_in_child=_in_use.clear)
 
 
 def unpacked(layer: Layer) -> Unpacked:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.io.rasters.layer import Layer
 from maxent_sdm.io.rasters.resample import LARGEST_SQUARE
 from maxent_sdm.io.rasters.stack import LayerStack
 
@@ -41,13 +42,18 @@ class Tiling:
         return Window(row, column, min(self.height, self.grid.height - row), min(self.width, self.grid.width - column))
 
 
+def kept_cached(layer: Layer) -> bool:
+    """Whether a block spans so many windows, as a whole image in one strip does, that it must be kept decoded."""
+    return math.prod(layer.source.block) > 4 * _MOST_CELLS
+
+
 def tiling_of(stack: LayerStack) -> Tiling:
     """Squarish windows suit tiled files, and full-width bands suit striped ones. The cheaper is taken."""
     grid, cells = stack.grid, min(_MOST_CELLS, _MOST_VALUES // len(stack.layers))
     blocks = [
         layer.source.block if stack.shifts[layer.name] else (LARGEST_SQUARE, LARGEST_SQUARE)
         for layer in stack.layers
-        if layer.source.decoder == "gdal" or not stack.shifts[layer.name]
+        if not stack.shifts[layer.name] or (layer.source.decoder == "gdal" and not kept_cached(layer))
     ]
     shapes = [(rows, max(cells // rows // rows, 1) * rows) for rows in (_TILE, 2 * _TILE)]
     shapes += [(rows, grid.width) for rows in (256, 128, 64, 32) if rows * grid.width <= 4 * cells]
