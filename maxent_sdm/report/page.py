@@ -1,6 +1,7 @@
 """From a template to one HTML file, with every value escaped."""
 
 import math
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -46,13 +47,22 @@ def p_value(value: Any) -> str:
 
 def svg_address(svg: str) -> str:
     """A data: address. Unlike base64, escaping adds little to the images inside."""
-    return "data:image/svg+xml," + quote(svg, safe="/+=:;,()!*@ ")
+    for character in "%#\"'<>&\n":
+        svg = svg.replace(character, f"%{ord(character):02X}")
+    return "data:image/svg+xml," + re.sub(r"[^\x00-\x7f]+", lambda text: quote(text[0]), svg)
 
 
 @cache
 def environment() -> Environment:
     loader = PackageLoader("maxent_sdm.report")
-    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    pages = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # it takes longer than it saves
+    )
     pages.filters |= {"fixed": fixed, "significant": significant, "percent": percent, "p_value": p_value}
     pages.filters |= {"counted": counted, "listed": wording.listed, "link": quote}
     pages.tests["known"] = is_number

@@ -10,7 +10,7 @@ import numpy as np
 from maxent_sdm.data.grid import Window
 from maxent_sdm.data.projection_summary import ProjectionSummary, ScenarioSummary, SpeciesSummary
 from maxent_sdm.io.rasters.preview import read_preview
-from maxent_sdm.report.drawing import canvas, colour_scales
+from maxent_sdm.report.drawing import colour_scales, style
 from maxent_sdm.report.drawing.chart import Panel
 from maxent_sdm.report.drawing.colour_scales import Classes, Ramp
 from maxent_sdm.report.drawing.maps import map_panel
@@ -19,10 +19,10 @@ from maxent_sdm.report.surface import SMALL_SIDE, Surface
 MOST_SCENARIOS = 12
 _MOST_RICHNESS_MAPS = 6
 _MOST_LIMITING = 6
-_RANGE = Classes(("Outside", "In range"), (canvas.LAND, canvas.BLUE))
+_RANGE = Classes(("Outside", "In range"), (style.LAND, style.BLUE))
 _RANGE_CHANGE = Classes(
     ("Outside", "Lost", "Gained", "Kept", "In range, no baseline"),
-    (canvas.LAND, canvas.RED, canvas.SKY, "#1b3a57", canvas.YELLOW),
+    (style.LAND, style.RED, style.SKY, "#1b3a57", style.YELLOW),
 )
 
 
@@ -109,7 +109,7 @@ class SpeciesMaps:
         yield from (make(scenario) for stem, make in makers.items() if stem in scenario.maps)
         if scenario.limiting_shares:
             yield self._limiting(scenario)
-        for stem, what in (("suitability_sd", "Among refits"), ("disagreement", "Among members")):
+        for stem, what in (("suitability_sd", "Spread of refits"), ("disagreement", "Spread of members")):
             if stem in scenario.maps:
                 yield self._panel(what, scenario, *self._spread(scenario.maps[stem]))
 
@@ -130,17 +130,17 @@ class SpeciesMaps:
         )
 
     def _mess(self, scenario: ScenarioSummary) -> Panel:
-        ramp = Ramp("MESS (below 0 is novel; cut off at ±50)", "RdBu", -50, 50)
+        ramp = Ramp("MESS (below 0 is novel; cut off at ±50)", "novelty", -50, 50)
         return self._panel("Similarity to training", scenario, self._surface(scenario.maps["mess"]), ramp)
 
     def _limiting(self, scenario: ScenarioSummary) -> Panel:
         shares, variables = scenario.limiting_shares, self._species.variables
         named = sorted(shares, key=lambda name: -shares[name])[:_MOST_LIMITING]
-        names = ["Nothing novel", *(canvas.label(name) for name in named), *["Another"] * (len(shares) > len(named))]
+        names = ["Nothing novel", *(style.label(name) for name in named), *["Another"] * (len(shares) > len(named))]
         position = np.array([named.index(name) + 1 if name in named else len(names) - 1 for name in variables] + [0])
         codes = self._surface(scenario.maps["limiting"])
         values = np.where(np.isfinite(codes.values), position[np.nan_to_num(codes.values).astype(int)], np.nan)
-        key = Classes(names, (canvas.LAND, *canvas.COLOURS)[: len(names)])
+        key = Classes(names, (style.LAND, *style.COLOURS)[: len(names)])
         return self._panel("Most novel variable", scenario, Surface(values, codes.grid), key)
 
     def _spread(self, path: Path) -> tuple[Surface, Ramp]:

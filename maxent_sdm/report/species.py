@@ -1,5 +1,8 @@
 """One species' report. Importing this is quick: matplotlib and jinja2 load when a page is written."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -7,13 +10,25 @@ from maxent_sdm.evaluation.spreading import Spread
 from maxent_sdm.report.fit.content import Correction, SpeciesReport, TestSample
 from maxent_sdm.report.surface import Surface
 
-__all__ = ["Correction", "SpeciesReport", "Surface", "TestSample", "load_libraries", "write_species_report"]
+__all__ = ["Correction", "SpeciesReport", "Surface", "TestSample", "libraries_loaded", "write_species_report"]
 
 
-def load_libraries() -> None:
-    """Do the slow importing now, so that forked workers need not each repeat it."""
-    for name in ("drawing.chart", "fit.map_charts", "fit.model_charts"):
-        import_module(f"maxent_sdm.report.{name}")
+@contextmanager
+def libraries_loaded() -> Iterator[None]:
+    """Import once, for forked workers to share, and spare the garbage collector from rescanning what was loaded."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        for name in ("drawing.chart", "fit.map_charts", "fit.model_charts"):
+            import_module(f"maxent_sdm.report.{name}")
+    finally:
+        if collecting:
+            gc.enable()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def write_species_report(report: SpeciesReport, path: Path, figures: Path | None = None, spread: Spread = map) -> None:

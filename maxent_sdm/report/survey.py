@@ -10,7 +10,7 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.evaluation.metrics import roc_curve
 from maxent_sdm.evaluation.survey import SurveyResult
 from maxent_sdm.progress import tracked
-from maxent_sdm.report.drawing import canvas, plots
+from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
 from maxent_sdm.report.drawing.plots import Line
 from maxent_sdm.report.page import write_page
@@ -68,6 +68,6 @@ def _calibration(result: SurveyResult) -> Panel:
         lines, label = [Line("", means, found / (found + others), marker="o")], "Presences' share of the weight"
     else:
         band, label = wilson_interval(found, found + others), "Share of sites with the species"
-        lines = [plots.DIAGONAL, Line("", means, found / (found + others), canvas.BLUE, marker="o", band=band)]
+        lines = [plots.DIAGONAL, Line("", means, found / (found + others), style.BLUE, marker="o", band=band)]
     draw = partial(plots.unit_curves, "Predicted suitability (cloglog)", label, lines, title="Calibration")
     return Panel(f"Calibration of {result.model.species}", draw)

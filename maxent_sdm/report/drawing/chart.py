@@ -19,7 +19,8 @@ from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.evaluation.spreading import Spread
 from maxent_sdm.io.atomic import replacing, write_text
 from maxent_sdm.io.csv_writer import write_rows
-from maxent_sdm.report.drawing.canvas import DPI, styled
+from maxent_sdm.report.drawing.canvas import Sheet
+from maxent_sdm.report.drawing.style import DPI, styled
 from maxent_sdm.report.page import svg_address
 
 _SVG_START = (
@@ -32,7 +33,7 @@ _SVG_START = (
 class Panel:
     description: str
     """For readers who cannot see it."""
-    draw: Callable[[], Figure]
+    draw: Callable[[], Sheet]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ def draw_chart(chart: Chart, stem: Path | None = None) -> list[Picture]:
     pictures, images = [], []
     with styled():
         for each in chart.panels:
-            figure = each.draw()
+            figure = each.draw().figure
             pictures.append(_picture(figure, each.description))
             if stem is not None:
                 images.append(_image(figure))
@@ -113,7 +114,7 @@ def _image(figure: Figure) -> Image.Image:
     figure.dpi = DPI  # the SVG backend leaves it at 72
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    return Image.fromarray(np.asarray(canvas.buffer_rgba()))
 
 
 def _write_joined(stem: Path, pictures: Sequence[Picture], images: Iterable[Image.Image], columns: int) -> None:

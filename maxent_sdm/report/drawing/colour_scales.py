@@ -6,15 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import to_rgba_array
-from numpy.typing import NDArray
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 
 from maxent_sdm.data.arrays import Floats
-from maxent_sdm.report.drawing.canvas import round_ticks, tick_label
+from maxent_sdm.report.drawing.canvas import Box, Pixels, Plot, Sheet
+from maxent_sdm.report.drawing.style import round_ticks, tick_label
 
-Pixels = NDArray[np.uint8]
 _LEVELS = 101
 _DECADES = 4
+# White means no data, so neither has it in the middle. Novelty jumps at zero, where extrapolation begins.
+_OWN_COLOURS = {
+    "diverging": [(0, "#7f1423"), (0.25, "#e0805f"), (0.5, "#e2e2e2"), (0.75, "#5ba2cb"), (1, "#10437c")],
+    "novelty": [(0, "#67001f"), (0.495, "#f08a5d"), (0.496, "#dfe6ea"), (1, "#2166ac")],
+}
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,14 @@ class Ramp:
     def pixels(self, values: Floats) -> Pixels:
         """RGBA, clear where a value is missing."""
         known = np.isfinite(values)
-        levels = (self.position(np.where(known, values, self.low)) * _LEVELS).astype(int).clip(0, _LEVELS - 1)
+        levels = (self.position(np.where(known, values, self.low)) * (_LEVELS - 1)).astype(int)
         return np.vstack([self.gradient, np.zeros(4, np.uint8)])[np.where(known, levels, _LEVELS)]
 
     @property
     def gradient(self) -> Pixels:
-        return colormaps[self.colours](np.linspace(0, 1, _LEVELS), bytes=True)
+        own = _OWN_COLOURS.get(self.colours)
+        colours = LinearSegmentedColormap.from_list(self.colours, own, _LEVELS) if own else colormaps[self.colours]
+        return colours(np.linspace(0, 1, _LEVELS), bytes=True)
 
     def position(self, values: Floats) -> Floats:
         """From 0 to 1 along the ramp."""
@@ -47,11 +53,17 @@ class Ramp:
     @property
     def ticks(self) -> dict[float, str]:
         if not self.logarithmic:
-            return {tick: tick_label(tick) for tick in round_ticks(self.low, self.high, 5, whole=self.whole)}
+            return round_ticks(self.low, self.high, 5, whole=self.whole)
         powers = range(math.ceil(math.log10(self.low) - 1e-9), math.floor(math.log10(self.high) + 1e-9) + 1)
         ticks = [10.0**power for power in powers]
         ticks = ticks if len(ticks) > 1 else [self.low, math.sqrt(self.low * self.high), self.high]
         return {tick: tick_label(float(f"{tick:.2g}")) for tick in ticks}
+
+    def draw(self, sheet: Sheet, left: float, bottom: float, width: float) -> None:
+        """As a colour bar, 40 points high with its labels."""
+        plot, ticks = Plot(sheet, Box(left, bottom + 32, width, 7)), self.ticks
+        sheet.image(self.gradient[None], plot.box)
+        plot.x_axis(dict(zip(self.position(np.array(list(ticks))), ticks.values(), strict=True)), self.label)
 
 
 @dataclass(frozen=True)
@@ -92,7 +104,7 @@ def change_ramp(label: str, *arrays: Floats, least: float = 0.0) -> Ramp:
     """Centred on zero. `least` keeps a trifling change from looking like a large one."""
     changes = any(np.nan_to_num(each).any() for each in arrays)
     reach = max(largest(*arrays) if changes else 0.0, least) or 1.0
-    return Ramp(label, "RdBu", -reach, reach)
+    return Ramp(label, "diverging", -reach, reach)
 
 
 def spread_ramp(label: str, *arrays: Floats) -> Ramp:

@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
-from maxent_sdm.report.drawing import canvas
+from maxent_sdm.report.drawing import style
+from maxent_sdm.report.drawing.canvas import Box, Key, Pen, Plot, Sheet, swatch
 from maxent_sdm.report.drawing.chart import Panel
-from maxent_sdm.report.drawing.colour_scales import Classes, Pixels, Ramp
+from maxent_sdm.report.drawing.colour_scales import Classes, Ramp
 from maxent_sdm.report.surface import Surface
 
 WIDE = 400.0
 _LEFT, _RIGHT, _TOP = 52.0, 16.0, 22.0
-_KEY_ROW = 13.0
 _MOST_NUMBERS = 20_000
 
 
@@ -31,6 +28,10 @@ class Points:
     colour: str = "white"
     marker: str = "o"
 
+    def pen(self, size: float) -> Pen:
+        edge = style.BLACK if self.colour == "white" else self.colour
+        return {"ls": "", "marker": self.marker, "ms": size, "mfc": self.colour, "mec": edge, "mew": 0.45}
+
 
 def map_panel(
     title: str,
@@ -39,9 +40,9 @@ def map_panel(
     *,
     points: Sequence[Points] = (),
     land: Surface | None = None,
-    width: float = canvas.WIDTH,
+    width: float = style.WIDTH,
 ) -> Panel:
-    """Without a key the surface is plain grey, as `land` is beneath it."""
+    """Without a key the surface is plain grey, as is `land`, which lies beneath it on the same extent."""
     return Panel(f"Map: {title}", partial(_draw_map, title, surface, key, points, land, width))
 
 
@@ -61,31 +62,29 @@ def _draw_map(
     points: Sequence[Points],
     land: Surface | None,
     width: float,
-) -> Figure:
-    grid, entries = surface.grid, [each.name for each in points] + list(key.names if isinstance(key, Classes) else ())
-    key_columns = max(1, int(width // (32 + 5.2 * max(map(len, entries), default=0))))
-    key_height = _KEY_ROW * math.ceil(len(entries) / key_columns) + 5 if entries else 0
-    bottom = key_height + (40 if isinstance(key, Ramp) else 0) + (22 if grid.geometry.geographic else 36)
-    across, up = _fitted(grid, width - _LEFT - _RIGHT)
-    figure = canvas.new_figure(width, bottom + up + _TOP)
-    left = _LEFT + (width - _LEFT - _RIGHT - across) / 2
-    axes = canvas.axes_at(figure, left, bottom, across, up)
-    axes.yaxis.set_label_coords(-39 / across, 0.5)
-    centre = (_LEFT + width - _RIGHT) / 2 / width
-    figure.text(centre, 1 - 14 / (bottom + up + _TOP), canvas.label(title, int(width / 6.8)), ha="center", size=10)
+) -> Sheet:
+    grid, room = surface.grid, width - _LEFT - _RIGHT
+    size = float(np.clip(36 / math.sqrt(sum(len(each.x) for each in points) or 1), 2.4, 4.5))
+    entries = [(each.name, each.pen(size)) for each in points]
+    if isinstance(key, Classes):
+        entries += zip(key.names, map(swatch, key.colours), strict=True)
+    legend, (across, up) = Key(entries, width), _fitted(grid, room)
+    bottom = legend.height + (42 if isinstance(key, Ramp) else 0) + (22 if grid.geometry.geographic else 36)
+    sheet, (west, south, east, north) = Sheet(width, bottom + up + _TOP, title), grid.bounds
+    plot = Plot(sheet, Box(_LEFT + (room - across) / 2, bottom, across, up), (west, east), (south, north))
     if ground := (surface if key is None else land):
-        _show(axes, Classes(("",), (canvas.LAND,)).pixels(ground.values * 0), ground.grid)
+        sheet.image(Classes(("",), (style.LAND,)).pixels(ground.values * 0), plot.box)
     if key is not None:
-        _show(axes, key.pixels(surface.values), grid)
-    handles = _plot_points(axes, grid, points)
-    _label_axes(axes, grid, across, up)
+        sheet.image(key.pixels(surface.values), plot.box)
+    for each in points:
+        x = (each.x - west) % 360 + west if grid.geometry.geographic else each.x
+        inside = (west <= x) & (x <= east) & (south <= each.y) & (each.y <= north)
+        plot.line(x[inside], each.y[inside], each.pen(size))
+    _draw_axes(plot, grid)
     if isinstance(key, Ramp):
-        colour_bar(figure, key, _LEFT + 12, key_height + 30, width - _LEFT - _RIGHT - 24)
-    elif key is not None:
-        handles += [Patch(facecolor=colour) for colour in key.colours]
-    if entries:
-        canvas.legend_below(figure, key_columns, handles, [f" {name}" for name in entries])  # "_" would hide one
-    return figure
+        key.draw(sheet, _LEFT + 12, legend.height, room - 24)
+    sheet.key(legend)
+    return sheet
 
 
 def _fitted(grid: Grid, room: float) -> tuple[float, float]:
@@ -97,48 +96,21 @@ def _fitted(grid: Grid, room: float) -> tuple[float, float]:
     return up / shape, up
 
 
-def _show(axes: Axes, pixels: Pixels, grid: Grid) -> None:
-    west, south, east, north = grid.bounds
-    axes.imshow(pixels, extent=(west, east, south, north), interpolation="none", aspect="auto")
-
-
-def _plot_points(axes: Axes, grid: Grid, groups: Sequence[Points]) -> list[object]:
-    size = float(np.clip(30 / math.sqrt(sum(len(each.x) for each in groups) or 1), 2.2, 4.5))
-    middle, handles = (grid.bounds[0] + grid.bounds[2]) / 2, list[object]()
-    for each in groups:
-        x = (each.x - middle + 180) % 360 - 180 + middle if grid.geometry.geographic else each.x
-        edge = "black" if each.colour == "white" else each.colour
-        handles += axes.plot(x, each.y, ls="", marker=each.marker, ms=size, mfc=each.colour, mec=edge, mew=0.45)
-    return handles
-
-
-def _label_axes(axes: Axes, grid: Grid, across: float, up: float) -> None:
-    west, south, east, north = grid.bounds
-    unit = grid.geometry.km_per_unit or 1.0
-    xs = canvas.round_ticks(west * unit, east * unit, max(1, min(5, int(across / 55))))[: 1 if across < 70 else None]
-    ys = canvas.round_ticks(south * unit, north * unit, max(1, min(5, int(up / 35))))
+def _draw_axes(plot: Plot, grid: Grid) -> None:
+    plot.frame(closed=True)
+    unit, (west, south, east, north) = grid.geometry.km_per_unit or 1.0, grid.bounds
+    xs = style.round_ticks(west * unit, east * unit, max(1, min(5, int(plot.box.width / 50))))
+    ys = style.round_ticks(south * unit, north * unit, max(1, min(5, int(plot.box.height / 35))))
+    if plot.box.width < 80:
+        xs = dict(list(xs.items())[:1])
     if grid.geometry.geographic:
-        axes.set_xticks(xs, [_degrees((x + 180) % 360 - 180, "WE") for x in xs])
-        axes.set_yticks(ys, [_degrees(y, "SN") for y in ys])
+        plot.x_axis({x: _degrees((x + 180) % 360 - 180, "WE") for x in xs})
+        plot.y_axis({y: _degrees(y, "SN") for y in ys if abs(y) <= 90})
     else:
-        axes.set_xticks([x / unit for x in xs], map(canvas.tick_label, xs))
-        axes.set_yticks([y / unit for y in ys], map(canvas.tick_label, ys))
-        axes.set(xlabel="Easting (km)", ylabel="Northing (km)")
-    axes.set(xlim=(west, east), ylim=(south, north))
-    axes.spines[:].set_visible(True)
+        plot.x_axis({x / unit: text for x, text in xs.items()}, "Easting (km)")
+        plot.y_axis({y / unit: text for y, text in ys.items()}, "Northing (km)")
 
 
 def _degrees(value: float, sides: str) -> str:
     size = round(abs(value), 6)
     return f"{size:.8g}°{'' if size in (0, 180) else sides[value > 0]}"
-
-
-def colour_bar(figure: Figure, ramp: Ramp, left: float, bottom: float, width: float) -> None:
-    axes = canvas.axes_at(figure, left, bottom, width, 7)
-    axes.imshow(ramp.gradient[None], extent=(0, 1, 0, 1), interpolation="none", aspect="auto")
-    ticks = ramp.ticks
-    axes.set_xticks(ramp.position(np.array(list(ticks))), ticks.values())
-    axes.yaxis.set_visible(False)
-    axes.spines[:].set_visible(False)
-    axes.xaxis.set_label_coords(0.5, -18 / 7)
-    axes.set_xlabel(ramp.label)

@@ -4,18 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
 
 from maxent_sdm.data.arrays import Floats, Row
-from maxent_sdm.report.drawing import canvas
+from maxent_sdm.report.drawing import style
+from maxent_sdm.report.drawing.canvas import Box, Key, Pen, Plot, Range, Sheet, swatch
 from maxent_sdm.report.drawing.colour_scales import Ramp
-from maxent_sdm.report.drawing.maps import colour_bar
 
-SMALL = (214.0, 150.0)
-_UNIT_TICKS = ([0, 0.5, 1], ["0", "0.5", "1"])
-_ROW = 13.0
+_SMALL = (214.0, 150.0)
+_UNIT = (-0.01, 1.01)
+_UNIT_TICKS = {0: "0", 0.5: "0.5", 1: "1"}
+_MARK: Pen = {"color": style.BLACK, "lw": 0.9, "ls": "--"}
 
 Band = tuple[Floats, Floats]
 
@@ -27,73 +25,72 @@ class Line:
     name: str
     x: Floats
     y: Floats
-    colour: str = canvas.BLUE
-    style: str = "-"
+    colour: str = style.BLUE
+    dashes: str = "-"
     width: float = 1.6
     marker: str = ""
     band: Band | None = None
     """The ends of an error bar at each point."""
 
+    @property
+    def pen(self) -> Pen:
+        """A marker without a line is a ring, to single out a point of another line."""
+        marks = {"ms": 3.5} if self.dashes else {"ms": 10, "mfc": "none"}
+        return {"color": self.colour, "ls": self.dashes, "lw": self.width, "marker": self.marker, **marks}
 
-DIAGONAL = Line("", np.array([0.0, 1]), np.array([0.0, 1]), canvas.GREY, ":", 0.8)
+
+DIAGONAL = Line("", np.array([0.0, 1]), np.array([0.0, 1]), style.GREY, ":", 0.8)
 
 
 def column(rows: Sequence[Row], name: str) -> Floats:
     return np.array([row.get(name) for row in rows], float)
 
 
-def response(name: str, x: Floats, y: Floats, band: Band | None, rug: Floats) -> Figure:
-    figure, axes = canvas.panel(canvas.label(name, 28), "Suitability", size=SMALL, left=42)
+def response(name: str, x: Floats, y: Floats, band: Band | None, rug: Floats) -> Sheet:
+    plot = _plot(_spanning(x), (-0.09, 1.03), size=_SMALL, left=42)
     if band is not None:
-        axes.fill(np.append(x, x[::-1]), np.append(band[0], band[1][::-1]), color=canvas.PALE, lw=0)
-    axes.plot(x, y, color=canvas.BLUE)
-    _strokes(axes, (rug, rug), (np.full(len(rug), -0.09), np.full(len(rug), -0.03)), canvas.INK, 0.5)
-    canvas.set_x_range(axes, x[0], x[-1], 4 if 0.01 < np.abs(x).max() < 1e5 else 2)
-    axes.set_ylim(-0.09, 1.03)
-    axes.set_yticks(*_UNIT_TICKS)
-    return figure
+        plot.band(x, *band, style.PALE)
+    plot.line(x, y, Line("", x, y).pen)
+    rug = rug.clip(*plot.x_range)
+    plot.strokes((rug, rug), (-0.09, -0.03), {"color": style.BLACK, "lw": 0.5})
+    ticks = style.round_ticks(*plot.x_range)
+    plot.x_axis(ticks if max(map(len, ticks.values()), default=0) < 7 else _ends(ticks), style.label(name, 28))
+    plot.y_axis(_UNIT_TICKS, "Suitability")
+    return plot.sheet
 
 
 def unit_curves(
     x_label: str, y_label: str, lines: Sequence[Line], marks: Mapping[str, float] | None = None, title: str = ""
-) -> Figure:
+) -> Sheet:
     """Both axes run from 0 to 1. `marks` are named places along the x axis."""
-    named = sum(bool(line.name) for line in lines)
-    figure, axes = canvas.panel(x_label, y_label, title, size=(canvas.WIDTH, 250), below=_legend_height(named))
-    _draw_lines(axes, lines)
+    plot = _plot_of(lines, _UNIT, _UNIT, title)
     for position, (name, x) in enumerate(sorted((marks or {}).items(), key=lambda mark: mark[1])):
-        top = 0.98 - 0.07 * position
-        axes.plot([x, x], [0, top], color=canvas.GREY, lw=0.6)
-        axes.text(x, top, f" {name} ", size=8, ha="left" if x < 0.8 else "right", va="center", color=canvas.INK)
-    axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
-    axes.set_xticks(*_UNIT_TICKS)
-    axes.set_yticks(*_UNIT_TICKS)
-    if named:
-        canvas.legend_below(figure, 2)
-    return figure
+        top, backing = 0.96 - 0.07 * position, {"facecolor": "white", "linewidth": 0, "pad": 1, "alpha": 0.85}
+        plot.line([x, x], [0, top], {"color": style.GREY, "lw": 0.6})
+        plot.sheet.text(plot.across(min(max(x, 0.08), 0.92)), plot.up(top), name, size=8, bbox=backing)
+    plot.x_axis(_UNIT_TICKS, x_label)
+    plot.y_axis(_UNIT_TICKS, y_label)
+    return plot.sheet
 
 
-def tuning(lines: Sequence[Line]) -> Figure:
-    below = _legend_height(len(lines))
-    figure, axes = canvas.panel("Regularization multiplier", "Held-out gain", left=54, below=below)
-    _draw_lines(axes, [Line(**{**vars(line), "x": np.log2(line.x)}) for line in lines])
-    multipliers = np.unique(np.concatenate([line.x for line in lines]))
-    axes.set_xticks(np.log2(multipliers), map(canvas.tick_label, multipliers))
-    axes.locator_params("y", nbins=5)
-    canvas.legend_below(figure, 2)
-    return figure
+def tuning(lines: Sequence[Line]) -> Sheet:
+    """The lines' x is the base-2 logarithm of the multiplier."""
+    x, y = np.concatenate([line.x for line in lines]), np.concatenate([line.y for line in lines])
+    plot = _plot_of(lines, _spanning(x, 0.06), _spanning(y, 0.08), left=56)
+    plot.x_axis({power: style.tick_label(2**power) for power in np.unique(x)}, "Regularization multiplier")
+    plot.y_axis(style.round_ticks(*plot.y_range, 5), "Held-out gain")
+    return plot.sheet
 
 
-def histogram(values: Floats, x_label: str, y_label: str, mark: tuple[str, float]) -> Figure:
-    figure, axes = canvas.panel(x_label, y_label, size=(canvas.WIDTH, 190), below=_legend_height(1))
-    low, high = min(values.min(), mark[1]) - 0.02, max(values.max(), mark[1]) + 0.02
-    counts, edges = np.histogram(values, 24, (low, high))
-    axes.stairs(counts, edges, fill=True, color=canvas.GREY)
-    axes.axvline(mark[1], color=canvas.RED, label=mark[0])
-    canvas.set_x_range(axes, low, high)
-    axes.set_yticks(canvas.round_ticks(0, counts.max(), whole=True))
-    canvas.legend_below(figure, 1)
-    return figure
+def histogram(values: Floats, x_label: str, y_label: str, mark: tuple[str, float]) -> Sheet:
+    x_range, pen = _spanning(np.append(values, mark[1]), 0.1), {"color": style.RED, "lw": 1.6}
+    counts, edges = np.histogram(values, 24, x_range)
+    plot = _plot(x_range, (0, counts.max() * 1.05), size=(style.WIDTH, 190), key=[(mark[0], pen)])
+    plot.bars((edges[:-1], edges[1:]), (0, counts), style.GREY)
+    plot.line([mark[1]] * 2, plot.y_range, pen)
+    plot.x_axis(style.round_ticks(*x_range), x_label)
+    plot.y_axis(style.round_ticks(*plot.y_range, whole=True), y_label)
+    return plot.sheet
 
 
 def bars(
@@ -103,81 +100,90 @@ def bars(
     *,
     title: str = "",
     band: Band | None = None,
-    reach: tuple[float, float] | None = None,
+    reach: Range | None = None,
     mark: tuple[str, float] | None = None,
-) -> Figure:
-    """A row for each name, from the top. Several series get a legend."""
-    labels, count = [canvas.label(name, 22) for name in names], len(series)
-    left = 16 + canvas.CHARACTER * max(4, *map(len, labels))
-    height = max(len(names), 2) * (_ROW + 5 * (count - 1)) + (58 if title else 44)
-    below = _legend_height(count + bool(mark)) if count > 1 or mark else 0
-    figure, axes = canvas.panel(x_label, "", title, size=(canvas.WIDTH, height), left=left, below=below)
-    rows, thick = np.arange(len(names)), 0.76 / count
-    for position, (name, values) in enumerate(series.items()):
-        ends = zip(np.nan_to_num(values), rows - 0.38 + position * thick, strict=True)
-        boxes = [[(0, top), (end, top), (end, top + thick), (0, top + thick)] for end, top in ends]
-        colour = canvas.SKY if band is not None else canvas.COLOURS[position]
-        axes.add_collection(PolyCollection(boxes, facecolors=colour, linewidths=0, label=name), autolim=False)
-    if band is not None:
-        _strokes(axes, band, (rows, rows), canvas.INK, 0.9)
-    if mark is not None:
-        axes.axvline(mark[1], color=canvas.INK, lw=0.9, ls="--", label=mark[0])
+) -> Sheet:
+    """A row for each name, from the top. A series with a name is in the legend."""
+    labels, rows, thick = [style.label(name) for name in names], np.arange(len(names)), 0.76 / len(series)
+    colours = (style.SKY,) if band is not None else style.COLOURS
+    key = [(name, swatch(colour)) for name, colour in zip(series, colours, strict=False) if name]
     shown = np.nan_to_num(np.concatenate([*series.values(), [0, mark[1] if mark else 0]]))
-    canvas.set_x_range(axes, *(reach or (shown.min() * 1.04, shown.max() * 1.04 if shown.any() else 1)))
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    _row_labels(axes, labels)
-    if below:
-        canvas.legend_below(figure, 2)
-    return figure
+    plot = _plot(
+        reach or (shown.min() * 1.04, shown.max() * 1.04 if shown.any() else 1),
+        (len(names) - 0.4, -0.6),
+        title,
+        size=(style.WIDTH, max(len(names), 2) * (8 + 5 * len(series)) + (58 if title else 44)),
+        left=16 + style.CHARACTER * max(4, *map(len, labels)),
+        key=[*key, (mark[0], _MARK)] if mark else key,
+    )
+    for position, (values, colour) in enumerate(zip(series.values(), colours, strict=False)):
+        top = rows - 0.38 + position * thick
+        plot.bars((0, np.nan_to_num(values)), (top, top + thick), colour)
+    if band is not None:
+        plot.strokes(band, (rows, rows), {"color": style.BLACK, "lw": 0.9})
+    if mark is not None:
+        plot.line([mark[1]] * 2, plot.y_range, _MARK)
+    plot.x_axis(style.round_ticks(*plot.x_range), x_label)
+    plot.y_axis(dict(enumerate(labels)))
+    return plot.sheet
 
 
-def correlation_matrix(names: Sequence[str], matrix: Floats) -> Figure:
+def correlation_matrix(names: Sequence[str], matrix: Floats) -> Sheet:
     """The lower triangle, with the numbers where they fit."""
-    labels, count = [canvas.label(name, 16) for name in names], len(names) - 1
-    size = 9 if count <= 16 else 7
-    margin = 12 + canvas.CHARACTER * size / 9 * max(map(len, labels))
-    width = canvas.WIDTH if count <= 16 else 400
+    labels, count = [style.label(name, 16) for name in names], len(names) - 1
+    size, width = (9, style.WIDTH) if count <= 16 else (7, 400)
+    margin = 14 + style.CHARACTER * size / 9 * max(map(len, labels))
     side = min(width - margin - 10, 34.0 * count)
-    figure = canvas.new_figure(width, side + margin + 50)
-    axes = canvas.axes_at(figure, margin + (width - margin - 10 - side) / 2, margin + 42, side, side)
+    box = Box(margin + (width - margin - 10 - side) / 2, margin + 42, side, side)
+    plot = Plot(Sheet(width, side + margin + 50), box, (-0.5, count - 0.5), (count - 0.5, -0.5))
     ramp = Ramp("Pearson's r over the background", "RdBu", -1, 1)
     shown = np.where(np.tri(count, dtype=bool), matrix[1:, :-1], np.nan)
-    axes.imshow(ramp.pixels(shown), interpolation="none", aspect="auto")
-    _row_labels(axes, labels[1:], size)
-    axes.xaxis.set_visible(False)
-    axes.spines[:].set_visible(False)
-    for column, name in enumerate(labels[:-1]):
-        place = column, count - 0.5 + 4 * count / side
-        axes.text(*place, name, size=size, rotation=90, rotation_mode="anchor", ha="right", va="center")
-    for row, column in zip(*np.tril_indices(count if side / count >= 26 else 0), strict=True):
-        r = shown[row, column]
+    plot.sheet.image(ramp.pixels(shown), box)
+    plot.y_axis(dict(enumerate(labels[1:])), size=size)
+    for position, name in enumerate(labels[:-1]):
+        plot.sheet.text(plot.across(position) + size / 3, box.bottom - 5, name, "right", size=size, rotation=90)
+    for row, position in zip(*np.tril_indices(count if side / count >= 26 else 0), strict=True):
+        r = shown[row, position]
         text, colour = f"{r:z.2f}".replace("-", "−"), "white" if abs(r) > 0.6 else "black"
-        axes.text(column, row, text, size=7.5, ha="center", va="center", color=colour)
-    colour_bar(figure, ramp, width / 2 - 100, 31, 200)
-    return figure
+        plot.sheet.text(plot.across(position), plot.up(row) - 2.5, text, size=7.5, color=colour)
+    ramp.draw(plot.sheet, width / 2 - 100, 0, 200)
+    return plot.sheet
 
 
-def _row_labels(axes: Axes, labels: Sequence[str], size: float = 9) -> None:
-    """As plain text, since each tick would cost five artists."""
-    axes.yaxis.set_visible(False)
-    for row, name in enumerate(labels):
-        axes.text(-0.02, row, name, size=size, ha="right", va="center", transform=axes.get_yaxis_transform())
+def _plot(
+    x_range: Range,
+    y_range: Range,
+    title: str = "",
+    *,
+    size: Range = (style.WIDTH, 250),
+    left: float = 46,
+    key: Sequence[tuple[str, Pen]] = (),
+) -> Plot:
+    """A sheet with one framed plot. `size` leaves out the legend."""
+    (width, height), legend = size, Key(key, size[0])
+    box = Box(left, legend.height + 34, width - left - 14, height - 34 - (22 if title else 8))
+    plot = Plot(Sheet(width, height + legend.height, title), box, x_range, y_range)
+    plot.sheet.key(legend)
+    plot.frame()
+    return plot
 
 
-def _draw_lines(axes: Axes, lines: Sequence[Line]) -> None:
+def _plot_of(lines: Sequence[Line], x_range: Range, y_range: Range, title: str = "", left: float = 46) -> Plot:
+    plot = _plot(x_range, y_range, title, left=left, key=[(line.name, line.pen) for line in lines if line.name])
     for line in lines:
         if line.band is not None:
-            _strokes(axes, (line.x, line.x), line.band, line.colour, 0.7)
-        ring = {"ms": 11, "mfc": "none"} if line.style == "" else {"ms": 3.5}
-        style = {"color": line.colour, "ls": line.style, "lw": line.width, "marker": line.marker, **ring}
-        axes.plot(line.x, line.y, label=line.name, **style)  # type: ignore[arg-type]
+            plot.strokes((line.x, line.x), line.band, {"color": line.colour, "lw": 0.7})
+        plot.line(line.x, line.y, line.pen)
+    return plot
 
 
-def _strokes(axes: Axes, x: Band, y: Band, colour: str, width: float) -> None:
-    """Many straight strokes as one line with gaps."""
-    xs, ys = (np.column_stack([*ends, np.full(len(ends[0]), np.nan)]).ravel() for ends in (x, y))
-    axes.plot(xs, ys, color=colour, lw=width, solid_capstyle="butt")
+def _spanning(values: Floats, margin: float = 0.0) -> Range:
+    """A range that holds the values, and has some width even when they are all equal."""
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+    spare = (high - low) * margin if high - low > 1e-9 * max(abs(low), 1e-200) else abs(low) / 10 or 1.0
+    return low - spare, high + spare
 
 
-def _legend_height(entries: int) -> float:
-    return _ROW * -(-entries // 2) + 5 if entries else 0
+def _ends(ticks: Mapping[float, str]) -> dict[float, str]:
+    return {tick: ticks[tick] for tick in (min(ticks), max(ticks))}

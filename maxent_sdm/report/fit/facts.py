@@ -49,7 +49,8 @@ class Facts:
 
     @property
     def leading(self) -> list[Row]:
-        return [row for row in self.table("importance")[:3] if row["permutation_importance"] >= 5]
+        most = min(3, len(self.model.names) - 1)
+        return [row for row in self.table("importance")[:most] if row["permutation_importance"] >= 10]
 
     @property
     def unused(self) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
-from maxent_sdm.report.drawing import canvas, colour_scales
+from maxent_sdm.report.drawing import colour_scales, style
 from maxent_sdm.report.drawing.chart import Chart
 from maxent_sdm.report.drawing.maps import WIDE, Points, map_numbers, map_panel
 from maxent_sdm.report.fit.content import SpeciesReport
@@ -73,7 +73,7 @@ class MapCharts:
         report, records, close_up = self._report, self._data.presences, self._given("close_up", LARGE_SIDE)
         points = [Points("Records", records.x, records.y)] if self.overlaid else []
         if report.test and self.overlaid:
-            points.append(Points("Test records", report.test.presences.x, report.test.presences.y, canvas.RED, "^"))
+            points.append(Points("Test records", report.test.presences.x, report.test.presences.y, style.RED, "^"))
         detailed = close_up or main
         ramp = colour_scales.suitability_ramp(report.scale, main.values, detailed.values)
         title = "Where the model was fitted" if close_up else report.model.species
@@ -141,6 +141,6 @@ class MapCharts:
         points = []
         for position, name in enumerate(names):
             x, y = np.array([(row["x"], row["y"]) for row in shown if row["fold"] == name], float).reshape(-1, 2).T
-            colour, marker = canvas.COLOURS[position % len(canvas.COLOURS)], _MARKERS[position % len(_MARKERS)]
-            points.append(Points(f"Fold {canvas.label(str(name), 14)}", x, y, colour, marker))
+            colour, marker = style.COLOURS[position % len(style.COLOURS)], _MARKERS[position % len(_MARKERS)]
+            points.append(Points(f"Fold {style.label(str(name), 14)}", x, y, colour, marker))
         return Chart([map_panel("Records by fold", self._land, None, points=points)], members)

@@ -10,7 +10,7 @@ from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.evaluation.cross_validation import ROC_SHARES
 from maxent_sdm.evaluation.metrics import Shares, roc_curve
 from maxent_sdm.evaluation.reference import Reference
-from maxent_sdm.report.drawing import canvas, plots
+from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.plots import Line, column
 from maxent_sdm.report.fit.facts import Facts
@@ -70,8 +70,8 @@ def _classes(facts: Facts) -> Chart:
         numbers += rows
         commonest = sorted(rows, key=lambda row: -row["records"])[: facts.most_classes]
         shown = sorted(commonest, key=lambda row: row["value"])
-        labels = [f"{canvas.label(row['class'], 14)} (n={row['records']:,})" for row in shown]
-        title = name if len(shown) == len(rows) else f"{canvas.label(name)}: {len(shown)} of {len(rows):,} classes"
+        labels = [f"{style.label(row['class'], 14)} (n={row['records']:,})" for row in shown]
+        title = name if len(shown) == len(rows) else f"{style.label(name)}: {len(shown)} of {len(rows):,} classes"
         options = {"title": title, "band": _fold_band(shown), "reach": (0, 1)}
         draw = partial(plots.bars, labels, {"": column(shown, "cloglog")}, "Suitability", **options)
         panels.append(Panel(f"Effect of each class of {name}", draw))
@@ -117,14 +117,14 @@ def _roc(facts: Facts) -> Chart | None:
     folds = {name: each for name, each in folds.items() if np.isfinite(each).all()}
     lines = [plots.DIAGONAL]
     for position, each in enumerate(list(folds.values())[:_MOST_FOLD_CURVES]):
-        lines.append(_roc_line("" if position else "Each fold", each, canvas.SKY, "-", 0.7))
+        lines.append(_roc_line("" if position else "Each fold", each, style.SKY, "-", 0.7))
     if folds:
         numbers |= {"held_out_mean": np.mean(list(folds.values()), axis=0), **folds}
-        lines.append(_roc_line("Held-out mean", numbers["held_out_mean"], canvas.BLUE, "-", 2))
+        lines.append(_roc_line("Held-out mean", numbers["held_out_mean"], style.BLUE, "-", 2))
     if report.test is not None and len(report.test.presences):
         numbers["test"] = curve(exponent(report.test.presences.values))
-        lines.append(_roc_line("Test records", numbers["test"], canvas.BLUE, "-", 2))
-    lines.append(_roc_line("Training", numbers["training"], canvas.RED, "--", 1.2))
+        lines.append(_roc_line("Test records", numbers["test"], style.BLUE, "-", 2))
+    lines.append(_roc_line("Training", numbers["training"], style.RED, "--", 1.2))
     draw = partial(plots.unit_curves, f"Share of {_ROC_AXIS[report.reference]}", "Share of records found", lines)
     return Chart([Panel("ROC curves", draw)], numbers)
 
@@ -142,8 +142,8 @@ def _omission(facts: Facts) -> Chart:
         "area_share": 1 - Shares(predict(uniform.sites.values), uniform.weights).below(cuts),
     }
     lines = [
-        Line("Training records left out", cuts, numbers["training_omission"], canvas.RED, "--", 1.2),
-        Line("Background in range", cuts, numbers["area_share"], canvas.GREEN),
+        Line("Training records left out", cuts, numbers["training_omission"], style.RED, "--", 1.2),
+        Line("Background in range", cuts, numbers["area_share"], style.GREEN),
     ]
     if report.test is not None and len(report.test.presences):
         numbers["test_omission"] = Shares(predict(report.test.presences.values)).below(cuts)
@@ -158,14 +158,18 @@ def _tuning(facts: Facts) -> Chart | None:
     if not rows:
         return None
     for features, colour, marker in zip(
-        dict.fromkeys(row["features"] for row in rows), canvas.COLOURS, "os^Dv", strict=False
+        dict.fromkeys(row["features"] for row in rows), style.COLOURS, "os^Dv", strict=False
     ):
         path = [row for row in rows if row["features"] == features]
         initials = "".join(name[0] for name in features.split(",")).upper()
-        lines.append(Line(initials, column(path, "regularization"), column(path, "cv_gain"), colour, marker=marker))
+        lines.append(
+            Line(initials, np.log2(column(path, "regularization")), column(path, "cv_gain"), colour, marker=marker)
+        )
     chosen = [row for row in rows if row["chosen"]]
     lines.append(
-        Line("Chosen", column(chosen, "regularization"), column(chosen, "cv_gain"), canvas.INK, "", marker="o")
+        Line(
+            "Chosen", np.log2(column(chosen, "regularization")), column(chosen, "cv_gain"), style.BLACK, "", marker="o"
+        )
     )
     return Chart([Panel("Held-out gain of each candidate", partial(plots.tuning, lines))], rows)
 

@@ -9,7 +9,7 @@ from maxent_sdm.io.run_files import versions
 from maxent_sdm.progress import tracked
 from maxent_sdm.report.failure import warning_on_failure
 from maxent_sdm.report.figure_files import FIGURE_FILES, FIGURES_FOLDER
-from maxent_sdm.report.species import load_libraries, write_species_report
+from maxent_sdm.report.species import libraries_loaded, write_species_report
 from maxent_sdm.workflows.fit.layout import REPORT_FILE
 from maxent_sdm.workflows.fit.report_input import ReportJob, gather_report
 from maxent_sdm.workflows.fit.species import FitJob, SpeciesResult
@@ -29,8 +29,7 @@ def write_reports(
         if result.summary["status"] == "fitted"
     }
     if names := [name for name, page in pages.items() if not page.is_file()]:
-        with warning_on_failure("The species' reports"):
-            load_libraries()  # once, before the workers are forked
+        with warning_on_failure("The species' reports"), libraries_loaded():
             record = {**record, "versions": versions()}
             _write_species_reports(_report_job(job, study, record, workers), names, workers)
     with warning_on_failure("The run's report"):
