@@ -116,21 +116,25 @@ def test_a_full_disk_is_noticed_however_late_it_comes(tiled, tmp_path, short_by)
     assert not list((tmp_path / "full").iterdir())
 
 
-def test_many_species_with_few_open_files_and_no_heavy_import(tmp_path):
+@pytest.mark.parametrize(("species", "scenarios"), [(150, 0), (1, 70)])
+def test_many_maps_with_few_open_files_and_no_heavy_import(tmp_path, species, scenarios):
     pytest.importorskip("resource")
-    run = save_run(tmp_path / "run", *(model_of(f"s{number}") for number in range(150)))
+    run = save_run(tmp_path / "run", *(model_of(f"s{number}") for number in range(species)))
     stack_of(tmp_path / "env", landscape())
     script = """
 import resource, sys
 from maxent_sdm.cli.main import sdm
-resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+resource.setrlimit(resource.RLIMIT_NOFILE, (128, 512))
 sdm(sys.argv[1:], standalone_mode=False)
 print(*{"pandas", "matplotlib", "scipy"} & set(sys.modules))
 """
     words = ["predict", run, "--layers", tmp_path / "env", "--output", tmp_path / "maps"]
+    words += [f"--scenario=s{number}={tmp_path / 'env'}" for number in range(scenarios)] + ["--no-report"] * bool(
+        scenarios
+    )
     done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout.strip()) == (0, ""), done.stderr
-    assert len(list(tmp_path.glob("maps/*/suitability.tif"))) == 150
+    assert len(list(tmp_path.rglob("suitability.tif"))) == species * (1 + scenarios)
 
 
 @settings(derandomize=True, max_examples=40, database=None, deadline=None)

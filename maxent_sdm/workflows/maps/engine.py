@@ -1,8 +1,9 @@
 """One pass over the layers that writes many maps."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ Put = Callable[[MapFile, Mask, np.ndarray], None]
 """Gives a map its values in this window, at the cells where the flat mask is true. The rest are no-data."""
 
 FILES_AT_ONCE = 96
+_OTHER_OPEN_FILES = 160
 
 
 def write_maps(
@@ -40,6 +42,8 @@ def write_maps(
     `needs` names layers without which every map is no-data; blocks may then be cropped, or skipped.
     `check` may refuse the result. Only when all the files are whole do they get their final names, in their order.
     """
+    if len(files) > FILES_AT_ONCE:  # one species under dozens of scenarios
+        _allow_more_open_files(len(files))
     with reading(stack, jobs) as reader, ExitStack() as outputs:
         partials = {file: outputs.enter_context(replacing(file.path)) for file in reversed(files)}
         writers = {}
@@ -59,6 +63,16 @@ def write_maps(
         check()
         for _ in reader.map(MapWriter.finish, writers.values()):
             pass
+
+
+def _allow_more_open_files(count: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count + _OTHER_OPEN_FILES:
+            with suppress(ValueError, OSError):  # opening a file will then say what is wrong
+                resource.setrlimit(resource.RLIMIT_NOFILE, (count + _OTHER_OPEN_FILES, hard))
 
 
 def _read_block(reader: StackReader, number: int, needs: Collection[str]) -> Block | None:
