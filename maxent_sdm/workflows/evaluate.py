@@ -17,7 +17,7 @@ from maxent_sdm.io.csv_writer import write_rows
 from maxent_sdm.io.model_store import StoredModel, load_models
 from maxent_sdm.io.rasters.names import parse_renames
 from maxent_sdm.io.tables.coordinates import find_coordinates, read_points
-from maxent_sdm.io.tables.table import Table, open_table
+from maxent_sdm.io.tables.table import Table
 from maxent_sdm.model.model import Model, TrainingSites
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.settings import PathLike
@@ -57,7 +57,9 @@ def evaluate(
     inputs = [Path(path) for path in (sites, background) if path is not None]
     _check_outputs(outputs, inputs, overwrite)
     with notices.collected() as told:
-        stored, table = load_models(Path(model_path), species), open_table(sites)
+        stored = load_models(Path(model_path), species)
+        models = [each.model for each in stored]
+        table = options.open(sites, models)
         with notices.collected(silent=True) as from_survey:
             observed = read_survey(table, stored, species_column, presence_column, background is not None)
         _tell_coverage(table, stored, observed, asked=bool(species))
@@ -68,7 +70,9 @@ def evaluate(
         for notice in from_survey:
             if notice not in told:  # the table was read twice
                 notices.tell(notice)
-        others = None if background is None else reader.read(open_table(background), (), "left out", main=False)
+        others = (
+            None if background is None else reader.read(options.open(background, models), (), "left out", main=False)
+        )
         results = [
             _score(each.model, survey, rows, others, clamp)
             for each, rows in tracked(observed.items(), "Scoring", len(observed))

@@ -14,7 +14,6 @@ from maxent_sdm.io.csv_writer import as_text
 from maxent_sdm.io.model_store import load_models
 from maxent_sdm.io.rasters.names import parse_renames
 from maxent_sdm.io.tables.numbers import COMMA, POINT
-from maxent_sdm.io.tables.table import open_table
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.settings import PathLike
 from maxent_sdm.workflows.inputs.model_sites import ModelSites, SiteOptions, SiteReader
@@ -48,7 +47,7 @@ def predict_sites(
     check_output_file(output, overwrite=overwrite, inputs=[Path(sites)])
     stored = load_models(Path(model_path), species)
     models = [each.model for each in stored]
-    table, reader = open_table(sites), SiteReader(models, options)
+    table, reader = options.open(sites, models), SiteReader(models, options)
     check_output_file(
         output, overwrite=overwrite, inputs=[*table.files, *reader.files, *(each.path for each in stored)]
     )

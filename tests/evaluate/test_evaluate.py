@@ -131,3 +131,9 @@ def test_output_is_not_overwritten_by_accident(evaluate, tmp_path):
     assert "--overwrite" in evaluate(WIDE, "--output", output, exits=2)[1]
     assert "also an input" in evaluate(WIDE, "--output", tmp_path / "s.csv", "--overwrite", exits=2)[1]
     assert "no effect" in evaluate(WIDE, "--crs", "EPSG:4326", exits=2)[1]
+
+
+def test_the_report_has_the_species_and_the_warnings(evaluate, tmp_path):
+    evaluate(pd.concat([WIDE, WIDE[:2].assign(down=None)]).drop(columns="Cus dus"), "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "Aus bus" in page and "2 sites left out as no-data" in page

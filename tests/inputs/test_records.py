@@ -73,6 +73,13 @@ def test_a_status_column_that_is_about_something_else_drops_nothing(tmp_path):
     assert statuses(study) == ["kept", "kept", "absence"]
 
 
+def test_two_presence_columns_must_agree(tmp_path):
+    path = save(tmp_path / "r.csv", scattered(3, count=[0, 2, None], abundance=[0, 1, 0]))
+    assert statuses(prepared(path)[0]) == ["absence", "kept", "absence"]
+    with pytest.raises(InputError, match=r"line 3.*'count' and 'abundance'"):
+        prepared(save(path, scattered(2, count=[1, 0], abundance=1)))
+
+
 def test_a_column_that_may_hold_species_gets_a_warning(tmp_path):
     assert "--species-column 'Name'" in prepared(save(tmp_path / "r.csv", scattered(2, Name=["a", "b"])))[1]
 

@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import rasterio
-from rasterio.transform import from_origin
+from rasterio.transform import Affine
 
 from maxent_sdm import notices
 from maxent_sdm.settings.settings import Settings
@@ -52,7 +52,7 @@ def kept_records(study):
 
 def save_layer(path, values, west=WEST, north=NORTH, size=1.0, crs="EPSG:4326"):
     path.parent.mkdir(exist_ok=True)
-    shape = {"height": values.shape[0], "width": values.shape[1], "transform": from_origin(west, north, size, size)}
+    shape = {"height": values.shape[0], "width": values.shape[1], "transform": Affine(size, 0, west, 0, -size, north)}
     with rasterio.open(path, "w", driver="GTiff", count=1, dtype="float64", nodata=np.nan, crs=crs, **shape) as layer:
         layer.write(values.astype(float), 1)
     return path
@@ -66,7 +66,7 @@ def save_layers(folder, **grid):
     return folder
 
 
-def scattered(count, seed=0, **columns):
+def scattered(count, seed=0, /, **columns):
     """Sites on the layers' grid, each in a cell of its own, with the layers' values."""
     down, across = np.divmod(np.random.default_rng(seed).permutation(ROWS * (COLUMNS - 1))[:count], COLUMNS - 1)
     return pd.DataFrame(

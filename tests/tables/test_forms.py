@@ -106,7 +106,10 @@ def test_columns_are_found_by_name(tmp_path, header):
 
 
 def test_options_name_the_columns(tmp_path):
-    path = save(tmp_path / "r.csv", "Our records\nwho,right,up,lon,lat\n" + BODY.replace("\n", ",1,1\n"))
+    path = save(
+        tmp_path / "r.csv",
+        "Our records, by us, in the field, May, wet season\nwho,right,up,lon,lat\n" + BODY.replace("\n", ",1,1\n"),
+    )
     assert kept_records(prepared(path, x_column="Right", y_column="up", species_column="who")[0]) == CLEAN
     with pytest.raises(InputError, match=r"no column 'left'.*--x-column.*right"):
         prepared(path, x_column="left")
@@ -169,6 +172,7 @@ REFUSED = {
     "UTF-16 text but is damaged": TEXT.encode("utf-16")[:-1],
     "packed more than 3 times": gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"x")))),
     "longer than the limit": "species,lon,lat\n" + "x" * (limits.LINE_BYTES + 10),
+    "1,000 letters for a name": TEXT.replace("Aus", "A" * 1000),
     "20,001 columns": ",".join(["a"] * (limits.COLUMNS + 1)),
 }
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.tables import quotes, records
+from maxent_sdm.io.tables import quotes, records, source
 from maxent_sdm.io.tables.coordinates import find_coordinates, read_points
 from maxent_sdm.io.tables.long_csv import joined, number_letters, text_letters
 from maxent_sdm.io.tables.numbers import TEXT, read_number, read_plain_numbers
@@ -74,7 +74,7 @@ def saved(rows, way):
 @given(st.lists(ROW, min_size=1, max_size=12), WAYS)
 def test_the_way_of_saving_changes_nothing(tmp_path_factory, rows, way):
     path = save(tmp_path_factory.getbasetemp() / "saved.csv", saved(rows, way))
-    with mock.patch.object(records, "PIECE_BYTES", way["piece"]):
+    with mock.patch.object(records, "PIECE_BYTES", way["piece"]), mock.patch.object(source, "_LARGE_BYTES", 300):
         table = open_table(path)
         cells = table.read(way["order"])
     points = read_points(cells, find_coordinates(table, None, None))

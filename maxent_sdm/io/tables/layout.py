@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from maxent_sdm.errors import InputError
@@ -63,12 +64,14 @@ class _Reading:
         return (self.roles, clean * numeric, len(fitting))
 
 
-def find_layout(source: Source) -> Layout:
+def find_layout(source: Source, expected: Iterable[str | None] = ()) -> Layout:
+    """The `expected` names, like the usual ones for coordinates and species, tell the header from a title."""
+    keys = {headers.key(name) for name in expected if name}
     for lines in _SAMPLE_LINES:
         sample, whole = _first_lines(source, lines)
         if source.declared:
             return _declared_layout(source, source.declared, sample)
-        reading = _best_reading(source, sample)
+        reading = _best_reading(source, sample, keys)
         if whole or (reading and len(reading.records) >= 5 and (reading.roles or lines == _SAMPLE_LINES[-1])):
             break
     if reading is None:
@@ -96,24 +99,24 @@ def _first_lines(source: Source, count: int) -> tuple[bytes, bool]:
     return text, True
 
 
-def _best_reading(source: Source, sample: bytes) -> _Reading | None:
+def _best_reading(source: Source, sample: bytes, keys: set[str]) -> _Reading | None:
     hint = _HINT.match(sample)
     if hint or source.from_workbook:
-        return _read_with(hint[1] if hint else b",", sample, source.label, first_line=2 if hint else 1)
+        return _read_with(hint[1] if hint else b",", sample, source.label, keys, first_line=2 if hint else 1)
     candidates = [delimiter for delimiter in _DELIMITERS if delimiter in sample] or [b","]
-    readings = [reading for each in candidates if (reading := _read_with(each, sample, source.label))]
-    if readings and max(reading.merit for reading in readings)[0] == 0 and b" " in sample:
-        spaced = _read_with(b" ", sample, source.label)
+    readings = [reading for each in candidates if (reading := _read_with(each, sample, source.label, keys))]
+    if readings and not any(reading.roles for reading in readings) and b" " in sample:
+        spaced = _read_with(b" ", sample, source.label, keys)
         if spaced and (spaced.roles or not any(reading.merit[2] for reading in readings)) and spaced.merit[1]:
             return spaced
-    return max(readings, key=lambda reading: reading.merit, default=None)
+    return readings[0] if len(readings) == 1 else max(readings, key=lambda reading: reading.merit, default=None)
 
 
-def _read_with(delimiter: bytes, sample: bytes, label: str, first_line: int = 1) -> _Reading | None:
+def _read_with(delimiter: bytes, sample: bytes, label: str, keys: set[str], first_line: int = 1) -> _Reading | None:
     lines, rows = _rows(sample, Dialect(delimiter), label, first_line)
     if not rows:
         return None
-    header, roles = _find_header(rows)
+    header, roles = _find_header(rows, keys)
     return _Reading(delimiter, lines, rows, header, roles)
 
 
@@ -128,16 +131,17 @@ def _rows(sample: bytes, dialect: Dialect, label: str, first_line: int) -> tuple
     return lines, rows
 
 
-def _find_header(rows: list[list[bytes]]) -> tuple[int, int]:
+def _find_header(rows: list[list[bytes]], keys: set[str]) -> tuple[int, int]:
     """Its position, and how many kinds of column it names if they are more than one."""
     widths = [_filled_width(row) for row in rows]
     usual = _usual([width for width in widths if width > 1]) or 1
-    wordy = [index for index, row in enumerate(rows) if len(row) - _numbers_in(row) > 1]
     first_record = next((i for i, row in enumerate(rows) if widths[i] >= usual and _numbers_in(row)), len(rows))
     named = {}
-    for index in wordy:
-        if index <= first_record or not _numbers_in(rows[index]):
-            roles = len(headers.roles(cell.decode(errors="replace") for cell in rows[index]))
+    for index, row in enumerate(rows):
+        if index <= first_record or not any(map(_NUMBER.fullmatch, row)):
+            names = [cell[:100].decode(errors="replace") for cell in row]
+            roles = len(headers.roles(name for name in names if headers.key(name) not in keys))
+            roles += len(keys.intersection(map(headers.key, names)))
             if roles > 1:
                 named[index] = roles
     if named:
@@ -145,7 +149,7 @@ def _find_header(rows: list[list[bytes]]) -> tuple[int, int]:
         header = max(named, key=lambda i: (named[i], widths[i] >= usual - 1, not rows[i][0].startswith(b"#")))
         return header, named[header]
     above = [index for index in range(first_record) if widths[index] >= usual - 1]
-    return max(above, key=lambda index: (min(sum(map(bool, rows[index])), usual), 0), default=first_record), 0
+    return max(above, key=lambda index: min(sum(map(bool, rows[index])), usual), default=first_record), 0
 
 
 def _has_row_names(header: list[bytes], records: list[list[bytes]]) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from maxent_sdm.data.arrays import Integers
+from maxent_sdm.data.arrays import Integers, Mask
 from maxent_sdm.io.tables import limits
 
 QUOTE, NEWLINE = ord('"'), ord("\n")
@@ -27,18 +27,29 @@ class Quoted:
     settled: int
     """From here on, the text that follows is needed to tell."""
 
+    def outside(self, positions: Integers) -> Mask:
+        """Which of these rising positions are settled, and not between two marks."""
+        first, last = np.searchsorted(positions, self.opens), np.searchsorted(positions, self.closes)
+        first, counts = first[last > first], (last - first)[last > first]
+        outside = positions < self.settled
+        outside[np.repeat(first - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())] = False
+        return outside
 
-def find_quoted(text: bytes, letters: NDArray[np.uint8], delimiter: bytes, width: int, final: bool) -> Quoted:
+
+def find_quoted(text: bytes, line_ends: Integers, delimiter: bytes, width: int, final: bool) -> Quoted:
     """`text` starts and ends with a line break. `width` is the usual number of cells in a row, or 0 if unknown."""
+    letters = np.frombuffer(text, np.uint8)
     found = paired_in_order(letters, delimiter) or paired_one_by_one(text, delimiter, final)
-    suspects = _holding(found, np.flatnonzero(letters == NEWLINE))
-    if delimiter == b"\t":  # tab-separated files are often unquoted
-        suspects |= _holding(found, np.flatnonzero(letters == delimiter[0]))
+    # Tab-separated files are often unquoted, so there a pair that holds a tab is in doubt too.
+    telling = np.flatnonzero((letters == NEWLINE) | (letters == ord("\t"))) if delimiter == b"\t" else line_ends
+    held = telling[~found.outside(telling) & (telling < found.settled)]
     false = [
         index
-        for index in np.flatnonzero(suspects).tolist()
+        for index in sorted(set((np.searchsorted(found.opens, held) - 1).tolist()))
         if _pair_by_chance(text, int(found.opens[index]), int(found.closes[index]), delimiter, width)
     ]
+    if not false:
+        return found
     stray = sorted(found.stray + found.opens[false].tolist())
     return Quoted(np.delete(found.opens, false), np.delete(found.closes, false), stray, found.settled)
 
@@ -48,7 +59,8 @@ def paired_in_order(letters: NDArray[np.uint8], delimiter: bytes) -> Quoted | No
     marks = np.flatnonzero(letters == QUOTE)
     opens, closes = marks[::2], marks[1::2]
     before, after = letters[opens - 1], letters[closes + 1]
-    if len(marks) % 2 or not np.isin(np.concatenate([before, after]), (delimiter[0], NEWLINE, QUOTE)).all():
+    beside = np.concatenate([before, after])
+    if len(marks) % 2 or not ((beside == delimiter[0]) | (beside == NEWLINE) | (beside == QUOTE)).all():
         return None
     return Quoted(opens[before != QUOTE], closes[after != QUOTE], [], len(letters))
 
@@ -81,10 +93,6 @@ def paired_one_by_one(text: bytes, delimiter: bytes, final: bool) -> Quoted:
                 stray.append(position)
         position = text.find(b'"', position + 1)
     return Quoted(np.array(opens, np.intp), np.array(closes, np.intp), stray, settled)
-
-
-def _holding(quoted: Quoted, positions: Integers) -> NDArray[np.bool_]:
-    return np.searchsorted(positions, quoted.opens) != np.searchsorted(positions, quoted.closes)
 
 
 def _pair_by_chance(text: bytes, start: int, end: int, delimiter: bytes, width: int) -> bool:

@@ -4,8 +4,8 @@ import errno
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,7 @@ from maxent_sdm.io.tables import limits
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 _PACKED = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\xfd7zXZ": "lzma"}
+_LARGE_BYTES = 2**24
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _NOT_TABLES = {
     (b"II*\0", b"MM\0*", b"II+\0"): "a TIFF raster",
@@ -64,8 +65,8 @@ class Source:
 
     def pieces(self, size: int) -> Iterator[bytes]:
         total = 0
-        with self.reading() as stream:
-            while piece := stream.read(size):
+        with self.reading() as stream, closing(_read_ahead(stream, size)) as pieces:
+            for piece in pieces:
                 total += len(piece)
                 self.check_size(total)
                 yield piece
@@ -95,6 +96,23 @@ class Source:
             if not (unpacking or isinstance(error, OSError | EOFError | zlib.error)):
                 raise
             raise InputError(f"{self.label} is damaged or incomplete ({error}). Download or copy it again.") from error
+
+
+def _read_ahead(stream: IO[bytes], size: int) -> Generator[bytes, None, None]:
+    """In a large file, the next piece is unpacked on another core while this one is split."""
+    total = 0
+    while total < _LARGE_BYTES:
+        if not (piece := stream.read(size)):
+            return
+        total += len(piece)
+        yield piece
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(stream.read, size)
+        while piece := coming.result():
+            coming = pool.submit(stream.read, size)
+            yield piece
 
 
 def require_path(path: Path) -> None:

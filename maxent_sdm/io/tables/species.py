@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from maxent_sdm.data.names import name_key
-from maxent_sdm.io.tables import headers
+from maxent_sdm.errors import InputError
+from maxent_sdm.io.tables import headers, limits
 from maxent_sdm.io.tables.column import Column, Labels
 from maxent_sdm.io.tables.table import Table
 
@@ -26,6 +27,12 @@ def species_from_file_name(table: Table) -> str:
 def read_names(column: Column) -> Labels:
     """Spellings that differ only in case, spacing or underscores become one: the best formed, then the commonest."""
     labels = column.labels()
+    for code, name in enumerate(labels.names):
+        if len(name) > limits.NAME_LETTERS:
+            raise InputError(
+                f"{column.place((labels.codes == code).argmax())} is longer than the limit of {limits.NAME_LETTERS:,} "
+                "letters for a name. Check that this is the right column."
+            )
     keys = [name_key(name) for name in labels.names]
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for key, name, count in zip(keys, labels.names, labels.counts().tolist(), strict=True):

@@ -26,14 +26,14 @@ from maxent_sdm.io.tables.source import Source, find_source
 from maxent_sdm.io.tables.tokenizer import Part
 
 
-def open_table(path: str | os.PathLike[str]) -> Table:
-    """Reads only as far as the header."""
+def open_table(path: str | os.PathLike[str], expected: Iterable[str | None] = ()) -> Table:
+    """Reads only as far as the header. Names that are `expected` in it help to find it under title rows."""
     source = find_source(Path(path))
     if source.declared:
         from maxent_sdm.io.tables.described import DescribedTable
 
         return DescribedTable(Path(path), source)
-    return Table(Path(path), source)
+    return Table(Path(path), source, expected)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +53,11 @@ class Cells:
 
 
 class Table:
-    def __init__(self, path: Path, source: Source) -> None:
+    def __init__(self, path: Path, source: Source, expected: Iterable[str | None] = ()) -> None:
         self.path, self.label, self.from_workbook = path, source.label, source.from_workbook
         self.line_word = "row" if source.from_workbook else "line"
         self._source = source
-        self.layout = find_layout(source)
+        self.layout = find_layout(source, expected)
         self.names = self.layout.names
 
     @property
@@ -90,12 +90,15 @@ class Table:
 
     def best(self, ranks: headers.Ranks, what: str, fix: str, taken: Iterable[int | None] = ()) -> int | None:
         """The column with the best of these names, if any."""
+        matches = self.equally_good(ranks, taken)
+        return self.only(matches, what, fix) if matches else None
+
+    def equally_good(self, ranks: headers.Ranks, taken: Iterable[int | None] = ()) -> list[int]:
         skipped = set(taken)
         for rank in ranks:
-            matches = sorted(each for name in rank for each in self._by_key.get(name, []) if each not in skipped)
-            if matches:
-                return self.only(matches, what, fix)
-        return None
+            if matches := sorted(each for name in rank for each in self._by_key.get(name, []) if each not in skipped):
+                return matches
+        return []
 
     def only(self, candidates: list[int], what: str, fix: str) -> int:
         if len(candidates) > 1:

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from maxent_sdm.data.arrays import Integers, Mask
@@ -19,6 +18,7 @@ Part = NDArray[Any]
 """Some cells of one column as bytes: of fixed width, or as objects when a few are very long."""
 
 _WIDEST_FIXED = 256
+_PADDING = bytes(_WIDEST_FIXED + 1)
 _SPACES = re.compile(rb'("[^"\n]*")|^ +| +$|( +)', re.MULTILINE)
 
 
@@ -40,6 +40,7 @@ class Block:
     """Cell `j` of row `i` lies between `edges[first[i] + j]` and the next edge."""
 
     text: bytes
+    """It ends in padding, so that a fixed width can be read from the start of any cell."""
     edges: Integers
     first: Integers
     counts: Integers
@@ -50,15 +51,15 @@ class Block:
     def __len__(self) -> int:
         return len(self.first)
 
-    @cached_property
-    def letters(self) -> NDArray[np.uint8]:
-        return np.frombuffer(self.text + bytes(_WIDEST_FIXED + 1), np.uint8)
-
     @property
+    def letters(self) -> NDArray[np.uint8]:
+        return np.frombuffer(self.text, np.uint8)
+
+    @cached_property
     def starts(self) -> Integers:
         return self.edges[self.first] + 1
 
-    @property
+    @cached_property
     def ends(self) -> Integers:
         return self.edges[self.first + self.counts]
 
@@ -96,56 +97,67 @@ class Block:
         if width > _WIDEST_FIXED or width * len(starts) > 4 * lengths.sum() + 32 * len(starts):
             cells = [self.text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
             return np.array(cells, object)
-        letters = sliding_window_view(self.letters, width)[starts]
-        letters *= np.arange(width) < lengths[:, None]
-        return letters.view(f"S{width}").ravel()
+        # Overlapping cells of this width start at every byte. Take those wanted, and blank what runs past their ends.
+        part = np.ndarray(len(self.text) - width, f"S{width}", self.text, strides=(1,))[starts]
+        part.view(np.uint8)[:] &= _masks(width)[lengths].view(np.uint8)
+        return part
+
+
+@cache
+def _masks(width: int) -> Part:
+    return np.array([b"\xff" * length for length in range(width + 1)])
 
 
 def blocks(pieces: Iterable[bytes], dialect: Dialect, label: str) -> Iterator[Block]:
     rest, line = b"\n", 1
-    for piece, final in _whole_lines(pieces, dialect, label):
-        block, used, line = _split(rest + piece, dialect, line, final)
-        rest = block.text[used:]
+    for piece, final in _plain_pieces(pieces, dialect):
+        block, used, line = _split(b"".join([rest, piece, _PADDING]), dialect, line, final)
+        rest = block.text[used : -len(_PADDING)]
+        if len(rest) - rest.rfind(b"\n") > limits.LINE_BYTES:
+            raise _too_long(label, f", line {line}")
         if len(block):
             _check_size(block, label)
             yield block
 
 
-def _whole_lines(pieces: Iterable[bytes], dialect: Dialect, label: str) -> Iterator[tuple[bytes, bool]]:
+def _plain_pieces(pieces: Iterable[bytes], dialect: Dialect) -> Iterator[tuple[bytes, bool]]:
+    """With one kind of line break, which also ends the last piece; and whether each is the last."""
     rest, remaining = b"", iter(pieces)
     piece = next(remaining, None)
     while piece is not None:
-        text, piece = rest + piece, next(remaining, None)
+        text, rest, piece = rest + piece, b"", next(remaining, None)
         if piece is None:
             text = text.rstrip(b"\x1a\0") + b"\n"  # old programs mark the end of a file
-        cut = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
-        text, rest = text[:cut], text[cut:]
-        if len(rest) > limits.LINE_BYTES:
-            raise _too_long(label, "")
+        elif text.endswith(b"\r"):
+            text, rest = text[:-1], b"\r"
         if b"\r" in text:
-            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            text = _with_plain_line_breaks(text)
         if dialect.delimiter == b" ":
-            text = _SPACES.sub(lambda match: match[1] or (b"\t" if match[2] else b""), text)
+            cut = text.rfind(b"\n") + 1 or len(text)
+            text, rest = _SPACES.sub(lambda run: run[1] or (b"\t" if run[2] else b""), text[:cut]), text[cut:] + rest
         yield text, piece is None
+
+
+def _with_plain_line_breaks(text: bytes) -> bytes:
+    letters = np.frombuffer(text + b" ", np.uint8)
+    if (letters[np.flatnonzero(letters == ord("\r")) + 1] == NEWLINE).all():
+        return text.replace(b"\r", b"")  # many times quicker than replacing two letters
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _split(text: bytes, dialect: Dialect, line: int, final: bool) -> tuple[Block, int, int]:
     """The whole rows of `text`, where the last one ends, and the number of the next line."""
-    letters = np.frombuffer(text, np.uint8)
-    edges = np.flatnonzero((letters == dialect.separator[0]) | (letters == NEWLINE))
-    is_break = letters[edges] == NEWLINE
+    letters = np.frombuffer(text, np.uint8, text.rfind(b"\n") + 1)
+    is_edge = letters == NEWLINE
+    line_ends = np.flatnonzero(is_edge)
+    is_edge |= letters == dialect.separator[0]
+    edges, row_ends = np.flatnonzero(is_edge), np.arange(len(line_ends))
     quoted, stray_lines = None, []
     if dialect.quoted and b'"' in text:
-        quoted = find_quoted(text, letters, dialect.separator, dialect.width, final)
-        every_break = edges[is_break]
-        outside = np.searchsorted(quoted.opens, edges) == np.searchsorted(quoted.closes, edges)
-        outside &= edges < quoted.settled
-        edges, breaks = edges[outside], np.flatnonzero(is_break[outside])
-        lines = line + np.searchsorted(every_break, edges[breaks])
-        stray_lines = (line - 1 + np.searchsorted(every_break, quoted.stray)).tolist()
-    else:
-        breaks = np.flatnonzero(is_break)
-        lines = line + np.arange(len(breaks))
+        quoted = find_quoted(text[: len(letters)], line_ends, dialect.separator, dialect.width, final)
+        edges, row_ends = edges[quoted.outside(edges)], row_ends[quoted.outside(line_ends)]
+        stray_lines = (line - 1 + np.searchsorted(line_ends, quoted.stray)).tolist()
+    breaks, lines = np.searchsorted(edges, line_ends[row_ends]), line + row_ends
     block = Block(text, edges, breaks[:-1], np.diff(breaks), lines[:-1], quoted, stray_lines)
     return block, int(edges[breaks[-1]]), int(lines[-1])
 

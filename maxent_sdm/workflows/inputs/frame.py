@@ -33,9 +33,8 @@ class Frame:
         """Without rasters: --crs, or else degrees if the first table's coordinates can be degrees, or else metres."""
         if crs is not None:
             return cls(_geometry(crs), crs)
-        if _mostly_degrees(first.x, first.y) or (first.named_as_degrees and _mostly_degrees(first.y, first.x)):
-            unnamed_and_beyond = not first.named_as_degrees and _share_of_degrees(first.x, first.y) < 0.95
-            return cls(Geometry(0.001) if unnamed_and_beyond else Geometry())
+        if not looks_projected(first) if first.named_as_degrees else _share_of_degrees(first.x, first.y) > 0.99:
+            return cls(Geometry())
         tell = notices.warn if first.named_as_degrees else notices.note
         tell(f"The coordinates of {first.label} are not degrees, so they are taken as metres. Give --crs to be sure.")
         return cls(Geometry(0.001))
@@ -69,7 +68,7 @@ def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | No
     """The table's coordinate system (None for the frame's own), and whether it is in degrees."""
     if crs is not None and _geometry(crs).geographic:
         return crs, True
-    if points.named_as_degrees and (_mostly_degrees(points.x, points.y) or _mostly_degrees(points.y, points.x)):
+    if points.named_as_degrees and not looks_projected(points):
         if crs is not None:
             notices.note(f"{points.label} has longitudes and latitudes, so they are taken as WGS 84 and not as {crs}.")
         elif frame.crs is None and not frame.geometry.geographic and _mostly_on_grid(points, frame):

@@ -94,7 +94,7 @@ def table_landscape(settings: Settings) -> Landscape:
 
 def _read_background(settings: Settings) -> tuple[SiteTable, dict[str, bool]]:
     assert settings.background is not None
-    table = open_table(settings.background)
+    table = open_table(settings.background, (settings.x_column, settings.y_column))
     columns = background_columns(table, settings)
     candidates = table_variables.candidate_columns(table, settings, columns.values())
     background = SiteTable.read("background point", table, columns, tuple(candidates))

@@ -14,7 +14,7 @@ from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.rasters.names import check_renames, match_names
 from maxent_sdm.io.tables.coordinates import find_coordinates
-from maxent_sdm.io.tables.table import Cells, Table
+from maxent_sdm.io.tables.table import Cells, Table, open_table
 from maxent_sdm.io.tables.variables import read_variable
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
@@ -33,6 +33,10 @@ class SiteOptions:
     crs: str | None = None
     nodata: float | None = None
     align: str | None = None
+
+    def open(self, path: PathLike, models: Sequence[Model]) -> Table:
+        variables = {name for model in models for name in model.names}
+        return open_table(path, (self.x_column, self.y_column, *self.rename, *variables))
 
     def refuse_without_layers(self, *names: str) -> None:
         for name in names:

@@ -3,17 +3,17 @@
 import math
 import re
 from collections.abc import Collection
-from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm import notices
+from maxent_sdm.data.arrays import Floats, Integers
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.tables import headers
 from maxent_sdm.io.tables.column import Column, Labels
 from maxent_sdm.io.tables.coordinates import find_coordinates
 from maxent_sdm.io.tables.dates import read_years
-from maxent_sdm.io.tables.presence import ABSENT, PRESENT, UNCLEAR, read_presence
+from maxent_sdm.io.tables.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
 from maxent_sdm.io.tables.species import find_species, read_names, species_from_file_name
 from maxent_sdm.io.tables.table import Table, open_table
 from maxent_sdm.settings.choices import parse_years
@@ -28,12 +28,15 @@ _MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^name$|^art$|^genus$
 
 def read_occurrences(path: PathLike, settings: Settings, variables: Collection[str], main: bool) -> SiteTable:
     """The --occurrences if `main`, and otherwise the --target-group. `variables` are to be read from the table."""
-    table = open_table(Path(path))
+    table = open_table(path, (settings.x_column, settings.y_column, settings.species_column))
     others = tuple(variable_positions(table, variables, settings).values())
     columns = _find_columns(table, settings, others, main)
-    records = SiteTable.read("record" if main else "target-group record", table, columns, others)
+    presence = table.equally_good(headers.PRESENCE, (*columns.values(), *others))
+    columns["presence"] = presence[0] if presence else None
+    records = SiteTable.read("record" if main else "target-group record", table, columns, (*others, *presence))
     _read_species(records, main)
-    _drop_absences(records)
+    _drop_absences(records, [records.cells[position] for position in presence])
+    _warn_of_obscured(records)
     records.drop_without_coordinates()
     if settings.years is not None:
         _filter_years(records, settings.years, main)
@@ -54,7 +57,6 @@ def _find_columns(table: Table, settings: Settings, variables: tuple[int, ...], 
         )
     if settings.bias_column is not None and main:
         columns["effort"] = table.position(settings.bias_column, "--bias-column")
-    columns["presence"] = table.best(headers.PRESENCE, "presence or absence", _RENAME, (*columns.values(), *variables))
     columns["obscured"] = table.best(headers.OBSCURED, "whether a place is obscured", _RENAME)
     if settings.years is not None:
         columns["year"] = table.best(headers.YEAR, "the year", _RENAME)
@@ -95,27 +97,43 @@ def _without_footnotes(species: Labels, records: SiteTable) -> Labels:
     return species.merged("" if only and not _NAME.fullmatch(name) else name for name, only in pairs)
 
 
-def _drop_absences(records: SiteTable) -> None:
+def _warn_of_obscured(records: SiteTable) -> None:
     if (obscured := records.column("obscured")) and (count := int((read_presence(obscured) == PRESENT).sum())):
         notices.warn(
             f"{records.label}: the place of {notices.counted(count, records.noun)} is obscured ('{obscured.name}'), "
             "and may be some 20 km off. Remove them if the cells are smaller than that."
         )
-    if (column := records.column("presence")) is None:
+
+
+def _drop_absences(records: SiteTable, columns: list[Column]) -> None:
+    """Several columns with equally good names are fine for as long as they agree."""
+    if not columns:
         return
+    states = [_presence_states(column, records) for column in columns]
+    absent = np.logical_or.reduce([each == ABSENT for each in states]) & records.fates.kept
+    for column, each in zip(columns, states, strict=True):
+        if (disputed := absent & (each == PRESENT)).any():
+            raise InputError(
+                f"{column.place(disputed.argmax())} is a presence, but another of the columns "
+                f"{' and '.join(repr(one.name) for one in columns)} has an absence. Rename the one that does not say "
+                "whether the species was found."
+            )
+    records.fates.drop(absent, "absence")
+
+
+def _presence_states(column: Column, records: SiteTable) -> Integers:
     states = read_presence(column)
     unclear = (states == UNCLEAR) & records.fates.kept
-    if headers.is_among(column.name, headers.PRESENCE[-1:]) and unclear.any():
+    if unclear.any() and headers.is_among(column.name, headers.PRESENCE[-1:]):
         # A column named like "status" often holds something else, in which a 0 or an A is not an absence.
         labels = column.labels()
-        records.fates.drop(labels.spread((name.lower().startswith("absen") for name in labels.names), False), "absence")
-        return
-    records.fates.drop(states == ABSENT, "absence")
+        return labels.spread((ABSENT if name.lower().startswith("absen") else BLANK for name in labels.names), BLANK)
     if unclear.any():
         notices.warn(
             f"{column.place(unclear.argmax())} is neither a presence nor an absence. "
             f"{notices.counted(int(unclear.sum()), f'such {records.noun} is', f'such {records.noun}s are')} kept."
         )
+    return states
 
 
 def _filter_years(records: SiteTable, years: str, main: bool) -> None:
@@ -144,7 +162,7 @@ def _filter_uncertainty(records: SiteTable, limit: float, main: bool) -> None:
         )
 
 
-def _metres(column: Column, records: SiteTable) -> np.ndarray:
+def _metres(column: Column, records: SiteTable) -> Floats:
     def with_unit(text: str) -> float:
         match = re.fullmatch(r"[±~<]? ?(\d+(?:\.\d+)?) ?(k?)m", text.strip().lower())
         return float(match[1]) * (1000 if match[2] else 1) if match else math.nan

@@ -84,7 +84,7 @@ def _read_layers(settings: Settings, left_out: Sequence[str]) -> _Layers:
     if settings.background is None:
         cells = draw_background(stack, settings.background_size, settings.seed, area=area)
         return stack, area, _as_sites(cells, stack, settings)
-    table = open_table(settings.background)
+    table = open_table(settings.background, (settings.x_column, settings.y_column))
     background = SiteTable.read("background point", table, background_columns(table, settings))
     place_on_rasters(background, stack, settings.crs, area)
     require_rows(background)

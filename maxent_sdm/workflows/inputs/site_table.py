@@ -100,4 +100,6 @@ class SiteTable:
         if status in ("no-data", "no-effort") and blamed:
             listed = ", ".join(name if len(blamed) == 1 else f"{name} at {n:,}" for name, n in blamed[:_LAYERS_LISTED])
             return f"no value in {listed}{', …' if len(blamed) > _LAYERS_LISTED else ''}"
+        if status == "absence" and (column := self.column("presence")):
+            return f"an absence in the column '{column.name}'"
         return "a record in the same place is kept" if status == "duplicate" else STATUSES[status]

@@ -16,6 +16,8 @@ from maxent_sdm.settings.settings import Settings
 from maxent_sdm.workflows.inputs.site_table import SiteTable
 from maxent_sdm.workflows.inputs.variable_checks import warn_of_constant
 
+_OUTCOMES = ("presence", "presenceabsence", "occurrence", "occurrencestatus")
+
 
 def candidate_columns(table: Table, settings: Settings, taken: Collection[int | None]) -> list[int]:
     """The columns that may be variables, going by their names and the options."""
@@ -34,14 +36,14 @@ def candidate_columns(table: Table, settings: Settings, taken: Collection[int | 
     labels = [at for at in free if at not in classes and _is_label(table.names[at])]
     if labels:
         notices.note(
-            f"{table.label}: left out as identifiers or coordinates: {', '.join(table.names[at] for at in labels)}. "
-            "To use one, name it in --variables."
+            f"{table.label}: left out as identifiers, coordinates or presences: "
+            f"{', '.join(table.names[at] for at in labels)}. To use one, name it in --variables."
         )
     return [table.position(table.names[position]) for position in free if position not in labels]
 
 
 def _is_label(name: str) -> bool:
-    return headers.is_identifier(name) or headers.axis_of(name) is not None
+    return headers.is_identifier(name) or headers.axis_of(name) is not None or headers.key(name) in _OUTCOMES
 
 
 def choose_variables(background: SiteTable, candidates: Sequence[int], settings: Settings) -> dict[str, bool]:
