@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import rasterio
+import rasterio.shutil
 from rasterio.transform import from_origin
 from rasterio.windows import Window
 from scipy import ndimage
@@ -45,15 +47,23 @@ def records(landscape: Path) -> Path:
 
 def ascii_copy(source: Path) -> Path:
     """The same layers in a format that Java Maxent reads."""
-    from rasterio.shutil import copy
-
     folder = source.with_name(f"{source.name}_ascii")
     if not (folder / ".done").exists():
         emptied(folder)
         for path in source.glob("*.tif"):
-            copy(path, folder / f"{path.stem}.asc", driver="AAIGrid", significant_digits=7)
+            rasterio.shutil.copy(path, folder / f"{path.stem}.asc", driver="AAIGrid", significant_digits=7)
         (folder / ".done").touch()
     return folder
+
+
+def with_values(records: Path, source: Path) -> Path:
+    """The records with their variables, since Java Maxent 3.4.3 fails when it must look them up in the grids."""
+    table, target = pd.read_csv(records), records.with_stem(f"{records.stem}_with_values")
+    for path in sorted(source.glob("*.tif")):
+        with rasterio.open(path) as layer:
+            table[path.stem] = [cell[0] for cell in layer.sample(zip(table.longitude, table.latitude, strict=True))]
+    table.to_csv(target, index=False)
+    return target
 
 
 def _field(random: np.random.Generator, smoothness: float) -> np.ndarray:

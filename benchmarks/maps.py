@@ -74,7 +74,7 @@ def _java_maxent(layers: Path, records: Path, ours: Timing) -> list[Result]:
     if java is None:
         skipped("Java Maxent", "MAXENT_JAR")
         return []
-    grids = workloads.ascii_copy(layers)
+    grids, records = workloads.ascii_copy(layers), workloads.with_values(records, layers)
     command = [*java, f"environmentallayers={grids}", f"samplesfile={records}", f"outputdirectory={SCRATCH / 'java'}"]
     command += [f"togglelayertype={workloads.CATEGORICAL}", "nopictures", "noplots"]
     emptied(SCRATCH / "java")
