@@ -1,4 +1,4 @@
-"""Run the benchmarks, or those named: python -m benchmarks [fitting] [maps] [reading] [reports]."""
+"""Run the benchmarks, or those named: python -m benchmarks [fitting] [maps] [reading] [reports] [ensemble]."""
 
 import compileall
 import importlib
@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.measure import DATA, ROOT
 
-SUITES = ("fitting", "maps", "reading", "reports")
+SUITES = ("fitting", "maps", "reading", "reports", "ensemble")
 _NEED_DATA = ("fitting", "reports")
 
 

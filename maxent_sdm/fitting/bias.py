@@ -52,10 +52,9 @@ def _target_group_space(data: TrainingData, uniform_share: float, add_all: bool)
     if data.target_group is None:
         raise InputError("--bias approx-factor needs records that show where people looked. Give --target-group.")
     group = replace(data.target_group, area=None)  # sites that people visited already scale with area
-    if not uniform_share:
-        space = SampleSpace.of(group, data.presences, add_all=add_all)
-        return space, np.ones(len(space.sites))
     space = SampleSpace.of(group, data.presences, add_all=add_all)
+    if not uniform_share:
+        return space, np.ones(len(space.sites))
     visited = np.full(len(space.sites), (1 - uniform_share) / len(space.sites))
     everywhere = data.background.weights * (uniform_share / len(data.background))
     return replace(space, sites=space.sites.followed_by(data.background)), np.concatenate([visited, everywhere])

@@ -13,7 +13,7 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.terms import Kind, Term
-from maxent_sdm.features.waves import Waves
+from maxent_sdm.features.waves import Shape, Warp, Waves
 from maxent_sdm.io.atomic import write_text
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model, TrainingSites
@@ -22,7 +22,7 @@ from maxent_sdm.model.scales import Calibration
 
 FORMAT_VERSION = 1
 LARGEST_MODEL_BYTES = 256 * 2**20
-_WAVE_ARRAYS = ("centres", "spreads", "frequencies", "phases", "weights")
+_WAVE_ARRAYS = ("vectors", "offsets", "weights")
 
 Json = dict[str, Any]
 
@@ -82,9 +82,19 @@ def _member_json(member: Member) -> Json:
         "terms": [{key: value for key, value in vars(term).items() if value is not None} for term in exponent.terms],
         "ranges": dict(exponent.ranges),
         "cap": exponent.cap,
-        "waves": waves
-        and {"variables": waves.variables, **{key: getattr(waves, key).tolist() for key in _WAVE_ARRAYS}},
+        "waves": waves and _waves_json(waves),
         "calibration": _calibration_json(member.calibration),
+    }
+
+
+def _waves_json(waves: Waves) -> Json:
+    warp = zip(waves.variables, waves.warp.breaks, waves.warp.scores, strict=True)
+    return {
+        "shape": waves.shape,
+        "warp": [
+            {"variable": name, "breaks": breaks.tolist(), "scores": scores.tolist()} for name, breaks, scores in warp
+        ],
+        **{key: getattr(waves, key).tolist() for key in _WAVE_ARRAYS},
     }
 
 
@@ -147,12 +157,14 @@ def _term_from(document: Json) -> Term:
 
 
 def _waves_from(document: Json) -> Waves:
-    waves = Waves(tuple(map(_text, document["variables"])), *(_array(document[key]) for key in _WAVE_ARRAYS))
-    count, width = waves.frequencies.shape
+    maps = [_array([each["breaks"], each["scores"]]) for each in document["warp"]]
+    names = tuple(_text(each["variable"]) for each in document["warp"])
+    warp = Warp(names, tuple(each[0] for each in maps), tuple(each[1] for each in maps))
+    waves = Waves(document["shape"], warp, *(_array(document[key]) for key in _WAVE_ARRAYS))
     _require(
-        waves.phases.shape == waves.weights.shape == (count,)
-        and waves.centres.shape == waves.spreads.shape == (width,) == (len(waves.variables),)
-        and bool((waves.spreads > 0).all()),
+        waves.shape in get_args(Shape)
+        and waves.vectors.shape == (*waves.weights.shape, len(names)) == (*waves.offsets.shape, len(names))
+        and all((np.diff(breaks) > 0).all() for breaks in warp.breaks),
         "its smooth features do not fit together",
     )
     return waves

@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import rasterio
+
+from maxent_sdm.evaluation.metrics import auc
+from maxent_sdm.fitting.ensemble import fit_ensemble
+from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.settings.choices import BIAS_METHODS
+from tests.support.training import draw, suitability_of, training
+
+
+@pytest.fixture(scope="module")
+def data():
+    return training(presences=120, background=1200)
+
+
+@pytest.fixture(scope="module")
+def models(data):
+    return {bias: fit_ensemble(data, Recipe(bias=bias), seed=0) for bias in BIAS_METHODS}
+
+
+@pytest.mark.parametrize("bias", BIAS_METHODS[1:])
+def test_every_correction_improves_the_ensemble_on_an_unbiased_survey(models, bias):
+    sites = training(seed=5, background=3000).background
+    found = draw(sites, suitability_of(sites.values), 3000, np.random.default_rng(0))
+    plain, corrected = (
+        auc(models[name].exponent(found.values), models[name].exponent(sites.values)) for name in ("none", bias)
+    )
+    assert models[bias].summary.converged
+    assert corrected > plain + 0.01
+
+
+def test_it_is_the_normalised_geometric_mean_of_its_members(data, models):
+    model = models["approx-factor"]
+    sites = data.background.followed_by(data.presences.take(data.background.positions_of(data.presences) < 0))
+    mean = np.exp(np.mean([member.exponent(sites.values) for member in model.members], axis=0))
+    np.testing.assert_allclose(model.predict(sites.values, "raw"), mean / mean.sum())
+
+
+def test_a_variables_unit_changes_nothing(data, models):
+    def in_metres(sites):
+        return replace(sites, values={**sites.values, "rain": sites.values["rain"] / 1000})
+
+    converted = replace(data, presences=in_metres(data.presences), background=in_metres(data.background))
+    prediction = fit_ensemble(converted, Recipe(), seed=0).predict(converted.background.values)
+    np.testing.assert_allclose(prediction, models["none"].predict(data.background.values), atol=2e-3)
+
+
+@pytest.mark.parametrize(("names", "presences"), [(["soil"], 30), (["heat"], 2)])
+def test_one_variable_or_two_records_will_do(names, presences):
+    data = training(presences=presences).using(names)
+    model = fit_ensemble(data, Recipe(bias="approx-factor"), seed=0)
+    assert model.summary.converged
+    assert np.ptp(model.predict(data.background.values)) > 0
+
+
+def test_it_is_saved_mapped_validated_and_reported_like_any_model(sdm, sample_data, tmp_path):
+    layers, run = ("--layers", sample_data / "layers"), tmp_path / "run"
+    options = (
+        "--species",
+        "Virtual bird 1",
+        "--group-column",
+        "group",
+        "--background-size",
+        1500,
+        "--folds",
+        2,
+        "--jobs",
+        1,
+    )
+    sdm("fit", *layers, "--occurrences", sample_data / "occurrences.csv", "--ensemble", *options, "--output", run)
+    assert pd.read_csv(run / "summary.csv").cv_auc[0] > 0.6
+    sdm("predict", run, *layers, "--sites", sample_data / "survey.csv", "--output", tmp_path / "p.csv")
+    sites = pd.read_csv(tmp_path / "p.csv")
+    with rasterio.open(run / "Virtual_bird_1/suitability.tif") as source:
+        mapped = source.read(1)[rasterio.transform.rowcol(source.transform, sites.longitude, sites.latitude)]
+    np.testing.assert_allclose(mapped, sites["Virtual bird 1"], atol=1e-6)
+    with rasterio.open(run / "Virtual_bird_1/disagreement.tif") as source:
+        assert 0.01 < source.read(1, masked=True).mean() < 0.3
+    assert "ensemble" in (run / "Virtual_bird_1/report.html").read_text(encoding="utf-8")
+    assert "ensemble" in sdm("export", run, "--drop-cap", "--output", tmp_path / "java", exits=2).stderr
