@@ -6,7 +6,7 @@ import click
 
 from maxent_sdm.cli import console, fit_options, options
 from maxent_sdm.cli.settings_input import command_line, gather_settings
-from maxent_sdm.errors import RunError
+from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.notices import note
 from maxent_sdm.settings import choices
 
@@ -25,6 +25,7 @@ _SHOWN = ("species", "protocol", "name", "train_auc", "auc", "gain", "compared_w
 )
 @fit_options.folds
 @options.setting("report", "Write report.html.")
+@click.option("--no-map", is_flag=True, hidden=True, expose_value=False)  # true anyway, so fit's options can be reused
 @options.jobs
 @options.scheduler
 @options.overwrite
@@ -39,6 +40,8 @@ def command(repeats: int, **given: Any) -> None:
 
     settings, execution, output = gather_settings(given, "selection-bias")
     assert output is not None
+    if "folds" in options.typed_options() and not (settings.tune or settings.select == "auto"):
+        raise InputError("--folds has no effect here without --tune or --select auto: the records are split in three.")
     tables = run_selection_bias(settings, output, repeats, execution, command_line())
     if console.is_chatty():
         console.print_table(tables.protocols, _SHOWN)

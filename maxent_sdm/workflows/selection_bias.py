@@ -18,7 +18,7 @@ from maxent_sdm.notices import collected, warn, warnings_in
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.workflows.fit.run import run_record, set_aside
+from maxent_sdm.workflows.fit.run import check_selection, run_record, set_aside
 from maxent_sdm.workflows.fit.species import announce
 from maxent_sdm.workflows.prepare import prepare
 from maxent_sdm.workflows.study import SpeciesData
@@ -39,15 +39,14 @@ def run_selection_bias(
 ) -> SelectionBiasTables:
     if not settings.selects:
         raise InputError("Give --select K, the number of variables to keep, so that there is a selection to measure.")
+    if settings.ensemble:
+        raise InputError("Selection bias is measured on single models, so leave --ensemble out of the settings.")
     if repeats < 2:
         raise InputError(f"--repeats must be 2 or more, so that differences can be tested, not {repeats}.")
     folder = OutputFolder(output, "selection-bias", overwrite=execution.overwrite)
     with open_workers(execution) as workers, collected() as notices:
         study = prepare(settings)
-        if isinstance(settings.select, int) and settings.select >= len(study.variables):
-            raise InputError(
-                f"--select {settings.select} keeps all {len(study.variables)} variables. Give a lower number."
-            )
+        check_selection(settings, study)
         left_out = set_aside(study, FEWEST_RECORDS)
         for result in left_out.values():
             announce(result)

@@ -23,6 +23,8 @@ from maxent_sdm.workflows.prepare import prepare
 from maxent_sdm.workflows.study import FEWEST_RECORDS, Study
 from maxent_sdm.workflows.workers import Workers, open_workers
 
+_LARGE_BACKGROUND = 50_000
+
 
 @dataclass(frozen=True)
 class RunSummary:
@@ -43,6 +45,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
         resume.earlier_run(output, settings)  # refuses at once, before the slow reading
     with open_workers(execution) as workers, collected() as notices:
         study = prepare(settings)
+        check_selection(settings, study)
         results = set_aside(study, FEWEST_RECORDS)
         species = [each for each in study.species if each.name not in results]
         record = run_record(command, settings, study, execution) | {"warnings": warnings_in(notices)}
@@ -88,6 +91,11 @@ def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+def check_selection(settings: Settings, study: Study) -> None:
+    if isinstance(settings.select, int) and settings.select >= len(study.variables):
+        raise InputError(f"--select {settings.select} keeps all {len(study.variables)} variables. Give a lower number.")
+
+
 def set_aside(study: Study, fewest_records: int) -> dict[str, SpeciesResult]:
     """The species that will not be fitted, with the reasons. An error if that is all of them."""
     results = {}
@@ -113,22 +121,11 @@ def _finished_species(job: FitJob) -> dict[str, SpeciesResult]:
 
 
 def _fit_all(job: FitJob, names: Sequence[str], workers: Workers) -> Iterator[tuple[str, SpeciesResult]]:
-    settings = job.settings
     for name in names:
         # A map or page left from an earlier attempt must not pass for this model's.
         for stale in (layout.MAP_FILE, layout.REPORT_FILE):
             (job.output / job.species[name].folder / stale).unlink(missing_ok=True)
-    heavy = any(
-        (
-            settings.tune,
-            settings.select,
-            settings.ensemble,
-            settings.null_models,
-            settings.jackknife,
-            settings.replicates,
-        )
-    )
-    if heavy and len(names) < min(workers.size, 4) and not workers.remote:
+    if len(names) < max(2, min(workers.size, 4)) and not workers.remote and _is_slow(job):
         # With cores to spare, each species' folds and refits are what runs in parallel.
         fitted: Iterator[tuple[str, SpeciesResult]] = ((name, fit_species(job, name, workers.spread)) for name in names)
     else:
@@ -138,6 +135,13 @@ def _fit_all(job: FitJob, names: Sequence[str], workers: Workers) -> Iterator[tu
     for name, result in tracked(fitted, "Fitting", len(names)):
         announce(result)
         yield name, result
+
+
+def _is_slow(job: FitJob) -> bool:
+    """Whether one species' folds and refits take long enough to repay starting processes for them."""
+    s = job.settings
+    repeated = any((s.tune, s.select, s.ensemble, s.null_models, s.jackknife, s.replicates))
+    return repeated or any(len(each.data.background) > _LARGE_BACKGROUND for each in job.species.values())
 
 
 def _write_maps(
