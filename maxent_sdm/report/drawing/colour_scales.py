@@ -55,7 +55,9 @@ class Ramp:
         if not self.logarithmic:
             return round_ticks(self.low, self.high, 5, whole=self.whole)
         powers = range(math.ceil(math.log10(self.low) - 1e-9), math.floor(math.log10(self.high) + 1e-9) + 1)
-        ticks = [10.0**power for power in powers]
+        steps = (1, 3) if self.high < 200 * self.low else (1,)
+        ticks = [step * 10.0**power for power in (powers.start - 1, *powers) for step in steps]
+        ticks = [tick for tick in ticks if self.low * 0.999 <= tick <= self.high * 1.001]
         ticks = ticks if len(ticks) > 1 else [self.low, math.sqrt(self.low * self.high), self.high]
         return {tick: tick_label(float(f"{tick:.2g}")) for tick in ticks}
 

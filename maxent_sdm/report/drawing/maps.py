@@ -27,9 +27,10 @@ class Points:
     y: Floats
     colour: str = "white"
     marker: str = "o"
+    outlined: bool = True
 
     def pen(self, size: float) -> Pen:
-        edge = style.BLACK if self.colour == "white" else self.colour
+        edge = style.BLACK if self.outlined else self.colour
         return {"ls": "", "marker": self.marker, "ms": size, "mfc": self.colour, "mec": edge, "mew": 0.45}
 
 

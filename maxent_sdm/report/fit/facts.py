@@ -18,6 +18,7 @@ from maxent_sdm.report.wording import REFERENCES, listed
 from maxent_sdm.settings.choices import FEATURE_CLASSES
 
 NOTABLE_CHANGE = 0.1
+_SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
 _SKIPPED = "Validation was skipped"
 
 
@@ -147,5 +148,7 @@ class Facts:
 
 def _kind(member: Member) -> str:
     kinds = {term.kind.removeprefix("reverse_") for term in member.exponent.terms}
-    names = [name for name in FEATURE_CLASSES if name in kinds] + (["random Fourier"] if member.exponent.waves else [])
+    names = [name for name in FEATURE_CLASSES if name in kinds]
+    if waves := member.exponent.waves:
+        names.append(_SMOOTH_FEATURES[waves.shape])
     return f"{listed(names)} features" if names else "no weighted feature"

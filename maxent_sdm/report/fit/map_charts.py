@@ -13,6 +13,7 @@ from maxent_sdm.report.fit.content import SpeciesReport
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, density_on, grid_for_points, means_on
 
 _MARKERS = "os^Dv"
+_UNLIKE_A_GAP = "#ff9ec4"  # a map of points has white gaps
 
 
 class MapCharts:
@@ -71,7 +72,8 @@ class MapCharts:
 
     def _suitability(self, main: Surface) -> Chart:
         report, records, close_up = self._report, self._data.presences, self._given("close_up", LARGE_SIDE)
-        points = [Points("Records", records.x, records.y)] if self.overlaid else []
+        colour = "white" if self.from_rasters else _UNLIKE_A_GAP
+        points = [Points("Records", records.x, records.y, colour)] if self.overlaid else []
         if report.test and self.overlaid:
             points.append(Points("Test records", report.test.presences.x, report.test.presences.y, style.RED, "^"))
         detailed = close_up or main
@@ -142,5 +144,5 @@ class MapCharts:
         for position, name in enumerate(names):
             x, y = np.array([(row["x"], row["y"]) for row in shown if row["fold"] == name], float).reshape(-1, 2).T
             colour, marker = style.COLOURS[position % len(style.COLOURS)], _MARKERS[position % len(_MARKERS)]
-            points.append(Points(f"Fold {style.label(str(name), 14)}", x, y, colour, marker))
+            points.append(Points(f"Fold {style.label(str(name), 14)}", x, y, colour, marker, outlined=False))
         return Chart([map_panel("Records by fold", self._land, None, points=points)], members)

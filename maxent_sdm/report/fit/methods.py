@@ -89,9 +89,8 @@ class Methods:
             return "No correction for sampling bias was made in the fit."
         if bias == "approx-factor":
             return (
-                f"To correct for sampling bias, the records were contrasted with {self.target_group} "
-                f"(ApproxFactorBiasOut: {self.cite('bias', 'target-group')}), and the model was then normalised "
-                "over the background."
+                f"To correct for sampling bias (ApproxFactorBiasOut: {self.cite('bias', 'target-group')}), the records "
+                f"were contrasted with {self.target_group}, and the model was then normalised over the background."
             )
         how = {
             "factor": "the sampling effort served as the prior distribution and was then factored out (FactorBiasOut",
@@ -129,11 +128,12 @@ class Methods:
     def model(self) -> str:
         fit, members, settings = self._fit, self._report.model.members, self._settings
         if self.facts.ensemble:
-            smooth = any(member.exponent.waves for member in members)
+            smooth = any(each.exponent.waves and each.exponent.waves.shape == "cosine" for each in members)
+            mean = "the mean" if len({each.share for each in members}) == 1 else "a weighted mean"
             return sentences(
-                f"The model is an ensemble: a weighted mean of the linear predictors of {len(members)} maxent fits "
-                f"({self.facts.members}).",
-                smooth and f"Random Fourier features ({self.cite('fourier')}) are smooth functions of the variables.",
+                f"The model is an ensemble: {mean} of the linear predictors of {len(members)} maxent fits "
+                f"({self.facts.members}), whose penalties and sample spaces follow the software's fixed recipe.",
+                smooth and f"Random Fourier features ({self.cite('fourier')}) give smooth responses.",
                 fit.regularization != 1 and f"The members' penalties were multiplied by {fit.regularization:g}.",
             )
         constant = settings and settings.penalty_constant

@@ -45,6 +45,7 @@ def gather_report(job: ReportJob, name: str) -> SpeciesReport:
         raise RunError(f"its results in {folder} are incomplete")
     model = read_model(folder / MODEL_FILE)
     data = species.data if effort is None else with_effort(species.data, effort)
+    whose = "For the whole run: " if len(job.fit.species) > 1 else ""
     report = SpeciesReport(
         model=model,
         data=data,
@@ -56,7 +57,7 @@ def gather_report(job: ReportJob, name: str) -> SpeciesReport:
         correction=None
         if settings.bias_method == "none"
         else Correction(_uncorrected(job.fit, name, model, data, result)),
-        warnings=[*result.warnings, *job.record["warnings"]],
+        warnings=[*result.warnings, *(whose + text for text in job.record["warnings"])],
         notes=result.notes,
         dropped=species.dropped,
         settings=settings,

@@ -1,0 +1,134 @@
+"""What a species' page says, and the odd inputs that it must survive."""
+
+import warnings
+from dataclasses import replace
+
+import matplotlib
+import numpy as np
+import pytest
+
+from maxent_sdm.data.grid import Grid
+from maxent_sdm.data.sites import Sites, TrainingData, Variable
+from maxent_sdm.evaluation.responses import response_curves
+from maxent_sdm.report.citations import WORKS
+from maxent_sdm.report.species import Correction, SpeciesReport, Surface, TestSample, write_species_report
+from tests.support.pages import Page, page_of, report_of
+from tests.support.training import training
+
+DATA = training().using(["heat", "rain"])
+CLAIMS = ("cross-validated", "To correct", "selected", "candidates", "null model", "ensemble", "bootstrap", "refitted")
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return report_of(DATA.using(["heat"]))
+
+
+@pytest.mark.parametrize(
+    ("options", "claims"),
+    [
+        ({}, ()),
+        ({"bias": "approx-factor", "replicates": 2}, ("To correct", "bootstrap")),
+        ({"cv": "random", "null_models": 2, "select": 1}, ("cross-validated", "null model", "selected")),
+        ({"tune": True, "features": "l", "jackknife": True}, ("candidates", "refitted")),
+        ({"ensemble": True}, ("ensemble",)),
+    ],
+)
+def test_methods_claim_only_what_was_done_and_list_what_they_cite(options, claims, tmp_path):
+    page = page_of(report_of(DATA, **options), tmp_path)
+    assert {claim for claim in CLAIMS if claim in page.methods} == set(claims)
+    assert ("L1 penalty" in page.methods) == ("ensemble" not in options)
+    assert "spatial" not in page.methods
+    for work in WORKS.values():
+        assert (work.short in page.text) == (work.full in page.text)
+
+
+@pytest.mark.parametrize(("protocol", "inflated"), [("same", True), ("bootstrap", True), ("split", False)])
+def test_effects_are_called_inflated_when_the_selecting_records_are_reused(protocol, inflated, tmp_path):
+    page = page_of(report_of(DATA, select=1, select_protocol=protocol), tmp_path)
+    assert ("likely to be inflated" in page.text) == inflated
+
+
+def test_two_records_get_a_page_that_says_why_there_is_no_validation(tmp_path):
+    page = page_of(report_of(training(presences=2).using(["heat"]), cv="spatial"), tmp_path)
+    assert "There are no held-out scores. Validation was skipped: it needs 15 presences, and there are 2." in page.text
+    assert "not validated" in page.methods
+
+
+def test_a_flat_model_is_called_flat(tmp_path):
+    report = report_of(DATA, regularization=1e4, bias="approx-factor", scale="raw")
+    page = page_of(report, tmp_path, correction=Correction(report.model))
+    assert "rates every place the same" in page.text and "Response curves" not in page.text
+    assert "by more than 0.1 over 0% of the background" in page.text and "rank correlation" not in page.text
+
+
+@pytest.mark.parametrize(("scale", "label"), [("logistic", "0.8"), ("cumulative", "80"), ("raw", "0.001")])
+def test_the_map_is_on_the_scale_that_was_asked_for(plain, scale, label, tmp_path):
+    page = page_of(plain, tmp_path, scale=scale)
+    assert label in page.labels("Map: alpha") and f"on the {scale} scale" in page.methods
+
+
+def test_a_model_and_its_data_are_enough(plain, tmp_path):
+    test = TestSample(training(1).presences, auc=0.8125, gain=0.25)
+    page = page_of(SpeciesReport(model=plain.model, data=plain.data, test=test), tmp_path)
+    assert "Test AUC 0.812" in page.text and "Test records" in page.labels("ROC curves")
+    assert "sdm fit" not in page.text and not any(link.endswith(".html") for link in page.links)
+    assert "charset" in page.html.split("\n")[3] and "alpha" not in "".join(page.html.split("\n")[:3])
+
+
+@pytest.mark.parametrize("coordinate", [np.arange(400.0), np.full(400, np.nan), np.zeros(400)])
+def test_sites_without_real_coordinates_get_no_map(plain, coordinate, tmp_path):
+    background, presences = (
+        replace(each, x=coordinate[: len(each)], y=coordinate[: len(each)])
+        for each in (DATA.background, DATA.presences)
+    )
+    page = page_of(plain, tmp_path, data=replace(plain.data, background=background, presences=presences))
+    assert "There is no map" in page.text and page.row("Spatial extent")[1] == "For the author to fill in"
+
+
+def test_users_text_stays_text_whatever_their_matplotlib_settings(tmp_path):
+    name, labels = '<b>"$\\frac$"</b> 树懒%41', ("<i>", "$x^$", "_a&b", "tab\t\x01")
+
+    def renamed(sites):
+        return replace(sites, values={name: sites.values["heat"], "{{soil}}": sites.values["soil"]})
+
+    variables = (Variable(name), Variable("{{soil}}", True, labels))
+    report = report_of(TrainingData(variables, renamed(DATA.presences), renamed(DATA.background)), name)
+    with warnings.catch_warnings(), matplotlib.rc_context({"text.usetex": True, "svg.image_inline": False}):
+        warnings.simplefilter("error")
+        write_species_report(replace(report, warnings=["<script>"]), tmp_path / "page.html", tmp_path / "figures")
+    page = Page(tmp_path / "page.html").check()
+    assert name in page.text and "<script>" in page.text and not page.tags & {"b", "i"}
+    assert name in page.labels(f"Map: {name}") and name in page.labels(f"Response to {name}")
+    assert {"<i>", "$x^$", "_a&b"} <= {each.split()[0] for each in page.labels("Effect of each class of {{soil}}")}
+
+
+def test_the_page_is_small_with_many_records_many_variables_and_maps_of_noise(tmp_path):
+    random, names = np.random.default_rng(0), [f"variable_{number}" for number in range(70)]
+
+    def sites(count, shift=0.0):
+        values = {name: random.normal(shift, size=count) for name in names}
+        return Sites(random.uniform(0, 20, count), random.uniform(0, 20, count), values, effort=np.ones(count))
+
+    data = TrainingData(tuple(map(Variable, names)), sites(600, 0.2), sites(600))
+    report = report_of(data, features="l", regularization=0.01)
+    many = sites(100_000)
+    members = [{"x": x, "y": y, "fold": str(n % 5)} for n, (x, y) in enumerate(zip(many.x, many.y, strict=True))]
+    folds = [{"fold": str(n), "status": "scored", "test_presences": 20_000} for n in range(5)]
+    tables = {
+        "responses": response_curves(report.model, data, [report.model] * 2),
+        "fold_members": members,
+        "folds": folds,
+    }
+    noise = Surface(random.random((1440, 1440)), Grid(0, 20, (20 / 1440, 20 / 1440), 1440, 1440))
+    page = page_of(
+        report,
+        tmp_path,
+        data=data.with_presences(many),
+        tables={**report.tables, **tables},
+        maps=dict.fromkeys(("suitability", "suitability_sd", "disagreement", "effort"), noise),
+        correction=Correction(report.model, (noise, Surface(noise.values.T, noise.grid))),
+        warnings=[f"Warning {number}" for number in range(5000)],
+    )
+    assert sum(each.startswith("Response to") for each in page.images) == 60 and "Map: Records" in page.images
+    assert (tmp_path / "page.html").stat().st_size < 2_700_000
