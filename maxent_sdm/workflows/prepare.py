@@ -44,7 +44,7 @@ def prepare(settings: Settings) -> Study:
         target_group = groups.of(group).sites if groups else None
         data = TrainingData(landscape.variables, own, space, target_group, geometry, fold_names)
         data, refusal = _limited_to_buffer(data, settings), None
-        if len(own) >= FEWEST_RECORDS and landscape.variables:
+        if len(own) >= FEWEST_RECORDS:
             refusal = groups.refusal(name, memberships[code]) if groups else None
             refusal = refusal or _buffer_refusal(name, data, settings)
         species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal))
@@ -150,7 +150,7 @@ def _limited_to_buffer(data: TrainingData, settings: Settings) -> TrainingData:
 
 
 def _buffer_refusal(name: str, data: TrainingData, settings: Settings) -> str | None:
-    if settings.buffer is None:
+    if settings.buffer is None or not data.variables:
         return None
     around = f"within --buffer {settings.buffer:g} km of the records of {name}"
     for kind, sites in (("background", data.background), ("target-group", data.target_group)):

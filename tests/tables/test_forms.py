@@ -50,6 +50,7 @@ ORDINARY = {
     "titles": "Sloths, 2019, by us\n\nSpecies:,several,\n,,\n" + TEXT,
     "title with decimal commas": "Sloths, 2019, by us\n" + CONTINENTAL,
     "many comments": "# species, lon and lat\n" * 100 + TEXT + "# the end\n",
+    "sites with a number sign": with_notes("#1", "# 2", "#N/A", place=0) + "# checked, twice, by, us\n",
     "a data dictionary": "lon,degrees east\nlat,degrees north\n\n" + TEXT,
     "blank rows": "\n\nspecies,lon,lat\n\n" + ',,\n \n"","",""\n'.join(ROWS) + ",,\n\n",
     "trailing separators": TEXT.replace("\n", ",,\n"),

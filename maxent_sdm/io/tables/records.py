@@ -11,6 +11,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.io.tables import limits
 from maxent_sdm.io.tables.encoding import text_pieces
 from maxent_sdm.io.tables.layout import Layout
+from maxent_sdm.io.tables.numbers import MISSING, read_number
 from maxent_sdm.io.tables.source import Source
 from maxent_sdm.io.tables.tokenizer import Block, blocks
 
@@ -67,9 +68,14 @@ def _blank(block: Block, layout: Layout) -> Mask:
 
 
 def _comments(block: Block, layout: Layout) -> Mask:
-    starts = block.starts
-    marked = block.letters[starts] == ord("#")
-    return marked & ((block.counts != layout.dialect.width) | (block.letters[starts + 1] == ord(" ")))
+    """A row that starts with # and goes on to hold numbers is a record, such as that of site #12."""
+    marked = block.letters[block.starts] == ord("#")
+    for row in np.flatnonzero(marked).tolist():
+        first, *others = map(layout.decode, block.row(row))
+        has_numbers = any(read_number(cell)[1] < MISSING for cell in others)
+        is_blank_cell = read_number(first)[1] == MISSING  # such as #N/A
+        marked[row] = not is_blank_cell and (not has_numbers or len(others) + 1 < min(3, layout.dialect.width))
+    return marked
 
 
 def _totals(block: Block, label: str) -> Mask:
