@@ -177,7 +177,7 @@ def evaluate(
 
 
 def compare(first: PathLike, second: PathLike, *, species: Sequence[str] = ()) -> pd.DataFrame:
-    """`sdm compare`, for two run folders or two tables from `evaluate`. The difference is the second minus the first."""
+    """`sdm compare`, for two runs or two tables from `evaluate`. The difference is the second minus the first."""
     from maxent_sdm.workflows import compare as workflow
 
     return pd.DataFrame(workflow.compare(Path(first), Path(second), as_list(species)))
@@ -192,7 +192,7 @@ def selection_bias(
     jobs: int | None = 1,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """`sdm selection-bias`. Returns protocols.csv's table. The records are split at random, or by blocks if `spatial`."""
+    """`sdm selection-bias`. Returns protocols.csv's table. Records are split at random, or by blocks if `spatial`."""
     from maxent_sdm.workflows.selection_bias import run_selection_bias
 
     settings = _checked(replace(settings, cv="spatial" if spatial else "random"))
@@ -205,7 +205,7 @@ def selection_bias(
 def simulate(
     output: PathLike, *, layers: Paths = (), categorical: Sequence[str] = (), seed: int = 0, overwrite: bool = False
 ) -> None:
-    """`sdm simulate`: a virtual landscape (or the real `layers`), species with known distributions, and their records."""
+    """`sdm simulate`: a virtual landscape (or the real `layers`), species of known distribution, and their records."""
     from maxent_sdm.workflows import simulate as workflow
 
     workflow.simulate(output, layers=as_list(layers), categorical=as_list(categorical), seed=seed, overwrite=overwrite)

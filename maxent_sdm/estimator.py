@@ -60,7 +60,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         self.seed = seed
 
     def fit(self, X: Any, y: ArrayLike, effort: ArrayLike | None = None, target_group: Any = None) -> Self:
-        """`effort` has a value per row of X. `target_group` has the columns of X, and a row per site where people looked."""
+        """`effort` has a value per row of X. `target_group` has the columns of X, and a row per surveyed site."""
         table, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)

@@ -22,7 +22,7 @@ def typical_value(variable: Variable, presences: Sites) -> float:
 
 
 def contribution(model: Model, variable: Variable, sites: Sites, presences: Sites) -> Floats:
-    """How far a single model's exponent at the sites is from what it would be with the variable at its typical value."""
+    """How far a single model's exponent at the sites is from its value with the variable held at a typical one."""
     whole = model.members[0].exponent
     part = replace(whole, terms=tuple(term for term in whole.terms if variable.name in term.variables), cap=None)
     typical = np.full(len(sites), typical_value(variable, presences))

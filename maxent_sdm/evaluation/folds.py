@@ -84,7 +84,7 @@ class Splits:
             data,
             presences=data.presences.take((self.of_presences == number) == held_out),
             background=data.background.take((self.of_background == number) == held_out),
-            target_group=None if group is None else group.take((self.of_target_group == number) == held_out),
+            target_group=None if group is None else group.take(np.asarray(self.of_target_group == number) == held_out),
         )
 
 

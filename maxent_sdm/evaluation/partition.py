@@ -54,7 +54,7 @@ def spatial_partition(
 
 
 def user_partition(data: TrainingData, spatial: bool, seed: int) -> Partition:
-    """The folds of --fold-column. A site without one joins the nearest presence's, or one at random if not `spatial`."""
+    """The folds of --fold-column. A site without one joins the nearest presence's, or a random one if not `spatial`."""
     presences = data.presences
     assert presences.fold is not None
     codes, of_presences = np.unique(presences.fold, return_inverse=True)
@@ -63,6 +63,7 @@ def user_partition(data: TrainingData, spatial: bool, seed: int) -> Partition:
     places, first = np.unique(presences.places, return_index=True)
 
     def fold_of(sites: Sites) -> Integers:
+        guessed: Integers
         if spatial:
             guessed = of_presences[data.geometry.nearest(sites.x, sites.y, presences.x, presences.y)]
         else:

@@ -92,7 +92,5 @@ def _best_count(data: TrainingData, recipe: Recipe, settings: Settings) -> int:
     gains = np.array(paths)[:, :, 1]
     best = simplest_good_enough(gains, sizes)
     if not beats_flat_model(gains[:, best]):
-        warn(
-            "On held-out records, the variables that --select auto chose are no better than a flat model, within chance."
-        )
+        warn("On held-out records, the choice of --select auto is no better than a flat model, within chance.")
     return sizes[best]

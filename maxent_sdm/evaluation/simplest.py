@@ -25,4 +25,4 @@ def simplest_good_enough(gains: Floats, complexity: Sequence[float] | Floats) ->
     means = gains.mean(axis=0)
     shortfalls = gains[:, [means.argmax()]] - gains
     good = np.flatnonzero(shortfalls.mean(axis=0) <= standard_errors(shortfalls) + 1e-9)
-    return int(min(good, key=lambda column: (complexity[column], -round(means[column], 9))))
+    return int(min(good.tolist(), key=lambda column: (complexity[column], -round(means[column], 9))))

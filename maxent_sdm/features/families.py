@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Values
-from maxent_sdm.features.knots import SortedVariable, excess_sums, mass_above, shortfall_sums
+from maxent_sdm.features.knots import SortedVariable, excess_sums, mass_above, shortfall_sums, totals
 from maxent_sdm.features.terms import Kind, Term
 
 Run = tuple[Kind, int]
@@ -91,10 +91,10 @@ class Knots:
         self.runs: list[Run] = [("hinge", self._hinges), ("reverse_hinge", self._hinges), ("threshold", steps)]
 
     def expectations(self, weights: Floats) -> Floats:
-        return self._sums(self._sorted.masses(weights), 1)
+        return self._sums(totals(self._sorted.level_of, weights, len(self._sorted.levels)), 1)
 
     def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
-        return self._sums(np.bincount(self._sorted.level_of[points], weights, len(self._sorted.levels)), power)
+        return self._sums(totals(self._sorted.level_of[points], weights, len(self._sorted.levels)), power)
 
     def _sums(self, masses: Floats, power: int) -> Floats:
         parts = []
@@ -125,10 +125,10 @@ class Indicators:
         self.runs: list[Run] = [("indicator", len(self._fitted))]
 
     def expectations(self, weights: Floats) -> Floats:
-        return np.bincount(self._class_of, weights, len(self._codes))[self._fitted]
+        return totals(self._class_of, weights, len(self._codes))[self._fitted]
 
     def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
-        return np.bincount(self._class_of[points], weights, len(self._codes))[self._fitted]
+        return totals(self._class_of[points], weights, len(self._codes))[self._fitted]
 
     def term(self, index: int) -> Term:
         code = float(self._codes[self._fitted[index]])

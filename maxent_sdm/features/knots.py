@@ -1,8 +1,10 @@
 """One variable, sorted once, so that cumulative sums give every threshold and hinge in a single pass."""
 
+from typing import cast
+
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, Integers
 
 # Values this close, relative to their size, differ only by rounding, and no knot fits between them.
 _SAME_VALUE = 1e-12
@@ -21,9 +23,10 @@ class SortedVariable:
         self.knots = (levels[:-1] + levels[1:]) / 2
         self.half_gaps = np.diff(levels) / 2
 
-    def masses(self, weights: Floats) -> Floats:
-        """The total weight of the points at each level."""
-        return np.bincount(self.level_of, weights, len(self.levels))
+
+def totals(groups: Integers, weights: Floats, count: int) -> Floats:
+    """The summed weight in each of `count` groups."""
+    return cast(Floats, np.bincount(groups, weights, count))
 
 
 def mass_above(masses: Floats) -> Floats:

@@ -93,7 +93,8 @@ class Intervals:
     def __call__(self, recipe: Recipe) -> tuple[Floats, Floats]:
         """The centres and half-widths."""
         per_deviation = regularization.widths_per_deviation(self._candidates, recipe, self._count)
-        centres, widths = self._means, per_deviation * self._spreads
+        centres = self._means
+        widths: Floats = per_deviation * self._spreads
         if self._sampling.inverse_effort is not None:
             centres, widths = self._debiased(self._sampling.inverse_effort, widths, per_deviation)
         return centres, regularization.with_least_widths(self._candidates, widths, self._shares, recipe, self._count)

@@ -28,7 +28,7 @@ class Smoothness:
 def draw_features(
     sites: Sites, presences: Sites, names: list[str], smoothness: Smoothness, random: "np.random.Generator"
 ) -> Waves:
-    """Features of the variables `names`, which vary over `sites`. Their weights give each its prior standard deviation."""
+    """Features of the variables `names`, which vary over `sites`. Each weight is a prior standard deviation."""
     if smoothness.shape == "bump":
         warp = _stretched(_warp(sites, names, 0), np.full(len(names), 1 / (smoothness.length * len(names) ** 0.5)))
         return _bumps(warp, presences, smoothness, random)
@@ -72,7 +72,7 @@ def _warp(sites: Sites, names: list[str], rank_share: float) -> Warp:
 
 
 def _relevance(sites: Floats, presences: Floats) -> Floats:
-    """Above 1 for a variable on which the presences differ from the sites more than on the others, in mean or spread."""
+    """Above 1 for a variable on which the presences stand out from the sites more than usual, in mean or spread."""
     count, variance = len(presences), sites.var(axis=0)
     ratio = (count * presences.var(axis=0) / variance + _PRIOR_RECORDS) / (count + _PRIOR_RECORDS)
     divergence = (ratio - 1 - np.log(ratio) + (presences.mean(axis=0) - sites.mean(axis=0)) ** 2 / variance) / 2

@@ -122,9 +122,7 @@ def _model_from(document: Json) -> Model:
         summary=None if summary is None else FitSummary(**summary),
         thresholds={rule: _number(value) for rule, value in document["thresholds"].items()},
         profiles={name: _profile_from(each) for name, each in document["profiles"].items()},
-        training_sites=None
-        if sites is None
-        else TrainingSites(*_array([sites["x"], sites["y"]]), _pair(sites["cell_size"])),
+        training_sites=None if sites is None else _sites_from(sites),
         replicates=tuple(_model_from(each) for each in document["replicates"]),
     )
     _require(bool(variables and model.members), "it has no variables or no members")
@@ -178,6 +176,11 @@ def _calibration_from(document: Json) -> Calibration:
     return Calibration(
         _number(document["log_normaliser"]), _number(document["entropy"]), int(document["points"]), cumulative
     )
+
+
+def _sites_from(document: Json) -> TrainingSites:
+    x, y = _array([document["x"], document["y"]])
+    return TrainingSites(x, y, _pair(document["cell_size"]))
 
 
 def _profile_from(document: Json) -> Profile:

@@ -1,4 +1,4 @@
-"""Maxent with a squared penalty, for a few hundred dense features."""
+"""Maxent with a squared penalty, by Newton's method, for a few hundred dense features."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class RidgeSolution:
 
 
 def solve_ridge(features: Floats, prior: Floats, targets: Floats, strength: float) -> RidgeSolution:
-    """Minimise ln Σ prior·exp(features·w) − targets·w + strength·|w|²/2 by Newton's method. `features` has a row per point."""
+    """Minimise ln Σ prior·exp(features·w) − targets·w + strength·|w|²/2, where `features` has a row per point."""
     log_prior, weights, exponent = log_shares(prior), np.zeros(len(targets)), np.zeros(len(prior))
     q, objective = gibbs(log_prior)
     for iterations in range(_MOST_ITERATIONS + 1):

@@ -71,8 +71,8 @@ def _compare_runs(first: Path, second: Path, species: Sequence[str]) -> list[Row
         folds = a.tables["folds"]
         ratio = sum(fold["test_presences"] for fold in folds) / sum(fold["train_presences"] for fold in folds)
         for metric in _FOLD_METRICS:
-            scores = (np.array([fold.get(metric) for fold in each.tables["folds"]], float) for each in (a, b))
-            rows.append({**_test(metric, *scores, test_to_train=ratio), "species": name})
+            in_a, in_b = (np.array([fold.get(metric) for fold in each.tables["folds"]], float) for each in (a, b))
+            rows.append({**_test(metric, in_a, in_b, ratio), "species": name})
         if failed := [fold["fold"] for each in (a, b) for fold in each.tables["folds"] if fold["status"] != "scored"]:
             warn(f"{name}: fold {', '.join(sorted(set(failed)))} failed in a run, and is left out of the test.")
     if any(a.validation.get("block_km") for _, a, _ in pairs):
@@ -114,7 +114,7 @@ def _check_same_folds(a: SpeciesResult, b: SpeciesResult, where: str) -> None:
         )
     if differ(1):
         raise InputError(
-            f"The {kinds[0]} references of {where} hold different sites or weights, so their scores cannot be compared. "
+            f"The {kinds[0]} references of {where} hold different sites or weights, so they cannot be compared. "
             "Fit both with the same background, target group and effort. Estimated effort changes with the variables, "
             "features and penalty: to compare those, use --cv-reference target-group."
         )

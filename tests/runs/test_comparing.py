@@ -79,5 +79,5 @@ def test_selection_bias_writes_its_tables_and_report(sdm, tmp_path):
     assert pd.read_csv(tmp_path / "out/protocols.csv").protocol.tolist() == ["M1", "M2", "M3", "M4"]
     variables = pd.read_csv(tmp_path / "out/bias.csv", index_col="variable")
     assert variables.times_selected.sum() == 3 * 2 * 2
-    assert variables.selected_share["heat"] > variables.selected_share["noise"]
+    assert variables.selected_share["rain"] > variables.selected_share["noise"]
     assert "M4" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

@@ -48,7 +48,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
         check_selection(settings, study)
         results = set_aside(study, FEWEST_RECORDS)
         species = [each for each in study.species if each.name not in results]
-        record = run_record(command, settings, study, execution) | {"warnings": warnings_in(notices)}
+        record: dict[str, Any] = run_record(command, settings, study, execution) | {"warnings": warnings_in(notices)}
         groups = effort_groups(species, settings)
         efforts = estimate_efforts(groups, settings, workers)
         cell_size = study.layers.grid.cell_size if study.layers else (0.0, 0.0)
@@ -102,8 +102,9 @@ def set_aside(study: Study, fewest_records: int) -> dict[str, SpeciesResult]:
     for each in study.species:
         count = len(each.data.presences)
         if count < fewest_records:
-            reason = f"It has {counted(count, 'usable record')} and needs {fewest_records}; sdm check shows each record's fate."
-            results[each.name] = unfitted(each, "skipped", reason)
+            reason = f"It has {counted(count, 'usable record')} and needs {fewest_records}."
+            dropped = ", ".join(f"{number:,} {status}" for status, number in each.dropped.items())
+            results[each.name] = unfitted(each, "skipped", f"{reason} Dropped: {dropped}." if dropped else reason)
         elif each.refusal is not None:
             results[each.name] = unfitted(each, "failed", each.refusal)
     if len(results) == len(study.species):
