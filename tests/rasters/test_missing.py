@@ -18,6 +18,7 @@ def test_each_layer_has_its_own_type_and_no_data(tmp_path, told):
         write_raster(tmp_path / f"{dtype}.tif", VALUES, dtype=dtype, nodata=nodata)
     write_raster(tmp_path / "rounded.tif", VALUES, nodata=-3.4e38, fill=np.finfo("f4").min)
     write_raster(tmp_path / "nan.tif", VALUES, nodata=None)
+    write_raster(tmp_path / "nan_beside_a_declared_value.tif", VALUES, fill=np.nan)
     stack = open_layers(tmp_path)
     for name in stack.names:
         assert_array_equal(whole(stack, name), VALUES)

@@ -31,17 +31,17 @@ class MissingData:
         self.warnings: set[str] = set()
 
     def valid(self, stored: np.ndarray) -> Mask:
-        valid = self._as_stated(stored)
+        valid = self._as_stated(stored) if self._stated else stored == stored
         usual = stored > _FILL_VALUES[0]
         usual &= stored < (2**15 if self._layer.sign_unstated else _DOUBTFUL)
-        odd = valid > usual
+        odd = np.greater(valid, usual, out=usual)
         if odd.any():
             valid[odd] = self._believable(stored[odd])
         return valid
 
     def _as_stated(self, stored: np.ndarray) -> Mask:
-        valid = stored == stored
-        for value in self._stated:
+        valid = stored != self._stated[0] if self._stated else np.ones(stored.shape, bool)
+        for value in self._stated[1:]:
             valid &= stored != value
         return valid
 
@@ -49,7 +49,7 @@ class MissingData:
         values, label = odd.astype(np.float64), self._layer.label
         believable = np.abs(values) < _HUGE
         # A declared -3.4e38 is often stored as -3.4028235e38, which needs no remark.
-        if not believable.all() and not abs(self._layer.nodata or 0) >= _HUGE:
+        if (np.abs(values) >= _HUGE).any() and not abs(self._layer.nodata or 0) >= _HUGE:
             self.warnings.add(f"{label} holds undeclared no-data (infinite, or near ±3.4e38). It is taken as missing.")
         for fill in _FILL_VALUES:
             if (values == fill).any() and self._judge(fill):

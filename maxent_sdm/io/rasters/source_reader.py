@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
+from rasterio import windows
 from rasterio.io import DatasetReader
 
 from maxent_sdm.data.grid import Window
@@ -69,11 +70,11 @@ class SourceReader:
                 bands = [dataset.read(layer.band, window=self._in_file(window)) for layer in layers]
         return [self._upright(band).view(layer.dtype) for layer, band in zip(layers, bands, strict=True)]
 
-    def _in_file(self, window: Window) -> tuple[tuple[int, int], tuple[int, int]]:
+    def _in_file(self, window: Window) -> windows.Window:
         grid = self.source.grid
         row = grid.height - window.row - window.height if self.source.south_up else window.row
         column = grid.width - window.column - window.width if self.source.east_first else window.column
-        return (row, row + window.height), (column, column + window.width)
+        return windows.Window(column, row, window.width, window.height)
 
     def _upright(self, cells: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(cells[:: -1 if self.source.south_up else 1, :: -1 if self.source.east_first else 1])
