@@ -15,7 +15,7 @@ from maxent_sdm.java.splits import Split
 from maxent_sdm.java.targets import Order, Target, write_target
 from maxent_sdm.notices import collected, warnings_in
 from maxent_sdm.progress import tracked
-from maxent_sdm.report.species import load_libraries
+from maxent_sdm.report.species import libraries_loaded
 from maxent_sdm.workflows.workers import Workers
 
 Fitted = Mapping[str, Sequence[tuple[Split, Modelled]]]
@@ -81,16 +81,17 @@ def _orders(fitted: Fitted, layout: Layout, target: Target) -> list[Order]:
 
 
 def _write_model_pages(pages: Pages, models: Sequence[tuple[Split, Modelled]], workers: Workers) -> None:
-    if pages.job.flags.draws:
-        load_libraries()  # once, before the workers are forked
-    else:
-        workers = Workers()
-    # Only a forked worker starts quickly enough to help with one model's figures.
-    if len(models) == 1 and sys.platform == "linux":
-        pages.write_model(*models[0], workers.spread)
+    if not pages.job.flags.draws:
+        for split, modelled in models:
+            pages.write_model(split, modelled)
         return
-    for _ in tracked(workers.map(_write_page, (pages, models), range(len(models))), "Writing pages", len(models)):
-        pass
+    with libraries_loaded():
+        # Only a forked worker starts quickly enough to help with one model's figures.
+        if len(models) == 1 and sys.platform == "linux":
+            pages.write_model(*models[0], workers.spread)
+            return
+        for _ in tracked(workers.map(_write_page, (pages, models), range(len(models))), "Writing pages", len(models)):
+            pass
 
 
 def _write_page(shared: tuple[Pages, Sequence[tuple[Split, Modelled]]], position: int) -> None:

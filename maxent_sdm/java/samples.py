@@ -68,7 +68,7 @@ def _refuse_swapped(rows: Rows, stack: LayerStack) -> None:
     if swapped > max(len(x) / 2, as_given + len(x) / 4) and (swapped >= as_given + 3 or not as_given):
         raise InputError(
             f"{rows.table.label}: the coordinates look swapped. As given, {as_given:,} of {len(x):,} records lie "
-            f"within the layers, and the other way round {swapped:,} do. Put x (longitude) in column 2 and y in column 3."
+            f"within the layers, and the other way round {swapped:,} do. Put x (longitude) in column 2, y in 3."
         )
 
 
