@@ -10,20 +10,33 @@ from maxent_sdm.evaluation.spreading import Spread
 from maxent_sdm.report.fit.content import Correction, SpeciesReport, TestSample
 from maxent_sdm.report.surface import Surface
 
-__all__ = ["Correction", "SpeciesReport", "Surface", "TestSample", "libraries_loaded", "write_species_report"]
+__all__ = [
+    "Correction",
+    "SpeciesReport",
+    "Surface",
+    "TestSample",
+    "libraries_loaded",
+    "load_libraries",
+    "write_species_report",
+]
 
 
-@contextmanager
-def libraries_loaded() -> Iterator[None]:
-    """Import once, for forked workers to share, and spare the garbage collector from rescanning what was loaded."""
+def load_libraries() -> None:
+    """Do the slow importing now, so that forked workers need not each repeat it."""
     collecting = gc.isenabled()
-    gc.disable()
+    gc.disable()  # importing makes very many objects and next to no garbage
     try:
         for name in ("drawing.chart", "fit.map_charts", "fit.model_charts"):
             import_module(f"maxent_sdm.report.{name}")
     finally:
         if collecting:
             gc.enable()
+
+
+@contextmanager
+def libraries_loaded() -> Iterator[None]:
+    """Load them, and spare the garbage collector from rescanning them while the block draws."""
+    load_libraries()
     gc.freeze()
     try:
         yield

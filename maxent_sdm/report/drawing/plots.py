@@ -142,7 +142,7 @@ def correlation_matrix(names: Sequence[str], matrix: Floats) -> Sheet:
     plot.y_axis(dict(enumerate(labels[1:])), size=size)
     for position, name in enumerate(labels[:-1]):
         plot.sheet.text(plot.across(position) + size / 3, box.bottom - 5, name, "right", size=size, rotation=90)
-    for row, position in zip(*np.tril_indices(count if side / count >= 26 else 0), strict=True):
+    for row, position in np.transpose(np.tril_indices(count if side / count >= 26 else 0)).tolist():
         r = shown[row, position]
         text, colour = f"{r:z.2f}".replace("-", "−"), "white" if abs(r) > 0.6 else "black"
         plot.sheet.text(plot.across(position), plot.up(row) - 2.5, text, size=7.5, color=colour)

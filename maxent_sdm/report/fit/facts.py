@@ -142,7 +142,7 @@ class Facts:
             "step": NOTABLE_CHANGE,
             "rose": float(np.average(after - before > NOTABLE_CHANGE, weights=sites.weights)),
             "fell": float(np.average(before - after > NOTABLE_CHANGE, weights=sites.weights)),
-            "correlation": float(np.corrcoef(*ranks)[0, 1]) if np.ptp(before) and np.ptp(after) else None,
+            "correlation": float(np.corrcoef(np.array(ranks))[0, 1]) if np.ptp(before) and np.ptp(after) else None,
         }
 
 

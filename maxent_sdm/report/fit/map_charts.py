@@ -52,7 +52,7 @@ class MapCharts:
 
     def _at_background(self, values: Floats) -> Surface | None:
         sites = self._data.background
-        return self._point_grid and means_on(self._point_grid, sites.x, sites.y, values)
+        return None if self._point_grid is None else means_on(self._point_grid, sites.x, sites.y, values)
 
     def _given(self, name: str, side: int = SMALL_SIDE) -> Surface | None:
         surface = self._report.maps.get(name)

@@ -120,7 +120,7 @@ class Methods:
             )
         names = self._report.model.names
         return (
-            f"Variables were selected by {' and then '.join(filter(None, steps))}, which left {len(names)} "
+            f"Variables were selected by {' and then '.join(str(step) for step in steps if step)}, which left {len(names)} "
             f"({listed(names)}). {protocol} ({self.cite('selection')})."
         )
 
@@ -161,7 +161,11 @@ class Methods:
     def output(self) -> str:
         scale = self._report.scale
         source = f" ({self.cite('cloglog')})" if scale == "cloglog" else ""
-        return f"Predictions are on the {scale} scale{source}, and are read as relative suitability."
+        capped = " and predictions capped at their training maximum" if self._fit.bias == "approx-factor" else ""
+        return sentences(
+            f"Predictions are on the {scale} scale{source}, and are read as relative suitability.",
+            self._settings and f"Variables were clamped to their training range{capped}.",
+        )
 
     @property
     def validation(self) -> str:

@@ -72,7 +72,7 @@ def _classes(facts: Facts) -> Chart:
         shown = sorted(commonest, key=lambda row: row["value"])
         labels = [f"{style.label(row['class'], 14)} (n={row['records']:,})" for row in shown]
         title = name if len(shown) == len(rows) else f"{style.label(name)}: {len(shown)} of {len(rows):,} classes"
-        options = {"title": title, "band": _fold_band(shown), "reach": (0, 1)}
+        options: Row = {"title": title, "band": _fold_band(shown), "reach": (0, 1)}
         draw = partial(plots.bars, labels, {"": column(shown, "cloglog")}, "Suitability", **options)
         panels.append(Panel(f"Effect of each class of {name}", draw))
     return Chart(panels[: facts.most_class_panels], numbers)
