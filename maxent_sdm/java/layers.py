@@ -33,22 +33,26 @@ class Directory:
     def __init__(self, path: Path) -> None:
         self.path, self._catalog = path, find_layers(path)
         self._layers = _preferred(self._catalog)
+        self._in_java_formats = {name for name, layer in self._layers.items() if _is_javas(layer.path)}
 
     def training_names(self) -> list[str]:
         """Beside Java's own formats, other rasters are not variables: an old script keeps its old model."""
-        suffixes = {name: layer.path.suffix.lower() for name, layer in self._layers.items()}
-        java = {name for name, suffix in suffixes.items() if suffix in _JAVA_SUFFIXES}
-        if java and (others := sorted(suffixes.keys() - java)):
+        java = self._in_java_formats
+        if java and (others := sorted(self._layers.keys() - java)):
             warn(
                 f"{self.path} holds grids in Java Maxent's formats, so its other rasters ({', '.join(others[:10])}) "
                 "are left out, as Java Maxent leaves them out. To use them all, save them in one format."
             )
-        return sorted({*(java or suffixes), *(stem for stem, _ in self._catalog.faults)})
+        damaged = {stem for stem, _ in self._catalog.faults if not java or self._has_java_file(stem)}
+        return sorted({*(java or self._layers), *damaged})
+
+    def _has_java_file(self, stem: str) -> bool:
+        return any(path.stem == stem and _is_javas(path) for path in self.path.iterdir())
 
     def stack(self, variables: Sequence[Variable]) -> LayerStack:
         names = [variable.name for variable in variables]
         for stem, fault in self._catalog.faults:
-            if stem in names and stem not in self._layers:
+            if stem in names and stem not in self._in_java_formats:
                 raise fault
         pairs = match_names(names, self._layers, where=str(self.path))
         if missing := [name for name in names if name not in pairs]:
@@ -62,6 +66,10 @@ class Directory:
             replace(self._layers[pairs[each.name]], name=each.name, categorical=each.categorical) for each in variables
         ]
         return stack_of(layers, None, None)
+
+
+def _is_javas(path: Path) -> bool:
+    return path.suffix.lower() in _JAVA_SUFFIXES
 
 
 def _preferred(catalog: Catalog) -> dict[str, Layer]:

@@ -1,0 +1,50 @@
+"""The same command lines through the real jar, run to convergence. The samples are SWD, which 3.4.3 needs."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.java_maxent import QUICK, column, read_asc, read_rows, results, run_jar
+
+COMMON = "-z -a nowarnings nocache -s both_swd.csv -t soil nohinge -m 20000 -c 1e-10"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "-e layers -M 500 -X 25 -J -j warm,background.csv writebackgroundpredictions fadebyclamping",
+        "-e layers -M 400 replicates=3 -j warm,background.csv logistic defaultprevalence=0.3 noextrapolate",
+        "-e background.csv -T test_swd.csv -E newt -N rain2 -b 2 beta_lqp=0.3 addallsamplestobackground -j warm",
+    ],
+)
+def test_the_same_files_columns_splits_and_figures(sdm, layers, line):
+    java, ours = Path("java"), Path("ours")
+    java.mkdir(), ours.mkdir()
+    words = [*COMMON.split(), *line.split(), *QUICK]
+    run_jar("MaxEnt", *words, "-o", java)
+    sdm("maxent", *words, "-o", ours)
+    names = sorted(path.name for path in java.iterdir() if path.is_file() and path.suffix != ".bat")
+    assert sorted(path.name for path in ours.iterdir()) == names
+    for name in names:
+        if name.endswith(".asc"):
+            np.testing.assert_allclose(read_asc(ours / name), read_asc(java / name), atol=2e-3, err_msg=name)
+        elif name.endswith(".csv"):
+            assert list(read_rows(ours / name)[0]) == list(read_rows(java / name)[0]), name
+        if name.endswith("Predictions.csv"):
+            for axis in list(read_rows(java / name)[0])[:2]:
+                assert column(ours / name, axis).tolist() == column(java / name, axis).tolist(), name
+    assert list(results(ours)) == list(results(java))
+    for mine, theirs in zip(results(ours).values(), results(java).values(), strict=True):
+        compared = [name for name in theirs if any(word in name for word in ("#", "gain", "AUC", "Entropy", "Preval"))]
+        assert {name: mine[name] for name in compared} == pytest.approx({n: theirs[n] for n in compared}, abs=2e-3)
+
+
+@pytest.mark.parametrize("suffix", ["asc", "bil", "grd", "mxe"])
+def test_the_jar_reads_our_grids(maxent, suffix):
+    """A model whose raw prediction is the exponential of our grid shows what the jar read from it."""
+    expected, folder = read_asc(maxent() / "Tree_frog.asc"), maxent(suffix)
+    closing = "linearPredictorNormalizer, 1.0\ndensityNormalizer, 1.0\nnumBackgroundPoints, 1\nentropy, 0.0\n"
+    Path("copy.lambdas").write_text(f"Tree_frog, 1.0, 0.0, 1.0\n{closing}")
+    run_jar("Project", "copy.lambdas", folder, "copy.asc", "raw")
+    np.testing.assert_allclose(np.log(read_asc("copy.asc")) + 1, expected, atol=1e-5)
