@@ -10,18 +10,10 @@ from maxent_sdm.evaluation.spreading import Spread
 from maxent_sdm.report.fit.content import Correction, SpeciesReport, TestSample
 from maxent_sdm.report.surface import Surface
 
-__all__ = [
-    "Correction",
-    "SpeciesReport",
-    "Surface",
-    "TestSample",
-    "libraries_loaded",
-    "load_libraries",
-    "write_species_report",
-]
+__all__ = ["Correction", "SpeciesReport", "Surface", "TestSample", "libraries_loaded", "write_species_report"]
 
 
-def load_libraries() -> None:
+def _load_libraries() -> None:
     """Do the slow importing now, so that forked workers need not each repeat it."""
     collecting = gc.isenabled()
     gc.disable()  # importing makes very many objects and next to no garbage
@@ -36,7 +28,7 @@ def load_libraries() -> None:
 @contextmanager
 def libraries_loaded() -> Iterator[None]:
     """Load them, and spare the garbage collector from rescanning them while the block draws."""
-    load_libraries()
+    _load_libraries()
     gc.freeze()
     try:
         yield

@@ -13,7 +13,7 @@ LARGE_SIDE = 720
 SMALL_SIDE = 360
 """The most cells along a side of the main map and of the others. They bound the size of a page."""
 
-_POINTS_PER_CELL = 1.5
+_POINTS_PER_CELL = 2.5
 _MARGIN = 0.03
 
 

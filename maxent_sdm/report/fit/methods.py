@@ -118,9 +118,9 @@ class Methods:
             protocol = (
                 "The same records selected and fitted the variables, which tends to inflate their estimated effects"
             )
-        names = self._report.model.names
+        names, how = self._report.model.names, " and then ".join(str(step) for step in steps if step)
         return (
-            f"Variables were selected by {' and then '.join(str(step) for step in steps if step)}, which left {len(names)} "
+            f"Variables were selected by {how}, which left {len(names)} "
             f"({listed(names)}). {protocol} ({self.cite('selection')})."
         )
 
