@@ -143,15 +143,23 @@ def _warn_of_fit(outcome: Outcome, data: TrainingData, settings: Settings) -> No
         warn("No feature earned a weight, so the model is flat: it rates every site the same.")
     elif outcome.tuning is not None and not outcome.tuning.beats_flat_model:
         warn("On held-out records, the settings that --tune chose are no better than a flat model, within chance.")
-    added = outcome.model.calibration.points - len(data.background)
-    if settings.bias_method != "approx-factor" and added > _MOST_ADDED_SHARE * len(data.background):
-        warn(
-            f"Its records add {added:,} points to a background of {len(data.background):,}, which flattens the model. "
-            f"Use a larger background ({'--background-size' if settings.background is None else '--background'})."
-        )
+    _warn_of_small_space(data, settings)
     effort = data.presences.effort
     if settings.known_effort and effort is not None and (unsurveyed := int(np.count_nonzero(effort == 0))):
         warn(
             f"The sampling effort is zero at {counted(unsurveyed, 'record')}, where the smallest positive effort was "
             "used instead. Check that the effort covers every place where the species was recorded."
+        )
+
+
+def _warn_of_small_space(data: TrainingData, settings: Settings) -> None:
+    name, sites = "background", data.background
+    option = "--background-size" if settings.background is None else "--background"
+    if settings.bias_method == "approx-factor" and data.target_group is not None:
+        name, sites, option = "target group", data.target_group, "--target-group"
+    added = int(np.count_nonzero(sites.positions_of(data.presences) < 0))
+    if added > _MOST_ADDED_SHARE * len(sites):
+        warn(
+            f"Its records add {added:,} points to a {name} of {len(sites):,}, which weakens the model's contrasts. "
+            f"Use a larger {name} ({option})."
         )

@@ -40,8 +40,9 @@ def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool
         check_output_file(Path(output), overwrite=overwrite, inputs=[Path(settings.occurrences)])
     with notices.collected() as told:
         study = prepare(settings)
-        for refusal in dict.fromkeys(each.refusal for each in study.species if each.refusal):
-            notices.warn(refusal)
+        for each in study.species:
+            if each.refusal:
+                notices.warn(f"{each.name} cannot be fitted: {each.refusal}")
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=study.input_files)
         study.records.write(Path(output))

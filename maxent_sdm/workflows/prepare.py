@@ -46,7 +46,7 @@ def prepare(settings: Settings) -> Study:
         data, refusal = _limited_to_buffer(data, settings), None
         if len(own) >= FEWEST_RECORDS:
             refusal = groups.refusal(name, memberships[code]) if groups else None
-            refusal = refusal or _buffer_refusal(name, data, settings)
+            refusal = refusal or _buffer_refusal(data, settings)
         species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal))
     return Study(
         landscape.variables,
@@ -149,10 +149,10 @@ def _limited_to_buffer(data: TrainingData, settings: Settings) -> TrainingData:
     return replace(data, target_group=group.take(data.geometry.within(settings.buffer, group.x, group.y, own.x, own.y)))
 
 
-def _buffer_refusal(name: str, data: TrainingData, settings: Settings) -> str | None:
+def _buffer_refusal(data: TrainingData, settings: Settings) -> str | None:
     if settings.buffer is None or not data.variables:
         return None
-    around = f"within --buffer {settings.buffer:g} km of the records of {name}"
+    around = f"within --buffer {settings.buffer:g} km of its records"
     for kind, sites in (("background", data.background), ("target-group", data.target_group)):
         if sites is not None and (data.presences.positions_of(sites) >= 0).all():
             return f"No {kind} site that differs from the presences lies {around}. Give a wider --buffer."

@@ -20,7 +20,10 @@ def test_check_describes_records_alone(sdm, tmp_path):
     assert found["Records"][["status", "rows"]].to_numpy().tolist() == [["kept", 13], ["no-coordinates", 1]]
     assert found["Species"].outlook.tolist() == ["ready", "too few records to fit"]
     assert len(pd.read_csv(tmp_path / "fates.csv")) == 14
-    assert "a makes up 92%" in sdm("check", "--occurrences", path, "--bias", "approx-factor", "--buffer", 9).stderr
+    assert (
+        "a cannot be fitted: It makes up 92%"
+        in sdm("check", "--occurrences", path, "--bias", "approx-factor", "--buffer", 9).stderr
+    )
     assert "--overwrite" in sdm("check", "--occurrences", path, "--output", tmp_path / "fates.csv", exits=2).stderr
     assert "also an input" in sdm("check", "--occurrences", path, "--output", path, "--overwrite", exits=2).stderr
 

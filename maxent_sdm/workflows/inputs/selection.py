@@ -84,20 +84,18 @@ class TargetGroups:
         column, label = self._settings.group_column, self._table.label
         if column is not None and len(groups) != 1:
             values = f"several values ({', '.join(groups[:5])})" if groups else "no value"
-            return f"{species} has {values} in the column '{column}', and --group-column needs one. Correct the table."
+            return f"It has {values} in the column '{column}', and --group-column needs one. Correct the table."
         group = self.of(groups[0] if groups else None)
         where = f"{label}, where {column} is {groups[0]}" if groups else label
         share = group.by_species.get(name_key(species), 0) / max(group.records, 1)
-        makes_up = f"{species} makes up {share:.0%} of the {group.records:,} records of its target group ({where})"
+        makes_up = f"makes up {share:.0%} of the {group.records:,} records of its target group ({where})"
         fix = "Give --target-group the records of many species that are collected in the same way."
         if share > _REFUSED_SHARE:
-            return f"{makes_up}, so the correction would leave a flat map. {fix}"
+            return f"It {makes_up}, so the correction would leave a flat map. {fix}"
         if len(group.sites) < _FEWEST_SITES:
-            return (
-                f"The target group of {species} ({where}) has {notices.counted(len(group.sites), 'usable site')}. {fix}"
-            )
+            return f"Its target group ({where}) has {notices.counted(len(group.sites), 'usable site')}. {fix}"
         if share > _WARNED_SHARE:
-            notices.warn(f"{makes_up}, so the correction also removes much of its own signal. {fix}")
+            notices.warn(f"{species} {makes_up}, so the correction also removes much of its own signal. {fix}")
         return None
 
 
