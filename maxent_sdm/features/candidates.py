@@ -45,8 +45,8 @@ class Candidates:
         """Σ weights·f^power over some of the points, for power 1 or 2."""
         return np.concatenate([np.empty(0), *(family.moments(points, weights, power) for family in self._families)])
 
-    def column(self, index: int) -> Floats:
-        return self.term(index).feature(self._values)
+    def column(self, index: int, out: Floats | None = None) -> Floats:
+        return self.term(index).feature(self._values, out)
 
     def term(self, index: int) -> Term:
         position = bisect_right(self._starts, index) - 1

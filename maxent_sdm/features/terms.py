@@ -30,19 +30,21 @@ class Term:
     def variables(self) -> tuple[str, ...]:
         return (self.variable,) if self.other is None else (self.variable, self.other)
 
-    def feature(self, values: Values) -> Floats:
+    def feature(self, values: Values, out: Floats | None = None) -> Floats:
         """The feature's value, without its weight and without clamping."""
         x = values[self.variable]
-        if self.kind == "threshold":
-            return (x >= self.low).astype(np.float64)
-        if self.kind == "indicator":
-            return (x == self.low).astype(np.float64)
-        if self.kind == "hinge":
-            rise = np.maximum(x - self.low, 0.0)
-        elif self.kind == "reverse_hinge":
-            rise = np.maximum(self.high - x, 0.0)
-        elif self.kind == "linear":
-            rise = x - self.low
+        out = np.empty(len(x)) if out is None else out
+        if self.kind in ("threshold", "indicator"):
+            out[:] = x >= self.low if self.kind == "threshold" else x == self.low
+            return out
+        if self.kind == "reverse_hinge":
+            np.subtract(self.high, x, out=out)
+        elif self.kind in ("quadratic", "product"):
+            np.multiply(x, values[self.other or self.variable], out=out)
+            out -= self.low
         else:
-            rise = x * values[self.other or self.variable] - self.low
-        return rise / (self.high - self.low)
+            np.subtract(x, self.low, out=out)
+        if self.kind in ("hinge", "reverse_hinge"):
+            np.maximum(out, 0.0, out=out)
+        out *= 1 / (self.high - self.low)
+        return out

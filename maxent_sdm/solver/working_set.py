@@ -26,7 +26,7 @@ class WorkingSet:
             larger[:held] = self.columns
             self._store = larger
         for row, index in enumerate(indices.tolist(), held):
-            self._store[row] = self._features.column(index)
+            self._features.column(index, out=self._store[row])
         self.indices = np.concatenate([self.indices, indices])
         self.weights = np.concatenate([self.weights, np.zeros(len(indices)) if weights is None else weights])
 
