@@ -6,7 +6,7 @@ The names in `__all__` are the public interface, and keep working in later relea
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from maxent_sdm.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from maxent_sdm.api import (

@@ -5,7 +5,7 @@ import os
 
 import click
 
-from maxent_sdm import __version__
+from maxent_sdm.version import __version__
 
 # Listing the commands imports none of them, so that `sdm --help` is quick.
 _COMMANDS = {

@@ -8,7 +8,6 @@ from typing import Any, get_args
 
 import numpy as np
 
-from maxent_sdm import __version__
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
@@ -19,6 +18,7 @@ from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model, TrainingSites
 from maxent_sdm.model.profile import Profile
 from maxent_sdm.model.scales import Calibration
+from maxent_sdm.version import __version__
 
 FORMAT_VERSION = 1
 LARGEST_MODEL_BYTES = 256 * 2**20

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from maxent_sdm import __version__
 from maxent_sdm.io.atomic import write_text
+from maxent_sdm.version import __version__
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "pandas", "rasterio", "matplotlib")

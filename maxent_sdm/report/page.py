@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Undefined
 
-from maxent_sdm import __version__
 from maxent_sdm.io.atomic import write_text
 from maxent_sdm.notices import counted
 from maxent_sdm.report import wording
+from maxent_sdm.version import __version__
 
 MISSING = "–"
 

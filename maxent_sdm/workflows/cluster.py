@@ -9,9 +9,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from maxent_sdm import __version__
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.notices import note
+from maxent_sdm.version import __version__
 from maxent_sdm.workflows.workers import Item, Result, Shared, Workers, passed_on, run_task
 
 CONNECT_SECONDS = 10

@@ -13,12 +13,12 @@ import numpy as np
 from rasterio.enums import Resampling
 from rasterio.io import DatasetReader, DatasetWriter
 
-from maxent_sdm import __version__
 from maxent_sdm.data.arrays import Mask
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.io.atomic import replacing
 from maxent_sdm.io.rasters.gdal import GDAL_ERRORS, open_dataset, small_cache, transform_of
 from maxent_sdm.io.rasters.windows import Tiling
+from maxent_sdm.version import __version__
 
 NODATA = {"float32": -9999, "int32": -9999, "int16": -9999, "uint8": 255}
 

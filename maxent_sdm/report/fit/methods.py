@@ -2,12 +2,12 @@
 
 from pathlib import PurePath
 
-from maxent_sdm import __version__
 from maxent_sdm.notices import counted
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.fit.facts import Facts
 from maxent_sdm.report.page import fixed, is_number, p_value
 from maxent_sdm.report.wording import listed
+from maxent_sdm.version import __version__
 
 
 def sentences(*parts: object) -> str:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from maxent_sdm import __version__
 from maxent_sdm.notices import counted
 from maxent_sdm.report.fit.content import SpeciesReport
 from maxent_sdm.report.fit.facts import Facts
@@ -10,6 +9,7 @@ from maxent_sdm.report.fit.methods import Methods, file_name, sentences
 from maxent_sdm.report.page import fixed, is_number, significant
 from maxent_sdm.report.surface import unbroken
 from maxent_sdm.report.wording import THRESHOLDS, listed
+from maxent_sdm.version import __version__
 
 Section = dict[str, str]
 """An empty entry is for the author to fill."""
