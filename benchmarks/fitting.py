@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks import bradypus
 from benchmarks.measure import DATA, SDM, WORK, Result, emptied, java_maxent, skipped, timed
 from maxent_sdm import MaxentEstimator
 
 FOLDER = WORK / "fitting"
 PEERS = Path(__file__).parent / "peers"
 REGION = DATA / "nceas" / "sa"
-BRADYPUS = DATA / "bradypus"
 LEAN = ("--no-report", "--quiet")
 _JAVA_DECIMALS = 4
 
@@ -93,39 +93,17 @@ def _samples_with_data() -> tuple[Path, Path]:
 def validation() -> list[Result]:
     tables = ("--occurrences", REGION / "presences.csv", "--background", REGION / "background.csv", "--jobs", 1, *LEAN)
     single, validated = sdm_fit(*tables, "--cv", "none"), sdm_fit(*tables, repeats=3)
-    sloth = ("--layers", BRADYPUS / "layers", "--occurrences", BRADYPUS / "occurrences.csv", "--categorical", "biome")
-    tuned = sdm_fit(*sloth, "--tune", "--quiet", repeats=3)
+    tuned = sdm_fit(*bradypus.INPUTS, "--tune", "--quiet")
     results = [
         Result("A with 5-fold validation / without, on one core", validated / single, "x", at_most=6),
         Result("Bradypus: sdm, tuned and validated, with map and report", tuned, "s"),
     ]
-    if java := java_maxent():
-        words = [
-            "-s",
-            BRADYPUS / "occurrences.csv",
-            "-e",
-            _ascii_layers(),
-            "-t",
-            "biome",
-            "replicates=5",
-            "-o",
-            FOLDER / "java",
-        ]
-        theirs = timed([*java, *words], before=lambda: emptied(FOLDER / "java")).seconds
+    if theirs := bradypus.java_seconds(FOLDER / "run", ["replicates=5"], expected="*_avg.asc"):
         results += [
             Result("Bradypus: Java Maxent, untuned, 5 replicates", theirs, "s"),
             Result("Bradypus: tuned sdm / untuned Java Maxent", tuned / theirs, "x", at_most=1),
         ]
     return results
-
-
-def _ascii_layers() -> Path:
-    from rasterio.shutil import copy
-
-    folder = emptied(FOLDER / "ascii")
-    for layer in (BRADYPUS / "layers").glob("*.tif"):
-        copy(layer, folder / f"{layer.stem}.asc", driver="AAIGrid")
-    return folder
 
 
 def growth() -> list[Result]:
