@@ -52,7 +52,7 @@ def write_batch(fitted: Fitted, layout: Layout, pages: Pages, workers: Workers) 
     with collected() as notices:
         for target in layout.targets:
             write_target(target, _orders(fitted, layout, target), models, job.folder, job.flags)
-    pages = replace(pages, warnings=[*pages.warnings, *warnings_in(notices)])
+    pages = replace(pages, notices=[*pages.notices, *notices])
     _write_model_pages(pages, [pair for each in fitted.values() for pair in each], workers)
     rows = {species: [modelled.row for _, modelled in each] for species, each in fitted.items()}
     for species, its_rows in rows.items():

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.atomic import PARTIAL_SUFFIX
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.plot_data import plot_data_names
 from maxent_sdm.java.prediction import CLAMPING, LIMITING, NOVEL, THRESHOLDED, summary_endings
@@ -118,7 +117,7 @@ def _identity(path: Path) -> tuple[int, int | str]:
 @contextmanager
 def staging(output: Path) -> Iterator[Path]:
     """A hidden folder in `output`. Files leave it, by `publish`, only when their species is whole."""
-    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", output, ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(".sdm-staging", ".", output, ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 
 

@@ -1,7 +1,8 @@
 """<species>.html: sdm's report with Maxent's tables added, or those tables alone when figures are switched off."""
 
+import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -18,6 +19,7 @@ from maxent_sdm.java.flags import RULES
 from maxent_sdm.java.layout import picture_files
 from maxent_sdm.java.one_model import Job, Modelled
 from maxent_sdm.java.splits import Split
+from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.report.failure import warning_on_failure
 from maxent_sdm.report.page import environment
 from maxent_sdm.report.species import SpeciesReport, Surface, TestSample, write_species_report
@@ -34,9 +36,10 @@ _ABOUT_FIGURES_FOLDER = re.compile(r"<p[^>]*>[^<]*the folder figures/[^<]*</p>")
 class Pages:
     job: Job
     geometry: Geometry
-    warnings: Sequence[str]
-    """Those that concern the whole run."""
     record: Mapping[str, Any]
+    species: Collection[str]
+    notices: Sequence[Notice]
+    """Those of the whole run. One that starts with a species' name is shown only on that species' pages."""
 
     def write_model(self, split: Split, modelled: Modelled, spread: Spread = map) -> None:
         if self.job.flags.draws:
@@ -52,18 +55,25 @@ class Pages:
                 pictures = self._summary_maps(species)
         self._write_plain(species, average, warnings, replicates=rows, pictures=pictures)
 
+    def _warnings(self, name: str, own: Sequence[str]) -> list[str]:
+        species = name if name in self.species else name.rpartition("_")[0]
+        others = set(self.species) - {species}
+        shared = (text for text in warnings_in(self.notices) if text.partition(" ")[0] not in others)
+        return list(dict.fromkeys([*own, *shared]))
+
     def _write_plain(self, name: str, row: Row, warnings: Sequence[str], **more: Any) -> None:
         flags = self.job.flags
         parts: Row = {"name": name, "record": self.record, "replicate_type": flags.replicatetype, "pictures": ()}
-        parts |= {"warnings": list(dict.fromkeys([*warnings, *self.warnings])), "wants_figures": flags.draws}
+        parts |= {"warnings": self._warnings(name, warnings), "wants_figures": flags.draws}
         write_text(self.job.folder / f"{name}.html", self._render("maxent_page.html", row, **parts | more) + "\n")
 
     def _write_report(self, split: Split, modelled: Modelled, spread: Spread) -> None:
         folder = self.job.folder
         page, figures = folder / f"{split.name}.html", folder / f"{split.name}.figures"
         write_species_report(self._report(split, modelled), page, figures, spread)
-        start, _, end = _ABOUT_FIGURES_FOLDER.sub("", page.read_text(encoding="utf-8")).rpartition("</main>")
-        write_text(page, f"{start}{self._render('maxent_tables.html', modelled.row)}\n</main>{end}")
+        text = _ABOUT_FIGURES_FOLDER.sub("", page.read_text(encoding="utf-8"))
+        place = text.index('<h2 id="records">')
+        write_text(page, f"{text[:place]}{self._render('maxent_tables.html', modelled.row)}\n{text[place:]}")
         for figure, name in picture_files(split.name, self.job.flags).items():
             if (figures / f"{figure}.png").is_file():
                 (folder / name).parent.mkdir(exist_ok=True)
@@ -90,7 +100,8 @@ class Pages:
             tables=tables | {"responses": response_curves(model, data) if job.flags.responsecurves else []},
             test=None if split.test is None else TestSample(split.test, row["Test AUC"], row["Test gain"]),
             scale=job.flags.outputformat,
-            warnings=list(dict.fromkeys([*modelled.warnings, *self.warnings])),
+            warnings=self._warnings(split.name, modelled.warnings),
+            notes=[each.text for each in self.notices if each.level == logging.INFO],
             record=self.record,
         )
         if not (job.folder / f"{split.name}.tif").is_file():

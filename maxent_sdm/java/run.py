@@ -22,7 +22,7 @@ from maxent_sdm.java.pages import Pages
 from maxent_sdm.java.results import RESULTS_FILE, Results
 from maxent_sdm.java.splits import Split, split_records
 from maxent_sdm.java.targets import projection_targets
-from maxent_sdm.notices import Notice, collected, counted, note, warn, warnings_in
+from maxent_sdm.notices import Notice, collected, counted, note, warn
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.workflows.workers import open_workers
@@ -46,7 +46,7 @@ def run_maxent(flags: Flags, args: Sequence[str]) -> None:
     with collected() as notices:
         plan = _plan(flags, output)
         with _logged(output / flags.logfile, command, notices, flags):
-            failures = _carry_out(plan, output, command, warnings_in(notices))
+            failures = _carry_out(plan, output, command, list(notices))
             if len(failures) == len(plan.species) > 0:
                 raise InputError(failures[0])
             for failure in failures:
@@ -97,7 +97,7 @@ def _unfinished(species: Mapping[str, list[Split]], output: Path) -> dict[str, l
     return left
 
 
-def _carry_out(plan: _Plan, output: Path, command: str, warnings: Sequence[str]) -> list[str]:
+def _carry_out(plan: _Plan, output: Path, command: str, notices: Sequence[Notice]) -> list[str]:
     """Each batch of species is saved as it finishes. Returns why any species failed."""
     flags, inputs = plan.layout.flags, plan.inputs
     failures: list[str] = []
@@ -111,9 +111,8 @@ def _carry_out(plan: _Plan, output: Path, command: str, warnings: Sequence[str])
                 failures += failed.values()
                 if not fitted:
                     continue
-                rows = write_batch(
-                    fitted, plan.layout, Pages(job, inputs.geometry, warnings, {"command": command}), workers
-                )
+                pages = Pages(job, inputs.geometry, {"command": command}, set(inputs.samples), notices)
+                rows = write_batch(fitted, plan.layout, pages, workers)
                 if not plan.layout.per_species_results(batch[0]):
                     plan.results.add([row for each in rows.values() for row in each])
                 publish(folder, (file for name in fitted for file in plan.files[name]), output)

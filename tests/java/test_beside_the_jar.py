@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.java_maxent import QUICK, column, read_asc, read_rows, results, run_jar
+from tests.support.java_maxent import QUICK, column, read_asc, read_rows, results, run_jar, write_table
 
 COMMON = "-z -a nowarnings nocache -s both_swd.csv -t soil nohinge -m 20000 -c 1e-10"
 
@@ -16,11 +16,14 @@ COMMON = "-z -a nowarnings nocache -s both_swd.csv -t soil nohinge -m 20000 -c 1
         "-e layers -M 500 -X 25 -J -j warm,background.csv writebackgroundpredictions fadebyclamping",
         "-e layers -M 400 replicates=3 -j warm,background.csv logistic defaultprevalence=0.3 noextrapolate",
         "-e background.csv -T test_swd.csv -E newt -N rain2 -b 2 beta_lqp=0.3 addallsamplestobackground -j warm",
+        "-e layers -s with_bias.csv -X 20 debiasaverages=bias.asc",
     ],
 )
 def test_the_same_files_columns_splits_and_figures(sdm, layers, line):
     java, ours = Path("java"), Path("ours")
     java.mkdir(), ours.mkdir()
+    cells = np.flatnonzero(layers["heat"] + layers["rain"] / 10 > 330)
+    write_table(Path("with_bias.csv"), ["toad"] * len(cells), cells, layers | {"bias": read_asc("bias.asc")})
     words = [*COMMON.split(), *line.split(), *QUICK]
     run_jar("MaxEnt", *words, "-o", java)
     sdm("maxent", *words, "-o", ours)

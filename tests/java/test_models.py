@@ -141,6 +141,8 @@ def test_test_samples_are_scored_and_a_species_without_any_is_still_fitted(maxen
     assert frog["Test gain"] == pytest.approx(np.log(1176 * tested).mean(), abs=1e-4)
     assert frog["Test AUC"] == pytest.approx(np.mean(tested[:, None] > background), abs=1e-3)
     assert math.isnan(newt["Test AUC"]) and newt["#Training samples"] == 24
+    pages = [(folder / f"{name}.html").read_text(encoding="utf-8") for name in (FROG, "newt")]
+    assert ["newt has no test records" in page for page in pages] == [False, True]
 
 
 def test_the_jackknife_equals_separate_runs(maxent):
