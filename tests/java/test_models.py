@@ -82,7 +82,7 @@ def test_no_data_in_the_bias_grid_leaves_the_background_but_not_the_map(maxent):
     folder = maxent("biasfile=bias.asc", "biastype=3")
     assert results(folder)[FROG]["#Background points"] == 1176 - 40
     assert np.isfinite(read_asc(folder / f"{FROG}.asc")).sum() == 1176
-    write_asc(Path("bias.asc"), effort - 5)
+    write_asc(Path("bias.asc"), effort - 200)
     maxent("biasfile=bias.asc", exits=2)
     assert "negative" in maxent.told
 

@@ -63,7 +63,7 @@ def make_landscape(root):
     for name, values in layers.items():
         write_asc(root / "layers" / f"{name}.asc", values)
         write_asc(root / "warm" / f"{name}.asc", values + 40 * (name == "heat"))
-    write_asc(root / "bias.asc", 1 + x**2 / 40)
+    write_asc(root / "bias.asc", 40 + x**2)  # whole, so that Java's 32-bit grids hold it exactly
     land = np.flatnonzero(np.isfinite(layers["rain"]))
     frog = np.exp(-(((layers["heat"] - 220) / 35) ** 2) + layers["rain"] / 500 + (layers["soil"] == 2)).ravel()[land]
     newt = np.exp(-layers["heat"] / 25).ravel()[land]
