@@ -1,7 +1,6 @@
 """<species>.html: sdm's report with Maxent's tables added, or those tables alone when figures are switched off."""
 
 import logging
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -29,7 +28,6 @@ _FIGURES = (
     *("#Training samples", "#Test samples", "#Background points", "Test AUC", "AUC Standard Deviation", "Test gain"),
     *("Training AUC", "Regularized training gain", "Unregularized training gain", "Entropy"),
 )
-_ABOUT_FIGURES_FOLDER = re.compile(r"<p[^>]*>[^<]*the folder figures/[^<]*</p>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +68,8 @@ class Pages:
     def _write_report(self, split: Split, modelled: Modelled, spread: Spread) -> None:
         folder = self.job.folder
         page, figures = folder / f"{split.name}.html", folder / f"{split.name}.figures"
-        write_species_report(self._report(split, modelled), page, figures, spread)
-        text = _ABOUT_FIGURES_FOLDER.sub("", page.read_text(encoding="utf-8"))
-        place = text.index('<h2 id="records">')
-        write_text(page, f"{text[:place]}{self._render('maxent_tables.html', modelled.row)}\n{text[place:]}")
+        tables = self._render("maxent_tables.html", modelled.row)
+        write_species_report(self._report(split, modelled), page, figures, spread, insert=tables)
         for figure, name in picture_files(split.name, self.job.flags).items():
             if (figures / f"{figure}.png").is_file():
                 (folder / name).parent.mkdir(exist_ok=True)

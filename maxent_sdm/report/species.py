@@ -36,8 +36,13 @@ def libraries_loaded() -> Iterator[None]:
         gc.unfreeze()
 
 
-def write_species_report(report: SpeciesReport, path: Path, figures: Path | None = None, spread: Spread = map) -> None:
-    """Write the page, last. With a `figures` folder, each figure is also saved there as SVG, PNG and CSV."""
+def write_species_report(
+    report: SpeciesReport, path: Path, figures: Path | None = None, spread: Spread = map, *, insert: str = ""
+) -> None:
+    """Write the page, last. With a `figures` folder, each figure is also saved there as SVG, PNG and CSV.
+
+    `insert` is escaped HTML from a caller that has tables of its own, and keeps no figures/ folder.
+    """
     from maxent_sdm.report.drawing.chart import draw_charts
     from maxent_sdm.report.fit.facts import Facts
     from maxent_sdm.report.fit.map_charts import MapCharts
@@ -50,4 +55,4 @@ def write_species_report(report: SpeciesReport, path: Path, figures: Path | None
     pictures = draw_charts(maps.charts() | model_charts(facts), figures, spread)
     methods = Methods(facts)
     parts = {"facts": facts, "maps": maps, "pictures": pictures, "methods": methods, "odmap": odmap_rows(methods)}
-    write_page(path, "species.html", r=report, saves_figures=figures is not None, **parts)
+    write_page(path, "species.html", r=report, saves_figures=figures is not None, insert=insert, **parts)
