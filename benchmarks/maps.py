@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import map_workloads as workloads
 from benchmarks.measure import SDM, WORK, Result, Timing, emptied, java_maxent, skipped, timed
 
-HERE = Path(__file__).parent
+PEERS = Path(__file__).parent / "peers"
 SCRATCH = WORK / "maps" / "results"
 ZOOM_B, ZOOM_C = 20, 63  # C has 9.92 times the cells
 ONE = "Virtual bird 1"
@@ -23,7 +23,7 @@ def run() -> list[Result]:
     single = _one_species(records)
     fit_b, fit_c = _fit(b, single, "fit_b"), _fit(c, single, "fit_c", repeats=1)
     _fit(b, records, "all", "--no-map", repeats=1)
-    script = [sys.executable, HERE / "read_and_write.py", b, SCRATCH / "band.tif"]
+    script = [sys.executable, PEERS / "read_and_write.py", b, SCRATCH / "band.tif"]
     plain, streamed = timed(script, repeats=5), timed([*script, 256], repeats=5)
     map_b, map_c = _predict(b, "--species", ONE, repeats=5), _predict(c, "--species", ONE, repeats=1)
     together = _predict(b, repeats=1)
@@ -94,7 +94,7 @@ def _elapid(layers: Path, records: Path, ours: Timing) -> list[Result]:
     if not python:
         skipped("elapid", "ELAPID_PYTHON")
         return []
-    script, model = [python, HERE / "elapid_map.py"], SCRATCH / "elapid.model"
+    script, model = [python, PEERS / "map_elapid.py"], SCRATCH / "elapid.model"
     timed([*script, "fit", layers, records, model], repeats=1)
     theirs = timed([*script, "map", layers, model, SCRATCH / "elapid.tif"], repeats=1)
     return [

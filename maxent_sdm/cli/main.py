@@ -1,5 +1,7 @@
 """The `sdm` command."""
 
+import atexit
+import gc
 import importlib
 import os
 
@@ -52,4 +54,7 @@ def main() -> None:
     # Work is split by species and by window. BLAS threads would only compete, and would change the last digits.
     for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[name] = "1"
+    # Imports make very many objects and next to no garbage. Collecting less, and not at exit, saves about 0.1 s.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     sdm(prog_name="sdm")

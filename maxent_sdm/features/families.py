@@ -9,6 +9,8 @@ from maxent_sdm.data.arrays import Floats, Integers, Values
 from maxent_sdm.features.knots import SortedVariable, excess_sums, mass_above, shortfall_sums, totals
 from maxent_sdm.features.terms import Kind, Term
 
+_NARROWEST_HINGE = 1e-100
+
 Run = tuple[Kind, int]
 """A number of consecutive candidates of one kind."""
 
@@ -83,7 +85,7 @@ class Knots:
         self._name, self._sorted = name, SortedVariable(values)
         levels, knots = self._sorted.levels, self._sorted.knots
         self._hinges = len(knots) if "hinge" in classes else 0
-        self._per_rise, self._per_fall = 1 / (levels[-1] - knots), 1 / (knots - levels[0])
+        self._per_rise, self._per_fall = _per_unit(levels[-1] - knots), _per_unit(knots - levels[0])
         seen = self._sorted.level_of[presences]
         # As in Maxent, a threshold must have presences on both sides.
         self._steps = slice(int(seen.min()), int(seen.max())) if "threshold" in classes else slice(0, 0)
@@ -113,6 +115,11 @@ class Knots:
             return Term("reverse_hinge", self._name, float(levels[0]), float(knots[index - self._hinges]))
         knot = float(knots[self._steps.start + index - 2 * self._hinges])
         return Term("threshold", self._name, knot, knot)
+
+
+def _per_unit(widths: Floats) -> Floats:
+    """Zero for a hinge too narrow to square, as in a tail that decays toward zero. Its sums vanish, so it never enters."""
+    return np.divide(1, widths, out=np.zeros(len(widths)), where=widths > _NARROWEST_HINGE)
 
 
 class Indicators:

@@ -12,6 +12,8 @@ from maxent_sdm.fitting import regularization
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.fitting.sample_space import SampleSpace
 
+_LEAST_RELATIVE_EFFORT = 1e-40  # so that 1/s² stays finite
+
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
@@ -68,8 +70,9 @@ def _efforts(space: SampleSpace, presences: Sites, recipe: Recipe) -> tuple[Floa
     if not (known > 0).any():
         raise InputError("The sampling effort is zero at every site of this fit. Check --bias-grid or --bias-column.")
     # Someone looked wherever the species was recorded, so the effort there cannot be zero.
-    least = known[known > 0].min()
-    effort = space.sites.effort.copy()
+    floor = _LEAST_RELATIVE_EFFORT * known.max()
+    least = max(known[known > 0].min(), floor)
+    effort = np.where(space.sites.effort > 0, np.maximum(space.sites.effort, floor), 0.0)
     effort[space.presences] = np.maximum(effort[space.presences], least)
     mean, share = np.average(effort, weights=space.sites.weights), recipe.uniform_share
     return (1 - share) * effort / mean + share, (1 - share) * np.maximum(presences.effort, least) / mean + share

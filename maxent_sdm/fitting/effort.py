@@ -12,7 +12,7 @@ from maxent_sdm.model.model import Model
 
 # At full weight the group's own sites flatten the estimate, and with none the fit can diverge.
 _ADDED_SHARE = 0.01
-_LEAST_LOG_EFFORT = -200.0  # so that 1/s² stays finite
+_LEAST_LOG_EFFORT = -200.0  # an estimate is never exactly zero
 
 
 def estimate_effort(data: TrainingData, recipe: Recipe) -> Model:

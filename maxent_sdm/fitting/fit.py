@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.sites import TrainingData
+from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Candidates
 from maxent_sdm.fitting.bias import Intervals, Sampling, sampling_for
 from maxent_sdm.fitting.recipe import Recipe
@@ -33,6 +34,8 @@ def fit_path(data: TrainingData, recipe: Recipe, multipliers: Sequence[float]) -
     for multiplier in multipliers:
         centres, half_widths = intervals(replace(recipe, regularization=multiplier))
         solution = solve(Problem(candidates, sampling.prior, centres, half_widths), solution)
+        if not np.isfinite([solution.gain, solution.violation]).all():
+            raise InputError("The variables hold numbers too extreme to fit. Rescale them, or take their logarithms.")
         weighted = zip(solution.indices.tolist(), solution.weights.tolist(), strict=True)
         terms = tuple(replace(candidates.term(index), weight=weight) for index, weight in weighted)
         summary = FitSummary(

@@ -25,6 +25,14 @@ class OutputFolder:
         check_parents(path)
         self._earlier_files()
 
+    def refuse_layer_folders(self, layers: Iterable[Path]) -> None:
+        for folder in layers:
+            if folder.is_dir() and self.path.exists() and folder.samefile(self.path):
+                raise InputError(
+                    f"{self.path} holds the layers, and a map written there would later be taken for one of them. "
+                    "Choose another --output."
+                )
+
     @contextmanager
     def writing(
         self, names: Iterable[str], inputs: Iterable[Path] = (), *, clear_first: bool = False
@@ -34,9 +42,8 @@ class OutputFolder:
         Under `overwrite`, earlier results that are not among `names` go when the block ends well, so a failure loses
         nothing. With `clear_first` they all go at the start, so that a resumed run cannot take them for its own.
         """
-        claimed, made = set(names), not self.path.exists()
-        self.path.mkdir(parents=True, exist_ok=True)
-        with self._locked():
+        claimed = set(names)
+        with self._existing(), self._locked():
             earlier = self._earlier_files()
             self._refuse_others_files(claimed - earlier, earlier, inputs)
             self._remove_partials(claimed | earlier)
@@ -52,9 +59,18 @@ class OutputFolder:
                     self._remove_partials(claimed)
                     self._record({name for name in claimed | earlier if (self.path / name).exists()})
                     self._remove_empty_folders(claimed)
-        if made:
-            with suppress(OSError):
-                self.path.rmdir()
+
+    @contextmanager
+    def _existing(self) -> Iterator[None]:
+        """A folder that was made for nothing is removed again."""
+        made = not self.path.exists()
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            yield
+        finally:
+            if made:
+                with suppress(OSError):
+                    self.path.rmdir()
 
     def _earlier_files(self) -> set[str]:
         try:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import platform
 import sys
 from collections.abc import Iterable
@@ -52,7 +53,7 @@ def versions() -> dict[str, str]:
 def checksums(paths: Iterable[Path], threads: int) -> dict[str, str]:
     """The SHA-256 of each file, by absolute path. A folder stands for its files."""
     listed = (path.rglob("*") if path.is_dir() else [path] for path in paths)
-    files = sorted({file.absolute() for group in listed for file in group if file.is_file()})
+    files = sorted({Path(os.path.abspath(file)) for group in listed for file in group if file.is_file()})
     with ThreadPoolExecutor(threads) as pool:
         return dict(zip(map(str, files), pool.map(_checksum, files), strict=True))
 

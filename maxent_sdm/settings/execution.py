@@ -16,6 +16,11 @@ class Execution:
     def __post_init__(self) -> None:
         if self.jobs is not None and (not isinstance(self.jobs, int) or self.jobs < 1):
             raise InputError(f"--jobs must be 1 or more, not {self.jobs!r}.")
+        for name in ("overwrite", "resume"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, without quotes, not {getattr(self, name)!r}.")
+        if not isinstance(self.scheduler, str | None):
+            raise InputError(f"--scheduler must be an address such as tcp://HOST:8786, not {self.scheduler!r}.")
         if self.overwrite and self.resume:
             raise InputError("--overwrite starts again and --resume carries on. Give only one of them.")
 

@@ -29,7 +29,7 @@ def solve(problem: Problem, start: Solution | None = None, most_iterations: int 
         held = violations(gradient[working.indices], working.weights, problem.half_widths[working.indices])
         excess[working.indices] = 0
         worst = float(max(excess.max(initial=0), held.max(initial=0)))
-        if worst <= TOLERANCE or iterations == most_iterations:
+        if worst <= TOLERANCE or iterations == most_iterations or not np.isfinite(worst):
             break
         iterations += 1
         working.add(_entering(problem, excess, max(_ENTERING, len(working.indices) // 3)))

@@ -9,6 +9,7 @@ from maxent_sdm import notices
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.data.statuses import STATUSES
+from maxent_sdm.evaluation.cautions import FEW_RECORDS
 from maxent_sdm.evaluation.correlation import correlations
 from maxent_sdm.io.atomic import check_output_file
 from maxent_sdm.settings.settings import PathLike, Settings
@@ -16,7 +17,6 @@ from maxent_sdm.workflows.prepare import prepare
 from maxent_sdm.workflows.study import FEWEST_RECORDS, SpeciesData, Study
 
 STRONG_CORRELATION = 0.7
-_FEW_RECORDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ def _species_row(species: SpeciesData, study: Study) -> Row:
         return row | {"outlook": "too few records to fit"}
     if species.refusal:
         return row | {"outlook": "refused; see the warning"}
-    return row | {"outlook": "few records" if len(data.presences) < _FEW_RECORDS else "ready"}
+    return row | {"outlook": "few records" if len(data.presences) < FEW_RECORDS else "ready"}
 
 
 def _grid_rows(study: Study) -> list[Row]:

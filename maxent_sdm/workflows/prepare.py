@@ -14,7 +14,14 @@ from maxent_sdm.settings.settings import Settings
 from maxent_sdm.workflows.inputs.folds import read_folds, require_folds
 from maxent_sdm.workflows.inputs.known_effort import BiasGrid, read_effort_column, require_some_effort
 from maxent_sdm.workflows.inputs.landscape import Landscape, require_rows, table_landscape
-from maxent_sdm.workflows.inputs.selection import TargetGroups, groups_by_species, rows_by_code, spaced
+from maxent_sdm.workflows.inputs.selection import (
+    REFUSED_SHARE,
+    WARNED_SHARE,
+    TargetGroups,
+    groups_by_species,
+    rows_by_code,
+    spaced,
+)
 from maxent_sdm.workflows.inputs.site_table import SiteTable
 from maxent_sdm.workflows.inputs.variable_checks import check_variables
 from maxent_sdm.workflows.study import FEWEST_RECORDS, SpeciesData, Study, TableSummary
@@ -46,7 +53,7 @@ def prepare(settings: Settings) -> Study:
         data, refusal = _limited_to_buffer(data, settings), None
         if len(own) >= FEWEST_RECORDS:
             refusal = groups.refusal(name, memberships[code]) if groups else None
-            refusal = refusal or _buffer_refusal(data, settings)
+            refusal = refusal or _buffer_refusal(name, data, settings)
         species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal))
     return Study(
         landscape.variables,
@@ -149,13 +156,25 @@ def _limited_to_buffer(data: TrainingData, settings: Settings) -> TrainingData:
     return replace(data, target_group=group.take(data.geometry.within(settings.buffer, group.x, group.y, own.x, own.y)))
 
 
-def _buffer_refusal(data: TrainingData, settings: Settings) -> str | None:
+def _buffer_refusal(name: str, data: TrainingData, settings: Settings) -> str | None:
     if settings.buffer is None or not data.variables:
         return None
     around = f"within --buffer {settings.buffer:g} km of its records"
     for kind, sites in (("background", data.background), ("target-group", data.target_group)):
         if sites is not None and (data.presences.positions_of(sites) >= 0).all():
             return f"No {kind} site that differs from the presences lies {around}. Give a wider --buffer."
+    if data.target_group is not None:
+        share = np.mean(data.presences.positions_of(data.target_group) >= 0)
+        if share > REFUSED_SHARE:
+            return (
+                f"It holds {share:.0%} of the target-group sites {around}, so the correction would leave a flat map. "
+                "Give a wider --buffer, or a larger --target-group."
+            )
+        if share > WARNED_SHARE:
+            notices.warn(
+                f"{name} holds {share:.0%} of the target-group sites {around}, so the correction also removes much "
+                "of its own signal. Give a wider --buffer, or a larger --target-group."
+            )
     if data.background.effort is not None and not data.background.effort.any():
         return f"The sampling effort is zero everywhere {around}. Give a wider --buffer."
     return None

@@ -59,6 +59,7 @@ def project(
     if report is None:
         report = bool(futures or novelty or rule is not None)
     folder = OutputFolder(Path(output), "predict", overwrite=overwrite)
+    folder.refuse_layer_folders(map(Path, [*layer_paths, *futures.values()]))
     with collected() as notices:
         models = load_models(Path(model_path), [species] if isinstance(species, str) else species)
         check_models(models, scale, novelty, rule)

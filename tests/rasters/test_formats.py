@@ -267,3 +267,18 @@ def test_choosing_layers(tmp_path):
 def test_no_layers(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         open_layers(tmp_path / name)
+
+
+@pytest.mark.parametrize(("kind", "dtype", "nodata"), [("FLT4BYTES", "<f4", -3.4e38), ("INT2BYTES", "<i2", -9999)])
+def test_diva_gis_grids(tmp_path, kind, dtype, nodata):
+    values = np.array([[-23, 289, np.nan], [300, 0, 7]])
+    header = "[GeoReference]\nColumns=3\nRows=2\nMinX=-10,5\nMaxX=-9\nMinY=4\nMaxY=5\n[Data]\n"
+    (tmp_path / "a.grd").write_text(f"{header}DataType={kind}\nNoDataValue={nodata:G}\n")
+    cells = np.nan_to_num(values, nan=nodata).astype(dtype).tobytes()
+    (tmp_path / "a.gri").write_bytes(cells)
+    stack = open_layers(tmp_path)
+    assert (stack.grid.west, stack.grid.north, stack.grid.cell_size) == (-10.5, 5, (0.5, 0.5))
+    assert_array_equal(whole(stack), values)
+    (tmp_path / "a.gri").write_bytes(cells[:-4])
+    with pytest.raises(InputError, match=r"a\.grd holds only"):
+        whole(open_layers(tmp_path))

@@ -1,4 +1,5 @@
 import json
+import shutil
 import tomllib
 
 import pandas as pd
@@ -98,6 +99,7 @@ def test_settings_toml_repeats_the_run_from_anywhere(sdm, tables, tmp_path, monk
         ("regularisation = 2", "regularization"),
         ('regularization = "high"', "a number above 0"),
         ("features = lq", "not valid TOML"),
+        ('overwrite = "false"', "without quotes"),
         ("format_version = 99", "Upgrade"),
         ('cv = "none"\nnull-models = 9', "--null-models has no effect"),
     ],
@@ -175,6 +177,17 @@ def test_overwrite_replaces_only_our_own_files(sdm, tables, tmp_path):
     (tmp_path / "summary.csv").write_text("mine")
     assert "summary.csv" in sdm("fit", *options, "--overwrite", "--output", tmp_path, exits=2).stderr
     assert (tmp_path / "summary.csv").read_text() == "mine"
+
+
+def test_the_layers_folder_cannot_be_the_output(sdm, sample_data, tmp_path):
+    layers = shutil.copytree(sample_data / "layers", tmp_path / "env")
+    options = ("--layers", layers, "--occurrences", sample_data / "occurrences.csv", "--bias", "factor")
+    assert "holds the layers" in sdm("fit", *options, "--output", layers, exits=2).stderr
+
+
+def test_a_buffer_that_leaves_mostly_the_species_own_sites_is_named(sdm, tables, tmp_path):
+    options = (*tables, *LEAN, "--species", "alpha", "--bias", "approx-factor", "--cv", "none")
+    assert "of the target-group sites within" in sdm("fit", *options, "--buffer", 30, "--output", tmp_path).stderr
 
 
 def test_quiet_leaves_only_warnings(sdm, tables, tmp_path):

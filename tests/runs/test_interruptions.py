@@ -105,11 +105,24 @@ def test_resume_names_changed_settings_and_inputs(sdm, tmp_path):
     assert contents(tmp_path / "run") == before
 
 
-def test_resume_redraws_only_missing_maps(sdm, sample_data, tmp_path):
+def test_resume_knows_an_input_by_any_spelling_of_its_path(sdm, tmp_path):
+    options = write_tables(tmp_path / "data")
+    options[1] = tmp_path / "data/../data/records.csv"
+    sdm("fit", *options, "--no-report", "--output", tmp_path / "run")
+    assert (
+        "1 of 1"
+        in sdm("fit", "--config", tmp_path / "run/settings.toml", "--resume", "--output", tmp_path / "run").stderr
+    )
+    (tmp_path / "run/run.json").unlink()
+    assert "run.json" in sdm("fit", *options, "--resume", "--output", tmp_path / "run", exits=2).stderr
+
+
+@pytest.mark.parametrize("name", ["suitability.tif", "suitability_sd.tif"])
+def test_resume_redraws_only_missing_maps(sdm, sample_data, tmp_path, name):
     options = ["--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv", "--features", "l"]
-    options += ["--cv", "none", "--no-report", "--jobs", 1, "--output", tmp_path]
+    options += ["--cv", "none", "--replicates", 2, "--no-report", "--jobs", 1, "--output", tmp_path]
     sdm("fit", *options)
-    lost, *others = sorted(tmp_path.glob("*/suitability.tif"))
+    lost, *others = sorted(tmp_path.glob(f"*/{name}"))
     stamps = [path.stat().st_mtime_ns for path in others]
     lost.unlink()
     sdm("fit", *options, "--resume")

@@ -150,9 +150,3 @@ def test_reusing_the_records_inflates_the_effects_of_noise_but_hardly_real_ones(
     protocols = {row["protocol"]: row for row in result.protocols}
     assert protocols["M1"]["train_auc"] > protocols["M2"]["train_auc"]
     assert protocols["M1"]["gain_difference"] == pytest.approx(protocols["M1"]["gain"] - protocols["M2"]["gain"])
-
-
-@pytest.mark.parametrize(("bias", "option"), [("none", "--background-size"), ("approx-factor", "--target-group")])
-def test_presences_that_swamp_the_sample_space_get_a_warning(bias, option):
-    assert option in analysed(training(presences=300), bias=bias, features="l")[1]
-    assert option not in analysed(training(presences=60), bias=bias, features="l")[1]

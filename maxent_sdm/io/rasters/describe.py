@@ -15,6 +15,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.io.rasters import limits
 from maxent_sdm.io.rasters.ascii_grid import ascii_nodata
 from maxent_sdm.io.rasters.crs import geometry_of
+from maxent_sdm.io.rasters.diva import diva_layer, is_diva
 from maxent_sdm.io.rasters.gdal import GDAL_ERRORS, blaming, open_dataset, unreadable
 from maxent_sdm.io.rasters.layer import Layer, Source
 from maxent_sdm.io.rasters.mxe import mxe_header
@@ -37,14 +38,17 @@ def layers_in(path: Path) -> list[Layer]:
         if path.is_file() and path.stat().st_size == 0:
             raise InputError(f"{path} is empty (0 bytes). Copy or download it again, or leave it out.")
         with blaming(path), blaming_stream(path):
-            return [_mxe_layer(path)] if path.suffix.lower() == ".mxe" else _gdal_layers(path)
+            if path.suffix.lower() != ".mxe" and not is_diva(path):
+                return _gdal_layers(path)
+            layer = _mxe_layer(path) if path.suffix.lower() == ".mxe" else diva_layer(path)
+            _check_size(path, layer.source.grid)
+            return [layer]
     except OSError as error:
         raise unreadable(path, error.strerror or str(error)) from error
 
 
 def _mxe_layer(path: Path) -> Layer:
     grid, dtype, nodata = mxe_header(path)
-    _check_size(path, grid)
     return Layer(stem_of(path), Source(path, str(path), grid, (1, grid.width), (path,), "mxe"), 1, dtype, nodata)
 
 

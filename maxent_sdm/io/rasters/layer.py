@@ -21,7 +21,7 @@ class Source:
     block: tuple[int, int]
     """Rows and columns that are decoded together."""
     files: tuple[Path, ...]
-    decoder: Literal["gdal", "asc", "mxe"] = "gdal"
+    decoder: Literal["gdal", "asc", "mxe", "diva"] = "gdal"
     south_up: bool = False
     east_first: bool = False
 

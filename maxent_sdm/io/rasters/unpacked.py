@@ -1,4 +1,4 @@
-"""Grids that can only be read from the start (.asc, .mxe), decoded once per process into a temporary file."""
+"""Grids that can only be read from the start (.asc, .mxe, DIVA-GIS), decoded once into a temporary file."""
 
 import gzip
 import os
@@ -15,6 +15,7 @@ import numpy as np
 from maxent_sdm.data.grid import Window
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.rasters.ascii_grid import ascii_cells
+from maxent_sdm.io.rasters.diva import diva_cells
 from maxent_sdm.io.rasters.gdal import unreadable
 from maxent_sdm.io.rasters.layer import Layer, Source
 from maxent_sdm.io.rasters.mxe import mxe_cells
@@ -56,7 +57,7 @@ class Unpacked:
         expected, count = self._grid.width * self._grid.height, 0
         self._file.seek(0)
         with blaming_stream(self._path):
-            for piece in ascii_cells(self._path) if self._decoder == "asc" else mxe_cells(self._path, self._dtype.name):
+            for piece in self._pieces():
                 count += len(piece)
                 if count > expected:
                     break
@@ -68,6 +69,11 @@ class Unpacked:
                 "damaged. Copy or export it again."
             )
         self._decoded_version = status.st_mtime_ns, status.st_size
+
+    def _pieces(self) -> Iterator[np.ndarray]:
+        if self._decoder == "asc":
+            return ascii_cells(self._path)
+        return (mxe_cells if self._decoder == "mxe" else diva_cells)(self._path, self._dtype.name)
 
     def _append(self, data: bytes) -> None:
         try:

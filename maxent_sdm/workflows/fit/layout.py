@@ -17,13 +17,18 @@ def draws_maps(settings: Settings) -> bool:
     return bool(settings.layers) and settings.map
 
 
+def map_files(settings: Settings) -> list[str]:
+    optional = {"suitability_sd.tif": settings.replicates, "disagreement.tif": settings.ensemble}
+    return [MAP_FILE, *(name for name, wanted in optional.items() if wanted)]
+
+
 def run_files(settings: Settings, species: Sequence[SpeciesData], efforts: Sequence[EffortGroup]) -> Iterator[str]:
     """Every file that the run may write."""
     yield from ("summary.csv", "records.csv", "settings.toml", "run.json")
     yield from (group.stem + (".tif" if draws_maps(settings) else ".csv") for group in efforts)
     own = [MODEL_FILE, RESULT_FILE, *(f"{table}.csv" for table in TABLES)]
     if draws_maps(settings):
-        own += [MAP_FILE, "suitability_sd.tif", "disagreement.tif"]
+        own += map_files(settings)
     if settings.report:
         from maxent_sdm.workflows.fit.reports import FIGURE_FILES
 

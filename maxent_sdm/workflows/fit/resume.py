@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from maxent_sdm.errors import InputError
+from maxent_sdm.io.model_store import MODEL_FILE
 from maxent_sdm.io.run_files import read_json
 from maxent_sdm.io.settings_file import resolved
 from maxent_sdm.settings.settings import DEFAULTS, Settings, flag
@@ -16,6 +17,11 @@ def earlier_run(output: Path, settings: Settings) -> dict[str, Any] | None:
     """The folder's run.json, if it has one. Other settings than its own are refused by name."""
     record = read_json(output / "run.json")
     if record is None or not {"settings", "inputs"} <= record.keys():
+        if any(output.glob(f"*/{MODEL_FILE}")):
+            raise InputError(
+                f"{output} has models but no readable run.json, so it is unknown how they were fitted. "
+                "Start again with --overwrite."
+            )
         return None
     before = {name: list(value) if isinstance(value, tuple) else value for name, value in DEFAULTS.items()}
     before |= record["settings"]

@@ -41,6 +41,7 @@ class RunSummary:
 def fit_run(settings: Settings, output: Path, execution: Execution, command: str) -> RunSummary:
     """Fit every species into `output`. One that fails is marked in the summary, and does not stop the rest."""
     folder = OutputFolder(output, "fit", overwrite=execution.overwrite, resume=execution.resume)
+    folder.refuse_layer_folders(settings.layer_paths)
     if execution.resume:
         resume.earlier_run(output, settings)  # refuses at once, before the slow reading
     with open_workers(execution) as workers, collected() as notices:
@@ -163,7 +164,7 @@ def _write_maps(
     folders = [job.output / each.summary["folder"] for each in results.values() if each.summary["status"] == "fitted"]
     write_maps(
         study.layers,
-        [folder for folder in folders if not (folder / layout.MAP_FILE).is_file()],
+        [folder for folder in folders if not all((folder / name).is_file() for name in layout.map_files(job.settings))],
         [(effort, job.output / f"{group.stem}.tif") for group, effort in efforts],
         scale=job.settings.scale,
         workers=workers,

@@ -16,7 +16,7 @@ from maxent_sdm.io.tables.species import read_names
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.workflows.inputs.site_table import SiteTable
 
-_REFUSED_SHARE, _WARNED_SHARE = 0.9, 0.5
+REFUSED_SHARE, WARNED_SHARE = 0.9, 0.5
 _FEWEST_SITES = 2
 
 
@@ -90,11 +90,11 @@ class TargetGroups:
         share = group.by_species.get(name_key(species), 0) / max(group.records, 1)
         makes_up = f"makes up {share:.0%} of the {group.records:,} records of its target group ({where})"
         fix = "Give --target-group the records of many species that are collected in the same way."
-        if share > _REFUSED_SHARE:
+        if share > REFUSED_SHARE:
             return f"It {makes_up}, so the correction would leave a flat map. {fix}"
         if len(group.sites) < _FEWEST_SITES:
             return f"Its target group ({where}) has {notices.counted(len(group.sites), 'usable site')}. {fix}"
-        if share > _WARNED_SHARE:
+        if share > WARNED_SHARE:
             notices.warn(f"{species} {makes_up}, so the correction also removes much of its own signal. {fix}")
         return None
 

@@ -1,7 +1,7 @@
 """elapid's side of the map benchmark. Run it with the Python that has elapid.
 
-Usage: python elapid_map.py fit LAYERS RECORDS.csv MODEL
-       python elapid_map.py map LAYERS MODEL OUTPUT.tif
+Usage: python map_elapid.py fit LAYERS RECORDS.csv MODEL
+       python map_elapid.py map LAYERS MODEL OUTPUT.tif
 """
 
 import sys
