@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import bradypus
-from benchmarks.measure import DATA, SDM, WORK, Result, emptied, java_maxent, skipped, timed
+from benchmarks.measure import DATA, SDM, WORK, Result, emptied, in_turns, java_maxent, skipped, timed
 from maxent_sdm import MaxentEstimator
 
 FOLDER = WORK / "fitting"
@@ -30,8 +31,9 @@ def sdm_fit(*words: object, repeats: int = 5) -> float:
 
 
 def start_up() -> list[Result]:
+    commands = [SDM, "--help"], [sys.executable, "-c", "import click"]
     ours, bare = (
-        timed(words, repeats=21).seconds for words in ([SDM, "--help"], [sys.executable, "-c", "import click"])
+        each.seconds for each in in_turns([partial(timed, words, repeats=1) for words in commands], rounds=21)
     )
     return [Result("sdm --help / python -c 'import click'", ours / bare, "x", at_most=3)]
 

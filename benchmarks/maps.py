@@ -5,10 +5,11 @@ Run alone with: python -m benchmarks.maps
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 from benchmarks import map_workloads as workloads
-from benchmarks.measure import SDM, WORK, Result, Timing, emptied, java_maxent, skipped, timed
+from benchmarks.measure import SDM, WORK, Result, Timing, emptied, in_turns, java_maxent, skipped, timed
 
 PEERS = Path(__file__).parent / "peers"
 SCRATCH = WORK / "maps" / "results"
@@ -24,10 +25,12 @@ def run() -> list[Result]:
     fit_b, fit_c = _fit(b, single, "fit_b"), _fit(c, single, "fit_c", repeats=1)
     _fit(b, records, "all", "--no-map", repeats=1)
     script = [sys.executable, PEERS / "read_and_write.py", b, SCRATCH / "band.tif"]
-    plain, streamed = timed(script, repeats=5), timed([*script, 256], repeats=5)
-    map_b, map_c = _predict(b, "--species", ONE, repeats=5), _predict(c, "--species", ONE, repeats=1)
-    together = _predict(b, repeats=1)
-    one_by_one = sum(_predict(b, "--species", name, repeats=1).seconds for name in _species(records))
+    yardsticks = [partial(timed, words, repeats=1) for words in (script, [*script, 256])]
+    plain, streamed, map_b = in_turns([*yardsticks, partial(_predict, b, "--species", ONE)], rounds=11)
+    map_c = _predict(c, "--species", ONE)
+    singles = [partial(_predict, b, "--species", name) for name in _species(records)]
+    together, *alone = in_turns([partial(_predict, b), *singles], rounds=3)
+    one_by_one = sum(each.seconds for each in alone)
     return [
         Result("B: read whole layers and write one band, one thread", plain.seconds, "s"),
         Result("B: the same, 256 rows at a time", streamed.seconds, "s"),
@@ -64,9 +67,9 @@ def _fit(layers: Path, records: Path, name: str, *options: str, repeats: int = 3
     return timed(command, repeats=repeats, before=lambda: emptied(SCRATCH / name))
 
 
-def _predict(layers: Path, *options: str, repeats: int) -> Timing:
+def _predict(layers: Path, *options: str) -> Timing:
     command = [SDM, "predict", SCRATCH / "all", "--layers", layers, *options, "--output", SCRATCH / "maps"]
-    return timed(command, repeats=repeats, before=lambda: emptied(SCRATCH / "maps"))
+    return timed(command, repeats=1, before=lambda: emptied(SCRATCH / "maps"))
 
 
 def _java_maxent(layers: Path, records: Path, ours: Timing) -> list[Result]:

@@ -74,6 +74,15 @@ def timed(command: Sequence[object], *, repeats: int = 3, before: Callable[[], o
     return Timing(statistics.median(seconds), max(peaks))
 
 
+def in_turns(measures: Sequence[Callable[[], Timing]], rounds: int) -> list[Timing]:
+    """The median of each, taken alternately so that a change in the machine's speed hits them all alike."""
+    by_measure = zip(*([measure() for measure in measures] for _ in range(rounds)), strict=True)
+    return [
+        Timing(statistics.median(each.seconds for each in runs), max(each.peak_mb for each in runs))
+        for runs in by_measure
+    ]
+
+
 def emptied(folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)

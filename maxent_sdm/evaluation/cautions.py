@@ -72,7 +72,7 @@ def _warn_of_unsurveyed_records(presences: Sites) -> None:
 
 
 def _warn_of_unsurveyed_peak(model: Model, background: Sites) -> None:
-    """Nothing holds the exponent down where nobody looked, and an effort-weighted reference cannot see it rise there."""
+    """Nothing holds the exponent down where nobody looked, and the effort reference cannot see it rise there."""
     if background.effort is None or not background.effort.any():
         return
     order = np.argsort(background.effort)
@@ -83,8 +83,9 @@ def _warn_of_unsurveyed_peak(model: Model, background: Sites) -> None:
     if share > (1 + area) / 2:
         warn(
             f"The model puts {share:.0%} of the species in the {area:.0%} of the region that got under "
-            f"{_HARDLY_ANY_EFFORT:.0%} of the sampling effort. That is extrapolation, which validation cannot check, and "
-            "it lowers the map everywhere else. Limit the region with --study-area or --buffer, or use --bias approx-factor."
+            f"{_HARDLY_ANY_EFFORT:.0%} of the sampling effort. That is extrapolation, which validation cannot check, "
+            "and it lowers the map everywhere else. Limit the region with --study-area or --buffer, or use a target "
+            "group with --bias approx-factor."
         )
 
 

@@ -118,7 +118,7 @@ class Knots:
 
 
 def _per_unit(widths: Floats) -> Floats:
-    """Zero for a hinge too narrow to square, as in a tail that decays toward zero. Its sums vanish, so it never enters."""
+    """Zero for a hinge too narrow to square, as in a decaying tail. Its sums vanish, so it never enters."""
     return np.divide(1, widths, out=np.zeros(len(widths)), where=widths > _NARROWEST_HINGE)
 
 

@@ -1,32 +1,11 @@
-"""All the terms of one variable, folded into one piecewise function."""
+"""The threshold or indicator terms of one variable, folded into one look-up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.features.terms import Term
-
-
-class Ramp:
-    """The sum of a variable's linear and hinge terms: straight between their knots."""
-
-    def __init__(self, terms: Sequence[Term], limits: tuple[float, float]) -> None:
-        self._corners = np.unique([*limits, *(end for term in terms for end in (term.low, term.high))])
-        at = {terms[0].variable: self._corners}
-        self._free = np.sum([term.weight * term.feature(at) for term in terms], axis=0)
-        self._clamped = np.sum([term.weight * term.feature(at).clip(0, 1) for term in terms], axis=0)
-        slopes = [(term.kind, term.weight / (term.high - term.low)) for term in terms]
-        self._slope_below = sum(
-            -slope if kind == "reverse_hinge" else slope for kind, slope in slopes if kind != "hinge"
-        )
-        self._slope_above = sum(slope for kind, slope in slopes if kind != "reverse_hinge")
-
-    def __call__(self, x: Floats, clamp: bool) -> Floats:
-        if clamp:
-            return np.interp(x, self._corners, self._clamped)
-        below, above = np.minimum(x - self._corners[0], 0), np.maximum(x - self._corners[-1], 0)
-        return np.interp(x, self._corners, self._free) + self._slope_below * below + self._slope_above * above
 
 
 class Steps:
@@ -37,7 +16,7 @@ class Steps:
         self._knots = np.array([term.low for term in ordered])
         self._levels = np.cumsum([0.0, *(term.weight for term in ordered)])
 
-    def __call__(self, x: Floats, clamp: bool) -> Floats:
+    def __call__(self, x: Floats) -> Floats:
         return self._levels[np.searchsorted(self._knots, x, side="right")]
 
 
@@ -49,21 +28,14 @@ class Classes:
         self._codes = np.append(codes, np.nan)
         self._weights = np.append(np.bincount(position, [term.weight for term in terms]), 0.0)
 
-    def __call__(self, x: Floats, clamp: bool) -> Floats:
+    def __call__(self, x: Floats) -> Floats:
         position = np.searchsorted(self._codes[:-1], x)
         return self._weights[position] * (self._codes[position] == x)
 
 
-Curve = Ramp | Steps | Classes
-
-
-def fold_terms(terms: Sequence[Term], limits: tuple[float, float] | None) -> list[Curve]:
-    """The curves that add up to one variable's linear, hinge, threshold and indicator terms."""
-    curves: list[Curve] = []
-    if sloped := [term for term in terms if term.kind in ("linear", "hinge", "reverse_hinge")]:
-        curves.append(Ramp(sloped, limits or (sloped[0].low, sloped[0].high)))
+def fold_terms(terms: Sequence[Term]) -> Iterator[Steps | Classes]:
+    """The look-up tables that add up to one variable's threshold and indicator terms."""
     if steps := [term for term in terms if term.kind == "threshold"]:
-        curves.append(Steps(steps))
+        yield Steps(steps)
     if classes := [term for term in terms if term.kind == "indicator"]:
-        curves.append(Classes(classes))
-    return curves
+        yield Classes(classes)

@@ -9,9 +9,9 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.features.terms import Term
 from maxent_sdm.features.waves import Waves
-from maxent_sdm.model.curves import Curve, fold_terms
+from maxent_sdm.model.curves import Classes, Steps, fold_terms
 
-_CHUNK = 16_384  # sites scored at a time, to stay in the processor's cache
+_CHUNK = 32_768  # sites scored at a time, to stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,16 @@ class Exponent:
 
     def _add(self, values: Values, clamp: bool, total: Floats) -> None:
         for name, curve in self._curves:
-            total += curve(values[name], clamp)
+            total += curve(values[name])
         product = np.empty_like(total)
+        # A variable has few hinges, and four quick passes for each beat one search among their knots.
+        for term in self._ramps:
+            falls = term.kind == "reverse_hinge"
+            low = term.low if clamp or term.kind == "hinge" else -np.inf
+            values[term.variable].clip(low, term.high if clamp or falls else np.inf, out=product)
+            product -= term.high if falls else term.low
+            product *= (-term.weight if falls else term.weight) / (term.high - term.low)
+            total += product
         for term, can_overshoot in self._products:
             np.multiply(values[term.variable], values[term.other or term.variable], out=product)
             if clamp and can_overshoot:
@@ -56,6 +64,10 @@ class Exponent:
             total += product
         if self.waves is not None:
             total += self.waves(values)
+
+    @cached_property
+    def _ramps(self) -> list[Term]:
+        return [term for term in self.terms if term.kind in ("linear", "hinge", "reverse_hinge")]
 
     @cached_property
     def _products(self) -> list[tuple[Term, bool]]:
@@ -73,9 +85,9 @@ class Exponent:
         return -sum((term.weight * term.low / (term.high - term.low) for term, _ in self._products), 0.0)
 
     @cached_property
-    def _curves(self) -> list[tuple[str, Curve]]:
+    def _curves(self) -> list[tuple[str, Steps | Classes]]:
         return [
             (name, curve)
             for name in self.used
-            for curve in fold_terms([term for term in self.terms if term.variable == name], self.ranges.get(name))
+            for curve in fold_terms([term for term in self.terms if term.variable == name])
         ]

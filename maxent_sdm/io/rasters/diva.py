@@ -1,4 +1,4 @@
-"""DIVA-GIS grids, which Java Maxent also writes. They share .grd and .gri with R's format, but GDAL cannot read them."""
+"""DIVA-GIS grids, which Java Maxent also writes. They use R's suffixes, .grd and .gri, but GDAL cannot read them."""
 
 import re
 from collections.abc import Iterator

@@ -38,7 +38,8 @@ class Unpacked:
         self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
-        self._decoded_version: tuple[int, int] | None = None
+        self._files = layer.source.files
+        self._decoded_version: list[tuple[int, int]] | None = None
 
     def read(self, window: Window) -> np.ndarray:
         cells = np.empty(window.shape, self._dtype)
@@ -51,8 +52,8 @@ class Unpacked:
         return cells
 
     def _decode_if_new(self) -> None:
-        status = self._path.stat()
-        if self._decoded_version == (status.st_mtime_ns, status.st_size):
+        version = [(status.st_mtime_ns, status.st_size) for status in map(Path.stat, self._files)]
+        if self._decoded_version == version:
             return
         expected, count = self._grid.width * self._grid.height, 0
         self._file.seek(0)
@@ -68,7 +69,7 @@ class Unpacked:
                 f"promises {self._grid.width:,} × {self._grid.height:,} = {expected:,}. It may be cut short or "
                 "damaged. Copy or export it again."
             )
-        self._decoded_version = status.st_mtime_ns, status.st_size
+        self._decoded_version = version
 
     def _pieces(self) -> Iterator[np.ndarray]:
         if self._decoder == "asc":

@@ -9,7 +9,7 @@ from maxent_sdm.io.rasters.layer import Layer
 from maxent_sdm.io.rasters.resample import LARGEST_SQUARE
 from maxent_sdm.io.rasters.stack import LayerStack
 
-_MOST_CELLS = 2**17
+_MOST_CELLS = 2**18
 _MOST_VALUES = 2**22  # cells times layers
 _TILE = 256
 
@@ -44,7 +44,7 @@ class Tiling:
 
 def kept_cached(layer: Layer) -> bool:
     """Whether a block spans so many windows, as a whole image in one strip does, that it must be kept decoded."""
-    return math.prod(layer.source.block) > 8 * _MOST_CELLS
+    return math.prod(layer.source.block) > 4 * _MOST_CELLS
 
 
 def tiling_of(stack: LayerStack) -> Tiling:
@@ -56,7 +56,7 @@ def tiling_of(stack: LayerStack) -> Tiling:
         if not stack.shifts[layer.name] or (layer.source.decoder == "gdal" and not kept_cached(layer))
     ]
     shapes = [(rows, max(cells // rows // rows, 1) * rows) for rows in (_TILE, 2 * _TILE)]
-    shapes += [(rows, grid.width) for rows in (256, 128, 64, 32) if rows * grid.width <= 8 * cells]
+    shapes += [(rows, grid.width) for rows in (256, 128, 64, 32) if rows * grid.width <= 4 * cells]
     shapes += [(16, grid.width), (4 * _TILE, 4 * _TILE)]
 
     def cost(shape: tuple[int, int]) -> float:
