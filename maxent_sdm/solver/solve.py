@@ -10,20 +10,16 @@ from maxent_sdm.solver.working_set import WorkingSet
 
 TOLERANCE = 1e-6
 MOST_ITERATIONS = 500
-_ENTERING = 30
+_ENTERING = 20
+_ROUGH_ITERATIONS = 4
 
 
 def solve(problem: Problem, start: Solution | None = None, most_iterations: int = MOST_ITERATIONS) -> Solution:
     """Minimise until the optimality conditions hold to TOLERANCE. `start` is a solution over the same features."""
-    log_prior = log_shares(problem.prior)
-    working = WorkingSet(problem.features, len(log_prior))
-    if start is not None:
-        working.add(start.indices, start.weights)
-    exponent = working.weights @ working.columns
-    q, log_normaliser = gibbs(log_prior + exponent)
-    iterations = 0
+    descent, iterations = _Descent(problem, start), 0
+    working = descent.working
     while True:
-        means = problem.features.expectations(q)
+        means = problem.features.expectations(descent.q)
         gradient = means - problem.centres
         excess = np.abs(gradient) - problem.half_widths
         held = violations(gradient[working.indices], working.weights, problem.half_widths[working.indices])
@@ -33,23 +29,17 @@ def solve(problem: Problem, start: Solution | None = None, most_iterations: int 
             break
         iterations += 1
         working.add(_entering(problem, excess, max(_ENTERING, len(working.indices) // 3)))
-        proposal = _newton_proposal(problem, working, q, means[working.indices], worst)
-        moved = _line_search(problem, working, proposal, gradient, log_prior + exponent, log_normaliser)
-        if moved is None:
+        rough = iterations <= _ROUGH_ITERATIONS and worst > 1000 * TOLERANCE
+        gram, accuracy = working.covariance(descent.q, means[working.indices], rough), max(worst / 100, TOLERANCE / 10)
+        if not descent.step(gram, means[working.indices], accuracy):
             break
-        change, q, log_normaliser = moved
-        exponent += change
+        # A second step with the same matrix costs little, and saves about a quarter of the scans.
+        descent.step(gram, working.columns @ descent.q, accuracy)
         working.keep(working.weights != 0)
     working.keep(working.weights != 0)
-    order = np.argsort(working.indices)
-    gain = _reward(problem, working.indices, working.weights) - log_normaliser
-    return Solution(
-        working.indices[order], working.weights[order], exponent, gain, iterations, worst, worst <= TOLERANCE
-    )
-
-
-def _reward(problem: Problem, indices: Integers, weights: Floats) -> float:
-    return float(problem.centres[indices] @ weights - problem.half_widths[indices] @ np.abs(weights))
+    order, gain = np.argsort(working.indices), -descent.objective(working.weights, descent.log_normaliser)
+    indices, weights = working.indices[order], working.weights[order]
+    return Solution(indices, weights, descent.exponent, gain, iterations, worst, worst <= TOLERANCE)
 
 
 def _entering(problem: Problem, excess: Floats, most: int) -> Integers:
@@ -64,32 +54,38 @@ def _entering(problem: Problem, excess: Floats, most: int) -> Integers:
     return violators[peak][np.argsort(-score[peak], kind="stable")[:most]]
 
 
-def _newton_proposal(problem: Problem, working: WorkingSet, q: Floats, means: Floats, worst: float) -> Floats:
-    gram = working.covariance(q, means)
-    # Features can be exactly dependent, such as a linear feature and the two hinges at one knot.
-    gram[np.diag_indices_from(gram)] += 1e-10 * (gram.diagonal() + means**2) + 1e-12
-    gradient, penalties = means - problem.centres[working.indices], problem.half_widths[working.indices]
-    return minimise_quadratic(gram, gradient, working.weights, penalties, max(worst / 100, TOLERANCE / 10))
+class _Descent:
+    """The working set's weights, and the distribution q that they give."""
 
+    def __init__(self, problem: Problem, start: Solution | None) -> None:
+        self._problem, self._log_prior = problem, log_shares(problem.prior)
+        self.working = WorkingSet(problem.features, len(problem.prior))
+        if start is not None:
+            self.working.add(start.indices, start.weights)
+        self.exponent = self.working.weights @ self.working.columns
+        self.q, self.log_normaliser = gibbs(self._log_prior + self.exponent)
 
-def _line_search(
-    problem: Problem,
-    working: WorkingSet,
-    proposal: Floats,
-    gradient: Floats,
-    log_weights: Floats,
-    log_normaliser: float,
-) -> tuple[Floats, Floats, float] | None:
-    """Move the weights toward the proposal while the objective falls; return the exponent's change and the new q."""
-    indices, weights, step = working.indices, working.weights, proposal - working.weights
-    change = step @ working.columns
-    before = log_normaliser - _reward(problem, indices, weights)
-    promised = gradient[indices] @ step + problem.half_widths[indices] @ (np.abs(proposal) - np.abs(weights))
-    for halvings in range(60):
-        size = 0.5**halvings
-        trial = weights + size * step if halvings else proposal
-        q, trial_normaliser = gibbs(log_weights + size * change)
-        if trial_normaliser - _reward(problem, indices, trial) <= before + 0.01 * size * promised + 1e-13:
-            working.weights = trial
-            return size * change, q, trial_normaliser
-    return None
+    def objective(self, weights: Floats, log_normaliser: float) -> float:
+        problem, indices = self._problem, self.working.indices
+        return float(
+            log_normaliser - problem.centres[indices] @ weights + problem.half_widths[indices] @ np.abs(weights)
+        )
+
+    def step(self, gram: Floats, means: Floats, accuracy: float) -> bool:
+        """Move toward the minimum of the quadratic model while the objective falls. False if it will not fall."""
+        indices, weights = self.working.indices, self.working.weights
+        gradient, penalties = means - self._problem.centres[indices], self._problem.half_widths[indices]
+        proposal = minimise_quadratic(gram, gradient, weights, penalties, accuracy)
+        direction = proposal - weights
+        if not direction.any():
+            return False
+        change, before = direction @ self.working.columns, self.objective(weights, self.log_normaliser)
+        promised = gradient @ direction + penalties @ (np.abs(proposal) - np.abs(weights))
+        for halvings in range(60):
+            size = 0.5**halvings
+            trial, exponent = weights + size * direction if halvings else proposal, self.exponent + size * change
+            q, log_normaliser = gibbs(self._log_prior + exponent)
+            if self.objective(trial, log_normaliser) <= before + 0.01 * size * promised + 1e-13:
+                self.working.weights, self.exponent, self.q, self.log_normaliser = trial, exponent, q, log_normaliser
+                return True
+        return False

@@ -5,7 +5,7 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.solver.problem import Features
 
-_BLOCK = 1024  # points whose columns fit the processor's cache together
+_BLOCK = 2048  # points whose columns fit the processor's cache together
 
 
 class WorkingSet:
@@ -39,9 +39,13 @@ class WorkingSet:
             self._store[gap] = self._store[row]
         self.indices, self.weights = self.indices[order], self.weights[order]
 
-    def covariance(self, q: Floats, means: Floats) -> Floats:
+    def covariance(self, q: Floats, means: Floats, rough: bool) -> Floats:
+        """Of the features under q. A `rough` one is in float32, which is enough while the optimum is far."""
         root, gram = np.sqrt(q), -np.outer(means, means)
+        dtype, damping = (np.float32, 3e-6) if rough else (np.float64, 1e-10)
         for start in range(0, len(q), _BLOCK):
-            part = self.columns[:, start : start + _BLOCK] * root[start : start + _BLOCK]
+            part = np.multiply(self.columns[:, start : start + _BLOCK], root[start : start + _BLOCK], dtype=dtype)
             gram += part @ part.T
+        # Features can be exactly dependent, such as a linear feature and the two hinges at one knot.
+        gram[np.diag_indices_from(gram)] += damping * (gram.diagonal() + means**2) + 1e-12
         return gram
