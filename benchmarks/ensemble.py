@@ -1,4 +1,4 @@
-"""The ensemble against the single model on simulated species, which played no part in choosing its recipe."""
+"""The ensemble against the single model on simulated species, from seeds that were not used to choose its recipe."""
 
 import pandas as pd
 

@@ -17,9 +17,8 @@ from maxent_sdm.model.scales import Calibration
 _MIXED = 0.1
 
 # Features (None is Maxent's choice), penalty multiplier, and the share of effort that is taken to be uniform.
-_SPARSE_MEMBERS = ((None, 1.5, _MIXED), (("threshold",), 1.0, 0.0))
+_SPARSE_MEMBERS = ((None, 1.0, 0.0), (None, 1.5, _MIXED), (("threshold",), 1.0, 0.0))
 _SMOOTH_MEMBERS = (
-    (Smoothness(shape="cosine", length=1.2, amplitude=2.5, count=400, most_variables=3), _MIXED),
     (Smoothness(shape="cosine", length=0.5, amplitude=2.0, count=400, most_variables=2), 0.0),
     (Smoothness(shape="cosine", length=1.1, amplitude=2.5, count=400), _MIXED),
     (Smoothness(shape="bump", length=0.4, amplitude=1.5, count=200), _MIXED),
@@ -50,7 +49,6 @@ def _summary(models: list[Model], recipe: Recipe) -> FitSummary:
     fits = [model.summary for model in models if model.summary is not None]
     return replace(
         fits[0],
-        background=min(fit.background for fit in fits),
         features="ensemble",
         regularization=recipe.regularization,
         gain=float(np.mean([fit.gain for fit in fits])),
