@@ -12,11 +12,11 @@ SURVEY := --layers sample_data/layers --sites sample_data/survey.csv
 demo: .venv/installed
 	$(SDM) fit $(SAMPLE) --bias none --output demo/plain --overwrite --quiet
 	$(SDM) fit $(SAMPLE) --bias approx-factor --output demo/corrected --overwrite --quiet
-	@echo "\nSurvey scores without correction:"
+	@printf "\nSurvey scores without correction:\n"
 	@$(SDM) evaluate demo/plain $(SURVEY) --quiet
-	@echo "\nSurvey scores with the target-group correction:"
+	@printf "\nSurvey scores with the target-group correction:\n"
 	@$(SDM) evaluate demo/corrected $(SURVEY) --quiet
-	@echo "\nThe maps and reports start at demo/corrected/report.html"
+	@printf "\nThe maps and reports start at demo/corrected/report.html\n"
 
 test: .venv/dev-installed
 	$(BIN)/pytest -n auto --maxprocesses 4
