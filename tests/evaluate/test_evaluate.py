@@ -137,3 +137,8 @@ def test_the_report_has_the_species_and_the_warnings(evaluate, tmp_path):
     evaluate(pd.concat([WIDE, WIDE[:2].assign(down=None)]).drop(columns="Cus dus"), "--report", tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "Aus bus" in page and "2 sites left out as no-data" in page
+
+
+def test_a_long_survey_may_split_its_names_and_explain_its_codes(evaluate):
+    split = LONG.assign(genus=LONG.species.str[:3], species=LONG.species.str[4:])
+    pd.testing.assert_frame_equal(evaluate(split.rename(columns={"presence": "Presence (0/1)"}))[0], evaluate(LONG)[0])

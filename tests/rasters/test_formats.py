@@ -282,3 +282,16 @@ def test_diva_gis_grids(tmp_path, kind, dtype, nodata):
     (tmp_path / "a.gri").write_bytes(cells[:-4])
     with pytest.raises(InputError, match=r"a\.grd holds only"):
         whole(open_layers(tmp_path))
+
+
+def test_grids_are_told_from_notes_by_their_contents(tmp_path):
+    (tmp_path / "rain.txt").write_text(ascii_text(terrain()))
+    (tmp_path / "readme.txt").write_text("ncols is the number of columns")
+    (tmp_path / "counts.dat").write_text("1 2 3")
+    write_raster(tmp_path / "heat.dat", terrain(), driver="ENVI")
+    write_raster(tmp_path / "wind.tif", terrain())
+    (tmp_path / "wind.txt").write_text(ascii_text(terrain()))
+    stack = open_layers(tmp_path)
+    assert stack.names == ("heat", "rain", "wind")
+    for name in stack.names:
+        np.testing.assert_array_equal(whole(stack, name), terrain())

@@ -26,7 +26,7 @@ def test_each_layer_has_its_own_type_and_no_data(tmp_path, told):
 
 
 @pytest.mark.parametrize("declared", [None, 30000])
-@pytest.mark.parametrize("fill", [-9999, -32768, -3.4e38, 3.4e38, np.inf])
+@pytest.mark.parametrize("fill", [-9999, -32768, -3.4e38, 3.4e38, np.inf, -999.9, -9999.9, 1e20])
 def test_an_undeclared_fill_is_missing_with_one_warning(tmp_path, told, fill, declared):
     stack = open_layers(write_raster(tmp_path / "rain.tif", VALUES, nodata=declared, fill=fill))
     assert_array_equal(whole(stack), VALUES)
@@ -83,3 +83,10 @@ def test_layers_that_never_share_a_cell_are_named(tmp_path):
     write_raster(tmp_path / "sea.tif", [[np.nan, 1]])
     with pytest.raises(InputError, match=r"sea\.tif has data only where .*land\.tif has none"):
         draw_background(open_layers(tmp_path), 10, 0)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int32", "uint32"])
+def test_the_top_of_an_integer_type_is_a_fill(tmp_path, told, dtype):
+    path = write_raster(tmp_path / "a.tif", np.abs(VALUES), dtype=dtype, nodata=None, fill=np.iinfo(dtype).max)
+    assert_array_equal(whole(open_layers(path)), np.abs(VALUES))
+    assert "taken as missing" in told()

@@ -91,3 +91,11 @@ def test_a_scenario_never_falls_back_on_the_baseline_unnoticed(tmp_path, told):
     (tmp_path / "later/rain.tif").write_text("cut short")
     with pytest.raises(InputError, match=r"rain\.tif cannot be read"):
         open_with_scenarios(*arguments)
+
+
+@pytest.mark.parametrize(
+    "form", ["cc85bi50{}", "he26bi70{}", "mrlgmbi{}", "CHELSA_bio_mon_CCSM4_rcp45_r1i1p1_g025.nc_{}_2041-2060_V1.2"]
+)
+def test_older_scenarios_are_paired_by_their_bioclimatic_number(form):
+    names = [form.format(number) for number in range(1, 20)]
+    assert match_names(["bio1", "bio12"], names) == {"bio1": names[0], "bio12": names[11]}

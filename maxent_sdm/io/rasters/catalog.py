@@ -1,6 +1,7 @@
 """Which rasters a set of paths holds."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ Paths = Iterable[str | Path] | str | Path
 
 _SUFFIXES = (".tif", ".tiff", ".asc", ".asc.gz", ".bil", ".grd", ".img", ".vrt", ".nc", ".mxe")
 _RARER_SUFFIXES = (".gtiff", ".geotiff", ".nc4", ".flt", ".bsq", ".bip", ".sdat", ".rst", ".envi", ".jp2")
+_ASCII_HEADER = re.compile(rb"\s*ncols\s+\d+\s+nrows\s", re.IGNORECASE)
 _MAIN_FILES = {".gri": (".grd",), ".hdr": (".bil", ".flt", ".bsq", ".bip", ".img")}
 
 
@@ -58,6 +60,8 @@ def _raster_files(path: Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"{path} cannot be listed ({error.strerror}). Check its permissions.") from error
     files = [entry for entry in entries if (_is_esri_grid(entry) if entry.is_dir() else is_raster_name(entry))]
+    stems = set(map(stem_of, files))
+    files += [entry for entry in entries if entry.stem not in stems and _is_raster_by_content(entry)]
     if not files:
         inner = [entry.name for entry in entries if entry.is_dir() or entry.suffix.lower() == ".zip"]
         hint = f" Folders and archives inside it ({', '.join(inner[:5])}) are not searched." if inner else ""
@@ -70,6 +74,18 @@ def _raster_files(path: Path) -> list[Path]:
 
 def is_raster_name(path: Path) -> bool:
     return path.name.lower().endswith(_SUFFIXES + _RARER_SUFFIXES)
+
+
+def _is_raster_by_content(path: Path) -> bool:
+    """ArcGIS saves ASCII grids as .txt and ENVI its rasters as .dat, as which notes and tables are saved too."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix == ".txt":
+            with path.open("rb") as file:
+                return bool(_ASCII_HEADER.match(file.read(100)))
+        return suffix == ".dat" and path.with_suffix(".hdr").read_bytes().startswith(b"ENVI")
+    except OSError:
+        return False
 
 
 def _main_file(path: Path) -> Path:

@@ -8,7 +8,10 @@ import numpy as np
 from maxent_sdm.data.arrays import Mask
 from maxent_sdm.io.rasters.layer import Layer
 
-_FILL_VALUES = (-999, -9999, -32767, -32768, -99999, -2147483647, -2147483648)
+_WHOLE_FILLS = (-999, -9999, -32767, -32768, -99999, -999999, -2147483647, -2147483648, 2147483647, 4294967295)
+_FLOAT_FILLS = (-999.9, -9999.9, 1e20, -1e20)  # as climate models write them
+_FILL_VALUES = (*_WHOLE_FILLS, *_FLOAT_FILLS, *np.float32(_FLOAT_FILLS).tolist())
+_TOP_OF_INT16 = 32767  # a fill value only in that type, so that other layers with large values stay quick to read
 _DOUBTFUL = 65535  # a fill value in most files, but real in some of CHELSA's
 _HUGE = 1e30
 _PILE = 0.005  # this share of the cells on one value is no accident
@@ -16,7 +19,7 @@ _PILE = 0.005  # this share of the cells on one value is no accident
 
 def applies_to(layer: Layer, nodata: float) -> bool:
     """--nodata 0 must not blank the real zeros of a layer that declares its own value."""
-    return layer.nodata is None or not _FILL_VALUES[0] < nodata < _DOUBTFUL
+    return layer.nodata is None or not _FILL_VALUES[0] < nodata < 9999
 
 
 class MissingData:
@@ -26,6 +29,9 @@ class MissingData:
         self._layer, self._sample, self._guessing = layer, sample, nodata is None
         stated = [layer.nodata, nodata if nodata is not None and applies_to(layer, nodata) else None]
         self._stated = [stored for value in stated if (stored := _as_stored(value, layer.dtype)) is not None]
+        short = layer.dtype == "int16"
+        self._fills = (*_FILL_VALUES, _TOP_OF_INT16) if short else _FILL_VALUES
+        self._usual_below = _TOP_OF_INT16 if short else 2**15 if layer.sign_unstated else _DOUBTFUL
         self._is_fill: dict[float, bool] = {}
         self._lock = threading.Lock()
         self.warnings: set[str] = set()
@@ -33,7 +39,7 @@ class MissingData:
     def valid(self, stored: np.ndarray) -> Mask:
         valid = self._as_stated(stored) if self._stated else stored == stored
         usual = stored > _FILL_VALUES[0]
-        usual &= stored < (2**15 if self._layer.sign_unstated else _DOUBTFUL)
+        usual &= stored < self._usual_below
         odd = np.greater(valid, usual, out=usual)
         if odd.any():
             valid[odd] = self._believable(stored[odd])
@@ -51,8 +57,9 @@ class MissingData:
         # A declared -3.4e38 is often stored as -3.4028235e38, which needs no remark.
         if (np.abs(values) >= _HUGE).any() and not abs(self._layer.nodata or 0) >= _HUGE:
             self.warnings.add(f"{label} holds undeclared no-data (infinite, or near ±3.4e38). It is taken as missing.")
-        for fill in _FILL_VALUES:
-            if (values == fill).any() and self._judge(fill):
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        for fill in self._fills:
+            if low <= fill <= high and (values == fill).any() and self._judge(fill):
                 believable &= values != fill
         if (values == _DOUBTFUL).any():
             self._judge(_DOUBTFUL)
@@ -72,20 +79,21 @@ class MissingData:
     def _decide(self, value: float) -> bool:
         sample = self._sample()
         sample = sample[self._as_stated(sample)].astype(np.float64)
-        others = sample[~np.isin(sample, (value, *_FILL_VALUES)) & (np.abs(sample) < _HUGE)]
+        others = sample[~np.isin(sample, (value, *self._fills)) & (np.abs(sample) < _HUGE)]
         gap = np.abs(others - value).min(initial=np.inf) / abs(value)
         piled = np.count_nonzero(sample == value) > max(_PILE * len(sample), 3)
-        outside = value < others.min(initial=np.inf)
+        outside = value < others.min(initial=np.inf) if value < 0 else value > others.max(initial=-np.inf)
+        shown = value if isinstance(value, int) else f"{value:g}"
         if self._guessing and outside and value != _DOUBTFUL and (gap > 0.5 or (piled and gap > 0.02)):
             self.warnings.add(
-                f"{self._layer.label} holds {value}, far outside its other values, without declaring it as no-data. "
+                f"{self._layer.label} holds {shown}, far outside its other values, without declaring it as no-data. "
                 "It is taken as missing. If it is real, give --nodata the true no-data value, or nan for none."
             )
             return True
         if piled or gap > 0.5 or (value == _DOUBTFUL and self._layer.dtype == "uint16"):
             self.warnings.add(
-                f"{self._layer.label} holds {value}, which often marks missing data but is not declared so. "
-                f"It is taken as a real value. If it is not, add --nodata {value}."
+                f"{self._layer.label} holds {shown}, which often marks missing data but is not declared so. "
+                f"It is taken as a real value. If it is not, add --nodata {shown}."
             )
         return False
 

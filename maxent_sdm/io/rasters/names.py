@@ -7,6 +7,8 @@ from maxent_sdm.errors import InputError, unknown_name
 
 _BIOCLIM = re.compile(r"(?<![a-z])(?:bio(?:clim)?)[ _.-]?(\d{1,2})(?![\da-z])")
 _CHELSA_1 = re.compile(r"chelsa_bio10_(\d{1,2})(?![\da-z])")  # bio10 is the product, and the variable follows
+_CHELSA_1_FUTURE = re.compile(r"chelsa_bio_mon_.*\.nc_(\d{1,2})_\d{4}-\d{4}")
+_WORLDCLIM_1 = re.compile(r"[a-z]{2}(?:(?:26|45|60|85)bi[57]0|(?:lgm|mid)bi)(\d{1,2})")  # cc85bi5012 is bio12 in 2050
 _WORLDCLIM_BAND = re.compile(r"wc2_(\d{1,2})|.*(?<![a-z])bioc_.*\d{4}[-.]\d{4}_(\d{1,2})")
 _WORLDCLIM_PREFIX = re.compile(r"^wc2\.\d_[\d.]+[ms]_")
 
@@ -14,7 +16,8 @@ _WORLDCLIM_PREFIX = re.compile(r"^wc2\.\d_[\d.]+[ms]_")
 def bioclim_number(name: str) -> int | None:
     """1 for bio1, bio01, BIO_1, wc2.1_30s_bio_1, CHELSA_bio1_1981-2010_V.2.1 and the WorldClim band wc2_1."""
     text = name.strip().lower()
-    found = _CHELSA_1.match(text) or _WORLDCLIM_BAND.fullmatch(text) or _BIOCLIM.search(text)
+    found = _CHELSA_1.match(text) or _CHELSA_1_FUTURE.match(text) or _WORLDCLIM_1.fullmatch(text)
+    found = found or _WORLDCLIM_BAND.fullmatch(text) or _BIOCLIM.search(text)
     return int(found[found.lastindex or 1]) if found else None
 
 

@@ -126,6 +126,8 @@ def open_study_area(path: str | Path, reference: Grid | str | None) -> StudyArea
     path = Path(os.path.abspath(path))
     if not path.exists():
         raise InputError(f"The study area {path} does not exist. Check the path given to --study-area.")
+    if path.is_dir() and len(shapefiles := [each for each in path.glob("[!.]*") if each.suffix.lower() == ".shp"]) == 1:
+        path = shapefiles[0]
     if isinstance(reference, Grid):
         crs, in_degrees = reference.crs, reference.geometry.geographic
     else:
@@ -160,15 +162,16 @@ def _read_polygons(path: Path) -> tuple[Polygons, str | None]:
     from pyogrio import errors, list_layers, raw
 
     _check_vector_file(path)
+    address = _zipped_shapefile(path) if path.suffix.lower() == ".zip" else path
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            layers = [name for name, kind in list_layers(path) if kind and not re.search("Point|Line", kind)]
+            layers = [name for name, kind in list_layers(address) if kind and not re.search("Point|Line", kind)]
             if len(layers) > 1:
                 raise InputError(
                     f"{path} holds several layers ({', '.join(layers)}). Save the study area in a file of its own."
                 )
-            meta, _, geometries, _ = raw.read(path, layer=layers[0] if layers else 0, columns=[], force_2d=True)
+            meta, _, geometries, _ = raw.read(address, layer=layers[0] if layers else 0, columns=[], force_2d=True)
     except (errors.DataSourceError, errors.DataLayerError) as error:
         raise InputError(
             f"The study area {path} cannot be read ({str(error).rstrip('.')}). "
@@ -197,18 +200,22 @@ def _check_vector_file(path: Path) -> None:
         raise InputError(
             f"{path} gives its coordinate system as a link, and sdm never uses the network. Export it in EPSG:4326."
         )
-    if expected == b"PK":
-        _check_zipped_shapefile(path)
 
 
-def _check_zipped_shapefile(path: Path) -> None:
+def _zipped_shapefile(path: Path) -> str:
+    """Its address for GDAL. It may lie in a folder of the archive."""
     import zipfile
+    import zlib
 
     try:
         with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if "/" not in member.filename]
-    except zipfile.BadZipFile:
-        members = []
+            members = [member for member in archive.infolist() if not re.search(r"(^|/)\.", member.filename)]
+            shapefiles = [member.filename for member in members if member.filename.lower().endswith(".shp")]
+            with archive.open(shapefiles[0]) as first:
+                genuine = first.read(4) == _VECTOR_STARTS[".shp"]
+    except (zipfile.BadZipFile, zlib.error, IndexError, RuntimeError):  # the last, for a password
+        members, shapefiles, genuine = [], [], False
     small = sum(member.file_size for member in members) <= limits.LARGEST_STUDY_AREA_BYTES
-    if len(members) < 2 or not small or not any(member.filename.lower().endswith(".shp") for member in members):
-        raise InputError(f"{path} cannot be read as a zipped shapefile. Unzip it, and give the .shp file.")
+    if not genuine or not small or len(shapefiles) != 1:
+        raise InputError(f"{path} cannot be read as one zipped shapefile. Unzip it, and give the .shp file.")
+    return f"/vsizip/{path}/{shapefiles[0]}"

@@ -1,6 +1,7 @@
 """Find and read a table's coordinates."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,9 @@ from maxent_sdm.io.tables.table import Cells, Table
 _WORDS = {"x": "longitudes or eastings", "y": "latitudes or northings"}
 _OTHER_HEMISPHERES = {"x": ("n", "s"), "y": ("e", "w", "o")}
 _NAMES_LISTED = 30
+_STEMS = {"x": "lo?ng?(itude?)?", "y": "lat(itude?)?"}
+_MINUTES = "(dec(imal)?)?(m|mins?|minutes?|minutos)"
+_SIDE = "(dir(ection)?|hem(i(sphere)?)?|ref|ew|we|ns|eastwest|northsouth)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,8 @@ def find_coordinates(table: Table, x_column: str | None, y_column: str | None, i
         found = {axis: [given[axis]] if axis in given else _named(table, axis, in_degrees, given) for axis in "xy"}
         if all(found.values()):
             x, y = (_choose(table, axis, found) for axis in "xy")
+            _refuse_split_angle(table, "x", x)
+            _refuse_split_angle(table, "y", y)
             return x, y
     raise _not_found(table, [axis for axis in "xy" if not found[axis]])
 
@@ -71,6 +77,27 @@ def _choose(table: Table, axis: str, found: dict[str, list[int]]) -> int:
     if sorted(table.names[each] for each in candidates) == ["X", "x"] and "Y" not in table.names:
         return table.names.index("x")  # R names a column of row numbers X
     return table.only(candidates, f"the {_WORDS[axis]}", f"Choose one with --{axis}-column")
+
+
+def _refuse_split_angle(table: Table, axis: str, position: int) -> None:
+    """Without the minutes or the hemisphere that another column holds, the degrees are another place."""
+    degrees = [read_number(cell)[0] for cell in table.first_cells(position)]
+    whole = all(value.is_integer() for value in degrees if not math.isnan(value))
+    negative = ("w", "west") if axis == "x" else ("s", "south")
+    for at, name in enumerate(table.names):
+        if whole and re.fullmatch(f"{_STEMS[axis]}{_MINUTES}|{_MINUTES}{_STEMS[axis]}", headers.key(name)):
+            pairs = zip(degrees, (read_number(cell)[0] for cell in table.first_cells(at)), strict=True)
+            part = "minutes" if any(abs(value) <= 180 and 0 < minutes < 60 for value, minutes in pairs) else ""
+        elif re.fullmatch(f"{_STEMS[axis]}{_SIDE}|ew|ns|hemisphere", headers.key(name)):
+            sides = zip(degrees, table.first_cells(at), strict=True)
+            part = "hemisphere" if any(0 < value <= 180 and side.lower() in negative for value, side in sides) else ""
+        else:
+            continue
+        if part and at != position:
+            raise InputError(
+                f"{table.label}: the column '{name}' seems to hold the {part} of '{table.names[position]}'. Put each "
+                f"coordinate in one column, like -65.38 or 65°23'W, or rename '{name}' if it is something else."
+            )
 
 
 def _not_found(table: Table, axes: list[str]) -> InputError:

@@ -15,7 +15,7 @@ def _ranks(*ranks: str) -> Ranks:
 
 SPECIES = _ranks(
     "species",
-    "scientificname speciesname sciname latinname binomial binomialname taxonspeciesname",
+    "scientificname speciesname sciname latinname binomial binomialname taxonspeciesname individualtaxoncanonicalname",
     "taxon taxonname acceptedscientificname acceptedname sp spp spname especie especies espece specie genusspecies "
     "nombrecientifico nomecientifico nomscientifique artname wissenschaftlichername",
     "speciescode spcode speciesid spid taxa commonname vernacularname",
@@ -23,14 +23,16 @@ SPECIES = _ranks(
 PRESENCE = _ranks(
     "occurrencestatus",
     "presence present presenceabsence presentabsent presabs pa pres occurrence occ detected detection occupied "
-    "occupancy presencia presenca",
+    "occupancy presencia presenca prab occurence ispresent speciespresent speciespresence speciesobserved",
     "observationcount individualcount count abundance individuals",
+    "nindividuals numberofindividuals organismquantity",
     "status observed seen found pb response",
 )
 UNCERTAINTY = _ranks(
     "coordinateuncertaintyinmeters coordinateuncertaintyinmetres positionalaccuracy",
     "coordinateuncertainty coordinateuncertaintym uncertainty uncertaintym accuracy accuracym",
 )
+GENUS = _ranks("genus genero gattung")
 YEAR = _ranks("year yr ano annee jahr")
 DATE = _ranks("eventdate observedon observationdate", "date dateobserved collectiondate fecha datum")
 OBSCURED = _ranks("coordinatesobscured")

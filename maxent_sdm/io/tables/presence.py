@@ -1,10 +1,15 @@
 """The ways of writing that a species was or was not found."""
 
+import re
+from collections.abc import Collection
+
 import numpy as np
 from numpy.typing import NDArray
 
+from maxent_sdm.io.tables import headers
 from maxent_sdm.io.tables.column import Column
 from maxent_sdm.io.tables.numbers import MISSING, TEXT, read_number
+from maxent_sdm.io.tables.table import Table
 
 ABSENT, PRESENT, BLANK, UNCLEAR = range(4)
 
@@ -12,6 +17,30 @@ _PRESENT = "true t yes y present presence p pres x + detected found seen observe
 _ABSENT = "false f no n absent absence a abs notdetected undetected nondetection notfound notseen non nein não ausente"
 _WORDS = dict.fromkeys([*_PRESENT.split(), "wahr", "vrai", "verdadero", "verdadeiro", "présent"], PRESENT)
 _WORDS |= dict.fromkeys([*_ABSENT.split(), "falsch", "faux", "falso", "unoccupied", "notobserved"], ABSENT)
+_WITH_LEGEND = re.compile(
+    r"(presen(?:ce|t)|pres|pa|occurr?ence|detect(?:ed|ion)|occupied)"
+    r"(?:[01]{2}|yn|yesno|tf|truefalse|binary|bin|code|absen(?:ce|t)|[01](?:presen(?:ce|t)|absen(?:ce|t)|yes|no))+"
+)
+_HINT = re.compile(r"presen|absen|occur|detect|sighted|captured|recorded$|^(label|class|resp|target|outcome)$")
+_YES_OR_NO = frozenset({"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n", "present", "absent"})
+
+
+def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
+    """Those with the best name for it, which may carry a legend, as in "Presence (1/0)"."""
+    return table.equally_good(headers.PRESENCE, taken) or [
+        at for at, name in enumerate(table.names) if at not in taken and _WITH_LEGEND.fullmatch(headers.key(name))
+    ]
+
+
+def possible_presence_columns(table: Table, taken: Collection[int | None], any_name: bool) -> list[int]:
+    """Columns that start with only yes and no. Unless `any_name` will do, their names must hint at presence."""
+    found = []
+    for at, name in enumerate(table.names):
+        if name and at not in taken and (any_name or _HINT.search(headers.key(name))):
+            cells = {cell.lower() for cell in table.first_cells(at)} - {"", "na"}
+            if cells and cells <= _YES_OR_NO:
+                found.append(at)
+    return found
 
 
 def read_presence(column: Column) -> NDArray[np.int8]:

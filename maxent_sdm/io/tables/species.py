@@ -5,6 +5,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+
+from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.tables import headers, limits
@@ -12,6 +15,7 @@ from maxent_sdm.io.tables.column import Column, Labels
 from maxent_sdm.io.tables.table import Table
 
 _SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xlsx|xlsm|xlsb|xls|ods|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
+_EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?")
 
 
 def find_species(table: Table, name: str | None, insist: bool = True, taken: Iterable[int | None] = ()) -> int | None:
@@ -20,11 +24,21 @@ def find_species(table: Table, name: str | None, insist: bool = True, taken: Ite
     return table.best(headers.SPECIES, "the species", "Choose one with --species-column", taken)
 
 
+def find_genus(table: Table, species: int | None) -> int | None:
+    """The column of genera, if that of species holds only epithets, which two genera may share."""
+    genera = table.equally_good(headers.GENUS, [species])
+    if species is None or len(genera) != 1 or headers.is_among(table.names[species], headers.SPECIES[-1:]):
+        return None
+    names = [cell for cell in table.first_cells(species) if cell]
+    epithets = sum(bool(_EPITHET.fullmatch(name)) for name in names)
+    return genera[0] if epithets > len(names) / 2 else None
+
+
 def species_from_file_name(table: Table) -> str:
     return _SUFFIXES.sub("", table.path.name) or "species"
 
 
-def read_names(column: Column) -> Labels:
+def read_names(column: Column, genus: Column | None = None) -> Labels:
     """Spellings that differ only in case, spacing or underscores become one: the best formed, then the commonest."""
     labels = column.labels()
     for code, name in enumerate(labels.names):
@@ -33,6 +47,9 @@ def read_names(column: Column) -> Labels:
                 f"{column.place((labels.codes == code).argmax())} is longer than the limit of {limits.NAME_LETTERS:,} "
                 "letters for a name. Check that this is the right column."
             )
+    if genus is not None:
+        notices.note(f"{column.table.label}: species are named by the columns '{genus.name}' and '{column.name}'.")
+        labels = _binomials(genus.labels(), labels)
     keys = [name_key(name) for name in labels.names]
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for key, name, count in zip(keys, labels.names, labels.counts().tolist(), strict=True):
@@ -43,3 +60,13 @@ def read_names(column: Column) -> Labels:
         if key
     }
     return labels.merged(best.get(key, "") for key in keys)
+
+
+def _binomials(genera: Labels, epithets: Labels) -> Labels:
+    pairs, codes = np.unique(np.column_stack([genera.codes, epithets.codes]), axis=0, return_inverse=True)
+    names = []
+    for first, second in pairs.tolist():
+        genus, epithet = genera.names[first] if first >= 0 else "", epithets.names[second] if second >= 0 else ""
+        whole = not genus or not epithet or name_key(epithet).startswith(name_key(genus) + " ")
+        names.append(epithet if whole else f"{genus} {epithet}")
+    return Labels(names, codes.ravel()).merged(names)

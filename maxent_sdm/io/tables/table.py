@@ -8,7 +8,7 @@ cells["species"].labels(), cells[2].numbers()
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -130,8 +130,8 @@ class Table:
     def decimal_marks(self) -> set[int]:
         """The decimal marks that the first rows show beyond doubt."""
         marks = set()
-        for name, cells in self._sample_columns():
-            read = [read_number(cell) for cell in cells]
+        for position, name in enumerate(self.layout.names):
+            read = [read_number(cell) for cell in self.first_cells(position)]
             forms = {form for _, form in read}
             if headers.axis_of(name) and not any(abs(value) > 180 for value, _ in read):
                 forms = {{POINT_OR_GROUP: POINT, COMMA_OR_GROUP: COMMA}.get(form, form) for form in forms}
@@ -139,9 +139,9 @@ class Table:
                 marks |= forms & {POINT, COMMA}
         return marks
 
-    def _sample_columns(self) -> Iterator[tuple[str, list[str]]]:
-        for position, name in enumerate(self.layout.names):
-            yield name, [row[position].decode(errors="replace") for row in self.layout.sample if position < len(row)]
+    def first_cells(self, position: int) -> list[str]:
+        """A column's cells in the rows that were read with the header."""
+        return [row[position].decode(errors="replace") if position < len(row) else "" for row in self.layout.sample]
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:

@@ -13,8 +13,16 @@ from maxent_sdm.io.tables import headers
 from maxent_sdm.io.tables.column import Column, Labels
 from maxent_sdm.io.tables.coordinates import find_coordinates
 from maxent_sdm.io.tables.dates import read_years
-from maxent_sdm.io.tables.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
-from maxent_sdm.io.tables.species import find_species, read_names, species_from_file_name
+from maxent_sdm.io.tables.presence import (
+    ABSENT,
+    BLANK,
+    PRESENT,
+    UNCLEAR,
+    possible_presence_columns,
+    presence_columns,
+    read_presence,
+)
+from maxent_sdm.io.tables.species import find_genus, find_species, read_names, species_from_file_name
 from maxent_sdm.io.tables.table import Table, open_table
 from maxent_sdm.settings.choices import parse_years
 from maxent_sdm.settings.settings import PathLike, Settings
@@ -31,11 +39,16 @@ def read_occurrences(path: PathLike, settings: Settings, variables: Collection[s
     table = open_table(path, (settings.x_column, settings.y_column, settings.species_column))
     others = tuple(variable_positions(table, variables, settings).values())
     columns = _find_columns(table, settings, others, main)
-    presence = table.equally_good(headers.PRESENCE, (*columns.values(), *others))
+    taken = (*columns.values(), *others)
+    presence = presence_columns(table, taken)
+    doubtful = [] if presence else possible_presence_columns(table, taken, any_name=main and columns["species"] is None)
     columns["presence"] = presence[0] if presence else None
-    records = SiteTable.read("record" if main else "target-group record", table, columns, (*others, *presence))
+    records = SiteTable.read(
+        "record" if main else "target-group record", table, columns, (*others, *presence, *doubtful)
+    )
     _read_species(records, main)
     _drop_absences(records, [records.cells[position] for position in presence])
+    _warn_of_possible_absences(records, [records.cells[position] for position in doubtful])
     _warn_of_obscured(records)
     records.drop_without_coordinates()
     if settings.years is not None:
@@ -49,6 +62,8 @@ def _find_columns(table: Table, settings: Settings, variables: tuple[int, ...], 
     x, y = find_coordinates(table, settings.x_column, settings.y_column, insist=main)
     columns: dict[str, int | None] = {"x": x, "y": y}
     columns["species"] = find_species(table, settings.species_column, insist=main, taken=variables)
+    if settings.species_column is None:
+        columns["genus"] = find_genus(table, columns["species"])
     if settings.group_column is not None:
         columns["group"] = table.position(settings.group_column, "--group-column")
     if settings.fold_column is not None:
@@ -69,7 +84,7 @@ def _find_columns(table: Table, settings: Settings, variables: tuple[int, ...], 
 def _read_species(records: SiteTable, main: bool) -> None:
     column, fates = records.column("species"), records.fates
     if column is not None:
-        fates.species = _without_footnotes(read_names(column), records)
+        fates.species = _without_footnotes(read_names(column, records.column("genus")), records)
         if fates.species.names or main:
             fates.drop(fates.species.codes < 0, "no-species")
         if main and not fates.species.names:
@@ -119,6 +134,14 @@ def _drop_absences(records: SiteTable, columns: list[Column]) -> None:
                 "whether the species was found."
             )
     records.fates.drop(absent, "absence")
+
+
+def _warn_of_possible_absences(records: SiteTable, columns: list[Column]) -> None:
+    if mixed := [each.name for each in columns if {ABSENT, PRESENT} <= set(read_presence(each).tolist())]:
+        notices.warn(
+            f"{records.label}: every row is taken as a presence, whatever it has in {', '.join(map(repr, mixed[:5]))}"
+            f"{', …' if len(mixed) > 5 else ''}. If such a column says whether a species was found, name it presence."
+        )
 
 
 def _presence_states(column: Column, records: SiteTable) -> Integers:

@@ -10,24 +10,28 @@ from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.rasters.areas import cell_areas_km2
 from maxent_sdm.io.rasters.cells import Cells, draw_background
-from maxent_sdm.io.rasters.stack import LayerStack, open_layers
+from maxent_sdm.io.rasters.crs import transform_points
+from maxent_sdm.io.rasters.stack import LayerStack, open_layers, stack_of
 from maxent_sdm.io.rasters.study_area import StudyArea, open_study_area
 from maxent_sdm.io.tables.source import require_path
 from maxent_sdm.io.tables.table import open_table
-from maxent_sdm.settings.settings import Settings
+from maxent_sdm.settings.settings import PathLike, Settings
 from maxent_sdm.workflows.inputs.frame import Frame
 from maxent_sdm.workflows.inputs.landscape import Landscape, background_columns, read_record_tables, require_rows
-from maxent_sdm.workflows.inputs.on_rasters import place_on_rasters
+from maxent_sdm.workflows.inputs.on_rasters import place_on_rasters, values_at
 from maxent_sdm.workflows.inputs.site_table import SiteTable
-from maxent_sdm.workflows.inputs.variable_checks import warn_of_constant
+from maxent_sdm.workflows.inputs.variable_checks import apparent_classes, warn_of_constant
 
 _Layers = tuple[LayerStack, StudyArea | None, SiteTable | Sites]
+_SITES_TRIED = 200
 
 
 def raster_landscape(settings: Settings) -> Landscape:
     for path in filter(None, (settings.occurrences, settings.target_group)):
         require_path(Path(path))  # before the layers are read, which may take minutes
     stack, area, background = _varying_layers(settings)
+    _warn_of_averaged_classes(stack, _sites_of(background))
+    _warn_of_effort_as_variable(stack, settings.bias_grid)
     records, group = read_record_tables(settings)
     place_on_rasters(records, stack, settings.crs, area, _weighted(settings, stack))
     if group is not None:
@@ -54,7 +58,7 @@ def _varying_layers(settings: Settings) -> _Layers:
     while True:
         with notices.collected(silent=True) as told:
             stack, area, background = _read_layers(settings, constant)
-        sites = background if isinstance(background, Sites) else background.sites(np.flatnonzero(background.fates.kept))
+        sites = _sites_of(background)
         found = [name for name, values in sites.values.items() if values.min() == values.max()]
         if not found:
             break
@@ -89,6 +93,37 @@ def _read_layers(settings: Settings, left_out: Sequence[str]) -> _Layers:
     place_on_rasters(background, stack, settings.crs, area)
     require_rows(background)
     return stack, area, background
+
+
+def _sites_of(background: SiteTable | Sites) -> Sites:
+    return background if isinstance(background, Sites) else background.sites(np.flatnonzero(background.fates.kept))
+
+
+def _warn_of_averaged_classes(stack: LayerStack, sites: Sites) -> None:
+    """Once resampled, codes no longer look like classes, so the layer's own cells are read."""
+    for layer in stack.layers:
+        if stack.shifts[layer.name] is not None or layer.categorical:
+            continue
+        step, own_crs = max(len(sites) // _SITES_TRIED, 1), layer.source.grid.crs
+        x, y = sites.x[::step], sites.y[::step]
+        if stack.grid.crs and own_crs:
+            x, y = transform_points(x, y, stack.grid.crs, own_crs)
+        with notices.collected(silent=True):
+            values = values_at(stack_of([layer], stack.nodata, None), x, y)[layer.name]
+        if apparent_classes(values[np.isfinite(values)]):
+            notices.warn(
+                f"{layer.name} has only a few values, all whole, and --align averages them. If they are classes, add "
+                f"--categorical {layer.name}."
+            )
+
+
+def _warn_of_effort_as_variable(stack: LayerStack, bias_grid: PathLike | None) -> None:
+    for layer in stack.layers:
+        if bias_grid is not None and layer.path.resolve() == Path(bias_grid).resolve():
+            notices.warn(
+                f"{bias_grid} is the --bias-grid and also one of the layers, so the map may show where people looked. "
+                f"Unless that is meant, add --exclude {layer.name}."
+            )
 
 
 def _as_sites(cells: Cells, stack: LayerStack, settings: Settings) -> Sites:

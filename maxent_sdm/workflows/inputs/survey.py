@@ -11,9 +11,9 @@ from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.model_store import StoredModel
 from maxent_sdm.io.tables import headers
-from maxent_sdm.io.tables.column import Column
-from maxent_sdm.io.tables.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
-from maxent_sdm.io.tables.species import find_species, read_names
+from maxent_sdm.io.tables.column import Column, Labels
+from maxent_sdm.io.tables.presence import ABSENT, BLANK, PRESENT, UNCLEAR, presence_columns, read_presence
+from maxent_sdm.io.tables.species import find_genus, find_species, read_names
 from maxent_sdm.io.tables.table import Cells, Table
 from maxent_sdm.workflows.inputs.selection import rows_by_code
 
@@ -39,10 +39,12 @@ def read_survey(
     wide = {} if species_column or presence_column else _matching(models, table.names, table.label)
     species = find_species(table, species_column, taken=wide.values())
     if presence_column is None:
-        presence = table.best(headers.PRESENCE, "presence", "Choose one with --presence-column", wide.values())
+        named = presence_columns(table, [species, *wide.values()])
+        presence = table.only(named, "presence", "Choose one with --presence-column") if named else None
     else:
         presence = table.position(presence_column, "--presence-column")
-    cells = table.read([species, presence, *wide.values()])
+    genus = None if species_column else find_genus(table, species)
+    cells = table.read([species, genus, presence, *wide.values()])
     predicted = [model for model, position in wide.items() if _holds_predictions(cells[position])]
     if predicted and presence is None and species is None:
         raise InputError(
@@ -53,7 +55,7 @@ def read_survey(
         return {model: _observed(_states(cells[position]), np.arange(len(cells))) for model, position in wide.items()}
     states = np.full(len(cells), PRESENT, np.int8) if presence is None else _states(cells[presence])
     if species is not None:
-        return _long(cells, species, states, models)
+        return _long(cells, read_names(cells[species], None if genus is None else cells[genus]), states, models)
     if len(models) == 1 and (presence is not None or has_background):
         return {models[0]: _observed(states, np.arange(len(cells)))}
     fix = "Name a 0/1 column after each species, or give a species column and a presence column"
@@ -64,8 +66,7 @@ def read_survey(
     raise _matches_none(table, models, "columns", table.names, fix)
 
 
-def _long(cells: Cells, species: int, states: Integers, models: Sequence[StoredModel]) -> dict[StoredModel, Observed]:
-    names = read_names(cells[species])
+def _long(cells: Cells, names: Labels, states: Integers, models: Sequence[StoredModel]) -> dict[StoredModel, Observed]:
     matched = _matching(models, names.names, cells.table.label)
     if not matched:
         fix = "Use the same names, or name another column with --species-column"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.tables import headers
 from maxent_sdm.io.tables.column import Column
+from maxent_sdm.io.tables.presence import presence_columns
 from maxent_sdm.io.tables.table import Table
 from maxent_sdm.io.tables.variables import categorical_variable, class_key, read_variable
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.workflows.inputs.site_table import SiteTable
 from maxent_sdm.workflows.inputs.variable_checks import warn_of_constant
 
-_OUTCOMES = ("presence", "presenceabsence", "occurrence", "occurrencestatus")
+_OUTCOMES = ("presence", "presenceabsence", "occurrence", "occurrencestatus", "presabs", "prab", "speciesobserved")
 
 
 def candidate_columns(table: Table, settings: Settings, taken: Collection[int | None]) -> list[int]:
@@ -33,7 +35,9 @@ def candidate_columns(table: Table, settings: Settings, taken: Collection[int | 
     unwanted = {*taken, *reserved, *excluded}
     free = [position for position, name in enumerate(table.names) if name and position not in unwanted]
     free = [position for position in free if not headers.is_among(table.names[position], headers.SPECIES)]
-    labels = [at for at in free if at not in classes and _is_label(table.names[at])]
+    # A name such as pa may be a variable's, but not in a table that holds both the records and the background.
+    outcomes = presence_columns(table, classes) if table.path == Path(settings.occurrences) else []
+    labels = [at for at in free if at in outcomes or (at not in classes and _is_label(table.names[at]))]
     if labels:
         notices.note(
             f"{table.label}: left out as identifiers, coordinates or presences: "

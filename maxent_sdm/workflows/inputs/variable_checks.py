@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Values
+from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.io.tables.variables import check_class_count
 
 _FEW_VALUES = 20
+_HIGH_FILLS = (255, 999, 9999, 32767, 99999)
 
 
 def warn_of_constant(name: str, on_rasters: bool) -> None:
@@ -29,9 +30,29 @@ def check_variables(variables: Sequence[Variable], values: Values) -> None:
             )
         if variable.categorical:
             check_class_count(name, len(set(column.tolist())))
-        elif len(set(column[:200].tolist())) <= _FEW_VALUES:
-            seen = set(column.tolist())
-            if 2 < len(seen) <= min(_FEW_VALUES, len(column) / 5) and np.array_equal(column, np.round(column)):
-                maybe_classes.append((name, len(seen)))
+        elif count := apparent_classes(column):
+            maybe_classes.append((name, count))
+        else:
+            _warn_of_high_fill(name, column)
     for name, count in maybe_classes:
         notices.note(f"{name} has only {count} values, all whole. If they are classes, add --categorical {name}.")
+
+
+def apparent_classes(values: Floats) -> int:
+    """How many, if the values look like class codes, and otherwise 0."""
+    if len(set(values[:200].tolist())) > _FEW_VALUES or not np.array_equal(values, np.round(values)):
+        return 0
+    count = len(set(values.tolist()))
+    return count if 2 < count <= min(_FEW_VALUES, len(values) / 5) else 0
+
+
+def _warn_of_high_fill(name: str, values: Floats) -> None:
+    """These may well be real, so the readers leave them in."""
+    top = values.max()
+    if top in _HIGH_FILLS:
+        others = values[values != top]
+        if len(others) and top - others.max() > np.ptp(others) > 0:
+            notices.warn(
+                f"{name} is {top:g} at {notices.counted(len(values) - len(others), 'background site')}, far above its "
+                f"other values. It is taken as real. If it marks missing data, add --nodata {top:g}."
+            )

@@ -1,0 +1,126 @@
+"""Ways of keeping records and layers that would give a plausible wrong map if they were taken at face value."""
+
+import shutil
+
+import numpy as np
+import pytest
+from pyogrio import raw
+
+from maxent_sdm.errors import InputError
+from tests.support.rasters import box, write_geojson
+from tests.support.tables import (
+    COLUMNS,
+    ROWS,
+    kept_records,
+    prepared,
+    save,
+    save_layer,
+    save_layers,
+    scattered,
+    statuses,
+)
+
+SITES = scattered(60)[["lon", "lat"]]
+FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Presence (1/0)", "Present Y/N", "pres (1=present, 0=absent)", "species_observed", "pr_ab", "n_individuals"],
+)
+def test_absences_are_dropped_under_other_names_for_presence(tmp_path, name):
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(species="a", **{name: 1 * FOUND})))
+    assert statuses(study) == ["kept"] * 45 + ["absence"] * 15
+
+
+@pytest.mark.parametrize(
+    ("columns", "doubted"),
+    [
+        ({"GuloGulo": 1 * FOUND}, True),
+        ({"species": "a", "wolf_detected": FOUND}, True),
+        ({"GuloGulo": 1}, False),
+        ({"species": "a", "captive_cultivated": FOUND}, False),
+    ],
+)
+def test_a_column_that_may_hold_absences_is_named(tmp_path, columns, doubted):
+    study, told = prepared(save(tmp_path / "r.csv", SITES.assign(**columns)))
+    assert statuses(study) == ["kept"] * 60
+    assert (f"whatever it has in '{list(columns)[-1]}'" in told) == doubted
+
+
+def test_one_table_may_be_both_records_and_background(tmp_path):
+    table = save(tmp_path / "r.csv", scattered(60, pa=1 * FOUND))
+    study, _ = prepared(table, background=table)
+    assert [each.name for each in study.variables] == ["across", "down"]
+    assert len(study.species[0].data.presences) == 45
+
+
+@pytest.mark.parametrize(
+    ("species", "options", "names"),
+    [
+        ("alba", {}, {"Populus alba": 15, "Quercus alba": 45}),
+        ("alba", {"species_column": "Species"}, {"alba": 60}),
+        (np.where(FOUND, "Quercus alba", "Populus alba"), {}, {"Populus alba": 15, "Quercus alba": 45}),
+        (np.where(FOUND, "QUAL", "POAL"), {}, {"POAL": 15, "QUAL": 45}),
+    ],
+)
+def test_epithets_are_joined_to_their_genus(tmp_path, species, options, names):
+    records = SITES.assign(Genus=np.where(FOUND, "Quercus", "Populus"), Species=species)
+    study, _ = prepared(save(tmp_path / "r.csv", records), **options)
+    assert {each.name: len(each.data.presences) for each in study.species} == names
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("lon_deg,lon_min,lat_deg,lat_min\n65,23,10,5\n", "'lon_min' seems to hold the minutes"),
+        ("Longitude,E/W,Latitude,N/S\n65.4,W,10.1,N\n", "'E/W' seems to hold the hemisphere"),
+        ("lon,lat,lat_dir\n65.4,10.1,South\n", "'lat_dir' seems to hold the hemisphere"),
+    ],
+)
+def test_a_coordinate_in_several_columns_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        prepared(save(tmp_path / "r.csv", text))
+
+
+def test_a_whole_coordinate_beside_its_parts_is_read(tmp_path):
+    study, _ = prepared(save(tmp_path / "r.csv", "lon,lon_min,EW,lat,NS\n-65.5,30,W,10.1,N\n"))
+    assert kept_records(study) == [("r", -65.5, 10.1)]
+
+
+@pytest.mark.parametrize(("top", "doubted"), [(255, True), (9999, True), (101, False)])
+def test_a_high_value_that_may_mark_missing_data_is_named(tmp_path, top, doubted):
+    cover = np.random.default_rng(0).integers(0, 101, (ROWS, COLUMNS))
+    cover[0] = top
+    layers, records = [save_layer(tmp_path / "cover.tif", cover)], save(tmp_path / "r.csv", SITES)
+    assert (f"add --nodata {top}" in prepared(records, layers=layers)[1]) == doubted
+
+
+@pytest.mark.parametrize("declared", [(), ("cover",)])
+def test_classes_are_not_averaged_without_a_word(tmp_path, declared):
+    folder, random = save_layers(tmp_path / "env"), np.random.default_rng(0)
+    save_layer(folder / "cover.tif", random.choice([10, 20, 50], (3 * ROWS, 3 * COLUMNS)), size=1 / 3)
+    save_layer(folder / "height.tif", random.integers(0, 900, (3 * ROWS, 3 * COLUMNS)), size=1 / 3)
+    _, told = prepared(save(tmp_path / "r.csv", SITES), layers=[folder], align="across", categorical=declared)
+    assert ("add --categorical cover" in told) == (not declared)
+    assert "--categorical height" not in told
+
+
+def test_a_bias_grid_among_the_layers_is_pointed_out(tmp_path):
+    folder, records = save_layers(tmp_path / "env"), save(tmp_path / "r.csv", SITES)
+    effort = save_layer(folder / "effort.tif", np.random.default_rng(0).uniform(1, 2, (ROWS, COLUMNS)))
+    assert "--exclude effort" in prepared(records, layers=[folder], bias_grid=effort)[1]
+    assert "--exclude effort" not in prepared(records, layers=[folder], bias_grid=effort, exclude=["effort"])[1]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_shapefile_is_found_in_its_folder(tmp_path, layers, packed):
+    area = tmp_path / "área [1]"
+    area.mkdir()
+    geometries = raw.read(write_geojson(tmp_path / "a.geojson", [box(-70, -15, -60, 5)]))[2]
+    raw.write(area / "a.shp", geometries, [], [], crs="EPSG:4326", geometry_type="Polygon")
+    save(area / "._a.shp", b"as macOS adds")
+    if packed:
+        area = shutil.make_archive(area, "zip", tmp_path, area.name)
+    study, _ = prepared(save(tmp_path / "r.csv", SITES), layers=[layers], study_area=area)
+    assert len(study.background) == 10 * ROWS
