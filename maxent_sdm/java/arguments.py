@@ -91,6 +91,8 @@ def _unknown(word: str) -> InputError:
 
     if word.startswith("density."):
         return InputError(f"Maxent's tool {word} is not supported. sdm maxent has density.MaxEnt and density.Project.")
+    if word in ("-jar", "-cp", "-classpath"):
+        return InputError(f"{word} is an option of java, which sdm maxent replaces. Leave out {word} and its file.")
     switches = [f"no{name}" for name, default in _DEFAULTS.items() if isinstance(default, bool)]
     near = get_close_matches(
         word.lstrip("-").partition("=")[0].lower(), [*_DEFAULTS, *switches, "redoifexists"], 1, 0.7

@@ -61,7 +61,7 @@ def require_features(data: TrainingData, flags: Flags) -> None:
     if not classes or (classes == ("product",) and len(data.variables) < 2):
         raise InputError(
             f"no feature class is left for {counted(len(data.presences), 'training record')}. "
-            "Switch on linear or another class, or add noautofeature."
+            f"Switch on linear or another class{', or add noautofeature' * flags.autofeature}."
         )
 
 

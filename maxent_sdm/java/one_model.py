@@ -22,6 +22,7 @@ from maxent_sdm.java.statistics import auc_deviation
 from maxent_sdm.java.tables import ModelTables
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.profile import Profile
+from maxent_sdm.notices import warn
 
 PREVALENCE = "Prevalence (average probability of presence over background sites)"
 
@@ -70,6 +71,8 @@ def model_one(job: Job, split: Split) -> Modelled:
     flags, data = job.flags, TrainingData(job.variables, split.train, job.background)
     require_features(data, flags)
     whole = fit(split.name, data, flags)
+    if not whole.model.term_count:
+        warn(f"{split.name}: no feature earned a weight, so the model is flat: it rates every site the same.")
     scored = Scored(whole.model, whole.space, split, flags)
     jackknife, curves = flags.jackknife and len(data.names) > 1, flags.responsecurves and flags.writeplotdata
     alone = _refits(split, data, flags, only=True) if jackknife or curves else {}

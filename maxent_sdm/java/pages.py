@@ -1,7 +1,7 @@
 """<species>.html: sdm's report with Maxent's tables added, or those tables alone when figures are switched off."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -21,7 +21,7 @@ from maxent_sdm.java.splits import Split
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.report.failure import warning_on_failure
 from maxent_sdm.report.page import environment
-from maxent_sdm.report.species import SpeciesReport, Surface, TestSample, write_species_report
+from maxent_sdm.report.species import Replicate, SpeciesReport, Surface, TestSample, write_species_report
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE
 
 _FIGURES = (
@@ -35,7 +35,8 @@ class Pages:
     job: Job
     geometry: Geometry
     record: Mapping[str, Any]
-    species: Collection[str]
+    model_counts: Mapping[str, int]
+    """For every species of the samples file."""
     notices: Sequence[Notice]
     """Those of the whole run. One that starts with a species' name is shown only on that species' pages."""
 
@@ -44,25 +45,32 @@ class Pages:
             with warning_on_failure(f"The figures of {split.name}"):
                 self._write_report(split, modelled, spread)
                 return
-        self._write_plain(split.name, modelled.row, modelled.warnings)
+        self._write_plain(split.name, modelled.row, self._warnings(self._species_of(split), modelled.warnings))
 
     def write_summary(self, species: str, average: Row, rows: Sequence[Row], warnings: Sequence[str]) -> None:
         pictures: Sequence[Any] = ()
         if self.job.flags.pictures and (self.job.folder / f"{species}_avg.tif").is_file():
             with warning_on_failure(f"The maps on the page of {species}"):
                 pictures = self._summary_maps(species)
-        self._write_plain(species, average, warnings, replicates=rows, pictures=pictures)
+        self._write_plain(species, average, self._warnings(species, warnings), replicates=rows, pictures=pictures)
 
-    def _warnings(self, name: str, own: Sequence[str]) -> list[str]:
-        species = name if name in self.species else name.rpartition("_")[0]
-        others = set(self.species) - {species}
+    def _species_of(self, split: Split) -> str:
+        return split.name.rpartition("_")[0] if self.job.flags.replicates > 1 else split.name
+
+    def _replicate(self, species: str) -> Replicate | None:
+        flags = self.job.flags
+        kind = "cross-validation" if flags.cross_validates else flags.replicatetype
+        return Replicate(species, self.model_counts[species], kind) if flags.replicates > 1 else None
+
+    def _warnings(self, species: str, own: Sequence[str]) -> list[str]:
+        others = set(self.model_counts) - {species}
         shared = (text for text in warnings_in(self.notices) if text.partition(" ")[0] not in others)
         return list(dict.fromkeys([*own, *shared]))
 
     def _write_plain(self, name: str, row: Row, warnings: Sequence[str], **more: Any) -> None:
         flags = self.job.flags
         parts: Row = {"name": name, "record": self.record, "replicate_type": flags.replicatetype, "pictures": ()}
-        parts |= {"warnings": self._warnings(name, warnings), "wants_figures": flags.draws}
+        parts |= {"warnings": warnings, "wants_figures": flags.draws}
         write_text(self.job.folder / f"{name}.html", self._render("maxent_page.html", row, **parts | more) + "\n")
 
     def _write_report(self, split: Split, modelled: Modelled, spread: Spread) -> None:
@@ -96,7 +104,8 @@ class Pages:
             tables=tables | {"responses": response_curves(model, data) if job.flags.responsecurves else []},
             test=None if split.test is None else TestSample(split.test, row["Test AUC"], row["Test gain"]),
             scale=job.flags.outputformat,
-            warnings=self._warnings(split.name, modelled.warnings),
+            replicate=self._replicate(self._species_of(split)),
+            warnings=self._warnings(self._species_of(split), modelled.warnings),
             notes=[each.text for each in self.notices if each.level == logging.INFO],
             record=self.record,
         )

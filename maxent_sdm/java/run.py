@@ -103,6 +103,7 @@ def _carry_out(plan: _Plan, output: Path, command: str, notices: Sequence[Notice
     failures: list[str] = []
     size, names = max(_MODELS_AT_ONCE // flags.replicates, 1), list(plan.species)
     batches = [names[start : start + size] for start in range(0, len(names), size)]
+    model_counts = {name: len(plan.species.get(name, ())) for name in inputs.samples}
     with open_workers(Execution(jobs=flags.jobs)) as workers:
         for batch in tracked(batches, "Modelling", len(batches)):
             with staging(output) as folder:
@@ -111,7 +112,7 @@ def _carry_out(plan: _Plan, output: Path, command: str, notices: Sequence[Notice
                 failures += failed.values()
                 if not fitted:
                     continue
-                pages = Pages(job, inputs.geometry, {"command": command}, set(inputs.samples), notices)
+                pages = Pages(job, inputs.geometry, {"command": command}, model_counts, notices)
                 rows = write_batch(fitted, plan.layout, pages, workers)
                 if not plan.layout.per_species_results(batch[0]):
                     plan.results.add([row for each in rows.values() for row in each])

@@ -86,6 +86,8 @@ def _can_be_fitted(species: str, records: int, splits: list[Split], flags: Flags
             warn(f"{species} is skipped: it has no test records, and applythresholdrule needs them.")
             return False
         warn(f"{species} has no test records, so it is fitted without test figures.")
+    if len(splits) < flags.replicates:
+        warn(f"{species} has {counted(records, 'usable record')}, so it gets as many folds, not {flags.replicates:,}.")
     if records < _FEW_RECORDS:
         warn(f"{species} has only {counted(records, 'usable record')}, so its model is very uncertain.")
     return True

@@ -1,6 +1,6 @@
 """The report of `sdm predict`. Its tables cover every species, and its maps as many as keep the page small."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from maxent_sdm.data.projection_summary import ProjectionSummary, SpeciesSummary
@@ -37,8 +37,11 @@ class _Budget:
         return drawn
 
 
-def write_projection_report(summary: ProjectionSummary) -> None:
-    """Write report.html in the output folder. A failure is a warning, since the maps are already whole."""
+def write_projection_report(summary: ProjectionSummary, replaced: Mapping[str, Collection[str]] | None = None) -> None:
+    """Write report.html in the output folder. A failure is a warning, since the maps are already whole.
+
+    `replaced` names the variables that each scenario has its own layer for.
+    """
     with warning_on_failure("The report"):
         budget = _Budget()
         richness = budget.draw(richness_maps(summary))
@@ -54,6 +57,8 @@ def write_projection_report(summary: ProjectionSummary) -> None:
             summary.output / "report.html",
             "projection.html",
             run=summary,
+            replaced=replaced or {},
+            variables=sorted({name for each in summary.species for name in each.variables}),
             richness=richness,
             species=species,
             incomplete=brief or budget.spent or len(summary.scenarios) > MOST_SCENARIOS,

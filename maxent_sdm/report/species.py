@@ -7,10 +7,18 @@ from importlib import import_module
 from pathlib import Path
 
 from maxent_sdm.evaluation.spreading import Spread
-from maxent_sdm.report.fit.content import Correction, SpeciesReport, TestSample
+from maxent_sdm.report.fit.content import Correction, Replicate, SpeciesReport, TestSample
 from maxent_sdm.report.surface import Surface
 
-__all__ = ["Correction", "SpeciesReport", "Surface", "TestSample", "libraries_loaded", "write_species_report"]
+__all__ = [
+    "Correction",
+    "Replicate",
+    "SpeciesReport",
+    "Surface",
+    "TestSample",
+    "libraries_loaded",
+    "write_species_report",
+]
 
 
 def _load_libraries() -> None:

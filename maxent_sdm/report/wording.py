@@ -21,6 +21,9 @@ SCALES = {
     "cumulative": "The cumulative scale runs from 0 to 100: the percentage of the modelled distribution that lies in "
     "places no more suitable than this one. It is not a probability of presence.",
 }
+CORRECTED_TRAINING_AUC = (
+    "That background rewards predicting where people looked, so a correction can lower this AUC, even below 0.5."
+)
 THRESHOLDS = {
     "mtp": "minimum training presence",
     "p10": "10th percentile of training presences",

@@ -30,6 +30,8 @@ def export(
             "among the target-group sites, and a .lambdas file cannot hold that cap. Add --drop-cap to export the "
             "model without it, or refit with --bias factor."
         )
+    if drop_cap and not capped:
+        raise InputError("--drop-cap has no effect: only --bias approx-factor gives a model a cap. Leave it out.")
     with folder.writing(texts, [each.path for each in stored]):
         for name, text in texts.items():
             write_text(folder.path / name, text)

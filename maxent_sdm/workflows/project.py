@@ -103,7 +103,7 @@ def project(
                 warnings=tuple(warnings_in(notices)),
                 command=command,
             )
-            _write_results(summary, report)
+            _write_results(summary, plan, report)
     return summary
 
 
@@ -159,10 +159,10 @@ def _tell_findings(
     return tuple(species)
 
 
-def _write_results(summary: ProjectionSummary, report: bool) -> None:
+def _write_results(summary: ProjectionSummary, plan: Plan, report: bool) -> None:
     if summary.threshold is not None:
         write_rows(summary.output / AREAS_FILE, findings.area_rows(summary.species))
     if report:
         from maxent_sdm.report.projection import write_projection_report
 
-        write_projection_report(summary)
+        write_projection_report(summary, plan.scenarios)

@@ -53,6 +53,12 @@ def test_the_cap_is_dropped_only_when_asked(sdm, fit):
     )
 
 
+def test_dropping_a_cap_that_is_not_there_is_refused(sdm, fit):
+    fit("--no-map")
+    assert "no effect" in sdm("export", "run", "--output", "java", "--drop-cap", exits=2).stderr
+    assert not Path("java").exists()
+
+
 def test_an_ensemble_is_refused(sdm, fit):
     fit("--ensemble", "--species", "newt", "--no-map")
     assert "ensemble" in sdm("export", "run", "--output", "java", "--drop-cap", exits=2).stderr

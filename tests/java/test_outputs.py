@@ -12,6 +12,7 @@ from maxent_sdm.io.rasters.cells import read_cells
 from maxent_sdm.io.rasters.stack import open_layers
 from maxent_sdm.java.flags import RULES
 from tests.support.java_maxent import column, read_asc, read_rows, results, write_asc
+from tests.support.pages import Page
 
 FROG = "Tree_frog"
 
@@ -197,3 +198,30 @@ def test_a_calibration_run_on_tables_loads_no_slow_library(layers):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "numpy" in loaded and not loaded & {"matplotlib", "pandas", "scipy", "rasterio"}
+
+
+def test_a_replicates_methods_name_the_species_and_count_the_sample_space(maxent):
+    folder = maxent("replicates=2", "bootstrap", "maximumbackground=50", "plots")
+    page, row = Page(folder / "Tree_frog_1.html").check(), read_rows(folder / "maxentResults.csv")[1]
+    assert page.row("Focal taxon")[1] == "Tree_frog" and "distribution of Tree_frog by" in page.methods
+    assert "one of 2 bootstrap replicates, so its records were drawn with replacement" in page.methods
+    assert f"had 50 points. Adding presence sites to it made {row['#Background points']}." in page.methods
+
+
+def test_a_flat_model_is_warned_of(maxent):
+    maxent()
+    assert "flat" not in maxent.told
+    folder = maxent("betamultiplier=1000")
+    assert "the model is flat" in maxent.told and "the model is flat" in Page(folder / "Tree_frog.html").text
+
+
+def test_fewer_folds_than_asked_for_are_warned_of(maxent):
+    Path("few.csv").write_text("".join(Path("frog.csv").read_text().splitlines(keepends=True)[:4]))
+    folder = maxent("-s", "few.csv", "replicates=5", "noremoveduplicates")
+    assert len(list(folder.glob("*.lambdas"))) == 3 and "as many folds, not 5" in maxent.told
+
+
+@pytest.mark.parametrize("option", ["-jar", "-cp"])
+def test_what_is_left_of_javas_own_command_is_explained(maxent, option):
+    maxent(option, "maxent.jar", exits=2)
+    assert f"Leave out {option} and its file" in maxent.told

@@ -1,5 +1,6 @@
 """The pages of `sdm evaluate`, `sdm predict` and `sdm selection-bias`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from maxent_sdm.report.projection import write_projection_report
 from maxent_sdm.report.projection_maps import range_change
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.report.survey import calibration, wilson_interval, write_survey_report
-from tests.support.pages import Page, report_of
+from tests.support.pages import Page, page_of, report_of
 from tests.support.rasters import placed, write_raster
 from tests.support.training import training
 
@@ -62,6 +63,13 @@ def test_projection_page_shows_the_areas_and_every_kind_of_map(projection):
     assert "temperature" in page.labels("Map: Most novel variable: hot")
 
 
+def test_projection_page_says_which_layers_each_scenario_replaced(projection, species_folder):
+    chosen = pd.read_csv(species_folder / "selection.csv").query("selected").variable
+    first, second = sorted(set(chosen) - {"temperature"})
+    told = Page(projection / "report.html").row("Scenario hot")[1]
+    assert told.endswith(f"Replaces temperature. Keeps the baseline's {first} and {second}.")
+
+
 def test_a_cell_is_lost_or_gained_only_where_both_maps_have_data():
     grid = Grid(0, 1, (1, 1), 7, 1)
     before, after = [0, 1, 0, 1, 1, np.nan, np.nan], [0, 0, 1, 1, np.nan, 1, 0]
@@ -102,3 +110,30 @@ def test_selection_bias_page_shows_the_tables(selection_bias):
     tests = pd.read_csv(selection_bias / "comparisons.csv").query("first == 'M2' and second == 'M4'")
     assert page.row("M4 − M2")[2::2] == [f"{p:.3f}" if p >= 0.001 else "<0.001" for p in tests.p]
     assert page.row(variables.variable[0])[-1] == f"×{variables.inflation[0]:.2f}"
+
+
+@pytest.mark.parametrize(
+    ("future", "change"),
+    [(RangeArea(0, 0, 400, 0), "−100.0%"), (RangeArea(700, 200, 100, 300), "+25.0%"), (RangeArea(50, 0, 0, 0), "–")],
+)
+def test_a_ranges_change_is_a_share_of_the_part_that_the_scenario_covers(future, change, tmp_path):
+    summary = summary_of(tmp_path, np.ones((4, 4)), 1)
+    baseline = replace(summary.species[0].scenarios[0], area=RangeArea(1000, 0, 0, 1000))
+    species = replace(summary.species[0], scenarios=(baseline, replace(baseline, name="part", area=future)))
+    write_projection_report(replace(summary, species=(species,), scenarios={"part": tmp_path}))
+    assert Page(tmp_path / "report.html").row("part")[2] == change
+
+
+@pytest.mark.parametrize("share", [0.0, 0.07])
+def test_novel_cells_in_the_baseline_are_explained(share, tmp_path):
+    summary = summary_of(tmp_path, np.ones((4, 4)), 1)
+    baseline = replace(summary.species[0].scenarios[0], novel_share=share)
+    write_projection_report(replace(summary, species=(replace(summary.species[0], scenarios=(baseline,)),)))
+    assert ("baseline can have novel cells" in Page(tmp_path / "report.html").text) == bool(share)
+
+
+def test_a_corrected_models_training_auc_is_not_said_to_flatter_it(run, species_folder, tmp_path):
+    for page in (Page(run / "report.html"), Page(species_folder / "report.html")):
+        assert "even below 0.5" in page.text and not re.search("flatters? a model", page.text)
+    plain = page_of(report_of(training()), tmp_path)
+    assert "flatter a model" in plain.text and "even below 0.5" not in plain.text

@@ -31,6 +31,16 @@ class Correction:
     """Cloglog on one grid, without and with the correction. Otherwise the background points are compared."""
 
 
+@dataclass(frozen=True)
+class Replicate:
+    """One of several models of a species, each with its own name and page."""
+
+    species: str
+    count: int
+    kind: str
+    """bootstrap, subsample or cross-validation."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SpeciesReport:
     """Only `model` and `data` are needed. A section whose input is missing is left out."""
@@ -45,6 +55,7 @@ class SpeciesReport:
     """Any of `evaluation.analysis.TABLES`."""
     validation: Row = field(default_factory=dict)
     test: TestSample | None = None
+    replicate: Replicate | None = None
     reference: str = "uniform"
     """What validation, importance and the sensitivity-specificity thresholds were scored against."""
 

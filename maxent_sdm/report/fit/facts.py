@@ -33,6 +33,7 @@ class Facts:
     def __init__(self, report: SpeciesReport) -> None:
         assert report.model.summary is not None
         self.report, self.model, self.fit = report, report.model, report.model.summary
+        self.taxon = report.replicate.species if report.replicate else report.model.species
         self.records = len(report.data.presences)
         self.reference = REFERENCES[report.reference]
         self.ensemble = len(self.model.members) > 1

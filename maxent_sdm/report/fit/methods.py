@@ -26,14 +26,21 @@ class Methods:
     @property
     def paragraph(self) -> str:
         opening = (
-            f"We modelled the distribution of {self._report.model.species} by maximum entropy "
+            f"We modelled the distribution of {self.facts.taxon} by maximum entropy "
             f"({self.cite('maxent')}) with maxent-sdm {__version__}, "
             f"from {counted(self.facts.records, 'presence record')} "
             f"and {counted(len(self._report.data.variables), 'environmental variable')}."
         )
-        data = (self.filters, self.background, self.correction)
+        data = (self.replicate, self.filters, self.background, self.correction)
         model = (self.selection, self.model, self.tuning, self.output)
         return sentences(opening, *data, *model, self.validation, self.scores, self.nulls, self.importance, self.refits)
+
+    @property
+    def replicate(self) -> str:
+        if (replicate := self._report.replicate) is None:
+            return ""
+        drawn = ", so its records were drawn with replacement" * (replicate.kind == "bootstrap")
+        return f"This model is one of {replicate.count:,} {replicate.kind} replicates{drawn}."
 
     @property
     def filters(self) -> str:
@@ -52,6 +59,12 @@ class Methods:
 
     @property
     def background(self) -> str:
+        total = self._fit.background
+        added = self._fit.bias != "approx-factor" and total > len(self._report.data.background)
+        return sentences(self._background_drawn, added and f"Adding presence sites to it made {total:,}.")
+
+    @property
+    def _background_drawn(self) -> str:
         settings, sites = self._settings, self._report.data.background
         if settings is None:
             return f"The background had {counted(len(sites), 'point')}."
@@ -161,7 +174,8 @@ class Methods:
     def output(self) -> str:
         scale = self._report.scale
         source = f" ({self.cite('cloglog')})" if scale == "cloglog" else ""
-        capped = " and predictions capped at their training maximum" if self._fit.bias == "approx-factor" else ""
+        whose = "each member's " * self.facts.ensemble
+        capped = f" and {whose}predictions capped at their training maximum" * (self._fit.bias == "approx-factor")
         return sentences(
             f"Predictions are on the {scale} scale{source}, and are read as relative suitability.",
             self._settings and f"Variables were clamped to their training range{capped}.",
@@ -197,7 +211,7 @@ class Methods:
     def scores(self) -> str:
         summary, test = self._report.summary, self._report.test
         if not self.facts.validated:
-            return f"Their AUC against the background was {fixed(test.auc)}." if test else ""
+            return f"The test AUC against the background was {fixed(test.auc)}." if test else ""
 
         def score(name: str) -> str:
             spread = summary.get(f"{name}_sd")

@@ -30,7 +30,7 @@ def _overview(facts: Facts) -> Section:
     return {
         "Authorship": "",
         "Model objective": "",
-        "Focal taxon": report.model.species,
+        "Focal taxon": facts.taxon,
         "Location": "",
         "Spatial extent": _extent(report),
         "Spatial resolution": _resolution(report),
@@ -75,7 +75,7 @@ def _data(methods: Methods) -> Section:
         "Cleaning and filtering": sentences(methods.filters, dropped and f"Dropped: {dropped}."),
         "Background data": methods.background,
         "Errors and biases": methods.correction,
-        "Data partitioning": methods.validation,
+        "Data partitioning": sentences(methods.replicate, methods.validation),
         "Predictor variables": f"{listed(names, 100)}.",
         "Predictor sources and processing": "",
         "Coordinate reference system": report.crs or "",
@@ -117,11 +117,10 @@ def _assessment(methods: Methods) -> Section:
 def _prediction(methods: Methods) -> Section:
     report = methods.facts.report
     ensemble = methods.facts.ensemble and "The standard deviation among the ensemble's members."
+    folds = methods.facts.validated and "The spread of scores and responses over folds."
+    replicates = report.replicate and f"The spread over the species' {report.replicate.count:,} replicates."
     return {
         "Prediction output": methods.output,
-        "Uncertainty quantification": sentences(
-            methods.refits, ensemble, methods.facts.validated and "The spread of scores and responses over folds."
-        )
-        or "None in this run.",
+        "Uncertainty quantification": sentences(methods.refits, ensemble, folds, replicates) or "None in this run.",
         "Transfer and novel environments": "None in this run." if report.settings else "",
     }
