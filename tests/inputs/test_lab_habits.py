@@ -38,6 +38,7 @@ def test_absences_are_dropped_under_other_names_for_presence(tmp_path, name):
     [
         ({"GuloGulo": 1 * FOUND}, True),
         ({"species": "a", "wolf_detected": FOUND}, True),
+        ({"species": "a", "type": np.where(FOUND, "presence", "absence")}, True),
         ({"GuloGulo": 1}, False),
         ({"species": "a", "captive_cultivated": FOUND}, False),
     ],
@@ -76,9 +77,10 @@ def test_epithets_are_joined_to_their_genus(tmp_path, species, options, names):
         ("lon_deg,lon_min,lat_deg,lat_min\n65,23,10,5\n", "'lon_min' seems to hold the minutes"),
         ("Longitude,E/W,Latitude,N/S\n65.4,W,10.1,N\n", "'E/W' seems to hold the hemisphere"),
         ("lon,lat,lat_dir\n65.4,10.1,South\n", "'lat_dir' seems to hold the hemisphere"),
+        ("species,WKT\na,POINT (1 2)\n", "in the one column 'WKT'"),
     ],
 )
-def test_a_coordinate_in_several_columns_is_refused(tmp_path, text, cause):
+def test_coordinates_need_one_column_each(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         prepared(save(tmp_path / "r.csv", text))
 
@@ -124,3 +126,38 @@ def test_a_shapefile_is_found_in_its_folder(tmp_path, layers, packed):
         area = shutil.make_archive(area, "zip", tmp_path, area.name)
     study, _ = prepared(save(tmp_path / "r.csv", SITES), layers=[layers], study_area=area)
     assert len(study.background) == 10 * ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("dwc:occurrenceStatus", ("present", "absent")),
+        ("pa", ("presence", "pseudo-absence")),
+        ("status", ("confirmed", "not detected")),
+    ],
+)
+def test_absences_are_dropped_in_other_words(tmp_path, name, words):
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(**{name: np.where(FOUND, *words)})))
+    assert statuses(study) == ["kept"] * 45 + ["absence"] * 15
+
+
+def test_latin_names_under_an_unknown_header_are_pointed_out(tmp_path):
+    records = SITES.assign(Lieu="Mont Blanc", Nom=np.where(FOUND, "Quercus alba", "Populus alba"))
+    assert "--species-column 'Nom'" in prepared(save(tmp_path / "r.csv", records))[1]
+
+
+def test_degrees_are_not_taken_as_metres_beside_the_origin(tmp_path):
+    grid = {"west": -1_500_000, "north": 1_000_000, "size": 100_000, "crs": "+proj=laea +lat_0=-5 +lon_0=-55"}
+    layers = [save_layers(tmp_path / "env", **grid)]
+    records = save(tmp_path / "r.csv", SITES.set_axis(["x", "y"], axis=1))
+    with pytest.raises(InputError, match=r"look like degrees.*--crs EPSG:4326"):
+        prepared(records, layers=layers)
+    assert len(prepared(records, layers=layers, crs="EPSG:4326")[0].species[0].data.presences) > 40
+
+
+def test_crs_places_a_study_area_on_layers_that_state_no_system(tmp_path):
+    grid, crs = {"west": -1_500_000, "north": 1_000_000, "size": 100_000}, "+proj=laea +lat_0=-5 +lon_0=-55"
+    records, area = save(tmp_path / "r.csv", SITES), write_geojson(tmp_path / "a.geojson", [box(-65, -10, -55, 0)])
+    stated, _ = prepared(records, layers=[save_layers(tmp_path / "a", crs=crs, **grid)], study_area=area)
+    unstated, _ = prepared(records, layers=[save_layers(tmp_path / "b", crs=None, **grid)], study_area=area, crs=crs)
+    assert 100 < len(stated.background) == len(unstated.background) < 140

@@ -10,7 +10,7 @@ from maxent_sdm.io.rasters.layer import Layer
 
 _WHOLE_FILLS = (-999, -9999, -32767, -32768, -99999, -999999, -2147483647, -2147483648, 2147483647, 4294967295)
 _FLOAT_FILLS = (-999.9, -9999.9, 1e20, -1e20)  # as climate models write them
-_FILL_VALUES = (*_WHOLE_FILLS, *_FLOAT_FILLS, *np.float32(_FLOAT_FILLS).tolist())
+_FILL_VALUES = (*_WHOLE_FILLS, *_FLOAT_FILLS, *(float(np.float32(fill)) for fill in _FLOAT_FILLS))
 _TOP_OF_INT16 = 32767  # a fill value only in that type, so that other layers with large values stay quick to read
 _DOUBTFUL = 65535  # a fill value in most files, but real in some of CHELSA's
 _HUGE = 1e30

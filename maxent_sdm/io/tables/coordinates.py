@@ -63,10 +63,6 @@ def find_coordinates(table: Table, x_column: str | None, y_column: str | None, i
     raise _not_found(table, [axis for axis in "xy" if not found[axis]])
 
 
-def has_coordinates(table: Table, x_column: str | None, y_column: str | None) -> bool:
-    return bool(x_column or y_column or {"x", "y"} <= headers.roles(table.names))
-
-
 def _named(table: Table, axis: str, in_degrees: bool | None, given: dict[str, int]) -> list[int]:
     wanted = [(axis, True), (axis, False)] if in_degrees is None else [(axis, in_degrees)]
     return [at for at, name in enumerate(table.names) if headers.axis_of(name) in wanted and at not in given.values()]
@@ -106,6 +102,11 @@ def _not_found(table: Table, axes: list[str]) -> InputError:
     if sum(read_number(name)[1] != TEXT for name in names) >= 2:
         return InputError(
             f"{table.label} has no header: its first row is {listed}. Add a row of names, such as species,lon,lat."
+        )
+    if shapes := [name for name in names if headers.key(name) in ("geometry", "geom", "thegeom", "wkt", "geo")]:
+        return InputError(
+            f"{table.label} keeps its places in the one column '{shapes[0]}'. Export it again with a column for x and "
+            "one for y (in QGIS, GEOMETRY=AS_XY; in R, st_coordinates), or name them with --x-column and --y-column."
         )
     return InputError(
         f"{table.label} has no column named like {' or like '.join(_WORDS[axis] for axis in axes)}. "

@@ -15,9 +15,10 @@ def _ranks(*ranks: str) -> Ranks:
 
 SPECIES = _ranks(
     "species",
-    "scientificname speciesname sciname latinname binomial binomialname taxonspeciesname individualtaxoncanonicalname",
+    "scientificname speciesname sciname latinname binomial binomialname taxonspeciesname",
     "taxon taxonname acceptedscientificname acceptedname sp spp spname especie especies espece specie genusspecies "
-    "nombrecientifico nomecientifico nomscientifique artname wissenschaftlichername",
+    "nombrecientifico nomecientifico nomscientifique artname wissenschaftlichername "
+    "individualtaxoncanonicalname scrubbedspeciesbinomial",
     "speciescode spcode speciesid spid taxa commonname vernacularname",
 )
 PRESENCE = _ranks(
@@ -58,8 +59,9 @@ _IDENTIFIER = re.compile(
 
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
-    """Equal for names that differ only in case, accents, spacing or punctuation."""
-    return "".join(letter for letter in unicodedata.normalize("NFKD", name).casefold() if letter.isalnum())
+    """Equal for names that differ only in case, accents, spacing, punctuation or Darwin Core's prefix."""
+    text = unicodedata.normalize("NFKD", name).casefold().removeprefix("dwc:").removeprefix("dwc.")
+    return "".join(letter for letter in text if letter.isalnum())
 
 
 @lru_cache(maxsize=4096)

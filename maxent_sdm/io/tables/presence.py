@@ -17,12 +17,14 @@ _PRESENT = "true t yes y present presence p pres x + detected found seen observe
 _ABSENT = "false f no n absent absence a abs notdetected undetected nondetection notfound notseen non nein não ausente"
 _WORDS = dict.fromkeys([*_PRESENT.split(), "wahr", "vrai", "verdadero", "verdadeiro", "présent"], PRESENT)
 _WORDS |= dict.fromkeys([*_ABSENT.split(), "falsch", "faux", "falso", "unoccupied", "notobserved"], ABSENT)
+_WORDS |= dict.fromkeys(["pseudoabsence", "background"], ABSENT)
 _WITH_LEGEND = re.compile(
     r"(presen(?:ce|t)|pres|pa|occurr?ence|detect(?:ed|ion)|occupied)"
     r"(?:[01]{2}|yn|yesno|tf|truefalse|binary|bin|code|absen(?:ce|t)|[01](?:presen(?:ce|t)|absen(?:ce|t)|yes|no))+"
 )
 _HINT = re.compile(r"presen|absen|occur|detect|sighted|captured|recorded$|^(label|class|resp|target|outcome)$")
-_YES_OR_NO = frozenset({"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n", "present", "absent"})
+_OUTRIGHT = frozenset({"present", "absent", "presence", "absence", "pseudo-absence", "pseudoabsence", "background"})
+_YES_OR_NO = _OUTRIGHT | {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n"}
 
 
 def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
@@ -33,12 +35,12 @@ def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
 
 
 def possible_presence_columns(table: Table, taken: Collection[int | None], any_name: bool) -> list[int]:
-    """Columns that start with only yes and no. Unless `any_name` will do, their names must hint at presence."""
+    """Columns that start with only yes and no. Unless `any_name` will do, a name or word must hint at presence."""
     found = []
     for at, name in enumerate(table.names):
-        if name and at not in taken and (any_name or _HINT.search(headers.key(name))):
+        if name and at not in taken:
             cells = {cell.lower() for cell in table.first_cells(at)} - {"", "na"}
-            if cells and cells <= _YES_OR_NO:
+            if cells and cells <= (_YES_OR_NO if any_name or _HINT.search(headers.key(name)) else _OUTRIGHT):
                 found.append(at)
     return found
 

@@ -15,6 +15,8 @@ from maxent_sdm.io.tables.column import Column, Labels
 from maxent_sdm.io.tables.table import Table
 
 _SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xlsx|xlsm|xlsb|xls|ods|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
+_MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^name$|^art$|^genus$|^organism")
+_BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]{3,}")
 _EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?")
 
 
@@ -32,6 +34,18 @@ def find_genus(table: Table, species: int | None) -> int | None:
     names = [cell for cell in table.first_cells(species) if cell]
     epithets = sum(bool(_EPITHET.fullmatch(name)) for name in names)
     return genera[0] if epithets > len(names) / 2 else None
+
+
+def possible_species_column(table: Table) -> str | None:
+    """A column that only its name's stem or its Latin-looking cells suggest."""
+    for name in table.names:
+        if _MAY_BE_SPECIES.search(headers.key(name)):
+            return name
+    for position, name in enumerate(table.names):
+        cells = table.first_cells(position)
+        if name and sum(bool(_BINOMIAL.fullmatch(cell)) for cell in cells) > 0.8 * len(cells):
+            return name
+    return None
 
 
 def species_from_file_name(table: Table) -> str:

@@ -81,7 +81,23 @@ def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | No
             f"{points.label}: '{points.x_column.name}' and '{points.y_column.name}' do not hold degrees, so they are "
             "taken to be in the layers' coordinate system. Give --crs to be sure."
         )
+    _refuse_degrees_at_origin(points, frame)
     return None, frame.geometry.geographic
+
+
+def _refuse_degrees_at_origin(points: Points, frame: Frame) -> None:
+    """Degrees that are taken as metres all land beside the projection's origin, which many a map includes."""
+    if frame.grid is None or frame.crs is None or frame.geometry.geographic:
+        return
+    if looks_projected(points) or not _mostly_on_grid(points, frame):
+        return
+    from maxent_sdm.io.rasters.crs import transform_points
+
+    if frame.grid.cells_of(*transform_points(points.x[:1000], points.y[:1000], _WGS84, frame.crs))[2].any():
+        raise InputError(
+            f"{points.label}: '{points.x_column.name}' and '{points.y_column.name}' look like degrees, while the "
+            "layers are projected. Add --crs EPSG:4326, or give --crs the layers' system if they are in that."
+        )
 
 
 def _route(

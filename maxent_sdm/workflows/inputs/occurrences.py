@@ -22,7 +22,13 @@ from maxent_sdm.io.tables.presence import (
     presence_columns,
     read_presence,
 )
-from maxent_sdm.io.tables.species import find_genus, find_species, read_names, species_from_file_name
+from maxent_sdm.io.tables.species import (
+    find_genus,
+    find_species,
+    possible_species_column,
+    read_names,
+    species_from_file_name,
+)
 from maxent_sdm.io.tables.table import Table, open_table
 from maxent_sdm.settings.choices import parse_years
 from maxent_sdm.settings.settings import PathLike, Settings
@@ -31,7 +37,7 @@ from maxent_sdm.workflows.inputs.table_variables import variable_positions
 
 _RENAME = "Rename or delete one of them"
 _NAME = re.compile(r"\w+( [\w.-]+){0,2}")
-_MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^name$|^art$|^genus$|^organism")
+_SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen)", re.IGNORECASE)
 
 
 def read_occurrences(path: PathLike, settings: Settings, variables: Collection[str], main: bool) -> SiteTable:
@@ -96,8 +102,8 @@ def _read_species(records: SiteTable, main: bool) -> None:
         name = species_from_file_name(records.table)
         fates.species = Labels([name], np.zeros(len(fates), np.int32))
         told = f"{records.label} has no species column, so all its records are taken as one species, {name}."
-        if likely := [each for each in records.table.names if _MAY_BE_SPECIES.search(headers.key(each))]:
-            notices.warn(f"{told} If '{likely[0]}' holds the species, add --species-column '{likely[0]}'.")
+        if likely := possible_species_column(records.table):
+            notices.warn(f"{told} If '{likely}' holds the species, add --species-column '{likely}'.")
         else:
             notices.note(told)
 
@@ -150,7 +156,7 @@ def _presence_states(column: Column, records: SiteTable) -> Integers:
     if unclear.any() and headers.is_among(column.name, headers.PRESENCE[-1:]):
         # A column named like "status" often holds something else, in which a 0 or an A is not an absence.
         labels = column.labels()
-        return labels.spread((ABSENT if name.lower().startswith("absen") else BLANK for name in labels.names), BLANK)
+        return labels.spread((ABSENT if _SAYS_ABSENT.match(name) else BLANK for name in labels.names), BLANK)
     if unclear.any():
         notices.warn(
             f"{column.place(unclear.argmax())} is neither a presence nor an absence. "
