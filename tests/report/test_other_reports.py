@@ -1,5 +1,6 @@
 """The pages of `sdm evaluate`, `sdm predict` and `sdm selection-bias`."""
 
+import html
 import re
 from dataclasses import replace
 
@@ -130,6 +131,12 @@ def test_novel_cells_in_the_baseline_are_explained(share, tmp_path):
     baseline = replace(summary.species[0].scenarios[0], novel_share=share)
     write_projection_report(replace(summary, species=(replace(summary.species[0], scenarios=(baseline,)),)))
     assert ("baseline can have novel cells" in Page(tmp_path / "report.html").text) == bool(share)
+
+
+def test_a_table_in_a_warning_keeps_its_lines_and_columns(tmp_path):
+    table = "  west  layers\n  175   <heat>"
+    write_projection_report(replace(summary_of(tmp_path, np.ones((4, 4)), 1), warnings=(f"Extents differ:\n{table}",)))
+    assert f'differ:<pre class="aligned">{html.escape(table)}</pre>' in Page(tmp_path / "report.html").check().html
 
 
 def test_a_corrected_models_training_auc_is_not_said_to_flatter_it(run, species_folder, tmp_path):
