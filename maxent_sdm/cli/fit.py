@@ -11,7 +11,7 @@ from maxent_sdm.errors import RunError
 from maxent_sdm.notices import note
 from maxent_sdm.settings import choices
 
-_SHOWN = ("species", "status", "presences", "bias", "terms", "gain", "train_auc", "cv_auc", "cv_auc_sd", "null_p")
+_SHOWN = ("species", "status", "presences", "bias", "terms", "gain", "cv_auc", "cv_auc_sd", "cv_reference", "null_p")
 
 
 @click.command("fit")

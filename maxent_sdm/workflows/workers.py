@@ -47,7 +47,7 @@ def _call_on(shared: tuple[Callable[[Any], Any], Sequence[Any]], position: int) 
 @contextmanager
 def open_workers(execution: Execution) -> Iterator[Workers]:
     # One BLAS thread everywhere, so that no number depends on how the work is split.
-    with threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"), execution.in_force():
         if execution.scheduler is not None:
             from maxent_sdm.workflows.cluster import connected
 

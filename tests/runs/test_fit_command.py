@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from maxent_sdm.evaluation import analysis
+from maxent_sdm.io.rasters.reader import StackReader
 from tests.support.training import write_tables
 
 LEAN = ("--no-report", "--jobs", 1)
@@ -188,6 +189,16 @@ def test_the_layers_folder_cannot_be_the_output(sdm, sample_data, tmp_path):
 def test_a_buffer_that_leaves_mostly_the_species_own_sites_is_named(sdm, tables, tmp_path):
     options = (*tables, *LEAN, "--species", "alpha", "--bias", "approx-factor", "--cv", "none")
     assert "of the target-group sites within" in sdm("fit", *options, "--buffer", 30, "--output", tmp_path).stderr
+
+
+def test_jobs_also_limits_the_threads_that_read_rasters(sdm, sample_data, tmp_path, monkeypatch):
+    threads, start = set(), StackReader.__init__
+    monkeypatch.setattr(
+        StackReader, "__init__", lambda self, stack, count: threads.add(count) or start(self, stack, count)
+    )
+    inputs = ("--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv")
+    sdm("fit", *inputs, *LEAN, "--features", "l", "--cv", "none", "--output", tmp_path)
+    assert threads == {1}
 
 
 def test_quiet_leaves_only_warnings(sdm, tables, tmp_path):
