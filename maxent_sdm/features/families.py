@@ -99,7 +99,7 @@ class Knots:
         return self._sums(totals(self._sorted.level_of[points], weights, len(self._sorted.levels)), power)
 
     def _sums(self, masses: Floats, power: int) -> Floats:
-        parts = []
+        parts: list[Floats] = []
         if self._hinges:
             for sums, scale in ((excess_sums, self._per_rise), (shortfall_sums, self._per_fall)):
                 parts.append(sums(masses, self._sorted.half_gaps, power) * (scale if power == 1 else scale * scale))
