@@ -164,3 +164,96 @@ def test_ebird(tmp_path, content):
     assert kept_records(prepared(path, years="2010-2020")[0]) == CLEAN[:1]
     with pytest.raises(InputError, match="--max-uncertainty needs"):
         prepared(path, max_uncertainty=10)
+
+
+def test_inaturalist_with_its_taxon_columns_and_public_accuracy(tmp_path):
+    text = (
+        "latitude,longitude,positional_accuracy,public_positional_accuracy,scientific_name,taxon_species_name\n"
+        f"-10.25,-65.5,8,8,{SLOTH},{SLOTH}\n2.75,-60.125,,,{SLOTH},{SLOTH}\n"
+        f"1,-61,8,28000,{SLOTH},{SLOTH}\n2,-62,,28000,{SLOTH},{SLOTH}\n3,-63,500,,{SLOTH},{SLOTH}\n"
+    )
+    study, _ = prepared(save(tmp_path / "o.csv", text), max_uncertainty=100)
+    assert kept_records(study) == CLEAN
+    assert study.tables[0].columns["species"] == "scientific_name"
+
+
+def test_my_ebird_data_ends_its_rows_early_without_a_warning(tmp_path):
+    text = (
+        "Submission ID,Common Name,Scientific Name,Count,Latitude,Longitude,Date,Breeding Code,Comments\n"
+        f'S1,Sloth,{SLOTH},X,-10.25,-65.5,11-21-2015\nS2,Sloth,{SLOTH},2,2.75,-60.125,11-21-2015,,"a, b"\n'
+    )
+    study, told = prepared(save(tmp_path / "MyEBirdData.csv", text), years="2015")
+    assert (kept_records(study), told) == (CLEAN, "")
+
+
+@pytest.mark.parametrize("first", ["LAST EDITED DATE", "modified"])
+def test_stray_quotes_of_neighbouring_rows_in_unquoted_downloads(tmp_path, first):
+    rows = [f'a|5 mi N"|{row / 4}|-60.5|{SLOTH}|' + ('"tame' if row % 7 == 3 else "") for row in range(60)]
+    text = tabs(f"{first}|locality|decimallatitude|decimallongitude|scientificname|remarks", *rows)
+    study, _ = prepared(save(tmp_path / "o.txt", text))
+    assert kept_records(study) == [(SLOTH, -60.5, row / 4) for row in range(60)]
+
+
+def test_a_blank_status_is_an_absence_if_the_count_or_the_flag_says_so(tmp_path):
+    rows = ["present|0|false", "||false", "|3|", "|0|", "||true", "absent|2|false"]
+    header = "species|decimalLongitude|decimalLatitude|occurrenceStatus|individualCount|absence"
+    text = tabs(header, *(f"{SLOTH}|-60|{at}|{row}" for at, row in enumerate(rows)))
+    study, told = prepared(save(tmp_path / "obis.txt", text))
+    assert statuses(study) == ["kept"] * 3 + ["absence"] * 3
+    assert "where that is blank in 'individualCount' or 'absence'" in told
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "name,longitude,latitude,date,uncertainty,prov",
+        "species,lon,lat,earliestDateCollected,coordUncertaintyM,downloadDate",
+        "sciName,lng,lat,obsDt,uncertainty,comName",
+        "Scientific name,Longitude (WGS84),Latitude (WGS84),Start date,Coordinate uncertainty (m),Genus",
+        "Scientific Name,Longitude - processed,Latitude - processed,Event Date - parsed,"
+        "Coordinate Uncertainty in Metres - parsed,Latitude - original",
+    ],
+    ids=["spocc", "dismo", "ebird-api", "nbn", "ala"],
+)
+def test_the_column_names_of_other_sources(tmp_path, header):
+    rows = ["-65.5,-10.25,2001-02-03,5", "-60.125,2.75,2002-02-03,5", "-61,1,1980-01-01,5", "-62,1,2001-01-01,900"]
+    text = header + "".join(f"\n{SLOTH},{row},gbif" for row in rows)
+    assert kept_records(prepared(save(tmp_path / "o.csv", text), years="2000-", max_uncertainty=10)[0]) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "names, chosen, warned",
+    [
+        (["Solanum acaule", "Solanum acaule Bitter"], (), True),
+        (["Puma concolor (Linnaeus, 1771)", "Puma concolor L."], (), True),
+        (["Solanum acaule", "Solanum acaule Bitter", SLOTH], ("solanum acaule",), True),
+        (["Solanum acaule", "Solanum acaule Bitter", SLOTH], (SLOTH,), False),
+        (["Solanum acaule", "Solanum acaule Bitter subsp. punae", "Solanum acaule punae"], (), False),
+        (["Puma concolor North", "Puma concolor South", "Carex sp. A", "Carex sp. B"], (), False),
+    ],
+)
+def test_names_that_differ_only_in_their_authors_get_a_warning(tmp_path, names, chosen, warned):
+    text = tabs("species|lon|lat", *(f"{name}|-60|1" for name in names))
+    _, told = prepared(save(tmp_path / "o.txt", text), species=chosen)
+    assert ("differ only in their authors" in told) == warned
+
+
+def test_a_name_beside_a_province_is_not_the_species(tmp_path):
+    study, _ = prepared(save(tmp_path / "sloth.csv", "name,prov,lon,lat\nHill,Acre,-60,1\n"))
+    assert kept_records(study) == [("sloth", -60, 1)]
+
+
+def test_events_take_their_place_from_their_ancestors(tmp_path):
+    terms = ["", "eventID", "parentEventID", "decimalLongitude", "decimalLatitude"]
+    events = ["1|tow|station||", "2|station|cruise|-65.5|-10.25", "3|cruise||1|1", "4|net|tow||", "5|jar|net||"]
+    events += ["6|dive|cruise|-60.125|2.75", "7|loop|loop||", "8||||"]
+    files = {
+        "meta.xml": meta(
+            descriptor("Event", "event.txt", terms, TABBED),
+            descriptor("Occurrence", "occurrence.txt", ["", "scientificName"], TABBED, "extension"),
+        ),
+        "event.txt": tabs("id|event|parent|lon|lat", *events),
+        "occurrence.txt": tabs("id|name", *(f"{key}|{SLOTH}" for key in "5678")),
+    }
+    study, _ = prepared(save(tmp_path / "a.zip", zipped(files)))
+    assert (kept_records(study), statuses(study)[2:]) == (CLEAN, ["no-coordinates"] * 2)

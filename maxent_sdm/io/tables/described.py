@@ -10,9 +10,11 @@ from maxent_sdm.io.tables.source import Source
 from maxent_sdm.io.tables.table import Cells, Table
 from maxent_sdm.io.tables.tokenizer import Part
 
+_LINEAGE = ("eventID", "parentEventID")
+
 
 class DescribedTable(Table):
-    """A blank cell takes its event's value, and failing that the default in meta.xml."""
+    """A blank cell takes its event's value, then a parent event's, and failing that the default in meta.xml."""
 
     def __init__(self, path: Path, source: Source) -> None:
         super().__init__(path, source)
@@ -28,10 +30,14 @@ class DescribedTable(Table):
         parts = {position: cells[position].parts for position in positions}
         if self._events:
             shared = [position for position in parts if self.names[position] in set(self._events.names) - {""}]
-            events = self._events.read([self._events.key, *(self.names[position] for position in shared)])
+            lineage = _LINEAGE if set(_LINEAGE) <= set(self._events.names) else ()
+            events = self._events.read([self._events.key, *lineage, *(self.names[position] for position in shared)])
+            parents = _parent_rows(events) if lineage else None
             rows = self._event_rows(cells[self.key].parts, events[self._events.key].parts)
             for position in shared:
                 values = np.concatenate([*events[self.names[position]].parts, np.array([b""])])
+                if parents is not None:
+                    values = _inherited(values, parents)
                 parts[position] = [_filled(part, values[row]) for part, row in zip(parts[position], rows, strict=True)]
         for position in parts:
             if default := self._defaults.get(self.names[position]):
@@ -47,6 +53,22 @@ class DescribedTable(Table):
                 "Unpack the archive, and give a table with coordinates on every row."
             )
         return [np.array([row_of.get(key, -1) for key in part.tolist()]) for part in keys]
+
+
+def _parent_rows(events: Cells) -> np.ndarray:
+    """Row -1, which is added at the end, stands for no event."""
+    ids, parents = (events[name].texts() for name in _LINEAGE)
+    row_of = {key: row for row, key in enumerate(ids) if key}
+    return np.array([*(row_of.get(key, -1) for key in parents), -1])
+
+
+def _inherited(values: Part, parents: np.ndarray) -> Part:
+    """Each round looks twice as far up, so that events that are their own ancestors cannot keep it going."""
+    for _ in range(len(parents).bit_length()):
+        if (parents < 0).all():
+            break
+        values, parents = _filled(values, values[parents]), parents[parents]
+    return values
 
 
 def _filled(part: Part, others: Part) -> Part:

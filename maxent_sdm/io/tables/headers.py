@@ -15,7 +15,8 @@ def _ranks(*ranks: str) -> Ranks:
 
 SPECIES = _ranks(
     "species",
-    "scientificname speciesname sciname latinname binomial binomialname taxonspeciesname",
+    "scientificname speciesname sciname latinname binomial binomialname",
+    "taxonspeciesname",
     "taxon taxonname acceptedscientificname acceptedname sp spp spname especie especies espece specie genusspecies "
     "nombrecientifico nomecientifico nomscientifique artname wissenschaftlichername "
     "individualtaxoncanonicalname scrubbedspeciesbinomial",
@@ -32,10 +33,16 @@ PRESENCE = _ranks(
 UNCERTAINTY = _ranks(
     "coordinateuncertaintyinmeters coordinateuncertaintyinmetres positionalaccuracy",
     "coordinateuncertainty coordinateuncertaintym uncertainty uncertaintym accuracy accuracym",
+    "coorduncertaintym coordinateuncertaintyinmetresparsed publicpositionalaccuracy",
 )
+PUBLIC_UNCERTAINTY = _ranks("publicpositionalaccuracy")
 GENUS = _ranks("genus genero gattung")
-YEAR = _ranks("year yr ano annee jahr")
-DATE = _ranks("eventdate observedon observationdate", "date dateobserved collectiondate fecha datum")
+YEAR = _ranks("year yr ano annee jahr", "yearparsed")
+DATE = _ranks(
+    "eventdate observedon observationdate",
+    "date dateobserved collectiondate fecha datum",
+    "obsdt earliestdatecollected eventdateparsed startdate dateyear",
+)
 OBSCURED = _ranks("coordinatesobscured")
 
 _AXES = {
@@ -45,7 +52,7 @@ _AXES = {
     ("y", False): "y northing northings north utmn hochwert",
 }
 _QUALIFIER = "decimal|dec|dd|dms|degrees?|deg|wgs(?:19)?84|gps|coordinates?|coords?|point|site|geo|utm|dwc|location"
-_UNIT = "in|m|meters|metres|e|n|epsg\\d+"
+_UNIT = "processed|in|m|meters|metres|e|n|epsg\\d+"
 _AXIS_NAMES = {
     axis: re.compile(f"(?:{_QUALIFIER})*(?:{words.replace(' ', '|')})(?:{_QUALIFIER})*")
     for axis, words in _AXES.items()

@@ -16,7 +16,7 @@ _SAMPLE_LINES = (30, 300)
 _NUMBER = re.compile(rb"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _HINT = re.compile(rb'"?sep=([^\w\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_UNQUOTED_DOWNLOAD = re.compile(rb"(gbifID|GLOBAL UNIQUE IDENTIFIER)\t")
+_UNQUOTED_DOWNLOAD = re.compile(rb"(gbifID|GLOBAL UNIQUE IDENTIFIER|LAST EDITED DATE)\t")
 
 
 @dataclass(frozen=True)

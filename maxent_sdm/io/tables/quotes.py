@@ -99,8 +99,9 @@ def _pair_by_chance(text: bytes, start: int, end: int, delimiter: bytes, width: 
     """Whether the lines that the marks span are whole rows without them, and the marks would swallow their numbers."""
     line_start = text.rfind(b"\n", 0, start) + 1
     lines = [line.split(delimiter) for line in text[line_start : text.find(b"\n", end)].split(b"\n")]
-    if len(lines) == 1:
-        return len(lines[0]) == width
+    all_whole = all(len(cells) == width for cells in lines)
+    if len(lines) == 1 or (all_whole and delimiter == b"\t"):  # free text holds commas, but hardly ever tabs
+        return all_whole
     opened, closed = text.count(delimiter, line_start, start), text.count(delimiter, text.rfind(b"\n", 0, end), end)
     numbers = [
         (line, place)
@@ -111,5 +112,4 @@ def _pair_by_chance(text: bytes, start: int, end: int, delimiter: bytes, width: 
     ]
     swallowed = {place for line, place in numbers if (0, opened) < (line, place) < (len(lines) - 1, closed)}
     lines_with = Counter(place for _, place in numbers)
-    all_whole = all(len(cells) == width for cells in lines)
     return any(all_whole or lines_with[place] > 1 for place in swallowed)

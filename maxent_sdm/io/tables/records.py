@@ -18,6 +18,7 @@ from maxent_sdm.io.tables.tokenizer import Block, blocks
 PIECE_BYTES = 2**21
 _BOM = b"\xef\xbb\xbf"
 _TOTAL = re.compile(rb'(sub|grand )?totals?[: "]*', re.IGNORECASE)
+_MY_EBIRD_DATA = ("Submission ID", "Common Name")  # its rows end at their last filled cell
 _FILLER = b' \t"\n\xc2\xa0'
 
 
@@ -38,7 +39,7 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, Mask]
         uneven.append(block.lines[(block.counts != layout.dialect.width) & ~lone])
         stray += [line for line in block.stray_lines if line >= layout.first_line][:1]
         yield block, lone | (block.counts < min(3, layout.dialect.width, _named_width(layout)))
-    if total and len(lines := np.concatenate(uneven)):
+    if total and layout.names[:2] != _MY_EBIRD_DATA and len(lines := np.concatenate(uneven)):
         notices.warn(
             f"{source.label}: {notices.counted(len(lines), 'row has', 'rows have')} more or fewer cells than the usual "
             f"{layout.dialect.width}, first on line {lines[0]}. Check that no cell is in the wrong column."

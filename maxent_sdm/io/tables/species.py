@@ -17,13 +17,23 @@ from maxent_sdm.io.tables.table import Table
 _SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xlsx|xlsm|xlsb|xls|ods|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
 _MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^name$|^art$|^genus$|^organism")
 _BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]{3,}")
+_AUTHORED = re.compile(r"([A-Z][a-z]+ [a-z][a-z-]{2,}) ((?:\(|(?:de|von|van) )?[A-ZÀ-Þ][^\s\d].*)")
+_BELOW_SPECIES = re.compile(r" (subsp|ssp|var|f|forma)\.? [a-z]{3}| [x×] ")
+_PROVIDERS = frozenset({"gbif", "inat", "ebird", "vertnet", "idigbio", "obis", "ala", "bison", "ecoengine"})
 _EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?")
 
 
 def find_species(table: Table, name: str | None, insist: bool = True, taken: Iterable[int | None] = ()) -> int | None:
     if name is not None and (insist or table.find(name) is not None):
         return table.position(name, "--species-column")
+    if _is_from_spocc(table) and not table.equally_good(headers.SPECIES, taken):
+        return table.position("name")
     return table.best(headers.SPECIES, "the species", "Choose one with --species-column", taken)
+
+
+def _is_from_spocc(table: Table) -> bool:
+    """In other tables, "name" may be a site's, and "prov" its province."""
+    return {"name", "prov"} <= set(table.names) and set(table.first_cells(table.names.index("prov"))) <= _PROVIDERS
 
 
 def find_genus(table: Table, species: int | None) -> int | None:
@@ -74,6 +84,17 @@ def read_names(column: Column, genus: Column | None = None) -> Labels:
         if key
     }
     return labels.merged(best.get(key, "") for key in keys)
+
+
+def differing_in_authors(names: list[str]) -> list[list[str]]:
+    """Groups like "Solanum acaule" and "Solanum acaule Bitter". Mere labels, like North and South, make none."""
+    authors: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for name in names:
+        if (match := _AUTHORED.fullmatch(name)) and not _BELOW_SPECIES.search(name):
+            authors[match[1]][name] = match[2]
+    for name in authors.keys() & set(names):
+        authors[name][name] = ""
+    return [sorted(group) for group in authors.values() if len(group) > 1 and not all(map(str.isalpha, group.values()))]
 
 
 def _binomials(genera: Labels, epithets: Labels) -> Labels:

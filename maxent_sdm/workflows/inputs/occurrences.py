@@ -8,6 +8,7 @@ import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.data.arrays import Floats, Integers
+from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.tables import headers
 from maxent_sdm.io.tables.column import Column, Labels
@@ -23,6 +24,7 @@ from maxent_sdm.io.tables.presence import (
     read_presence,
 )
 from maxent_sdm.io.tables.species import (
+    differing_in_authors,
     find_genus,
     find_species,
     possible_species_column,
@@ -49,11 +51,15 @@ def read_occurrences(path: PathLike, settings: Settings, variables: Collection[s
     presence = presence_columns(table, taken)
     doubtful = [] if presence else possible_presence_columns(table, taken, any_name=main and columns["species"] is None)
     columns["presence"] = presence[0] if presence else None
+    columns |= _stand_ins_for_status(table, presence)
     records = SiteTable.read(
         "record" if main else "target-group record", table, columns, (*others, *presence, *doubtful)
     )
     _read_species(records, main)
+    if main:
+        _warn_of_authors(records, settings.species)
     _drop_absences(records, [records.cells[position] for position in presence])
+    _drop_unstated_absences(records)
     _warn_of_possible_absences(records, [records.cells[position] for position in doubtful])
     _warn_of_obscured(records)
     records.drop_without_coordinates()
@@ -84,7 +90,18 @@ def _find_columns(table: Table, settings: Settings, variables: tuple[int, ...], 
         columns["date"] = table.best(headers.DATE, "the date", _RENAME)
     if settings.max_uncertainty is not None:
         columns["uncertainty"] = table.best(headers.UNCERTAINTY, "the uncertainty", _RENAME)
+        columns["public uncertainty"] = table.best(headers.PUBLIC_UNCERTAINTY, "the uncertainty", _RENAME)
     return columns
+
+
+def _stand_ins_for_status(table: Table, presence: list[int]) -> dict[str, int | None]:
+    """Where occurrenceStatus is blank, a count of 0 or OBIS's flag marks an absence. GBIF fills it in from them."""
+    if not presence or not headers.is_among(table.names[presence[0]], headers.PRESENCE[:1]):
+        return {}
+    if "gbifID" in table.names and all(table.first_cells(presence[0])):
+        return {}
+    found = {name: table.equally_good(((key,),)) for name, key in (("count", "individualcount"), ("absence",) * 2)}
+    return {purpose: positions[0] for purpose, positions in found.items() if positions}
 
 
 def _read_species(records: SiteTable, main: bool) -> None:
@@ -118,6 +135,17 @@ def _without_footnotes(species: Labels, records: SiteTable) -> Labels:
     return species.merged("" if only and not _NAME.fullmatch(name) else name for name, only in pairs)
 
 
+def _warn_of_authors(records: SiteTable, chosen: Collection[str]) -> None:
+    keys = set(map(name_key, chosen))
+    groups = differing_in_authors(records.fates.species.names)
+    if groups := [group for group in groups if not keys or keys.intersection(map(name_key, group))]:
+        more = f", as do {notices.counted(len(groups) - 1, 'other set')} of names" if len(groups) > 1 else ""
+        notices.warn(
+            f"{records.label}: {' and '.join(map(repr, groups[0][:4]))} seem to differ only in their authors{more}. "
+            "Each is taken as a species of its own. If they are one, give them one name."
+        )
+
+
 def _warn_of_obscured(records: SiteTable) -> None:
     if (obscured := records.column("obscured")) and (count := int((read_presence(obscured) == PRESENT).sum())):
         notices.warn(
@@ -140,6 +168,12 @@ def _drop_absences(records: SiteTable, columns: list[Column]) -> None:
                 "whether the species was found."
             )
     records.fates.drop(absent, "absence")
+
+
+def _drop_unstated_absences(records: SiteTable) -> None:
+    for purpose, sign in (("count", ABSENT), ("absence", PRESENT)):
+        if (column := records.column(purpose)) and (status := records.column("presence")):
+            records.fates.drop((read_presence(status) == BLANK) & (read_presence(column) == sign), "absence")
 
 
 def _warn_of_possible_absences(records: SiteTable, columns: list[Column]) -> None:
@@ -184,6 +218,8 @@ def _filter_uncertainty(records: SiteTable, limit: float, main: bool) -> None:
         _lacks(records, "--max-uncertainty", "coordinateUncertaintyInMeters, positional_accuracy or uncertainty", main)
         return
     metres = _metres(column, records)
+    if public := records.column("public uncertainty"):  # iNaturalist's positional_accuracy is that of the hidden place
+        metres = np.fmax(metres, _metres(public, records))
     records.fates.drop(metres > limit, "too-uncertain")
     if unknown := int((np.isnan(metres) & records.fates.kept).sum()):
         notices.note(

@@ -101,5 +101,7 @@ class SiteTable:
             listed = ", ".join(name if len(blamed) == 1 else f"{name} at {n:,}" for name, n in blamed[:_LAYERS_LISTED])
             return f"no value in {listed}{', …' if len(blamed) > _LAYERS_LISTED else ''}"
         if status == "absence" and (column := self.column("presence")):
-            return f"an absence in the column '{column.name}'"
+            others = [each.name for purpose in ("count", "absence") if (each := self.column(purpose))]
+            where_blank = f", or where that is blank in {' or '.join(map(repr, others))}" if others else ""
+            return f"an absence in the column '{column.name}'{where_blank}"
         return "a record in the same place is kept" if status == "duplicate" else STATUSES[status]
