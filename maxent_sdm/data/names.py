@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 _LONGEST_FOLDER_BYTES = 100
 _TAKEN = re.compile(
-    r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|effort|figures|.*\.(csv|toml|json|html|tif)", re.IGNORECASE
+    r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|effort|.*\.(csv|toml|json|html|tif)", re.IGNORECASE
 )  # Windows devices, and the names of our own outputs
 
 

@@ -13,6 +13,7 @@ from maxent_sdm.data.hashing import Hashes, fingerprints, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
 
 _BLOCKS_PER_FOLD = 3
+_PLACES_PER_BLOCK = 3
 _LEAST_FAIR_SHARE = 0.7
 _KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 
@@ -37,7 +38,9 @@ def spatial_partition(
     if block_km is not None:
         return _balanced(partial(_blocks, geometry, block_km, seed), presences, folds, seed, block_km)
     extent = float(np.linalg.norm(np.ptp(geometry.points(presences.x, presences.y), axis=0)))
-    wanted = min(_BLOCKS_PER_FOLD * folds, len(np.unique(presences.places)))
+    places = len(np.unique(presences.places))
+    # Asking few records for many blocks would shrink them until the folds were no longer apart.
+    wanted = min(_BLOCKS_PER_FOLD * folds, max(places // _PLACES_PER_BLOCK, folds), places)
     top = math.ceil(2 * math.log2(extent or 1))
     for step in range(top, top - 80, -1):
         size = float(f"{2 ** (step / 2):.2g}")

@@ -37,7 +37,8 @@ def solve(problem: Problem, start: Solution | None = None, most_iterations: int 
         descent.step(gram, working.columns @ descent.q, accuracy)
         working.keep(working.weights != 0)
     working.keep(working.weights != 0)
-    order, gain = np.argsort(working.indices), -descent.objective(working.weights, descent.log_normaliser)
+    order = np.argsort(working.indices)
+    gain = -descent.objective(working.weights, descent.log_normaliser) if len(order) else 0.0
     indices, weights = working.indices[order], working.weights[order]
     return Solution(indices, weights, descent.exponent, gain, iterations, worst, worst <= TOLERANCE)
 

@@ -77,6 +77,11 @@ def test_spatial_folds_are_balanced_and_depend_only_on_the_coordinates(seed, cou
     assert (spatial_partition(reordered, geometry, 5, seed).fold_of(presences) == folds).all()
 
 
+def test_few_records_still_get_large_blocks():
+    pairs = np.random.default_rng(0).uniform(0, 2000, (2, 9)).repeat(2, axis=1) + np.tile([0, 5], 9)
+    assert spatial_partition(Sites(*pairs, {}), Geometry(1.0), 5, 0).block_km > 100
+
+
 def test_blocks_have_the_size_asked_for():
     line = Sites(np.arange(0, 100_000, 100.0), np.zeros(1000), {})
     folds = spatial_partition(line, Geometry(0.001), 20, 0, block_km=10).fold_of(line)
