@@ -11,13 +11,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import bradypus
-from benchmarks.measure import DATA, SDM, WORK, Result, emptied, in_turns, java_maxent, skipped, timed
+from benchmarks.measure import DATA, SDM, WORK, Result, Timing, emptied, in_turns, java_maxent, skipped, timed
 from maxent_sdm import MaxentEstimator
 
 FOLDER = WORK / "fitting"
 PEERS = Path(__file__).parent / "peers"
 REGION = DATA / "nceas" / "sa"
-LEAN = ("--no-report", "--quiet")
+TABLES = ("--occurrences", REGION / "presences.csv", "--background", REGION / "background.csv", "--no-report")
 _JAVA_DECIMALS = 4
 
 
@@ -25,9 +25,9 @@ def run() -> list[Result]:
     return [*start_up(), *thirty_species(), *validation(), *growth()]
 
 
-def sdm_fit(*words: object, repeats: int = 5) -> float:
+def sdm_fit(*words: object, repeats: int = 5) -> Timing:
     output = FOLDER / "run"
-    return timed([SDM, "fit", "--output", output, *words], repeats=repeats, before=lambda: emptied(output)).seconds
+    return timed([SDM, "fit", "--output", output, *words], repeats=repeats, before=lambda: emptied(output))
 
 
 def start_up() -> list[Result]:
@@ -39,40 +39,33 @@ def start_up() -> list[Result]:
 
 
 def thirty_species() -> list[Result]:
-    tables = (
-        "--occurrences",
-        REGION / "presences.csv",
-        "--background",
-        REGION / "background.csv",
-        "--cv",
-        "none",
-        *LEAN,
-    )
-    ensemble = sdm_fit(*tables, "--ensemble", "--bias", "approx-factor", "--group-column", "group", repeats=1)
-    serial = sdm_fit(*tables, "--jobs", 1)
-    ours = sdm_fit(*tables, repeats=9)
-    gains = pd.read_csv(FOLDER / "run" / "summary.csv", index_col="species").gain
+    lean = (*TABLES, "--cv", "none")
+    ensemble = sdm_fit(*lean, "--ensemble", "--bias", "approx-factor", "--group-column", "group", repeats=1).seconds
+    serial = sdm_fit(*lean, "--jobs", 1).seconds
+    samples, background = _samples_with_data()
+    measures = [partial(sdm_fit, *lean, repeats=7)]
+    if java := java_maxent():
+        quick = ("nopictures", "noplots", "nooutputgrids", "-o", emptied(FOLDER / "java"))
+        measures.append(partial(timed, [*java, "-s", samples, "-e", background, *quick], repeats=1))
+    else:
+        skipped("Java Maxent", "MAXENT_JAR")
+    ours, *theirs = (each.seconds for each in in_turns(measures, rounds=3))
     results = [
         Result("A: sdm", ours, "s"),
         Result("A: sdm --jobs 1", serial, "s"),
         Result("A: sdm --ensemble", ensemble, "s"),
     ]
-    samples, background = _samples_with_data()
-    if java := java_maxent():
-        quick = ("nopictures", "noplots", "nooutputgrids", "-o", emptied(FOLDER / "java"))
-        theirs = timed([*java, "-s", samples, "-e", background, *quick], repeats=1)
+    if theirs:
+        gains = pd.read_csv(FOLDER / "run" / "summary.csv", index_col="species").gain.round(_JAVA_DECIMALS)
         java_gains = pd.read_csv(FOLDER / "java" / "maxentResults.csv", index_col="Species")[
             "Regularized training gain"
         ]
-        lead = (gains.round(_JAVA_DECIMALS) - java_gains).min(skipna=False)
         results += [
-            Result("A: Java Maxent", theirs.seconds, "s"),
-            Result("A: Java Maxent / sdm", theirs.seconds / ours, "x", at_least=50),
-            Result("A: least gain of sdm minus Java Maxent's, over the species", lead, "", at_least=0),
-            Result("A: sdm --ensemble / Java Maxent's single models", ensemble / theirs.seconds, "x", at_most=1),
+            Result("A: Java Maxent", theirs[0], "s"),
+            Result("A: Java Maxent / sdm", theirs[0] / ours, "x", at_least=50),
+            Result("A: least lead over Java Maxent's gain", (gains - java_gains).min(skipna=False), "", at_least=0),
+            Result("A: sdm --ensemble / Java Maxent's single models", ensemble / theirs[0], "x", at_most=1),
         ]
-    else:
-        skipped("Java Maxent", "MAXENT_JAR")
     for peer, variable, script in (("elapid", "ELAPID_PYTHON", "fit_elapid.py"), ("maxnet", "RSCRIPT", "fit_maxnet.R")):
         if program := os.environ.get(variable):
             seconds = timed([program, PEERS / script, samples, background], repeats=1).seconds
@@ -93,9 +86,9 @@ def _samples_with_data() -> tuple[Path, Path]:
 
 
 def validation() -> list[Result]:
-    tables = ("--occurrences", REGION / "presences.csv", "--background", REGION / "background.csv", "--jobs", 1, *LEAN)
-    single, validated = sdm_fit(*tables, "--cv", "none"), sdm_fit(*tables, repeats=3)
-    tuned = sdm_fit(*bradypus.INPUTS, "--tune", "--quiet")
+    one_core = [partial(sdm_fit, *TABLES, "--jobs", 1, "--cv", cv, repeats=1) for cv in ("none", "spatial")]
+    single, validated = (each.seconds for each in in_turns(one_core, rounds=5))
+    tuned = sdm_fit(*bradypus.INPUTS, "--tune", "--quiet").seconds
     results = [
         Result("A with 5-fold validation / without, on one core", validated / single, "x", at_most=6),
         Result("Bradypus: sdm, tuned and validated, with map and report", tuned, "s"),

@@ -15,9 +15,11 @@ class Shares:
     """The weighted share of some scores that lies below any given value."""
 
     def __init__(self, scores: Floats, weights: Floats | None = None) -> None:
-        order = np.argsort(scores)
-        self._sorted = scores[order]
-        running = np.arange(len(scores) + 1.0) if weights is None else np.concatenate([[0], weights[order].cumsum()])
+        if weights is None or (len(weights) and weights.min() == weights.max()):
+            self._sorted, running = np.sort(scores), np.arange(len(scores) + 1.0)
+        else:
+            order = np.argsort(scores)
+            self._sorted, running = scores[order], np.concatenate([[0], weights[order].cumsum()])
         self._share = running / running[-1]
 
     def below(self, values: Floats) -> Floats:

@@ -12,7 +12,7 @@ def tenth_percentile(present: Floats) -> float:
 
 def find_thresholds(present: Floats, others: Floats, weights: Floats | None) -> dict[str, float]:
     """Each rule's threshold, by Maxent's definitions: a site is in range from it upward, and ties go to the lowest."""
-    cuts = np.unique(np.concatenate([present, others]))
+    cuts = np.sort(np.concatenate([present, others]))
     omission, area = Shares(present).below(cuts), 1 - Shares(others, weights).below(cuts)
     return {
         "mtp": float(present.min()),

@@ -1,12 +1,13 @@
 """Every feature that one fit may use."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Values
+from maxent_sdm.data.ranking import Ranking
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.families import Family, Indicators, Knots, Polynomials
 from maxent_sdm.features.terms import Kind, Term
@@ -16,20 +17,25 @@ class Candidates:
     """The candidate features over a sample space. `presences` are positions among its points."""
 
     def __init__(
-        self, values: Values, variables: Sequence[Variable], presences: Integers, classes: Collection[str]
+        self,
+        values: Values,
+        variables: Sequence[Variable],
+        presences: Integers,
+        classes: Collection[str],
+        rank: Callable[[str], Ranking] | None = None,
     ) -> None:
-        self._values = values
-        self.points = len(values[variables[0].name])
+        """`rank` gives a variable's ranking, where the caller has a quicker way than sorting it."""
+        self._values, rank = values, rank or (lambda name: Ranking.of(values[name]))
         continuous = [variable.name for variable in variables if not variable.categorical]
         self.ranges = {name: (float(values[name].min()), float(values[name].max())) for name in continuous}
         varying = [name for name, (low, high) in self.ranges.items() if high > low]
         families: list[Family] = [
-            Indicators(each.name, values[each.name], presences) for each in variables if each.categorical
+            Indicators(each.name, rank(each.name), presences) for each in variables if each.categorical
         ]
         if varying and {"linear", "quadratic", "product"} & set(classes):
             families.append(Polynomials(values, varying, classes))
         if {"hinge", "threshold"} & set(classes):
-            families += [Knots(name, values[name], presences, classes) for name in varying]
+            families += [Knots(name, rank(name), presences, classes) for name in varying]
         self._families = [family for family in families if any(count for _, count in family.runs)]
         self._runs = [run for family in self._families for run in family.runs if run[1]]
         self._starts = [0, *accumulate(sum(count for _, count in family.runs) for family in self._families)]

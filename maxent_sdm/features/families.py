@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Values
+from maxent_sdm.data.ranking import Ranking
 from maxent_sdm.features.knots import SortedVariable, excess_sums, mass_above, shortfall_sums, totals
 from maxent_sdm.features.terms import Kind, Term
 
@@ -47,18 +48,17 @@ class Polynomials:
         self._linear = sum(len(which) == 1 for which in self._factors)
         self._first = np.array([which[0] for which in self._factors], int)
         self._second = np.array([which[1] for which in self._factors[self._linear :]], int)
-        self._products = "product" in classes
+        self._squares = None if "product" in classes else self._centred**2
 
     def expectations(self, weights: Floats) -> Floats:
         total, sums = weights.sum(), self._centred @ weights
         i, j, centres = self._first[self._linear :], self._second, self._centres
         centred, at_centre = sums[self._first], centres[self._first]
         if len(j):
-            weighted = self._centred * weights
-            if self._products:
-                cross = (weighted @ self._centred.T)[i, j]
+            if self._squares is None:
+                cross = ((self._centred * weights) @ self._centred.T)[i, j]
             else:
-                cross = np.einsum("ij,ij->i", weighted, self._centred)[i]
+                cross = (self._squares @ weights)[i]
             centred[self._linear :] = cross + centres[i] * sums[j] + centres[j] * sums[i]
             at_centre[self._linear :] *= centres[j]
         return (centred + total * (at_centre - self._low)) / self._width
@@ -81,8 +81,8 @@ class Polynomials:
 class Knots:
     """The hinges and thresholds of one continuous variable."""
 
-    def __init__(self, name: str, values: Floats, presences: Integers, classes: Collection[str]) -> None:
-        self._name, self._sorted = name, SortedVariable(values)
+    def __init__(self, name: str, ranking: Ranking, presences: Integers, classes: Collection[str]) -> None:
+        self._name, self._sorted = name, SortedVariable(ranking)
         levels, knots = self._sorted.levels, self._sorted.knots
         self._hinges = len(knots) if "hinge" in classes else 0
         self._per_rise, self._per_fall = _per_unit(levels[-1] - knots), _per_unit(knots - levels[0])
@@ -125,10 +125,12 @@ def _per_unit(widths: Floats) -> Floats:
 class Indicators:
     """One feature for each class of a categorical variable that holds a presence."""
 
-    def __init__(self, name: str, values: Floats, presences: Integers) -> None:
+    def __init__(self, name: str, ranking: Ranking, presences: Integers) -> None:
         self._name = name
-        self._codes, self._class_of = np.unique(values, return_inverse=True)
-        self._fitted = np.unique(self._class_of[presences]) if len(self._codes) > 1 else np.empty(0, int)
+        self._codes, self._class_of = ranking
+        self._fitted = (
+            np.flatnonzero(np.bincount(self._class_of[presences])) if len(self._codes) > 1 else np.empty(0, int)
+        )
         self.runs: list[Run] = [("indicator", len(self._fitted))]
 
     def expectations(self, weights: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import cast
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers
+from maxent_sdm.data.ranking import Ranking
 
 # Values this close, relative to their size, differ only by rounding, and no knot fits between them.
 _SAME_VALUE = 1e-12
@@ -13,8 +14,8 @@ _SAME_VALUE = 1e-12
 class SortedVariable:
     """The distinct values (`levels`) of a variable, with a knot midway between each two neighbours."""
 
-    def __init__(self, values: Floats) -> None:
-        levels, self.level_of = np.unique(values, return_inverse=True)
+    def __init__(self, ranking: Ranking) -> None:
+        levels, self.level_of = ranking
         distinct = np.diff(levels) > _SAME_VALUE * np.maximum(np.abs(levels[1:]), np.abs(levels[:-1]))
         if not distinct.all():
             self.level_of = np.concatenate([[0], np.cumsum(distinct)])[self.level_of]

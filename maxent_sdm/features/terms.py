@@ -45,6 +45,6 @@ class Term:
         else:
             np.subtract(x, self.low, out=out)
         if self.kind in ("hinge", "reverse_hinge"):
-            np.maximum(out, 0.0, out=out)
+            out.clip(0.0, np.inf, out=out)  # quicker than np.maximum
         out *= 1 / (self.high - self.low)
         return out

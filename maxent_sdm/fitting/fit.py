@@ -28,7 +28,7 @@ def fit_path(data: TrainingData, recipe: Recipe, multipliers: Sequence[float]) -
     """A model for each penalty multiplier, each starting from the one before. Falling multipliers are quickest."""
     sampling = sampling_for(data, recipe)
     space, classes = sampling.space, recipe.classes(len(data.presences))
-    candidates = Candidates(space.sites.values, data.variables, space.presences, classes)
+    candidates = Candidates(space.sites.values, data.variables, space.presences, classes, space.ranking)
     intervals = Intervals(candidates, sampling)
     solution = None
     for multiplier in multipliers:

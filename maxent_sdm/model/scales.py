@@ -44,7 +44,8 @@ class Calibration:
             # Both ends of a step are kept, so that a large tie is not smoothed over.
             after = np.searchsorted(share, _CUMULATIVE_MARKS).clip(1, len(raw) - 1)
             before = (after - 1)[share[after] - share[after - 1] > 0.1]
-            kept = np.unique(np.concatenate([[0], before, after, [len(raw) - 1]]))
+            kept = np.zeros(len(raw), bool)
+            kept[[0, -1]] = kept[before] = kept[after] = True
             raw, share = raw[kept], share[kept]
         return replace(self, cumulative=(raw, share))
 

@@ -47,5 +47,5 @@ class WorkingSet:
             part = np.multiply(self.columns[:, start : start + _BLOCK], root[start : start + _BLOCK], dtype=dtype)
             gram += part @ part.T
         # Features can be exactly dependent, such as a linear feature and the two hinges at one knot.
-        gram[np.diag_indices_from(gram)] += damping * (gram.diagonal() + means**2) + 1e-12
+        gram.flat[:: len(gram) + 1] += damping * (gram.diagonal() + means**2) + 1e-12
         return gram

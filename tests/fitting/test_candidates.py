@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from maxent_sdm.data.ranking import Ranking
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.candidates import Candidates
 from maxent_sdm.settings.choices import FEATURE_CLASSES
@@ -41,3 +42,11 @@ def test_values_that_differ_only_by_rounding_share_a_level():
 def test_constant_variables_give_no_features():
     values = {"a": np.ones(5), "b": np.zeros(5), "c": np.ones(5)}
     assert Candidates(values, VARIABLES, np.array([0, 1]), FEATURE_CLASSES).size == 0
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.lists(st.integers(-5, 5)), st.lists(st.integers(-9, 9)))
+def test_a_merged_ranking_equals_a_fresh_one(first, more):
+    merged = Ranking.of(np.array(first, float)).followed_by(np.array(more, float))
+    for found, expected in zip(merged, np.unique(first + more, return_inverse=True), strict=True):
+        np.testing.assert_array_equal(found, expected)

@@ -1,4 +1,4 @@
-"""What earlier releases stored, and the names that they offered. The fixtures hold simulated data and are never edited."""
+"""What earlier releases stored, and the names that they offered. The fixtures are simulated, and never edited."""
 
 import inspect
 import json
