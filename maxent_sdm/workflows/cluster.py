@@ -4,7 +4,7 @@ import logging
 import queue
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -41,7 +41,8 @@ def connected(address: str) -> Iterator[Workers]:
     try:
         yield _Cluster(client, address)
     finally:
-        client.close()
+        with suppress(OSError):  # the scheduler may be gone
+            client.close()
 
 
 class _Cluster(Workers):
@@ -49,7 +50,8 @@ class _Cluster(Workers):
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
-        self.size = max(2, sum(client.nthreads().values()))  # more may join later
+        with self._talking():
+            self.size = max(2, sum(client.nthreads().values()))  # more may join later
 
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
@@ -57,13 +59,16 @@ class _Cluster(Workers):
         listed = list(items)
         if not listed:
             return
-        # Submitted rather than scattered, so that the scheduler can restore it when the worker that held it dies.
-        parcel = self._client.submit(_Parcel((function, shared, listed)), pure=False)
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        futures = self._client.map(_run_remotely, range(len(listed)), parcel=parcel, version=__version__, pure=False)
-        item_of = {future.key: item for future, item in zip(futures, listed, strict=True)}
-        for future in futures:
-            future.add_done_callback(finished.put)
+        with self._talking():
+            # Submitted rather than scattered, so that the scheduler can restore it when the worker that held it dies.
+            parcel = self._client.submit(_Parcel((function, shared, listed)), pure=False)
+            futures = self._client.map(
+                _run_remotely, range(len(listed)), parcel=parcel, version=__version__, pure=False
+            )
+            item_of = {future.key: item for future, item in zip(futures, listed, strict=True)}
+            for future in futures:
+                future.add_done_callback(finished.put)
         for _ in listed:
             future = self._next(finished)
             yield item_of[future.key], passed_on(self._result(future))
@@ -84,24 +89,29 @@ class _Cluster(Workers):
                 raise self._failure(f"it had no worker for {PATIENCE_SECONDS // 60} minutes")
 
     def _has_workers(self) -> bool:
-        try:
+        with self._talking():
             return bool(self._client.nthreads())
-        except Exception as error:  # Dask has no one exception for a lost connection
-            raise self._failure("the connection was lost") from error
 
     def _result(self, future: Any) -> Any:
-        from concurrent.futures import CancelledError
-
         from distributed import KilledWorker
 
-        try:
-            return future.result()
-        except KilledWorker as error:
+        with self._talking():
+            if future.status != "error":
+                return future.result()
+            error = future.exception()
+        if isinstance(error, KilledWorker):
             raise self._failure("a task killed every worker that tried it, most likely for lack of memory") from error
-        except CancelledError as error:
-            raise self._failure("the connection was lost") from error
-        except ImportError as error:
+        if isinstance(error, ImportError):
             raise self._failure(f"a worker lacks sdm or a package that it needs ({error})") from error
+        raise error
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        """Around every call to the scheduler, since Dask has no one exception for a lost connection."""
+        try:
+            yield
+        except Exception as error:
+            raise self._failure(f"contact with the scheduler failed ({type(error).__name__}: {error})") from error
 
     def _failure(self, cause: str) -> RunError:
         return RunError(

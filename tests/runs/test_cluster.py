@@ -56,7 +56,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def many_species(tmp_path_factory):
-    names = [f"s{number:02}" for number in range(24)]
+    names = [f"s{number:02}" for number in range(40)]
     return [*write_tables(tmp_path_factory.mktemp("tables"), names, background=1500), "--no-report", "--quiet"]
 
 
@@ -91,7 +91,7 @@ def test_a_killed_worker_loses_nothing(sdm, cluster, many_species, tmp_path):
     doomed, _ = cluster.add_workers(2)
     process = cluster.fit(many_species, tmp_path / "remote")
     doomed.kill()
-    assert len(list(tmp_path.glob("remote/*/model.json"))) < 24
+    assert len(list(tmp_path.glob("remote/*/model.json"))) < 40
     message = process.communicate(timeout=180)[1]
     assert process.returncode == 0, message
     sdm("fit", *many_species, "--jobs", 1, "--output", tmp_path / "local")
@@ -106,6 +106,12 @@ def test_a_lost_scheduler_ends_the_run_with_a_message(cluster, many_species, tmp
     assert process.returncode == 1
     assert "--resume" in message
     assert "Traceback" not in message, message
+
+
+def test_a_workers_own_fault_is_not_blamed_on_the_connection(cluster):
+    cluster.add_workers(1)
+    with cluster_module.connected(cluster.address) as workers, pytest.raises(FileNotFoundError):
+        workers.spread(open, ["no such file"])
 
 
 def test_a_scheduler_that_is_not_there_is_named(sdm, many_species, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from tests.support.processes import SDM, wait_for
 from tests.support.training import write_tables
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
-SPECIES = [f"s{number:02}" for number in range(24)]
+SPECIES = [f"s{number:02}" for number in range(40)]
 
 
 @pytest.fixture(scope="module")
