@@ -6,6 +6,7 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.cross_validation import Validation
 from maxent_sdm.evaluation.procedure import Outcome
 from maxent_sdm.fitting.bias import sampling_for
+from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import counted, note, warn
 from maxent_sdm.settings.settings import Settings
@@ -35,8 +36,10 @@ def warn_of_fit(outcome: Outcome, data: TrainingData, settings: Settings) -> Non
     _warn_of_small_space(data, settings)
     if settings.bias_method in ("factor", "debias"):
         _warn_of_unsurveyed_records(data.presences)
-        _warn_of_unsurveyed_peak(outcome.model, data.background)
-        _warn_of_heavy_records(outcome)
+        if fault := unsurveyed_peak(outcome.model, data.background):
+            warn(f"{fault} Limit the region with --study-area or --buffer, or use --bias approx-factor.")
+        if fault := heavy_records(outcome.data, outcome.recipe):
+            warn(f"{fault} Use --bias factor, or a smoother effort.")
 
 
 def warn_of_scores(validation: Validation) -> None:
@@ -71,35 +74,33 @@ def _warn_of_unsurveyed_records(presences: Sites) -> None:
         )
 
 
-def _warn_of_unsurveyed_peak(model: Model, background: Sites) -> None:
+def unsurveyed_peak(model: Model, background: Sites) -> str | None:
     """Nothing holds the exponent down where nobody looked, and the effort reference cannot see it rise there."""
     if background.effort is None or not background.effort.any():
-        return
+        return None
     order = np.argsort(background.effort)
     effort = (background.effort * background.weights)[order].cumsum()
     unsurveyed = background.effort < background.effort[order[np.searchsorted(effort, _HARDLY_ANY_EFFORT * effort[-1])]]
     suitability = model.predict(background.values, "raw") * background.weights
     share, area = (float(each[unsurveyed].sum() / (each.sum() or 1)) for each in (suitability, background.weights))
-    if share > (1 + area) / 2:
-        warn(
-            f"The model puts {share:.0%} of the species in the {area:.0%} of the region that got under "
-            f"{_HARDLY_ANY_EFFORT:.0%} of the sampling effort. That is extrapolation, which validation cannot check, "
-            "and it lowers the map everywhere else. Limit the region with --study-area or --buffer, or use a target "
-            "group with --bias approx-factor."
-        )
+    if share <= (1 + area) / 2:
+        return None
+    return (
+        f"The model puts {share:.0%} of the species in the {area:.0%} of the region that got under "
+        f"{_HARDLY_ANY_EFFORT:.0%} of the sampling effort. That is extrapolation, which validation cannot check, "
+        "and it lowers the map everywhere else."
+    )
 
 
-def _warn_of_heavy_records(outcome: Outcome) -> None:
+def heavy_records(data: TrainingData, recipe: Recipe) -> str | None:
     """`debias` weights each record by 1/effort, so a few can outweigh all the others."""
-    weights, presences = sampling_for(outcome.data, outcome.recipe).inverse_effort, outcome.data.presences
+    weights, presences = sampling_for(data, recipe).inverse_effort, data.presences
     if weights is None:
-        return
-    effective = float(weights.sum() ** 2 / (weights @ weights))
-    if effective < min(FEW_RECORDS, len(presences) / 3):
-        heaviest = (
-            "" if presences.row is None else f" Row {presences.row[weights.argmax()]} of records.csv weighs most."
-        )
-        warn(
-            f"--bias debias weights records by 1/effort, which leaves its {len(presences):,} records worth only "
-            f"{effective:.1f}, so the model is very uncertain.{heaviest} Use --bias factor, or a smoother effort."
-        )
+        return None
+    effective, heaviest = float(weights.sum() ** 2 / (weights @ weights)), weights.argmax()
+    if effective >= min(FEW_RECORDS, len(presences) / 3):
+        return None
+    return (
+        f"Weighted by 1/effort, its {len(presences):,} records are worth only {effective:.1f}, so the model is very "
+        f"uncertain. The one at {presences.x[heaviest]:.8g}, {presences.y[heaviest]:.8g} weighs most."
+    )

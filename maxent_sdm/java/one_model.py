@@ -9,6 +9,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
+from maxent_sdm.evaluation.cautions import heavy_records, unsurveyed_peak
 from maxent_sdm.evaluation.metrics import auc
 from maxent_sdm.io.lambdas import write_lambdas
 from maxent_sdm.java.fitting import Fit, fit, require_features
@@ -73,6 +74,10 @@ def model_one(job: Job, split: Split) -> Modelled:
     whole = fit(split.name, data, flags)
     if not whole.model.term_count:
         warn(f"{split.name}: no feature earned a weight, so the model is flat: it rates every site the same.")
+    if fault := unsurveyed_peak(whole.model, data.background):
+        warn(f"{split.name}: {fault} Crop the layers to the region that was surveyed.")
+    if fault := heavy_records(data, whole.recipe):
+        warn(f"{split.name}: {fault} Use biastype=3, or a smoother bias grid.")
     scored = Scored(whole.model, whole.space, split, flags)
     jackknife, curves = flags.jackknife and len(data.names) > 1, flags.responsecurves and flags.writeplotdata
     alone = _refits(split, data, flags, only=True) if jackknife or curves else {}

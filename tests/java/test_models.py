@@ -75,6 +75,13 @@ def test_a_bias_grid_with_a_zero_corrects_as_sdm_fit_does(sdm, maxent, flag, met
     assert abs(results(folder)[FROG][GAIN] - results(maxent("-x"))[FROG][GAIN]) > 0.01
 
 
+def test_a_record_that_outweighs_the_rest_under_debiasing_is_named(maxent):
+    effort = read_asc("bias.asc")
+    write_asc(Path("bias.asc"), np.exp(np.linspace(0, 300, effort.shape[1])) * np.ones(effort.shape))
+    maxent("debiasaverages=bias.asc")
+    assert "records are worth only" in maxent.told
+
+
 def test_no_data_in_the_bias_grid_leaves_the_background_but_not_the_map(maxent):
     effort = read_asc("bias.asc")
     effort[-1] = np.nan

@@ -48,12 +48,10 @@ def test_a_peak_where_nobody_looked_is_named(elsewhere):
 @pytest.mark.parametrize("least", [1e-12, 1e-300])
 def test_a_record_that_outweighs_the_rest_is_named(least):
     data = training()
-    presences = replace(
-        data.presences, effort=np.where(np.arange(60) == 7, least, data.presences.effort), row=np.arange(1, 61)
-    )
+    presences = replace(data.presences, effort=np.where(np.arange(60) == 7, least, data.presences.effort))
     text = warnings(data.with_presences(presences), bias="debias", bias_column="e")
     assert "worth only 1.0" in text
-    assert "Row 8" in text
+    assert f"at {presences.x[7]:.8g}, {presences.y[7]:.8g}" in text
 
 
 def test_overconfidence_on_held_out_records_is_named():

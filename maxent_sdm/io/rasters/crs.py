@@ -44,7 +44,7 @@ def crs_name(crs: str | None) -> str:
         return "none stated"
     with gdal_settings():
         authority = parse_crs(crs).to_authority()
-        return ":".join(authority) if authority else parse_crs(crs).to_proj4() or crs[:60]
+        return ":".join(authority) if authority else parse_crs(crs).to_proj4().replace(" +no_defs=True", "") or crs[:60]
 
 
 def transform_points(x: Floats, y: Floats, from_crs: str, to_crs: str) -> tuple[Floats, Floats]:
