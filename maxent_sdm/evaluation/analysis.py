@@ -64,7 +64,8 @@ def analyse(
     procedure = Procedure(settings, species_seed(settings, species))
     whole = data if effort is None else with_effort(data, effort)
     outcome = procedure.run(whole)
-    described = describe(outcome.model, whole, species, settings.reference, cell_size)
+    replicates = tuple(refits.replicates(outcome, procedure, spread)) if settings.replicates else ()
+    described = describe(replace(outcome.model, replicates=replicates), whole, species, settings.reference, cell_size)
     model, tables = described.model, {"thresholds": described.thresholds}
     cautions.warn_of_fit(outcome, whole, settings)
     summary = {**_fit_columns(model, len(data.presences)), **described.scores}
@@ -83,7 +84,6 @@ def analyse(
     if settings.jackknife:
         tables["jackknife"] = refits.jackknife(outcome, procedure, validation, spread)
     if settings.replicates:
-        model = replace(model, replicates=tuple(refits.replicates(outcome, procedure, spread)))
         numbered = enumerate(model.replicates, 1)
         tables["replicates"] = [
             {"replicate": n, **_fit_columns(each, len(outcome.data.presences))} for n, each in numbered

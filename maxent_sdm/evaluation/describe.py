@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.reference import Reference
 from maxent_sdm.evaluation.thresholds import find_thresholds
 from maxent_sdm.model.model import Model, TrainingSites
 from maxent_sdm.model.profile import Profile
+from maxent_sdm.model.scales import Calibration
 from maxent_sdm.settings.choices import OWN_REFERENCE
 
 # A threshold is a site's own exponent. This keeps that site in range when another machine rounds differently.
@@ -27,9 +28,10 @@ class Description:
 def describe(
     model: Model, data: TrainingData, species: str, reference_kind: str, cell_size: tuple[float, float] = (0.0, 0.0)
 ) -> Description:
-    """Name the model, and add its thresholds, cumulative table, profiles and training sites."""
+    """Name the model, and add its thresholds, scales, profiles and training sites."""
     uniform = Reference.of(data, "uniform", with_presences=True)
-    present, everywhere = model.exponent(data.presences.values), model.exponent(uniform.sites.values)
+    model, everywhere = _calibrated(model, uniform)
+    present = model.exponent(data.presences.values)
     reference = uniform if reference_kind == "uniform" else Reference.of(data, reference_kind, with_presences=True)
     others = everywhere if reference is uniform else model.exponent(reference.sites.values)
     thresholds = find_thresholds(present, others, reference.weights)
@@ -38,7 +40,6 @@ def describe(
     model = replace(
         model,
         species=species,
-        calibration=model.calibration.with_cumulative(everywhere, uniform.weights),
         thresholds={rule: cut - _ROUNDING for rule, cut in thresholds.items()},
         profiles={each.name: Profile.of(seen.values[each.name], each.categorical) for each in model.variables},
         training_sites=TrainingSites(data.presences.x, data.presences.y, cell_size),
@@ -61,3 +62,22 @@ def describe(
         for rule, cut in thresholds.items()
     ]
     return Description(model, scores, rows)
+
+
+def _calibrated(model: Model, uniform: Reference) -> tuple[Model, Floats]:
+    """The model with every scale for each of its parts that gets mapped, and its exponent over `uniform`.
+
+    All are normalised on these same points, although a split or a resample fitted them on fewer presences.
+    """
+
+    def scales(exponent: Floats) -> Calibration:
+        return Calibration.over(exponent, uniform.weights).with_cumulative(exponent, uniform.weights)
+
+    def with_scales(part: Model) -> Model:
+        return replace(part, calibration=scales(part.exponent(uniform.sites.values)))
+
+    exponents, members = model.member_exponents(uniform.sites.values), model.members
+    if len(members) > 1:
+        members = tuple(replace(each, calibration=scales(own)) for each, own in zip(members, exponents, strict=True))
+    whole, replicates = model.combine(exponents), tuple(map(with_scales, model.replicates))
+    return replace(model, calibration=scales(whole), members=members, replicates=replicates), whole

@@ -1,16 +1,11 @@
 """What a single maxent fit is told to do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from maxent_sdm.data.sites import TrainingData
-from maxent_sdm.model.model import Model
 from maxent_sdm.settings.choices import parse_features
 from maxent_sdm.settings.settings import Settings
-
-Fitter = Callable[[TrainingData], Model]
-"""Tuning, selection and ensembles are fitters too, so validating one repeats it inside every fold."""
 
 
 @dataclass(frozen=True, kw_only=True)

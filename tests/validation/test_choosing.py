@@ -6,6 +6,7 @@ import pytest
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation.analysis import analyse
 from maxent_sdm.evaluation.procedure import Procedure
+from maxent_sdm.evaluation.reference import Reference
 from maxent_sdm.evaluation.selection_bias import measure_selection_bias
 from maxent_sdm.evaluation.simplest import simplest_good_enough
 from maxent_sdm.fitting.fit import fit_model
@@ -150,3 +151,13 @@ def test_reusing_the_records_inflates_the_effects_of_noise_but_hardly_real_ones(
     protocols = {row["protocol"]: row for row in result.protocols}
     assert protocols["M1"]["train_auc"] > protocols["M2"]["train_auc"]
     assert protocols["M1"]["gain_difference"] == pytest.approx(protocols["M1"]["gain"] - protocols["M2"]["gain"])
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_the_scales_add_up_whichever_records_fitted_the_model(protocol):
+    data = training(presences=120)
+    model = analysed(data, features="lq", select=2, select_protocol=protocol)[0].model
+    space = Reference.of(data, "uniform", with_presences=True).sites
+    raw = model.predict(space.values, "raw")
+    assert raw.sum() == pytest.approx(1)
+    np.testing.assert_allclose(model.predict(space.values, "cumulative"), 100 * (raw <= raw[:, None]) @ raw)
