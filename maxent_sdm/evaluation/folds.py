@@ -57,11 +57,11 @@ class Splits:
 
     def inner_fold(self, number: int, reference: str) -> Fold:
         """A fold of data that already has its buffer and effort."""
-        return self._fold(self._part(number, held_out=False), self._part(number, held_out=True), self.data, reference)
+        return self._fold(self.part(number, held_out=False), self.part(number, held_out=True), self.data, reference)
 
     def fold(self, number: int, settings: Settings) -> Fold:
         """A fold whose buffer and effort estimate come from its training records alone."""
-        train, test, whole = self._part(number, held_out=False), self._part(number, held_out=True), self.data
+        train, test, whole = self.part(number, held_out=False), self.part(number, held_out=True), self.data
         if settings.buffer is not None:
             train = _within_buffer(train, settings.buffer)
         if not len(train.background):
@@ -78,7 +78,7 @@ class Splits:
             return Fold(train, test.presences, reference)
         return Fold(train, test.presences, Reference.of(whole, kind), borrowed_reference=True)
 
-    def _part(self, number: int, *, held_out: bool) -> TrainingData:
+    def part(self, number: int, *, held_out: bool) -> TrainingData:
         data, group = self.data, self.data.target_group
         return replace(
             data,

@@ -9,11 +9,11 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.hashing import generator, seed_for
-from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.effects import effect_sizes
 from maxent_sdm.evaluation.folds import Splits
-from maxent_sdm.evaluation.partition import random_partition, spatial_partition
+from maxent_sdm.evaluation.partition import Partition, random_partition, spatial_partition
 from maxent_sdm.evaluation.procedure import Procedure, bootstrap
 from maxent_sdm.evaluation.reference import Reference
 from maxent_sdm.evaluation.selection import select_variables
@@ -83,21 +83,21 @@ def _repeat(data: TrainingData, settings: Settings, seed: int, number: int) -> _
         raise InputError("The records cannot be split in three, since they lie in too few places or blocks.")
     # The first fold is dealt the fullest block, so the held-out part takes turns.
     fold = Splits.of(data, thirds).fold(number % 3, settings)
-    both = fold.train.presences
-    in_a = thirds.fold_of(both) == (number + 1) % 3
-    part_a, part_b, random = both.take(in_a), both.take(~in_a), generator(seed)
+    both, random = fold.train, generator(seed)
+    part_a, part_b = (_third(both, thirds, (number + step) % 3) for step in (1, 2))
     fitting = Procedure(replace(settings, select=None, max_correlation=None), seed)
 
-    def select(records: Sites) -> tuple[str, ...]:
-        return select_variables(fold.train.with_presences(records), Recipe.from_settings(settings), settings).names
+    def select(part: TrainingData) -> tuple[str, ...]:
+        return select_variables(part, Recipe.from_settings(settings), settings).names
 
-    def fit(names: tuple[str, ...], records: Sites) -> tuple[list[float], dict[str, float]]:
-        train = fold.train.using(names).with_presences(records)
-        model, reference = fitting.run(train).model, fold.reference
-        train_auc = Reference.of(train, settings.reference, with_presences=True).auc(model, records)
-        return [reference.auc(model, fold.test), reference.gain(model, fold.test), train_auc], effect_sizes(
-            model, train
-        )
+    def fit(names: tuple[str, ...], part: TrainingData) -> tuple[list[float], dict[str, float]]:
+        model, reference = fitting.run(part.using(names)).model, fold.reference
+        train_auc = Reference.of(part, settings.reference, with_presences=True).auc(model, part.presences)
+        scores = [reference.auc(model, fold.test), reference.gain(model, fold.test), train_auc]
+        return scores, effect_sizes(model, both.with_presences(part.presences))
+
+    def resample() -> TrainingData:
+        return both.with_presences(bootstrap(both.presences, random))
 
     same, other, effects = [], [], []
     with collected(silent=True):
@@ -107,10 +107,20 @@ def _repeat(data: TrainingData, settings: Settings, seed: int, number: int) -> _
             same.append(same_scores)
             other.append(other_scores)
             effects += [(name, reused[name], fresh[name]) for name in names]
-        resampled = fit(select(bootstrap(both, random)), bootstrap(both, random))[0]
+        resampled = fit(select(resample()), resample())[0]
         complete = fit(select(both), both)[0]
     means = np.mean([same, other], axis=1).tolist()
     return _Repeat({"M1": means[0], "M2": means[1], "M3": resampled, "M4": complete}, effects)
+
+
+def _third(data: TrainingData, thirds: Partition, number: int) -> TrainingData:
+    part = Splits.of(data, thirds).part(number, held_out=True)
+    if thirds.block_km is None:
+        return data.with_presences(part.presences)
+    # With its background left in, the other third's blocks would look searched and empty.
+    if not len(part.background):
+        raise InputError("A third of the blocks holds no background point. Use a larger background, or --cv random.")
+    return part
 
 
 def _variable_rows(data: TrainingData, results: list[_Repeat]) -> list[Row]:

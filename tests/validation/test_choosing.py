@@ -161,3 +161,18 @@ def test_the_scales_add_up_whichever_records_fitted_the_model(protocol):
     raw = model.predict(space.values, "raw")
     assert raw.sum() == pytest.approx(1)
     np.testing.assert_allclose(model.predict(space.values, "cumulative"), 100 * (raw <= raw[:, None]) @ raw)
+
+
+@pytest.mark.parametrize("bias", ["none", "approx-factor"])
+def test_a_spatial_third_does_not_take_the_other_blocks_for_empty(bias):
+    """The species is everywhere alike, so the true gain is 0, although two variables can tell the blocks apart."""
+    random = np.random.default_rng(0)
+
+    def sites(count):
+        x, y = random.uniform(0, 20, (2, count))
+        return Sites(x, y, {"east": x, "north": y, "noise": random.normal(size=count)})
+
+    data = TrainingData(tuple(map(Variable, ("east", "noise", "north"))), sites(600), sites(6000), sites(6000))
+    settings = Settings(occurrences="r", features="lqp", select=2, cv="spatial", bias=bias)
+    for row in measure_selection_bias(data, settings, repeats=3, seed=0).protocols:
+        assert row["gain"] == pytest.approx(0, abs=0.05)
