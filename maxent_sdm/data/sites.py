@@ -76,6 +76,11 @@ class Sites:
         """Equal for sites whose coordinates are equal."""
         return fingerprints((self.x, self.y))
 
+    @cached_property
+    def canonical_order(self) -> Integers:
+        """Positions to draw from at random, so that a draw does not depend on the order of a file's rows."""
+        return np.lexsort((self.environments, self.places))
+
     def _columns(self) -> dict[str, np.ndarray]:
         named = ((field.name, getattr(self, field.name)) for field in fields(self))
         return {name: column for name, column in named if isinstance(column, np.ndarray)}

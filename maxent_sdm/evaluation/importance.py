@@ -18,9 +18,8 @@ def permutation_importance(model: Model, data: TrainingData, reference_kind: str
     reference, random = Reference.of(data, reference_kind), generator(seed, "importance")
     if not reference.weights.any():
         reference = Reference.of(data, "uniform")
-    # Sorted first, so that the order of the input rows changes nothing.
     records, others = (
-        random.permutation(np.argsort(each.environments))[:_MOST_SITES] for each in (data.presences, reference.sites)
+        random.permutation(each.canonical_order)[:_MOST_SITES] for each in (data.presences, reference.sites)
     )
     values = data.presences.take(records).followed_by(reference.sites.take(others)).values
 

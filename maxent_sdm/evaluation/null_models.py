@@ -44,9 +44,8 @@ def _with_null_presences(data: TrainingData, kind: str, random: "np.random.Gener
     if not reference.weights.any():
         reference = Reference.of(data, "uniform")
     # With replacement: drawing without would flatten the weights, and make the nulls less biased than the records.
-    drawn = reference.sites.take(
-        random.choice(len(reference.sites), count, p=reference.weights / reference.weights.sum())
-    )
+    order = reference.sites.canonical_order
+    drawn = reference.sites.take(random.choice(order, count, p=reference.weights[order] / reference.weights.sum()))
     background = data.background
     if drawn.area is None or drawn.effort is None:
         # Target-group sites carry neither area nor effort, so they take those of the nearest background point.

@@ -72,5 +72,4 @@ class Procedure:
 
 def bootstrap(sites: Sites, random: "np.random.Generator") -> Sites:
     """A sample with replacement, which does not depend on the order of the records."""
-    order = np.lexsort((sites.environments, sites.places))
-    return sites.take(order[np.sort(random.integers(len(sites), size=len(sites)))])
+    return sites.take(sites.canonical_order[np.sort(random.integers(len(sites), size=len(sites)))])

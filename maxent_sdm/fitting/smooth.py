@@ -69,4 +69,4 @@ def fit_smooth(
 def _sample(sites: Sites, random: "np.random.Generator") -> Integers:
     if len(sites) <= _MOST_POINTS:
         return np.arange(len(sites))
-    return np.sort(random.choice(len(sites), _MOST_POINTS, replace=False))
+    return np.sort(random.choice(sites.canonical_order, _MOST_POINTS, replace=False))

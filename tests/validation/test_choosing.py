@@ -176,3 +176,24 @@ def test_a_spatial_third_does_not_take_the_other_blocks_for_empty(bias):
     settings = Settings(occurrences="r", features="lqp", select=2, cv="spatial", bias=bias)
     for row in measure_selection_bias(data, settings, repeats=3, seed=0).protocols:
         assert row["gain"] == pytest.approx(0, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"null_models": 3, "replicates": 2, "cv": "random", "folds": 2, "features": "lq"},
+        {"select": 2, "select_protocol": "bootstrap", "features": "lq"},
+        {"select": 2, "select_protocol": "split", "tune": True, "features": "lq", "report": True},
+        {"ensemble": True},
+    ],
+    ids=["nulls and replicates", "bootstrap", "split and importance", "ensemble"],
+)
+def test_no_random_draw_depends_on_the_order_of_the_rows(options, monkeypatch):
+    monkeypatch.setattr("maxent_sdm.fitting.smooth._MOST_POINTS", 300)
+    data, random = training(), np.random.default_rng(0)
+    parts = {name: getattr(data, name) for name in ("presences", "background", "target_group")}
+    shuffled = replace(data, **{name: sites.take(random.permutation(len(sites))) for name, sites in parts.items()})
+    first, second = (analysed(each, bias="approx-factor", **options)[0] for each in (data, shuffled))
+    assert second.summary == pytest.approx(first.summary, abs=1e-4, nan_ok=True)
+    for name in first.tables.keys() & {"null_models", "replicates", "importance"}:
+        assert second.tables[name] == [pytest.approx(row, abs=1e-3) for row in first.tables[name]]
