@@ -57,7 +57,6 @@ def analyse(
     settings: Settings,
     *,
     effort: Model | None = None,
-    cell_size: tuple[float, float] = (0.0, 0.0),
     spread: Spread = map,
 ) -> Analysis:
     """`effort` is the estimate from the whole target group, when the settings need one."""
@@ -65,7 +64,7 @@ def analyse(
     whole = data if effort is None else with_effort(data, effort)
     outcome = procedure.run(whole)
     replicates = tuple(refits.replicates(outcome, procedure, spread)) if settings.replicates else ()
-    described = describe(replace(outcome.model, replicates=replicates), whole, species, settings.reference, cell_size)
+    described = describe(replace(outcome.model, replicates=replicates), whole, species, settings.reference)
     model, tables = described.model, {"thresholds": described.thresholds}
     cautions.warn_of_fit(outcome, whole, settings)
     summary = {**_fit_columns(model, len(data.presences)), **described.scores}

@@ -9,7 +9,7 @@ from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.reference import Reference
 from maxent_sdm.evaluation.thresholds import find_thresholds
-from maxent_sdm.model.model import Model, TrainingSites
+from maxent_sdm.model.model import Model
 from maxent_sdm.model.profile import Profile
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.settings.choices import OWN_REFERENCE
@@ -25,10 +25,8 @@ class Description:
     thresholds: list[Row]
 
 
-def describe(
-    model: Model, data: TrainingData, species: str, reference_kind: str, cell_size: tuple[float, float] = (0.0, 0.0)
-) -> Description:
-    """Name the model, and add its thresholds, scales, profiles and training sites."""
+def describe(model: Model, data: TrainingData, species: str, reference_kind: str) -> Description:
+    """Name the model, and add its thresholds, scales and profiles."""
     uniform = Reference.of(data, "uniform", with_presences=True)
     model, everywhere = _calibrated(model, uniform)
     present = model.exponent(data.presences.values)
@@ -42,7 +40,6 @@ def describe(
         species=species,
         thresholds={rule: cut - _ROUNDING for rule, cut in thresholds.items()},
         profiles={each.name: Profile.of(seen.values[each.name], each.categorical) for each in model.variables},
-        training_sites=TrainingSites(data.presences.x, data.presences.y, cell_size),
     )
     scores = {
         "train_auc": metrics.auc(present, everywhere, uniform.weights),

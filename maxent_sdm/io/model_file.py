@@ -70,7 +70,8 @@ def _model_json(model: Model) -> Json:
         "members": [_member_json(member) for member in model.members],
         "calibration": _calibration_json(model.calibration),
         "profiles": {name: {**vars(each), "sample": _compact(each.sample)} for name, each in model.profiles.items()},
-        "training_sites": sites and {"x": sites.x.tolist(), "y": sites.y.tolist(), "cell_size": sites.cell_size},
+        "training_sites": sites and {**vars(sites), "x": sites.x.tolist(), "y": sites.y.tolist()},
+        "nodata": model.nodata,
         "replicates": [_model_json(replicate) for replicate in model.replicates],
     }
 
@@ -124,6 +125,7 @@ def _model_from(document: Json) -> Model:
         profiles={name: _profile_from(each) for name, each in document["profiles"].items()},
         training_sites=None if sites is None else _sites_from(sites),
         replicates=tuple(_model_from(each) for each in document["replicates"]),
+        nodata=None if document["nodata"] is None else _number(document["nodata"]),
     )
     _require(bool(variables and model.members), "it has no variables or no members")
     used = {name for member in model.members for name in member.exponent.used}
@@ -180,7 +182,9 @@ def _calibration_from(document: Json) -> Calibration:
 
 def _sites_from(document: Json) -> TrainingSites:
     x, y = _array([document["x"], document["y"]])
-    return TrainingSites(x, y, _pair(document["cell_size"]))
+    return TrainingSites(
+        x, y, _pair(document["cell_size"]), None if document["crs"] is None else _text(document["crs"])
+    )
 
 
 def _profile_from(document: Json) -> Profile:

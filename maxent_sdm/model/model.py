@@ -46,6 +46,8 @@ class TrainingSites:
     y: Floats
     cell_size: tuple[float, float] = (0.0, 0.0)
     """Width and height of the cells whose centres these are; zero when the sites came from a table."""
+    crs: str | None = None
+    """None when the inputs stated no coordinate system, and were not in degrees."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,8 @@ class Model:
     training_sites: TrainingSites | None = None
     replicates: tuple["Model", ...] = ()
     """Bootstrap refits. Their variables are among `variables`."""
+    nodata: float | None = None
+    """The --nodata of the layers that it was fitted on."""
 
     @property
     def names(self) -> tuple[str, ...]:

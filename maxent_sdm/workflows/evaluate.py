@@ -2,29 +2,26 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.data.arrays import Floats, Integers, Row
-from maxent_sdm.data.hashing import fingerprints
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
 from maxent_sdm.io.atomic import check_output_file
 from maxent_sdm.io.csv_writer import write_rows
 from maxent_sdm.io.model_store import StoredModel, load_models
 from maxent_sdm.io.rasters.names import parse_renames
-from maxent_sdm.io.tables.coordinates import find_coordinates, read_points
+from maxent_sdm.io.tables.coordinates import find_coordinates
 from maxent_sdm.io.tables.table import Table
-from maxent_sdm.model.model import Model, TrainingSites
+from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.settings import PathLike
+from maxent_sdm.workflows.inputs.independence import warn_of_dependent_sites
 from maxent_sdm.workflows.inputs.model_sites import ModelSites, SiteOptions, SiteReader
 from maxent_sdm.workflows.inputs.survey import Observed, listed, read_survey
-
-_SAME_POINT = (1e-5, 1e-5)  # about a metre in degrees, which allows for rounding
 
 
 def evaluate(
@@ -77,7 +74,7 @@ def evaluate(
             _score(each.model, survey, rows, others, clamp)
             for each, rows in tracked(observed.items(), "Scoring", len(observed))
         ]
-        _warn_of_shared_sites(observed, survey, coordinates)
+        warn_of_dependent_sites(observed, survey, coordinates)
         _warn_of_gaps(results, observed.values(), table.label)
     rows = [{"species": result.model.species, **result.scores} for result in results]
     if report is not None:
@@ -132,45 +129,6 @@ def _exponents(model: Model, sites: ModelSites, rows: Integers, clamp: bool) -> 
     if not complete.any():
         return np.empty(0)
     return model.exponent({name: column[complete] for name, column in values.items()}, clamp)
-
-
-def _warn_of_shared_sites(
-    observed: Mapping[StoredModel, Observed], survey: ModelSites, coordinates: tuple[int, int] | None
-) -> None:
-    x = y = None
-    if survey.placed is not None:
-        x, y = survey.placed.x, survey.placed.y
-    elif coordinates is not None:
-        with suppress(InputError):
-            points = read_points(survey.cells, coordinates)
-            x, y = points.x, points.y
-    if x is None or y is None:
-        notices.note(
-            f"{survey.cells.table.label} has no coordinates, so it is not checked for sites that training used."
-        )
-        return
-    shared = []
-    for each, rows in observed.items():
-        surveyed, training = np.concatenate([rows.present, rows.absent]), each.model.training_sites
-        if training is not None and len(training.x) and (count := _shared(training, x[surveyed], y[surveyed])):
-            shared.append(f"{each.model.species} ({count:,} of {len(surveyed):,})")
-    if shared:
-        notices.warn(
-            f"{survey.cells.table.label} shares sites with the presences used in training, so its scores are not "
-            f"independent and may be too good: {listed(shared)}."
-        )
-
-
-def _shared(training: TrainingSites, x: Floats, y: Floats) -> int:
-    width, height = training.cell_size if all(training.cell_size) else _SAME_POINT
-
-    def cells(x: Floats, y: Floats) -> list[int]:
-        # As on the grid, a point on an edge belongs to the cell to its north and east.
-        steps = ((x - training.x[0]) / width, (y - training.y[0]) / height)
-        return fingerprints(np.floor(each + 0.5 + 1e-6) for each in steps).tolist()
-
-    trained = set(cells(training.x, training.y))
-    return sum(cell in trained for cell in cells(x, y))
 
 
 def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed], label: str) -> None:

@@ -63,6 +63,7 @@ def prepare(settings: Settings) -> Study:
         _input_files(landscape, bias_grid),
         background,
         tuple(map(_summary, landscape.tables)),
+        landscape.frame.assumed_crs,
     )
 
 

@@ -68,7 +68,7 @@ def project(
             layer_paths, futures, variables, rename=parse_renames(rename), nodata=nodata, align=align
         )
         plan = Plan(
-            stack=stack,
+            stack=stack.with_nodata_of_fit([stored.model.nodata for stored in models]),
             variables=tuple(variable.name for variable in variables),
             scenarios={BASELINE: {}, **replaced},
             output=Path(os.path.abspath(output)),

@@ -54,3 +54,5 @@ class Study:
     background: Sites | None = None
     """Over the whole study area, whatever --buffer says."""
     tables: tuple[TableSummary, ...] = ()
+    crs: str | None = None
+    """Of every site's `x` and `y`, if it is known."""

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from maxent_sdm.io.model_store import load_models
-from tests.support.tables import save, scattered
+from tests.support.tables import save, save_layers, scattered
 
 NAMES = ["Aus bus", "Cus dus"]
 SITES = scattered(280)[200:].reset_index(drop=True)  # none of them was used in training
@@ -142,3 +142,19 @@ def test_the_report_has_the_species_and_the_warnings(evaluate, tmp_path):
 def test_a_long_survey_may_split_its_names_and_explain_its_codes(evaluate):
     split = LONG.assign(genus=LONG.species.str[:3], species=LONG.species.str[4:])
     pd.testing.assert_frame_equal(evaluate(split.rename(columns={"presence": "Presence (0/1)"}))[0], evaluate(LONG)[0])
+
+
+@pytest.mark.parametrize("with_layers", [False, True])
+@pytest.mark.parametrize("grid", [{"west": 290}, {"crs": "EPSG:3857", "west": -7.9e6, "north": 6e5, "size": 1.2e5}])
+def test_shared_sites_are_noticed_in_another_coordinate_system(sdm, fitted, tmp_path, grid, with_layers):
+    records = save(tmp_path / "fox.csv", scattered(40).query("across < 25 and down < 18")[:20])
+    lean = ("--features", "l", "--cv", "none", "--no-report", "--output", tmp_path / "run")
+    sdm("fit", "--occurrences", records, "--layers", save_layers(tmp_path / "env", **grid), *lean)
+    survey = save(tmp_path / "s.csv", pd.read_csv(records).assign(fox=[0, 1] * 10))
+    layers = ("--layers", fitted / "env") if with_layers else ()
+    assert "fox (20 of 20)" in sdm("evaluate", tmp_path / "run", "--sites", survey, *layers).stderr
+
+
+def test_repeat_visits_get_a_warning(evaluate):
+    assert "Aus bus (240 rows at 80 places)" in evaluate(pd.concat([LONG] * 3))[1]
+    assert evaluate(LONG)[1] == ""

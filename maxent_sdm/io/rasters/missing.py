@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,16 +18,34 @@ _HUGE = 1e30
 _PILE = 0.005  # this share of the cells on one value is no accident
 
 
+class NodataRule(NamedTuple):
+    """What marks missing data, besides the value that a layer declares."""
+
+    value: float | None = None
+    guessing: bool = True
+    """Whether the usual fill values do, when they lie far from the others."""
+
+    @classmethod
+    def given(cls, nodata: float | None) -> "NodataRule":
+        """The user's --nodata, which ends the guessing."""
+        return cls(nodata, nodata is None)
+
+
+def is_ordinary(value: float) -> bool:
+    """Whether a measurement may well have this value."""
+    return _FILL_VALUES[0] < value < 9999
+
+
 def applies_to(layer: Layer, nodata: float) -> bool:
     """--nodata 0 must not blank the real zeros of a layer that declares its own value."""
-    return layer.nodata is None or not _FILL_VALUES[0] < nodata < 9999
+    return layer.nodata is None or not is_ordinary(nodata)
 
 
 class MissingData:
     """Whether a usual fill value is one here is judged once, on a fixed sample, so that all windows agree."""
 
-    def __init__(self, layer: Layer, nodata: float | None, sample: Callable[[], np.ndarray]) -> None:
-        self._layer, self._sample, self._guessing = layer, sample, nodata is None
+    def __init__(self, layer: Layer, rule: NodataRule, sample: Callable[[], np.ndarray]) -> None:
+        self._layer, self._sample, (nodata, self._guessing) = layer, sample, rule
         stated = [layer.nodata, nodata if nodata is not None and applies_to(layer, nodata) else None]
         self._stated = [stored for value in stated if (stored := _as_stored(value, layer.dtype)) is not None]
         short = layer.dtype == "int16"

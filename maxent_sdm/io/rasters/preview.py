@@ -10,7 +10,7 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.io.rasters.cells import read_cells
 from maxent_sdm.io.rasters.gdal import blaming, open_dataset, small_cache
-from maxent_sdm.io.rasters.missing import MissingData
+from maxent_sdm.io.rasters.missing import MissingData, NodataRule
 from maxent_sdm.io.rasters.stack import LayerStack, open_single
 
 
@@ -30,7 +30,7 @@ def read_preview(path: str | Path, longest_side: int) -> tuple[Floats, Grid]:
         with small_cache(), blaming(layer.path), open_dataset(source.address) as dataset:
             if dataset.overviews(layer.band):
                 stored = dataset.read(layer.band, out_shape=(height, width)).view(layer.dtype)
-                valid = MissingData(layer, None, stored.ravel).valid(stored)
+                valid = MissingData(layer, NodataRule(), stored.ravel).valid(stored)
                 return np.where(valid, stored.astype(np.float64) * layer.scale + layer.offset, np.nan), coarse
     return _sampled(stack, height, width), coarse
 

@@ -12,7 +12,7 @@ from rasterio.io import DatasetReader
 from maxent_sdm.data.grid import Window
 from maxent_sdm.io.rasters.gdal import blaming, open_dataset
 from maxent_sdm.io.rasters.layer import Layer, Patch
-from maxent_sdm.io.rasters.missing import MissingData
+from maxent_sdm.io.rasters.missing import MissingData, NodataRule
 from maxent_sdm.io.rasters.unpacked import unpacked
 
 _SAMPLE_SPOTS, _SPOT_SIDE = 8, 128
@@ -21,7 +21,7 @@ _SAMPLE_SPOTS, _SPOT_SIDE = 8, 128
 class SourceReader:
     """With `handles` of 0, the file is opened for each read, for stacks of more files than may be open."""
 
-    def __init__(self, layers: Sequence[Layer], nodata: float | None, handles: int) -> None:
+    def __init__(self, layers: Sequence[Layer], nodata: NodataRule, handles: int) -> None:
         self.layers, self.source = layers, layers[0].source
         self.missing = [MissingData(layer, nodata, functools.partial(self._sample, layer)) for layer in layers]
         self._keeps_open = handles > 0

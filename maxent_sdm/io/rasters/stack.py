@@ -10,8 +10,8 @@ from maxent_sdm.io.rasters.catalog import Catalog, Paths, find_layers
 from maxent_sdm.io.rasters.common_grid import Shift, common_grid
 from maxent_sdm.io.rasters.describe import stem_of
 from maxent_sdm.io.rasters.layer import Layer
-from maxent_sdm.io.rasters.missing import applies_to
-from maxent_sdm.notices import warn
+from maxent_sdm.io.rasters.missing import NodataRule, applies_to, is_ordinary
+from maxent_sdm.notices import counted, note, warn
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +22,7 @@ class LayerStack:
     layers: tuple[Layer, ...]
     """Sorted by name."""
     shifts: Mapping[str, Shift | None]
-    nodata: float | None = None
-    """The user's --nodata."""
+    nodata: NodataRule = NodataRule()  # noqa: RUF009  (frozen)
     told: set[str] = field(default_factory=set)
     """Warnings already given, so that a second pass over the layers does not repeat them."""
 
@@ -39,6 +38,24 @@ class LayerStack:
     def using(self, names: Collection[str]) -> "LayerStack":
         """Only these layers, on the same grid."""
         return replace(self, layers=tuple(layer for layer in self.layers if layer.name in names))
+
+    def with_nodata_of_fit(self, values: Collection[float | None]) -> "LayerStack":
+        """Without a --nodata of its own, take that of the models' fit. Other files may use other fill values too."""
+        fitted = {value for value in values if value is not None}
+        if self.nodata.value is not None or not fitted:
+            return self
+        if len(fitted) > 1:
+            raise InputError(
+                f"The models were fitted with different --nodata values ({', '.join(f'{each:g}' for each in fitted)}). "
+                "Give --nodata for these layers, or --nodata nan for none."
+            )
+        value = fitted.pop()
+        if names := [layer.name for layer in self.layers if applies_to(layer, value)]:
+            (warn if is_ordinary(value) else note)(
+                f"{value:g} is taken as missing in {counted(len(names), 'layer')}, since the model was fitted with "
+                f"--nodata {value:g}. Give --nodata to confirm it or to name another value, or --nodata nan for none."
+            )
+        return replace(self, nodata=NodataRule(value))
 
 
 def open_layers(
@@ -104,4 +121,4 @@ def stack_of(layers: Sequence[Layer], nodata: float | None, align: Layer | None)
         warn(f"--nodata {nodata:g} has no effect on {ordered[0].path.parent}: each layer declares its own value.")
     grid, shifts = common_grid(ordered, align)
     by_name = {layer.name: shift for layer, shift in zip(ordered, shifts, strict=True)}
-    return LayerStack(grid, tuple(ordered), by_name, nodata)
+    return LayerStack(grid, tuple(ordered), by_name, NodataRule.given(nodata))

@@ -53,7 +53,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
         groups = effort_groups(species, settings)
         efforts = estimate_efforts(groups, settings, workers)
         cell_size = study.layers.grid.cell_size if study.layers else (0.0, 0.0)
-        job = FitJob(settings, output.absolute(), {each.name: each for each in species}, efforts, cell_size)
+        job = FitJob(settings, output.absolute(), {each.name: each for each in species}, efforts, cell_size, study.crs)
         with folder.writing(layout.run_files(settings, species, groups), study.input_files, clear_first=True):
             earlier = resume.earlier_run(output, settings) if execution.resume else None
             if earlier is not None:

@@ -1,12 +1,14 @@
 """Fitting one species and saving its folder."""
 
 import logging
+import math
 import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.evaluation.analysis import analyse
 from maxent_sdm.evaluation.spreading import Spread
@@ -14,7 +16,7 @@ from maxent_sdm.io.csv_writer import write_rows
 from maxent_sdm.io.model_file import write_model
 from maxent_sdm.io.model_store import MODEL_FILE
 from maxent_sdm.io.run_files import read_json, write_json
-from maxent_sdm.model.model import Model
+from maxent_sdm.model.model import Model, TrainingSites
 from maxent_sdm.notices import Notice, collected, detail, tell
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.workflows.study import SpeciesData
@@ -32,6 +34,7 @@ class FitJob:
     efforts: Mapping[str, Model]
     """By species, where effort is estimated."""
     cell_size: tuple[float, float]
+    crs: str | None
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,7 @@ def fit_species(job: FitJob, name: str, spread: Spread = map) -> SpeciesResult:
     species = job.species[name]
     try:
         with collected(silent=True) as notices:
-            analysis = analyse(
-                name, species.data, job.settings, effort=job.efforts.get(name), cell_size=job.cell_size, spread=spread
-            )
+            analysis = analyse(name, species.data, job.settings, effort=job.efforts.get(name), spread=spread)
     except (OSError, RunError):
         raise
     except Exception as error:
@@ -77,8 +78,18 @@ def fit_species(job: FitJob, name: str, spread: Spread = map) -> SpeciesResult:
     write_json(
         folder / RESULT_FILE, vars(SpeciesResult(summary, warnings, notes, analysis.tables, analysis.validation))
     )
-    write_model(folder / MODEL_FILE, analysis.model)  # last, so that it marks a finished species
+    model = _with_origin(analysis.model, species.data.presences, job)
+    write_model(folder / MODEL_FILE, model)  # last, so that it marks a finished species
     return SpeciesResult(summary, warnings, notes)
+
+
+def _with_origin(model: Model, presences: Sites, job: FitJob) -> Model:
+    nodata = job.settings.nodata if job.settings.layers else None
+    return replace(
+        model,
+        training_sites=TrainingSites(presences.x, presences.y, job.cell_size, job.crs),
+        nodata=nodata if nodata is not None and math.isfinite(nodata) else None,
+    )
 
 
 def read_result(folder: Path) -> SpeciesResult | None:

@@ -24,6 +24,11 @@ class Frame:
     crs: str | None = None
     grid: Grid | None = None
 
+    @property
+    def assumed_crs(self) -> str | None:
+        """Degrees are taken as WGS 84 where no system is stated."""
+        return self.crs or (_WGS84 if self.geometry.geographic else None)
+
     @classmethod
     def of_grid(cls, grid: Grid) -> "Frame":
         return cls(grid.geometry, grid.crs, grid)
@@ -32,7 +37,7 @@ class Frame:
     def of_tables(cls, first: Points, crs: str | None) -> "Frame":
         """Without rasters: --crs, or else degrees if the first table's coordinates can be degrees, or else metres."""
         if crs is not None:
-            return cls(_geometry(crs), crs)
+            return cls(geometry_in(crs), crs)
         if not looks_projected(first) if first.named_as_degrees else _share_of_degrees(first.x, first.y) > 0.99:
             return cls(Geometry())
         tell = notices.warn if first.named_as_degrees else notices.note
@@ -66,7 +71,7 @@ def bring_into(frame: Frame, table: SiteTable, crs: str | None, zero_is_a_place:
 
 def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | None, bool]:
     """The table's coordinate system (None for the frame's own), and whether it is in degrees."""
-    if crs is not None and _geometry(crs).geographic:
+    if crs is not None and geometry_in(crs).geographic:
         return crs, True
     if points.named_as_degrees and not looks_projected(points):
         if crs is not None:
@@ -124,7 +129,9 @@ def looks_projected(points: Points) -> bool:
     return not (_mostly_degrees(points.x, points.y) or _mostly_degrees(points.y, points.x))
 
 
-def _geometry(crs: str) -> Geometry:
+def geometry_in(crs: str) -> Geometry:
+    if crs == _WGS84:  # known without the slow import
+        return Geometry()
     from maxent_sdm.io.rasters.crs import geometry_of
 
     return geometry_of(crs)

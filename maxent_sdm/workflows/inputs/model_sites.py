@@ -19,6 +19,7 @@ from maxent_sdm.io.tables.variables import read_variable
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
 from maxent_sdm.settings.settings import PathLike, flag
+from maxent_sdm.workflows.inputs.frame import Frame
 from maxent_sdm.workflows.inputs.site_table import SiteTable
 
 _NAMES_LISTED = 40
@@ -51,6 +52,8 @@ class ModelSites:
     """A value for every row; NaN where it is missing."""
     variable_columns: frozenset[int] = frozenset()
     placed: SiteTable | None = None
+    crs: str | None = None
+    """Of the placed sites."""
 
     def values_for(self, model: Model) -> Values:
         return {variable.name: self.values[variable] for variable in model.variables}
@@ -67,7 +70,7 @@ class SiteReader:
 
             self._stack = open_for_model(
                 options.layers, self._variables, rename=options.rename, nodata=options.nodata, align=options.align
-            )
+            ).with_nodata_of_fit([model.nodata for model in models])
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -95,7 +98,7 @@ class SiteReader:
         values: dict[Variable, Floats] = {variable: np.full(len(placed.fates), np.nan) for variable in self._variables}
         for variable, column in values.items():
             column[rows] = placed.places.values[variable.name][placed.place[rows]]
-        return ModelSites(placed.cells, values, placed=placed)
+        return ModelSites(placed.cells, values, placed=placed, crs=Frame.of_grid(self._stack.grid).assumed_crs)
 
     def _from_columns(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
         positions = self._paired_columns(table, main)

@@ -122,7 +122,7 @@ def _warn_of_averaged_classes(stack: LayerStack, sites: Sites) -> None:
         if stack.grid.crs and own_crs:
             x, y = transform_points(x, y, stack.grid.crs, own_crs)
         with notices.collected(silent=True):
-            values = values_at(stack_of([layer], stack.nodata, None), x, y)[layer.name]
+            values = values_at(stack_of([layer], stack.nodata.value, None), x, y)[layer.name]
         if apparent_classes(values[np.isfinite(values)]):
             notices.warn(
                 f"{layer.name} has only a few values, all whole, and --align averages them. If they are classes, add "
