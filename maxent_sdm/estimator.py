@@ -15,7 +15,7 @@ from maxent_sdm.data.arrays import Floats, Integers, Values
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation import cautions, metrics
 from maxent_sdm.evaluation.describe import describe
 from maxent_sdm.evaluation.partition import spatial_partition
 from maxent_sdm.evaluation.procedure import Procedure
@@ -70,10 +70,16 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         data = TrainingData(variables, sites.take(present), sites.take(~present), group)
         if settings.estimates_effort:
             data = with_effort(data, estimate_effort(data, Recipe.from_settings(settings)))
-        model = Procedure(settings, settings.seed).run(data).model
+        outcome = Procedure(settings, settings.seed).run(data)
+        model = outcome.model
         assert model.summary is not None
         if not model.summary.converged:
             warn("The fit stopped short of the optimum. Raise regularization, or use fewer feature classes.")
+        cautions.warn_of_unsurveyed_records(data.presences)
+        if fault := cautions.unsurveyed_peak(model, data.background):
+            warn(f"{fault} Leave those rows out, or use bias='approx-factor'.")
+        if fault := cautions.heavy_records(data, outcome.recipe, located=False):
+            warn(f"{fault} Use bias='factor', or a smoother effort.")
         self._model = describe(model, data, "", settings.reference).model
         self.gain_, self.converged_ = model.summary.gain, model.summary.converged
         return self

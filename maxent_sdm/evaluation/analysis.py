@@ -76,6 +76,7 @@ def analyse(
         if settings.null_models and validation.scored:
             tables["null_models"] = null_scores(validation, procedure, spread)
             summary["null_p"] = null_p(summary["cv_auc"], tables["null_models"])
+            cautions.warn_of_null_p(summary["null_p"])
     if settings.selects:
         summary["variables"], tables["selection"] = ";".join(model.names), outcome.selection
     if outcome.tuning is not None:

@@ -35,7 +35,7 @@ def warn_of_fit(outcome: Outcome, data: TrainingData, settings: Settings) -> Non
         warn("On held-out records, the settings that --tune chose are no better than a flat model, within chance.")
     _warn_of_small_space(data, settings)
     if settings.bias_method in ("factor", "debias"):
-        _warn_of_unsurveyed_records(data.presences)
+        warn_of_unsurveyed_records(data.presences)
         if fault := unsurveyed_peak(outcome.model, data.background):
             warn(f"{fault} Limit the region with --study-area or --buffer, or use --bias approx-factor.")
         if fault := heavy_records(outcome.data, outcome.recipe):
@@ -53,6 +53,14 @@ def warn_of_scores(validation: Validation) -> None:
         )
 
 
+def warn_of_null_p(p: float) -> None:
+    if 0.01 < p <= 0.05:
+        warn(
+            f"null_p ({p:.2g}) is weak evidence: under cross-validation, species without any preference reach 0.05 "
+            "more often than 1 time in 20. Use --null-models 99 or more, and ask for 0.01."
+        )
+
+
 def _warn_of_small_space(data: TrainingData, settings: Settings) -> None:
     name, sites = "background", data.background
     option = "--background-size" if settings.background is None else "--background"
@@ -66,7 +74,7 @@ def _warn_of_small_space(data: TrainingData, settings: Settings) -> None:
         )
 
 
-def _warn_of_unsurveyed_records(presences: Sites) -> None:
+def warn_of_unsurveyed_records(presences: Sites) -> None:
     if presences.effort is not None and (unsurveyed := int(np.count_nonzero(presences.effort == 0))):
         warn(
             f"The sampling effort is zero at {counted(unsurveyed, 'record')}, where the smallest positive effort was "
@@ -92,7 +100,7 @@ def unsurveyed_peak(model: Model, background: Sites) -> str | None:
     )
 
 
-def heavy_records(data: TrainingData, recipe: Recipe) -> str | None:
+def heavy_records(data: TrainingData, recipe: Recipe, *, located: bool = True) -> str | None:
     """`debias` weights each record by 1/effort, so a few can outweigh all the others."""
     weights, presences = sampling_for(data, recipe).inverse_effort, data.presences
     if weights is None:
@@ -100,7 +108,8 @@ def heavy_records(data: TrainingData, recipe: Recipe) -> str | None:
     effective, heaviest = float(weights.sum() ** 2 / (weights @ weights)), weights.argmax()
     if effective >= min(FEW_RECORDS, len(presences) / 3):
         return None
+    place = f"at {presences.x[heaviest]:.8g}, {presences.y[heaviest]:.8g}" if located else "with the least effort"
     return (
         f"Weighted by 1/effort, its {len(presences):,} records are worth only {effective:.1f}, so the model is very "
-        f"uncertain. The one at {presences.x[heaviest]:.8g}, {presences.y[heaviest]:.8g} weighs most."
+        f"uncertain. The one {place} weighs most."
     )

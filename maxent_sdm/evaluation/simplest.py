@@ -17,12 +17,17 @@ def beats_flat_model(gains: Floats) -> bool:
     return bool(gains.mean() > 2 * standard_errors(gains))
 
 
-def simplest_good_enough(gains: Floats, complexity: Sequence[float] | Floats) -> int:
-    """The least complex column of `gains` (a row per fold) that is within one standard error of the best.
+def shortfalls(gains: Floats) -> tuple[Floats, Floats]:
+    """How far each column of `gains` (a row per fold) falls short of the best, and the standard error of that.
 
-    The error is that of the paired differences, since folds differ far more than models do.
+    The differences are paired by fold, since folds differ far more than models do.
     """
-    means = gains.mean(axis=0)
-    shortfalls = gains[:, [means.argmax()]] - gains
-    good = np.flatnonzero(shortfalls.mean(axis=0) <= standard_errors(shortfalls) + 1e-9)
+    paired = gains[:, [gains.mean(axis=0).argmax()]] - gains
+    return paired.mean(axis=0), standard_errors(paired)
+
+
+def simplest_good_enough(gains: Floats, complexity: Sequence[float] | Floats) -> int:
+    """The least complex column whose shortfall is at most its standard error."""
+    means, (short, errors) = gains.mean(axis=0), shortfalls(gains)
+    good = np.flatnonzero(short <= errors + 1e-9)
     return int(min(good.tolist(), key=lambda column: (complexity[column], -round(means[column], 9))))

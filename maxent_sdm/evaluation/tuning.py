@@ -10,7 +10,7 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.folds import Fold
 from maxent_sdm.evaluation.reference import Reference
-from maxent_sdm.evaluation.simplest import beats_flat_model, simplest_good_enough, standard_errors
+from maxent_sdm.evaluation.simplest import beats_flat_model, shortfalls, simplest_good_enough, standard_errors
 from maxent_sdm.fitting.fit import fit_path
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.model.model import Model
@@ -36,12 +36,15 @@ def tune(recipe: Recipe, folds: Sequence[Fold]) -> Tuning:
             gains[row, column], terms[row, column] = fold.reference.gain(model, fold.test), model.term_count
     chosen = simplest_good_enough(gains, terms.mean(axis=0))
     means, errors = gains.mean(axis=0), standard_errors(gains)
+    short, short_errors = shortfalls(gains)
     rows = [
         {
             "features": ",".join(each.features or ()),
             "regularization": each.regularization,
             "cv_gain": float(means[column]),
             "cv_gain_se": float(errors[column]),
+            "shortfall": float(short[column]),
+            "shortfall_se": float(short_errors[column]),
             "cv_terms": float(terms[:, column].mean()),
             "chosen": column == chosen,
         }

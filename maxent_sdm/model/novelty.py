@@ -50,10 +50,12 @@ def units_warnings(models: Model | Iterable[Model], values: Values) -> list[str]
     for model, variable, x in _given(models, values, categorical=False):
         trained = _trained_values(model, variable.name)
         if variable.name not in warnings and trained is not None and (cause := _other_units(trained, x)):
+            whose = f" for {model.species}" if model.species else ""
             warnings[variable.name] = (
                 f"{variable.name} may be in other units: it runs from {x.min():.4g} to {x.max():.4g} here, and from "
-                f"{trained[0]:.4g} to {trained[-1]:.4g} in training, {cause}. If so the predictions are wrong: "
-                "convert it to the training units."
+                f"{trained[0]:.4g} to {trained[-1]:.4g} in training{whose}, {cause}. If so the predictions are "
+                "wrong: convert it to the training units. If the units are the same, the model is used far outside "
+                "the conditions that it was trained on."
             )
     return list(warnings.values())
 

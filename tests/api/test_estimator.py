@@ -7,6 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import maxent_sdm
 from maxent_sdm import InputError, MaxentEstimator, Settings, SpatialFolds
+from maxent_sdm.notices import collected
 from tests.support.training import frame, training, write_tables
 
 
@@ -90,3 +91,15 @@ def test_known_effort_is_split_with_the_rows(sites):
 def test_bad_calls_are_explained(sites, parameters, given, named):
     with pytest.raises(InputError, match=named):
         MaxentEstimator(**parameters).fit(sites[0][VARIABLES], sites[0].seen, **given)
+
+
+def test_doubtful_effort_is_warned_of_as_in_sdm_fit(sites):
+    def told(effort):
+        with collected(silent=True) as notices:
+            MaxentEstimator(features="lq", bias="debias").fit(table[VARIABLES], table.seen, effort=effort)
+        return " ".join(notice.text for notice in notices)
+
+    table = sites[0]
+    assert told(np.ones(len(table))) == ""
+    text = told(np.concatenate([[0, 0], np.ones(len(table) - 3), [1e-9]]))
+    assert "effort is zero at 2 records" in text and "worth only 2.0" in text

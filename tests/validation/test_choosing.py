@@ -106,7 +106,9 @@ def test_null_models_tell_a_real_species_from_survey_effort():
         "bias": "none",
         "cv_reference": "target-group",
     }
-    assert analysed(training(), **options)[0].summary["null_p"] == 1 / 20
+    analysis, text = analysed(training(), **options)
+    assert analysis.summary["null_p"] == 1 / 20
+    assert "null_p (0.05) is weak evidence" in text
     values = []
     for seed in range(5):
         data = training(seed)
@@ -197,3 +199,12 @@ def test_no_random_draw_depends_on_the_order_of_the_rows(options, monkeypatch):
     assert second.summary == pytest.approx(first.summary, abs=1e-4, nan_ok=True)
     for name in first.tables.keys() & {"null_models", "replicates", "importance"}:
         assert second.tables[name] == [pytest.approx(row, abs=1e-3) for row in first.tables[name]]
+
+
+def test_the_tuning_table_shows_why_its_choice_won():
+    rows = analysed(training(presences=150), tune=True)[0].tables["tuning"]
+    best = max(row["cv_gain"] for row in rows)
+    assert [row["shortfall"] for row in rows] == pytest.approx([best - row["cv_gain"] for row in rows])
+    good = [row for row in rows if row["shortfall"] <= row["shortfall_se"] + 1e-9]
+    assert 1 < len(good) < len(rows)
+    assert min(good, key=lambda row: (row["cv_terms"], -row["cv_gain"]))["chosen"]

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ from maxent_sdm.evaluation.procedure import Procedure
 from maxent_sdm.notices import collected
 from maxent_sdm.settings.choices import BIAS_METHODS
 from maxent_sdm.settings.settings import Settings
+from tests.support.tables import prepared, save, save_layers, scattered
 from tests.support.training import training
 
 
@@ -166,3 +168,22 @@ def test_a_reference_that_the_data_lacks_is_refused():
     data = replace(training(), target_group=None)
     with pytest.raises(InputError, match="--target-group"):
         Splits.of(data, partition_for(data, Settings(occurrences="r"))).inner_fold(0, "target-group")
+
+
+@pytest.mark.parametrize("size", [10_000, 100])
+def test_moving_held_out_records_leaves_a_folds_buffer_where_it_was(tmp_path, size):
+    def training_cells(held_out):
+        records = pd.concat([sites.query("across < 8")[:15].assign(part="west"), held_out.assign(part="east")])
+        options = {"layers": [save_layers(tmp_path / "env")], "fold_column": "part", "cv": "random", "buffer": 250}
+        options["background_size"] = size
+        data = prepared(save(tmp_path / "r.csv", records), **options)[0].species[0].data
+        chosen = Settings(occurrences="r", **options)
+        splits = Splits.of(data, partition_for(data, chosen))
+        background = splits.fold(splits.names.index("east"), chosen).train.background
+        return set(zip(background.x, background.y, strict=True))
+
+    sites = scattered(200)
+    east = sites.query("across > 16")
+    near_few, near_many = training_cells(east[:2]), training_cells(east[:40])
+    assert near_many and near_many <= near_few
+    assert (near_many == near_few) == (size == 10_000)

@@ -167,7 +167,7 @@ class Methods:
         )
         return (
             f"{what} chosen among {len(rows)} candidates by cross-validation, as the simplest whose held-out gain "
-            "was within one standard error of the best."
+            "was within one standard error of the best, with differences paired by fold."
         )
 
     @property
