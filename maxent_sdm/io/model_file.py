@@ -125,7 +125,7 @@ def _model_from(document: Json) -> Model:
         profiles={name: _profile_from(each) for name, each in document["profiles"].items()},
         training_sites=None if sites is None else _sites_from(sites),
         replicates=tuple(_model_from(each) for each in document["replicates"]),
-        nodata=None if document["nodata"] is None else _number(document["nodata"]),
+        nodata=None if document.get("nodata") is None else _number(document["nodata"]),
     )
     _require(bool(variables and model.members), "it has no variables or no members")
     used = {name for member in model.members for name in member.exponent.used}
@@ -183,7 +183,7 @@ def _calibration_from(document: Json) -> Calibration:
 def _sites_from(document: Json) -> TrainingSites:
     x, y = _array([document["x"], document["y"]])
     return TrainingSites(
-        x, y, _pair(document["cell_size"]), None if document["crs"] is None else _text(document["crs"])
+        x, y, _pair(document["cell_size"]), None if document.get("crs") is None else _text(document["crs"])
     )
 
 
