@@ -66,7 +66,7 @@ class Model:
     replicates: tuple["Model", ...] = ()
     """Bootstrap refits. Their variables are among `variables`."""
     nodata: float | None = None
-    """The --nodata of the layers that it was fitted on."""
+    """The --nodata of its fit."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -28,7 +28,6 @@ def idle_options(settings: Settings) -> dict[str, str]:
         "group_column",
     )
     unless(s.layers, "without --layers", "align", "scale", "map")
-    unless(s.layers or s.bias_grid, "without rasters", "nodata")
     unless(s.map, "with --no-map", "scale")
     unless(
         s.background is None,

@@ -18,6 +18,7 @@ from maxent_sdm.notices import collected, tell, warn, warnings_in
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import PathLike
+from maxent_sdm.workflows.inputs.as_fitted import layers_as_fitted
 from maxent_sdm.workflows.maps import findings
 from maxent_sdm.workflows.maps.engine import FILES_AT_ONCE, batches
 from maxent_sdm.workflows.maps.plan import Plan, check_models, parse_scenarios, parse_threshold
@@ -67,8 +68,9 @@ def project(
         stack, replaced = open_with_scenarios(
             layer_paths, futures, variables, rename=parse_renames(rename), nodata=nodata, align=align
         )
+        stack = layers_as_fitted(stack, [stored.model for stored in models])
         plan = Plan(
-            stack=stack.with_nodata_of_fit([stored.model.nodata for stored in models]),
+            stack=stack,
             variables=tuple(variable.name for variable in variables),
             scenarios={BASELINE: {}, **replaced},
             output=Path(os.path.abspath(output)),
@@ -76,7 +78,7 @@ def project(
             clamp=clamp,
             novelty=novelty,
             threshold=rule,
-            area=None if study_area is None else open_study_area(study_area, stack.grid),
+            area=None if study_area is None else open_study_area(study_area, stack.grid, stack.nodata.value),
             tags={"command": command} if command else {},
             threads=execution.cores if scheduler is None else jobs or 1,
         )

@@ -219,3 +219,13 @@ def test_only_a_projection_gets_a_report_by_default(sdm, save, tmp_path):
     sdm(*start, tmp_path / "plain")
     sdm(*start, tmp_path / "ranges", "--threshold", "mtp")
     assert [path.parent.name for path in tmp_path.rglob("report.html")] == ["ranges"]
+
+
+def test_a_scenarios_rename_leaves_the_present_layer_beside_it_alone(predict, save, result, tmp_path):
+    future = save("now", {"heat_2050": NOW["heat"] + 2}) / "heat_2050.tif"
+    told = predict("--scenario", f"warm={future}", "--rename", "heat_2050=heat")
+    now, warm = (result(f"Sloth/{name}") for name in ("suitability", "warm/suitability"))
+    assert_allclose(now, cloglog_of(NOW), atol=1e-6)
+    assert_allclose(warm, cloglog_of({**NOW, "heat": NOW["heat"] + 2}), atol=1e-6)
+    assert "same file" not in told
+    assert "reads heat from the same file" in predict("--scenario", f"same={tmp_path / 'now/heat.tif'}", "--overwrite")

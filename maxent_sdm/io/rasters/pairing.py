@@ -1,6 +1,6 @@
 """Layers for a fitted model, paired with its variables by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from maxent_sdm.data.sites import Variable
@@ -44,16 +44,35 @@ def open_with_scenarios(
             raise fault
     available = {layer.name for catalog in catalogs for layer in catalog.layers}
     check_renames(rename, available | dict(baseline.faults).keys(), wanted, baseline.where)
-    layers = _paired(baseline, wanted, rename)
+    layers = _paired(_without_futures(baseline, others.values(), wanted, rename), wanted, rename)
     _require_all(baseline, wanted, layers)
     _refuse_text_classes(wanted, layers)
     replaced = {}
     for name, catalog in others.items():
         found = _paired(catalog, wanted, rename)
         _describe_scenario(name, catalog, wanted, found)
+        if same := sorted({layer.name for layer in found if layer in layers}):
+            warn(
+                f"Scenario {name} reads {', '.join(same)} from the same file as --layers, so it shows no change there."
+            )
         replaced[name] = {layer.name: f"{name}/{layer.name}" for layer in found}
         layers += [replace(layer, name=replaced[name][layer.name]) for layer in found]
     return stack_of(layers, nodata, alignment_layer(align, layers, *catalogs)), replaced
+
+
+def _without_futures(
+    baseline: Catalog, scenarios: Iterable[Catalog], wanted: Mapping[str, Variable], rename: Mapping[str, str]
+) -> Catalog:
+    """A scenario's file may lie among the present layers, and its --rename must not displace one of them."""
+    futures = {(layer.source, layer.band) for catalog in scenarios for layer in catalog.layers}
+    renamed = [layer for layer in baseline.layers if layer.name in rename and (layer.source, layer.band) in futures]
+    if not renamed:
+        return baseline
+    present = match_names(
+        wanted, (each.name for each in baseline.layers if each not in renamed), rename, baseline.where
+    )
+    kept = [layer for layer in baseline.layers if layer not in renamed or rename[layer.name] not in present]
+    return replace(baseline, layers=kept)
 
 
 def _paired(catalog: Catalog, wanted: Mapping[str, Variable], rename: Mapping[str, str]) -> list[Layer]:

@@ -8,10 +8,11 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.io.rasters.catalog import Catalog, Paths, find_layers
 from maxent_sdm.io.rasters.common_grid import Shift, common_grid
+from maxent_sdm.io.rasters.crs import geometry_of, parse_crs
 from maxent_sdm.io.rasters.describe import stem_of
 from maxent_sdm.io.rasters.layer import Layer
-from maxent_sdm.io.rasters.missing import NodataRule, applies_to, is_ordinary
-from maxent_sdm.notices import counted, note, warn
+from maxent_sdm.io.rasters.missing import NodataRule, applies_to
+from maxent_sdm.notices import warn
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,23 +40,11 @@ class LayerStack:
         """Only these layers, on the same grid."""
         return replace(self, layers=tuple(layer for layer in self.layers if layer.name in names))
 
-    def with_nodata_of_fit(self, values: Collection[float | None]) -> "LayerStack":
-        """Without a --nodata of its own, take that of the models' fit. Other files may use other fill values too."""
-        fitted = {value for value in values if value is not None}
-        if self.nodata.value is not None or not fitted:
+    def located(self, crs: str | None) -> "LayerStack":
+        """Projected layers that state no system are taken to be in `crs`, if that is a projected one."""
+        if self.grid.crs or crs is None or self.grid.geometry.geographic or geometry_of(crs).geographic:
             return self
-        if len(fitted) > 1:
-            raise InputError(
-                f"The models were fitted with different --nodata values ({', '.join(f'{each:g}' for each in fitted)}). "
-                "Give --nodata for these layers, or --nodata nan for none."
-            )
-        value = fitted.pop()
-        if names := [layer.name for layer in self.layers if applies_to(layer, value)]:
-            (warn if is_ordinary(value) else note)(
-                f"{value:g} is taken as missing in {counted(len(names), 'layer')}, since the model was fitted with "
-                f"--nodata {value:g}. Give --nodata to confirm it or to name another value, or --nodata nan for none."
-            )
-        return replace(self, nodata=NodataRule(value))
+        return replace(self, grid=replace(self.grid, crs=parse_crs(crs).to_wkt(), crs_geometry=geometry_of(crs)))
 
 
 def open_layers(

@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.io.rasters import limits
 from maxent_sdm.io.rasters.catalog import is_raster_name
 from maxent_sdm.io.rasters.crs import WGS84, geometry_of, transform_points
+from maxent_sdm.io.rasters.missing import NodataRule
 from maxent_sdm.io.rasters.polygons import Polygons
 from maxent_sdm.io.rasters.reader import reading
 from maxent_sdm.io.rasters.stack import open_single
@@ -99,18 +101,28 @@ class _PolygonArea(StudyArea):
 class _MaskArea(StudyArea):
     """The cells that hold anything but zero or no-data, kept at one bit each."""
 
-    def __init__(self, path: Path, asked_crs: str | None, asked_in_degrees: bool) -> None:
-        stack = open_single(path, "--study-area")
+    def __init__(self, path: Path, asked_crs: str | None, asked_in_degrees: bool, nodata: float | None) -> None:
+        stack = replace(open_single(path, "--study-area"), nodata=NodataRule(nodata))
         grid = self._grid = stack.grid
+        all_inside, low, high = True, np.inf, -np.inf
         self._bits = np.zeros((grid.height, (grid.width + 7) // 8), np.uint8)
         with reading(stack) as reader:
             for window, patches in zip(reader.tiling, reader.map(reader.read, reader.tiling), strict=True):
                 patch, start = patches[stack.names[0]], window.column // 8
-                packed = np.packbits(patch.valid & (patch.filled() != 0), axis=1, bitorder="little")
+                values = patch.filled()
+                inside = patch.valid & (values != 0)
+                if all_inside := all_inside and bool(inside.all()):
+                    low, high = min(low, values.min()), max(high, values.max())
+                packed = np.packbits(inside, axis=1, bitorder="little")
                 if packed.any():  # untouched pages of the array take no memory
                     self._bits[window.row : window.row + window.height, start : start + packed.shape[1]] = packed
         if not self._bits.any():
             raise InputError(f"The mask {path} is zero or no-data everywhere. Give the study area's cells the value 1.")
+        if all_inside and low < high:
+            warn(
+                f"The mask {path} runs from {low:g} to {high:g} and has no zero or no-data, so all of it is in the "
+                "study area. If one value marks the outside, name it with --nodata, or change it to 0."
+            )
         crs = grid.crs or (WGS84 if grid.geometry.geographic and not asked_in_degrees else None)
         if crs and asked_crs is None:
             asked_crs = _assumed_crs(path, crs, asked_in_degrees)
@@ -121,7 +133,7 @@ class _MaskArea(StudyArea):
         return inside & ((self._bits[rows, columns // 8] >> (columns % 8)) & 1 == 1)
 
 
-def open_study_area(path: str | Path, reference: Grid | str | None) -> StudyArea:
+def open_study_area(path: str | Path, reference: Grid | str | None, nodata: float | None = None) -> StudyArea:
     """`reference` is the grid, or the coordinate system, of the points to be tested. None means degrees."""
     path = Path(os.path.abspath(path))
     if not path.exists():
@@ -135,7 +147,7 @@ def open_study_area(path: str | Path, reference: Grid | str | None) -> StudyArea
     if path.suffix.lower() in _VECTOR_STARTS and path.is_file():
         return _PolygonArea(path, crs, in_degrees)
     if is_raster_name(path) or path.is_dir():
-        return _MaskArea(path, crs, in_degrees)
+        return _MaskArea(path, crs, in_degrees, nodata)
     raise InputError(
         f"{path} is not a kind of study area that sdm reads. "
         "Give a GeoJSON, a GeoPackage, a shapefile (.shp, or zipped) or a mask raster."

@@ -31,7 +31,7 @@ class Methods:
             f"from {counted(self.facts.records, 'presence record')} "
             f"and {counted(len(self._report.data.variables), 'environmental variable')}."
         )
-        data = (self.replicate, self.filters, self.background, self.correction)
+        data = (self.replicate, self.resampling, self.filters, self.background, self.correction)
         model = (self.selection, self.model, self.tuning, self.output)
         return sentences(opening, *data, *model, self.validation, self.scores, self.nulls, self.importance, self.refits)
 
@@ -41,6 +41,12 @@ class Methods:
             return ""
         drawn = ", so its records were drawn with replacement" * (replicate.kind == "bootstrap")
         return f"This model is one of {replicate.count:,} {replicate.kind} replicates{drawn}."
+
+    @property
+    def resampling(self) -> str:
+        if self._settings is None or self._settings.align is None:
+            return ""
+        return f"Layers on any other grid were resampled onto that of {file_name(self._settings.align)}."
 
     @property
     def filters(self) -> str:
@@ -72,6 +78,9 @@ class Methods:
             source = f"{counted(len(sites), 'point')} supplied in {file_name(settings.background)}"
         elif len(sites) == settings.background_size:
             source = f"{counted(len(sites), 'cell')} drawn at random from those with data"
+        elif settings.bias_grid is not None:  # cells without effort are dropped after the draw
+            source = f"{counted(len(sites), 'cell')} with known effort, from a random draw of at most "
+            source += f"{settings.background_size:,} with data"
         else:
             source = f"{counted(len(sites), 'cell')} with data"
         source += " inside the study area" if settings.study_area else ""
@@ -85,7 +94,12 @@ class Methods:
         if settings is None:
             return text
         column = f" with the species' value of ‘{settings.group_column}’" if settings.group_column else ""
-        return f"{text} (the records in {file_name(settings.target_group or settings.occurrences)}{column})"
+        steps = (
+            self.filters and "filtered in the same way",
+            settings.buffer and f"limited to {settings.buffer:g} km from a record of the species",
+        )
+        kept = f", {listed(filter(None, steps))}" if any(steps) else ""
+        return f"{text} (the records in {file_name(settings.target_group or settings.occurrences)}{column}{kept})"
 
     @property
     def effort(self) -> str:
@@ -116,10 +130,14 @@ class Methods:
     def selection(self) -> str:
         if (settings := self._settings) is None or not settings.selects:
             return ""
-        limit = settings.max_correlation
+        limit, names = settings.max_correlation, self._report.model.names
+        # --max-correlation alone may have left no more than --select asks for.
+        eliminates = settings.select == "auto" or any(
+            "weakest" in row["reason"] for row in self.facts.table("selection")
+        )
         steps = (
             limit and f"keeping the stronger of any continuous pair with |r| above {limit:g}",
-            settings.select and "recursive elimination" + (", stopped by held-out gain" * (settings.select == "auto")),
+            eliminates and "recursive elimination" + (", stopped by held-out gain" * (settings.select == "auto")),
         )
         if not self.facts.reuses_selecting_records:
             protocol = (
@@ -131,7 +149,7 @@ class Methods:
             protocol = (
                 "The same records selected and fitted the variables, which tends to inflate their estimated effects"
             )
-        names, how = self._report.model.names, " and then ".join(str(step) for step in steps if step)
+        how = " and then ".join(str(step) for step in steps if step)
         return (
             f"Variables were selected by {how}, which left {len(names)} "
             f"({listed(names)}). {protocol} ({self.cite('selection')})."

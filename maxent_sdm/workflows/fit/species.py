@@ -84,7 +84,7 @@ def fit_species(job: FitJob, name: str, spread: Spread = map) -> SpeciesResult:
 
 
 def _with_origin(model: Model, presences: Sites, job: FitJob) -> Model:
-    nodata = job.settings.nodata if job.settings.layers else None
+    nodata = job.settings.nodata
     return replace(
         model,
         training_sites=TrainingSites(presences.x, presences.y, job.cell_size, job.crs),

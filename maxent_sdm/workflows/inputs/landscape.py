@@ -112,7 +112,7 @@ def _open_area(settings: Settings, frame: Frame) -> StudyArea | None:
         raise InputError(
             "--study-area needs the coordinate system of the tables, which are not in degrees. Give --crs."
         )
-    return open_study_area(settings.study_area, frame.crs)
+    return open_study_area(settings.study_area, frame.crs, settings.nodata)
 
 
 def _check_region(table: SiteTable, frame: Frame, convert: Conversion, lands: Lands) -> None:

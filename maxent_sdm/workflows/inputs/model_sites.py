@@ -19,6 +19,7 @@ from maxent_sdm.io.tables.variables import read_variable
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
 from maxent_sdm.settings.settings import PathLike, flag
+from maxent_sdm.workflows.inputs.as_fitted import column_as_fitted, layers_as_fitted
 from maxent_sdm.workflows.inputs.frame import Frame
 from maxent_sdm.workflows.inputs.site_table import SiteTable
 
@@ -68,9 +69,10 @@ class SiteReader:
         if options.layers:
             from maxent_sdm.io.rasters.pairing import open_for_model
 
-            self._stack = open_for_model(
+            stack = open_for_model(
                 options.layers, self._variables, rename=options.rename, nodata=options.nodata, align=options.align
-            ).with_nodata_of_fit([model.nodata for model in models])
+            )
+            self._stack = layers_as_fitted(stack.located(options.crs), models)
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -106,6 +108,10 @@ class SiteReader:
         values = {
             each: read_variable(cells[positions[each.name]], each, self._options.nodata) for each in self._variables
         }
+        if self._options.nodata is None:
+            values |= {
+                each: column_as_fitted(values[each], each.name, self._models) for each in values if not each.labels
+            }
         lacking = {variable.name: rows for variable, column in values.items() if (rows := np.isnan(column)).any()}
         if lacking:
             rows = np.logical_or.reduce(list(lacking.values()))

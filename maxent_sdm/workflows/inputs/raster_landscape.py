@@ -1,18 +1,16 @@
 """A study whose variables are raster layers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.rasters.areas import cell_areas_km2
 from maxent_sdm.io.rasters.cells import Cells, draw_background
-from maxent_sdm.io.rasters.crs import geometry_of, transform_points
+from maxent_sdm.io.rasters.crs import transform_points
 from maxent_sdm.io.rasters.stack import LayerStack, open_layers, stack_of
 from maxent_sdm.io.rasters.study_area import StudyArea, open_study_area
 from maxent_sdm.io.tables.source import require_path
@@ -85,12 +83,8 @@ def _read_layers(settings: Settings, left_out: Sequence[str]) -> _Layers:
         categorical=settings.categorical,
         nodata=settings.nodata,
         align=settings.align,
-    )
-    area = (
-        None
-        if settings.study_area is None
-        else open_study_area(settings.study_area, _located(stack.grid, settings.crs))
-    )
+    ).located(settings.crs)
+    area = None if settings.study_area is None else open_study_area(settings.study_area, stack.grid, settings.nodata)
     if settings.background is None:
         cells = draw_background(stack, settings.background_size, settings.seed, area=area)
         return stack, area, _as_sites(cells, stack, settings)
@@ -99,13 +93,6 @@ def _read_layers(settings: Settings, left_out: Sequence[str]) -> _Layers:
     place_on_rasters(background, stack, settings.crs, area)
     require_rows(background)
     return stack, area, background
-
-
-def _located(grid: Grid, crs: str | None) -> Grid:
-    """Projected layers that state no system are taken to be in that of --crs, as they are for the tables."""
-    if grid.crs is None and crs is not None and not grid.geometry.geographic and not geometry_of(crs).geographic:
-        return replace(grid, crs=crs)
-    return grid
 
 
 def _sites_of(background: SiteTable | Sites) -> Sites:
