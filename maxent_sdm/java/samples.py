@@ -29,7 +29,7 @@ def read_samples(
     """The usable records of the chosen species, in the file's order. The file's own values go before the grids'."""
     if stack is None:
         table.require(variables, "With an SWD background, the samples must be SWD too.")
-    rows = table.read(variables, flags)
+    rows = table.read(variables if stack is None else _given_in_file(table, variables), flags)
     species = rows.species()
     chosen = choose(species.names)
     rows.drop(species.codes < 0, "with no species")
@@ -44,6 +44,19 @@ def read_samples(
     kept = kept[np.argsort(species.codes[kept], kind="stable")]
     groups = np.split(kept, np.searchsorted(species.codes[kept], np.arange(1, len(species.names))))
     return {name: sites.take(group) for name, group in zip(species.names, groups, strict=False) if name in chosen}
+
+
+def _given_in_file(table: MaxentTable, variables: Sequence[str]) -> list[str]:
+    """Only a grid's exact name displaces it, as in Java: a column BIO1 may be in other units than the grid bio1."""
+    exact = [name for name in variables if name in table.variables]
+    if exact:
+        note(f"The records' values of {', '.join(exact)} are taken from {table.label}, not from the grids.")
+    if near := [name for name in variables if name not in exact and table.column_of(name) is not None]:
+        warn(
+            f"{table.label} has columns named nearly like {', '.join(near)}. They are ignored, and the grids are read. "
+            "To use a column instead, give it the grid's exact name."
+        )
+    return exact
 
 
 def _placed(rows: Rows, stack: LayerStack, flags: Flags) -> Sites:

@@ -13,10 +13,11 @@ from maxent_sdm.java.layout import publish, refuse_replacing, staging
 from maxent_sdm.java.prediction import CLAMPING, Predictor
 from maxent_sdm.java.targets import Order, projection_target, write_target
 from maxent_sdm.model.model import Model
+from maxent_sdm.notices import note
 
 
 def project_saved_model(lambdas: Path, layers: Path, output: Path, flags: Flags) -> None:
-    """The output's suffix gives its format."""
+    """The output's suffix gives its format, and is added if it has none."""
     if flags.applythresholdrule:
         raise InputError("applythresholdrule needs the training records, which density.Project does not have.")
     if not output.parent.is_dir():
@@ -27,11 +28,17 @@ def project_saved_model(lambdas: Path, layers: Path, output: Path, flags: Flags)
     if output.suffix[1:] in CHOICES["outputfiletype"]:
         flags = replace(flags, outputfiletype=output.suffix[1:])
     target = projection_target(layers, model.variables, flags)
+    if output.suffix[1:].lower() not in (*CHOICES["outputfiletype"], "csv", "tif", "tiff"):
+        output = output.with_name(target.file_names(output.name)[0])
     if output.name != (expected := target.file_names(output.stem)[0]):
         raise InputError(f"{output} has the wrong suffix for a projection onto {layers}. Name it {expected}.")
     order = Order(Predictor(model, flags), model.species, output.stem, ("", CLAMPING)[: 1 + flags.writeclampgrid])
     names = [name for ending in order.endings for name in target.file_names(order.stem + ending)]
-    refuse_replacing((output.parent / name for name in names), [lambdas, *target.files], allowed=not flags.askoverwrite)
+    if flags.skipifexists and all((output.parent / name).is_file() for name in names):
+        note(f"Skipping {output}, which exists (skipifexists).")
+        return
+    allowed = flags.skipifexists or not flags.askoverwrite
+    refuse_replacing((output.parent / name for name in names), [lambdas, *target.files], allowed=allowed)
     with staging(output.parent) as folder:
         write_target(target, [order], [model], folder, flags)
         publish(folder, names, output.parent)

@@ -28,11 +28,11 @@ class Split:
 def split_records(
     samples: Mapping[str, Sites], tests: Mapping[str, Sites] | None, flags: Flags, random: JavaRandom
 ) -> dict[str, list[Split]]:
-    """By species, in Java's order, without those that cannot be fitted."""
+    """By species, sorted as in Java's results, without those that cannot be fitted."""
     test_points = random if flags.randomseed else JavaRandom(_TEST_POINT_SEED)
     given = None if tests is None else {name_key(name): sites for name, sites in tests.items()}
     result = {}
-    for species in sorted(samples, key=_java_order):
+    for species in sorted(samples, key=_drawing_order):
         records = samples[species]
         if flags.cross_validates:
             splits = _folds(species, records, flags.replicates, random)
@@ -45,13 +45,13 @@ def split_records(
             result[species] = splits
     if not result:
         raise InputError(f"No species in {flags.samplesfile} can be fitted as asked. The warnings above say why.")
-    return result
+    return dict(sorted(result.items()))
 
 
-def _java_order(name: str) -> tuple[str, int, str]:
-    """Numbered names go by their number: sp_2 before sp_10."""
+def _drawing_order(name: str) -> tuple[str, int, str]:
+    """By the text before the last underscore: Canis_rufus before Canis_lupus_baileyi, and sp_2 before sp_10."""
     stem, _, last = name.rpartition("_")
-    return (f"{stem}_", int(last), name) if stem and last.isdecimal() else (name, 0, name)
+    return stem or name, int(last) if stem and last.isdecimal() else 0, name
 
 
 def _folds(species: str, records: Sites, wanted: int, random: JavaRandom) -> list[Split]:

@@ -17,6 +17,7 @@ COMMON = "-z -a nowarnings nocache -s both_swd.csv -t soil nohinge -m 20000 -c 1
         "-e layers -M 400 replicates=3 -j warm,background.csv logistic defaultprevalence=0.3 noextrapolate",
         "-e background.csv -T test_swd.csv -E newt -N rain2 -b 2 beta_lqp=0.3 addallsamplestobackground -j warm",
         "-e layers -s with_bias.csv -X 20 debiasaverages=bias.asc",
+        "-e background.csv -s names.csv -X 25",
     ],
 )
 def test_the_same_files_columns_splits_and_figures(sdm, layers, line):
@@ -24,6 +25,8 @@ def test_the_same_files_columns_splits_and_figures(sdm, layers, line):
     java.mkdir(), ours.mkdir()
     cells = np.flatnonzero(layers["heat"] + layers["rain"] / 10 > 330)
     write_table(Path("with_bias.csv"), ["toad"] * len(cells), cells, layers | {"bias": read_asc("bias.asc")})
+    species = ["Canis_lupus_baileyi", "Canis_rufus", "sp_10", "sp_2"]
+    write_table(Path("names.csv"), np.resize(species, 120), cells[:120], layers)
     words = [*COMMON.split(), *line.split(), *QUICK]
     run_jar("MaxEnt", *words, "-o", java)
     sdm("maxent", *words, "-o", ours)

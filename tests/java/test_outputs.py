@@ -94,6 +94,9 @@ def test_density_project_repeats_the_runs_projection(sdm, maxent, scale):
         )
     assert "redoifexists" in sdm(*call, "again.asc", exits=2).stderr
     assert "again.asc" in sdm(*call, "again.csv", exits=2).stderr
+    assert "Skipping" in sdm(*call, "again.asc", "skipifexists").stderr
+    sdm(*call, "rcp8.5", scale)
+    np.testing.assert_array_equal(read_asc("rcp8.5.asc"), read_asc("again.asc"))
 
 
 def test_the_page_is_the_report_with_maxents_tables(maxent):

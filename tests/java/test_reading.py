@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import rasterio
 
-from tests.support.java_maxent import read_asc, read_rows, results, write_asc
+from tests.support.java_maxent import read_asc, read_rows, results, write_asc, write_table
 
 FROG = "Tree_frog"
 
@@ -138,3 +138,24 @@ def test_a_constant_layer_and_a_single_record_give_a_readable_model(sdm, maxent,
     sdm("maxent", "density.Project", folder / f"{FROG}.lambdas", "layers", "again.asc")
     np.testing.assert_allclose(read_asc("again.asc"), read_asc(folder / f"{FROG}.asc"), rtol=1e-5)
     assert "only 1 usable record" in maxent.told
+
+
+def test_only_a_grids_exact_name_replaces_its_values(maxent):
+    plain, rows = results(maxent())[FROG], Path("frog.csv").read_text().splitlines()
+    for name in ("HEAT", "heat"):
+        Path("more.csv").write_text("".join(f"{row},{150 + n if n else name}\n" for n, row in enumerate(rows)))
+        gain = results(maxent("-s", "more.csv"))[FROG]["Regularized training gain"]
+        assert (gain == plain["Regularized training gain"]) == (name == "HEAT")
+        assert ("named nearly like heat" if name == "HEAT" else "heat are taken from more.csv") in maxent.told
+
+
+def test_species_draw_their_test_points_in_javas_order_and_are_listed_in_plain_order(maxent, layers):
+    def held_out(*species):
+        cells = np.flatnonzero(np.isfinite(layers["rain"]))[::40][:20]
+        write_table(Path("names.csv"), np.repeat(species, 20), np.tile(cells, len(species)))
+        folder = maxent("-s", "names.csv", "-X", 25, "nooutputgrids")
+        assert list(results(folder)) == sorted(species)
+        rows = (read_rows(folder / f"{name}_samplePredictions.csv") for name in species)
+        return [[(row["X"], row["Y"]) for row in each if row["Test or train"] == "test"] for each in rows]
+
+    assert held_out("Canis_rufus", "Canis_lupus_baileyi", "sp_2", "sp_10") == held_out("a", "b", "c", "d")
