@@ -7,6 +7,7 @@ STATUSES = {
     "other-species": "not of a species named by --species",
     "no-species": "the species is blank",
     "absence": "an absence, not a presence",
+    "no-presence": "the presence column is blank, where other rows are marked as presences",
     "no-coordinates": "a coordinate is blank",
     "unreadable-coordinates": "a coordinate is not a number or an angle",
     "no-year": "no year to compare with --years",

@@ -158,3 +158,8 @@ def test_shared_sites_are_noticed_in_another_coordinate_system(sdm, fitted, tmp_
 def test_repeat_visits_get_a_warning(evaluate):
     assert "Aus bus (240 rows at 80 places)" in evaluate(pd.concat([LONG] * 3))[1]
     assert evaluate(LONG)[1] == ""
+
+
+def test_a_column_that_may_hold_the_surveys_absences_is_named(evaluate, fitted):
+    told = evaluate(LONG.rename(columns={"presence": "value"}), "--background", fitted / "b.csv")[1]
+    assert "whatever it has in 'value'" in told and "--presence-column" in told

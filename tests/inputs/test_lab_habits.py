@@ -39,6 +39,9 @@ def test_absences_are_dropped_under_other_names_for_presence(tmp_path, name):
         ({"GuloGulo": 1 * FOUND}, True),
         ({"species": "a", "wolf_detected": FOUND}, True),
         ({"species": "a", "type": np.where(FOUND, "presence", "absence")}, True),
+        ({"species": "a", "value": 1 * FOUND}, True),
+        ({"species": "a", "total_count": 7 * FOUND}, True),
+        ({"species": "a", "comments_count": 7 * FOUND}, False),
         ({"GuloGulo": 1}, False),
         ({"species": "a", "captive_cultivated": FOUND}, False),
     ],
@@ -60,6 +63,7 @@ def test_one_table_may_be_both_records_and_background(tmp_path):
     ("species", "options", "names"),
     [
         ("alba", {}, {"Populus alba": 15, "Quercus alba": 45}),
+        ("alba L.", {}, {"Populus alba L.": 15, "Quercus alba L.": 45}),
         ("alba", {"species_column": "Species"}, {"alba": 60}),
         (np.where(FOUND, "Quercus alba", "Populus alba"), {}, {"Populus alba": 15, "Quercus alba": 45}),
         (np.where(FOUND, "QUAL", "POAL"), {}, {"POAL": 15, "QUAL": 45}),
@@ -161,3 +165,69 @@ def test_crs_places_a_study_area_on_layers_that_state_no_system(tmp_path):
     stated, _ = prepared(records, layers=[save_layers(tmp_path / "a", crs=crs, **grid)], study_area=area)
     unstated, _ = prepared(records, layers=[save_layers(tmp_path / "b", crs=None, **grid)], study_area=area, crs=crs)
     assert 100 < len(stated.background) == len(unstated.background) < 140
+
+
+@pytest.mark.parametrize(
+    ("columns", "rest"),
+    [
+        ({"presence": ("+", "-")}, "absence"),
+        ({"presence": ("X", "")}, "no-presence"),
+        ({"presence": (1, "NA")}, "no-presence"),
+        ({"presence": (1, ""), "count": ("", 2)}, "kept"),
+        ({"presence": ("", "")}, "kept"),
+        ({"count": (3, "none")}, "absence"),
+        ({"count": (3, "None")}, "kept"),
+        ({"count": (3, "")}, "kept"),
+        ({"occurrenceStatus": ("present", "")}, "kept"),
+        ({"status": ("Present", "Not present")}, "absence"),
+        ({"count": (3, ""), "status": ("present", "absent")}, "absence"),
+        ({"count": (3, "NA"), "observed": ("TRUE", "FALSE")}, "absence"),
+        ({"count": (3, ""), "status": ("verified", "0")}, "kept"),
+        ({"individualCount": ("", ""), "organismQuantity": (3, 0)}, "absence"),
+    ],
+    ids=str,
+)
+def test_only_presences_are_kept_however_the_rest_are_written(tmp_path, columns, rest):
+    cells = {name: [first] * 45 + [second] * 15 for name, (first, second) in columns.items()}
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(species="a", **cells)))
+    assert statuses(study) == ["kept"] * 45 + [rest] * 15
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Datum": "GDA2020", "Survey date": np.where(FOUND, "2005-05-01", "1950-05-01")},
+        {"Datum": "WGS84", "Date": "", "Year": np.where(FOUND, 2005, 1950)},
+        {"Datum": np.where(FOUND, "01.05.2005", "01.05.1950")},
+        {"Start date": "01/01/2001", "End date": np.where(FOUND, "", "31/12/2019")},
+    ],
+    ids=["geodetic", "geodetic beside a date", "German", "a range"],
+)
+def test_years_are_taken_from_dates_and_nothing_else(tmp_path, columns):
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(**columns)), years="2000-2010")
+    assert statuses(study) == ["kept"] * 45 + ["outside-years"] * 15
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"ID","lon","lat","elev","geometry"\n1,-65.5,10.1,7,c(-65.5, 10.1)\n2,-64.5,9.1,8,c(-64.5, 9.1)\n',
+        '"ID","geometry","lon","lat"\n1,c(-65.5, 10.1),-65.5,10.1\n2,c(-64.5, 9.1),-64.5,9.1\n',
+        '"lon","lat","geometry"\n"1",-65.5,10.1,c(-65.5, 10.1)\n"2",-64.5,9.1,c(-64.5, 9.1)\n',
+    ],
+    ids=["last", "in the middle", "with row names"],
+)
+def test_the_unquoted_geometry_of_sf_shifts_no_column(tmp_path, text):
+    assert kept_records(prepared(save(tmp_path / "r.csv", text))[0]) == [("r", -65.5, 10.1), ("r", -64.5, 9.1)]
+
+
+@pytest.mark.parametrize(("other", "doubted"), [("34N", True), ("33T", False), ("alpine", False)])
+def test_several_utm_zones_get_a_warning(tmp_path, other, doubted):
+    records = SITES[[]].assign(easting=4e5 + np.arange(60), northing=5e6, zone=np.where(FOUND, "33N", other))
+    assert ("several zones (33, 34)" in prepared(save(tmp_path / "r.csv", records), crs="EPSG:32633")[1]) == doubted
+
+
+@pytest.mark.parametrize(("other", "doubted"), [("Populus", True), ("salix", False)])
+def test_one_name_in_two_genera_gets_a_warning(tmp_path, other, doubted):
+    records = SITES.assign(genus_name=np.where(FOUND, "Salix", other), species="Alba")
+    assert ("has the genera Populus and Salix" in prepared(save(tmp_path / "r.csv", records))[1]) == doubted

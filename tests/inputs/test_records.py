@@ -26,9 +26,10 @@ def true_cells(sites):
 def test_every_row_has_its_fate_and_each_reason_one_warning(tmp_path, layers):
     rows = {
         "=a,-69.75,4.75,1,2000,5": "kept",
-        "=a,-69.25,4.25,,2000,": "duplicate",
+        "=a,-69.25,4.25,1,2000,": "duplicate",
         "=a,-68.95,4.75,1,2000,5": "kept",
         "=a,-60,-3,0,2000,5": "absence",
+        "=a,-60,-3,,2000,5": "no-presence",
         ",-60,-3,1,2000,5": "no-species",
         "b,-60,-3,1,2000,5": "other-species",
         "=a,NA,,1,2000,5": "no-coordinates",
@@ -47,14 +48,14 @@ def test_every_row_has_its_fate_and_each_reason_one_warning(tmp_path, layers):
     written = pd.read_csv(tmp_path / "records.csv")
     assert list(written) == ["row", "species", "x", "y", "status", "layer"]
     assert written.status.tolist() == list(rows.values()) and set(written.status) <= STATUSES.keys()
-    assert written.iloc[-1].tolist() == [15, "'=a", -40.5, -3, "no-data", "down"]
+    assert written.iloc[-1].tolist() == [16, "'=a", -40.5, -3, "no-data", "down"]
     for status in set(rows.values()) - {"kept", "other-species"}:
         assert told.count(f"1 record dropped as {status}:") == 1
-    assert "no value in down (line 18)" in told
+    assert "no value in down (line 19)" in told
     presences = study.species[0].data.presences
     assert (presences.row.tolist(), presences.x.tolist()) == ([1, 3], [-69.5, -68.5])
     assert study.records.coordinates(presences.row)[0].tolist() == [-69.75, -68.95]
-    assert sum(study.species[0].dropped.values()) == 11
+    assert sum(study.species[0].dropped.values()) == 12
 
 
 def test_a_point_on_an_edge_belongs_to_the_cell_to_its_north_and_east(tmp_path, layers):

@@ -13,6 +13,7 @@ from maxent_sdm.io.tables.angles import read_angle
 from maxent_sdm.io.tables.column import Column
 from maxent_sdm.io.tables.numbers import TEXT, read_number
 from maxent_sdm.io.tables.table import Cells, Table
+from maxent_sdm.notices import warn
 
 _WORDS = {"x": "longitudes or eastings", "y": "latitudes or northings"}
 _OTHER_HEMISPHERES = {"x": ("n", "s"), "y": ("e", "w", "o")}
@@ -125,6 +126,24 @@ def read_points(cells: Cells, positions: tuple[int, int]) -> Points:
             "Write them like -65.38 or 65°23'W, or name other columns with --x-column and --y-column."
         )
     return points
+
+
+def find_zone(table: Table, x: int) -> int | None:
+    """A column that may hold UTM zones, unless the coordinates are named as degrees."""
+    named = table.equally_good(headers.ZONE, [x])
+    return named[0] if named and headers.axis_of(table.names[x]) != ("x", True) else None
+
+
+def warn_of_several_zones(points: Points, column: Column) -> None:
+    eastings = points.x[np.isfinite(points.x)]
+    matches = [re.fullmatch(r"(\d\d?) ?[A-Za-z]?", name) for name in column.labels().names]
+    zones = sorted({int(match[1]) for match in matches if match})
+    if len(zones) > 1 and zones[-1] <= 60 and ((eastings > 1e5) & (eastings < 9e5)).sum() > 0.9 * len(eastings):
+        warn(
+            f"{points.label}: the column '{column.name}' has several zones ({', '.join(map(str, zones))}), but all "
+            "rows are read in one coordinate system. If these are UTM zones, the rows of the others are misplaced by "
+            "hundreds of km: convert the table to longitude and latitude."
+        )
 
 
 def _read_axis(column: Column, axis: str) -> Floats:

@@ -9,9 +9,16 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.tables.column import Column
 from maxent_sdm.io.tables.numbers import MISSING, read_number
+from maxent_sdm.io.tables.table import Table
 
 _TIME = re.compile(r"[T ]\d\d?:[^/]*")
 _YEAR = re.compile(r"(?<!\d)([12])[, ]?(\d{3})(?:(?:0[1-9]|1[0-2])[0-3]\d)?(?!\d)")
+
+
+def geodetic_datums(table: Table) -> list[int]:
+    """Columns named Datum that hold WGS84 or GDA2020, and not a German date."""
+    named = table.equally_good((("datum",),))
+    return [at for at in named if not any(cell[:1].isdigit() for cell in table.first_cells(at))]
 
 
 def read_years(column: Column, insist: bool = True) -> tuple[Floats, Floats]:

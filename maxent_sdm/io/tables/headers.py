@@ -36,13 +36,16 @@ UNCERTAINTY = _ranks(
     "coorduncertaintym coordinateuncertaintyinmetresparsed publicpositionalaccuracy",
 )
 PUBLIC_UNCERTAINTY = _ranks("publicpositionalaccuracy")
-GENUS = _ranks("genus genero gattung")
+GENUS = _ranks("genus genero gattung", "genusname")
 YEAR = _ranks("year yr ano annee jahr", "yearparsed")
 DATE = _ranks(
     "eventdate observedon observationdate",
-    "date dateobserved collectiondate fecha datum",
+    "date dateobserved collectiondate surveydate fecha",
     "obsdt earliestdatecollected eventdateparsed startdate dateyear",
+    "datum",
 )
+END_DATE = _ranks("enddate")
+ZONE = _ranks("utmzone zoneutm mgazone", "zone zona huso")
 OBSCURED = _ranks("coordinatesobscured")
 
 _AXES = {

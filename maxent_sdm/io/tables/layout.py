@@ -78,7 +78,8 @@ def find_layout(source: Source, expected: Iterable[str | None] = ()) -> Layout:
         raise InputError(f"{source.label} is empty. Check that it is the right file, and that it was saved.")
     header, records, decode = reading.rows[reading.header], reading.records, Decoder(source, sample)
     names = [_name(decode(cell)) for cell in header]
-    if _has_row_names(header, records):
+    names = _with_split_geometry(names, records)
+    if _has_row_names(names, records):
         names.insert(0, "")
     unquoted = reading.delimiter == b"\t" and _UNQUOTED_DOWNLOAD.match(sample)
     dialect = Dialect(reading.delimiter, not unquoted, _usual([len(row) for row in records]) or len(names))
@@ -152,7 +153,15 @@ def _find_header(rows: list[list[bytes]], keys: set[str]) -> tuple[int, int]:
     return max(above, key=lambda index: min(sum(map(bool, rows[index])), usual), default=first_record), 0
 
 
-def _has_row_names(header: list[bytes], records: list[list[bytes]]) -> bool:
+def _with_split_geometry(names: list[str], records: list[list[bytes]]) -> list[str]:
+    """R writes an sf point as c(x, y) without quotes, which makes two cells under one name."""
+    for after in range(min(map(len, records), default=0) - 1):
+        if all(row[-after - 2].startswith(b"c(") and row[-after - 1].endswith(b")") for row in records):
+            return [*names[: len(names) - after], "", *names[len(names) - after :]]
+    return names
+
+
+def _has_row_names(header: list[str], records: list[list[bytes]]) -> bool:
     """R's write.table leaves the row names out of the header."""
     labels = [row[0] for row in records]
     if not records or any(len(row) != len(header) + 1 for row in records) or len(set(labels)) < len(labels):

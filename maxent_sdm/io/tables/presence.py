@@ -1,15 +1,16 @@
 """The ways of writing that a species was or was not found."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maxent_sdm.io.tables import headers
 from maxent_sdm.io.tables.column import Column
-from maxent_sdm.io.tables.numbers import MISSING, TEXT, read_number
+from maxent_sdm.io.tables.numbers import MISSING, TEXT, read_number, tidy
 from maxent_sdm.io.tables.table import Table
+from maxent_sdm.notices import warn
 
 ABSENT, PRESENT, BLANK, UNCLEAR = range(4)
 
@@ -17,12 +18,13 @@ _PRESENT = "true t yes y present presence p pres x + detected found seen observe
 _ABSENT = "false f no n absent absence a abs notdetected undetected nondetection notfound notseen non nein não ausente"
 _WORDS = dict.fromkeys([*_PRESENT.split(), "wahr", "vrai", "verdadero", "verdadeiro", "présent"], PRESENT)
 _WORDS |= dict.fromkeys([*_ABSENT.split(), "falsch", "faux", "falso", "unoccupied", "notobserved"], ABSENT)
-_WORDS |= dict.fromkeys(["pseudoabsence", "background"], ABSENT)
+_WORDS |= dict.fromkeys(["pseudoabsence", "background", "notpresent"], ABSENT)
 _WITH_LEGEND = re.compile(
     r"(presen(?:ce|t)|pres|pa|occurr?ence|detect(?:ed|ion)|occupied)"
     r"(?:[01]{2}|yn|yesno|tf|truefalse|binary|bin|code|absen(?:ce|t)|[01](?:presen(?:ce|t)|absen(?:ce|t)|yes|no))+"
 )
 _HINT = re.compile(r"presen|absen|occur|detect|sighted|captured|recorded$|^(label|class|resp|target|outcome)$")
+_COUNT_HINT = re.compile(r"^(total|max|species)?count$|abundan|^(value|n|total|catch)$")
 _OUTRIGHT = frozenset({"present", "absent", "presence", "absence", "pseudo-absence", "pseudoabsence", "background"})
 _YES_OR_NO = _OUTRIGHT | {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n"}
 
@@ -35,20 +37,33 @@ def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
 
 
 def possible_presence_columns(table: Table, taken: Collection[int | None], any_name: bool) -> list[int]:
-    """Columns that start with only yes and no. Unless `any_name` will do, a name or word must hint at presence."""
+    """Columns that start with only yes and no, or counts. Unless `any_name` will do, a name or word must hint at it."""
     found = []
     for at, name in enumerate(table.names):
         if name and at not in taken:
             cells = {cell.lower() for cell in table.first_cells(at)} - {"", "na"}
-            if cells and cells <= (_YES_OR_NO if any_name or _HINT.search(headers.key(name)) else _OUTRIGHT):
+            if counts := _COUNT_HINT.search(headers.key(name)):
+                cells = {"1" if cell.isdecimal() else cell for cell in cells}
+            if cells and cells <= (_YES_OR_NO if any_name or counts or _HINT.search(headers.key(name)) else _OUTRIGHT):
                 found.append(at)
     return found
+
+
+def warn_of_possible_absences(columns: Sequence[Column], fix: str) -> None:
+    if mixed := [each.name for each in columns if {ABSENT, PRESENT} <= set(read_presence(each).tolist())]:
+        warn(
+            f"{columns[0].table.label}: every row is taken as a presence, whatever it has in "
+            f"{', '.join(map(repr, mixed[:5]))}{', …' if len(mixed) > 5 else ''}. If such a column says whether a "
+            f"species was found, {fix}."
+        )
 
 
 def read_presence(column: Column) -> NDArray[np.int8]:
     """For each row: ABSENT, PRESENT, BLANK or UNCLEAR."""
     labels = column.labels()
     states = labels.spread(map(_state, labels.names), BLANK).astype(np.int8)
+    if "+" in labels.names:  # elsewhere a dash is a blank
+        states[np.array([tidy(text) == "-" for text in column.texts()])] = ABSENT
     states[column.remarks & (states == UNCLEAR)] = BLANK
     return states
 
@@ -58,6 +73,8 @@ def _state(text: str) -> int:
     value, form = read_number(text.lstrip(">≥~").removesuffix("+") or text)
     if form == TEXT:
         return _WORDS.get(word, UNCLEAR) if "/" not in text or "://" in text else UNCLEAR
+    if word in ("none", "nil") and text != "None":  # that spelling is Python's blank
+        return ABSENT
     if form == MISSING or value == -9999:
         return BLANK
     if value == 0:

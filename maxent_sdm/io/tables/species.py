@@ -20,7 +20,7 @@ _BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]{3,}")
 _AUTHORED = re.compile(r"([A-Z][a-z]+ [a-z][a-z-]{2,}) ((?:\(|(?:de|von|van) )?[A-ZÀ-Þ][^\s\d].*)")
 _BELOW_SPECIES = re.compile(r" (subsp|ssp|var|f|forma)\.? [a-z]{3}| [x×] ")
 _PROVIDERS = frozenset({"gbif", "inat", "ebird", "vertnet", "idigbio", "obis", "ala", "bison", "ecoengine"})
-_EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?")
+_EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?( [(A-ZÀ-Þ].*)?")
 
 
 def find_species(table: Table, name: str | None, insist: bool = True, taken: Iterable[int | None] = ()) -> int | None:
@@ -44,6 +44,28 @@ def find_genus(table: Table, species: int | None) -> int | None:
     names = [cell for cell in table.first_cells(species) if cell]
     epithets = sum(bool(_EPITHET.fullmatch(name)) for name in names)
     return genera[0] if epithets > len(names) / 2 else None
+
+
+def unjoined_genus(table: Table, species: int | None) -> int | None:
+    """The column of genera, if the species are single words that may be epithets, common names or codes."""
+    genera = table.equally_good(headers.GENUS, [species])
+    if species is None or not genera:
+        return None
+    names = [cell for cell in table.first_cells(species) if cell]
+    return genera[0] if sum(name.isalpha() for name in names) > len(names) / 2 else None
+
+
+def warn_of_shared_names(species: Labels, genus: Column) -> None:
+    genera = genus.labels()
+    genera = genera.merged(name.capitalize() for name in genera.names)
+    pairs = np.unique(np.column_stack([species.codes, genera.codes]), axis=0)
+    pairs = pairs[(pairs >= 0).all(axis=1)]
+    if len(shared := np.flatnonzero(np.bincount(pairs[:, 0]) > 1)):
+        own = " and ".join(genera.names[code] for code in pairs[pairs[:, 0] == shared[0], 1][:4])
+        notices.warn(
+            f"{genus.table.label}: '{species.names[shared[0]]}' is taken as one species, but has the genera {own} in "
+            f"'{genus.name}'. If they are different species, put the whole name in the species column."
+        )
 
 
 def possible_species_column(table: Table) -> str | None:

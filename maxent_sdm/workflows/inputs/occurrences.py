@@ -7,21 +7,19 @@ from collections.abc import Collection
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Integers
+from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.tables import headers
 from maxent_sdm.io.tables.column import Column, Labels
 from maxent_sdm.io.tables.coordinates import find_coordinates
-from maxent_sdm.io.tables.dates import read_years
+from maxent_sdm.io.tables.dates import geodetic_datums, read_years
 from maxent_sdm.io.tables.presence import (
-    ABSENT,
-    BLANK,
     PRESENT,
-    UNCLEAR,
     possible_presence_columns,
     presence_columns,
     read_presence,
+    warn_of_possible_absences,
 )
 from maxent_sdm.io.tables.species import (
     differing_in_authors,
@@ -30,16 +28,18 @@ from maxent_sdm.io.tables.species import (
     possible_species_column,
     read_names,
     species_from_file_name,
+    unjoined_genus,
+    warn_of_shared_names,
 )
 from maxent_sdm.io.tables.table import Table, open_table
 from maxent_sdm.settings.choices import parse_years
 from maxent_sdm.settings.settings import PathLike, Settings
+from maxent_sdm.workflows.inputs.absences import drop_absences, stand_ins
 from maxent_sdm.workflows.inputs.site_table import SiteTable
 from maxent_sdm.workflows.inputs.table_variables import variable_positions
 
 _RENAME = "Rename or delete one of them"
 _NAME = re.compile(r"\w+( [\w.-]+){0,2}")
-_SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen)", re.IGNORECASE)
 
 
 def read_occurrences(path: PathLike, settings: Settings, variables: Collection[str], main: bool) -> SiteTable:
@@ -51,16 +51,20 @@ def read_occurrences(path: PathLike, settings: Settings, variables: Collection[s
     presence = presence_columns(table, taken)
     doubtful = [] if presence else possible_presence_columns(table, taken, any_name=main and columns["species"] is None)
     columns["presence"] = presence[0] if presence else None
-    columns |= _stand_ins_for_status(table, presence)
+    columns |= stand_ins(table, presence, taken)
+    genus = (
+        None if settings.species_column or columns["genus"] is not None else unjoined_genus(table, columns["species"])
+    )
     records = SiteTable.read(
-        "record" if main else "target-group record", table, columns, (*others, *presence, *doubtful)
+        "record" if main else "target-group record", table, columns, (*others, *presence, *doubtful, genus)
     )
     _read_species(records, main)
+    if genus is not None:
+        warn_of_shared_names(records.fates.species, records.cells[genus])
     if main:
         _warn_of_authors(records, settings.species)
-    _drop_absences(records, [records.cells[position] for position in presence])
-    _drop_unstated_absences(records)
-    _warn_of_possible_absences(records, [records.cells[position] for position in doubtful])
+    drop_absences(records, [records.cells[position] for position in presence])
+    warn_of_possible_absences([records.cells[position] for position in doubtful], "name it presence")
     _warn_of_obscured(records)
     records.drop_without_coordinates()
     if settings.years is not None:
@@ -87,21 +91,13 @@ def _find_columns(table: Table, settings: Settings, variables: tuple[int, ...], 
     columns["obscured"] = table.best(headers.OBSCURED, "whether a place is obscured", _RENAME)
     if settings.years is not None:
         columns["year"] = table.best(headers.YEAR, "the year", _RENAME)
-        columns["date"] = table.best(headers.DATE, "the date", _RENAME)
+        columns["date"] = table.best(headers.DATE, "the date", _RENAME, geodetic_datums(table))
+        if columns["date"] is not None and headers.key(table.names[columns["date"]]) == "startdate":
+            columns["end date"] = table.best(headers.END_DATE, "the end date", _RENAME)
     if settings.max_uncertainty is not None:
         columns["uncertainty"] = table.best(headers.UNCERTAINTY, "the uncertainty", _RENAME)
         columns["public uncertainty"] = table.best(headers.PUBLIC_UNCERTAINTY, "the uncertainty", _RENAME)
     return columns
-
-
-def _stand_ins_for_status(table: Table, presence: list[int]) -> dict[str, int | None]:
-    """Where occurrenceStatus is blank, a count of 0 or OBIS's flag marks an absence. GBIF fills it in from them."""
-    if not presence or not headers.is_among(table.names[presence[0]], headers.PRESENCE[:1]):
-        return {}
-    if "gbifID" in table.names and all(table.first_cells(presence[0])):
-        return {}
-    found = {name: table.equally_good(((key,),)) for name, key in (("count", "individualcount"), ("absence",) * 2)}
-    return {purpose: positions[0] for purpose, positions in found.items() if positions}
 
 
 def _read_species(records: SiteTable, main: bool) -> None:
@@ -154,51 +150,6 @@ def _warn_of_obscured(records: SiteTable) -> None:
         )
 
 
-def _drop_absences(records: SiteTable, columns: list[Column]) -> None:
-    """Several columns with equally good names are fine for as long as they agree."""
-    if not columns:
-        return
-    states = [_presence_states(column, records) for column in columns]
-    absent = np.logical_or.reduce([each == ABSENT for each in states]) & records.fates.kept
-    for column, each in zip(columns, states, strict=True):
-        if (disputed := absent & (each == PRESENT)).any():
-            raise InputError(
-                f"{column.place(disputed.argmax())} is a presence, but another of the columns "
-                f"{' and '.join(repr(one.name) for one in columns)} has an absence. Rename the one that does not say "
-                "whether the species was found."
-            )
-    records.fates.drop(absent, "absence")
-
-
-def _drop_unstated_absences(records: SiteTable) -> None:
-    for purpose, sign in (("count", ABSENT), ("absence", PRESENT)):
-        if (column := records.column(purpose)) and (status := records.column("presence")):
-            records.fates.drop((read_presence(status) == BLANK) & (read_presence(column) == sign), "absence")
-
-
-def _warn_of_possible_absences(records: SiteTable, columns: list[Column]) -> None:
-    if mixed := [each.name for each in columns if {ABSENT, PRESENT} <= set(read_presence(each).tolist())]:
-        notices.warn(
-            f"{records.label}: every row is taken as a presence, whatever it has in {', '.join(map(repr, mixed[:5]))}"
-            f"{', …' if len(mixed) > 5 else ''}. If such a column says whether a species was found, name it presence."
-        )
-
-
-def _presence_states(column: Column, records: SiteTable) -> Integers:
-    states = read_presence(column)
-    unclear = (states == UNCLEAR) & records.fates.kept
-    if unclear.any() and headers.is_among(column.name, headers.PRESENCE[-1:]):
-        # A column named like "status" often holds something else, in which a 0 or an A is not an absence.
-        labels = column.labels()
-        return labels.spread((ABSENT if _SAYS_ABSENT.match(name) else BLANK for name in labels.names), BLANK)
-    if unclear.any():
-        notices.warn(
-            f"{column.place(unclear.argmax())} is neither a presence nor an absence. "
-            f"{notices.counted(int(unclear.sum()), f'such {records.noun} is', f'such {records.noun}s are')} kept."
-        )
-    return states
-
-
 def _filter_years(records: SiteTable, years: str, main: bool) -> None:
     columns = [column for purpose in ("year", "date") if (column := records.column(purpose))]
     if not columns:
@@ -208,6 +159,8 @@ def _filter_years(records: SiteTable, years: str, main: bool) -> None:
     if len(columns) > 1 and (blank := np.isnan(first)).any():
         earliest, latest = read_years(columns[1], insist=False)
         first, last = np.where(blank, earliest, first), np.where(blank, latest, last)
+    if end := records.column("end date"):
+        last = np.fmax(last, read_years(end, insist=False)[1])
     low, high = parse_years(years)
     records.fates.drop(np.isnan(first), "no-year")
     records.fates.drop((first < low) | (last > high), "outside-years")

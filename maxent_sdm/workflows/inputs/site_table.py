@@ -12,10 +12,11 @@ from maxent_sdm.data.arrays import Floats, Integers
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.data.statuses import KEPT, STATUSES
 from maxent_sdm.io.tables.column import Column, Labels
-from maxent_sdm.io.tables.coordinates import Points, read_points
+from maxent_sdm.io.tables.coordinates import Points, find_zone, read_points, warn_of_several_zones
 from maxent_sdm.io.tables.table import Cells, Table
 from maxent_sdm.workflows.records import RecordFates
 
+STAND_IN = "presence, choice"
 _ROUTINE = ("other-species", KEPT)
 _LAYERS_LISTED = 6
 
@@ -40,11 +41,14 @@ class SiteTable:
 
     @classmethod
     def read(
-        cls, noun: str, table: Table, columns: Mapping[str, int | None], others: tuple[int, ...] = ()
+        cls, noun: str, table: Table, columns: Mapping[str, int | None], others: tuple[int | None, ...] = ()
     ) -> SiteTable:
         found = {purpose: position for purpose, position in columns.items() if position is not None}
-        cells = table.read([*found.values(), *others])
+        zone = find_zone(table, found["x"])
+        cells = table.read([*found.values(), *others, zone])
         points = read_points(cells, (found["x"], found["y"]))
+        if zone is not None:
+            warn_of_several_zones(points, cells[zone])
         nameless = Labels([], np.full(len(cells), -1, np.int32))
         return cls(noun, cells, found, points, RecordFates(nameless, points.x, points.y))
 
@@ -58,6 +62,11 @@ class SiteTable:
 
     def column(self, purpose: str) -> Column | None:
         return self.cells[self.columns[purpose]] if purpose in self.columns else None
+
+    @property
+    def stand_ins(self) -> list[Column]:
+        """The columns that say whether the species was found where the presence column is blank, best first."""
+        return [self.cells[at] for purpose, at in self.columns.items() if purpose.startswith(STAND_IN)]
 
     def line_of(self, row: int | np.integer) -> str:
         return f"{self.table.line_word} {self.cells.lines[row]}"
@@ -101,7 +110,7 @@ class SiteTable:
             listed = ", ".join(name if len(blamed) == 1 else f"{name} at {n:,}" for name, n in blamed[:_LAYERS_LISTED])
             return f"no value in {listed}{', …' if len(blamed) > _LAYERS_LISTED else ''}"
         if status == "absence" and (column := self.column("presence")):
-            others = [each.name for purpose in ("count", "absence") if (each := self.column(purpose))]
+            others = [each.name for each in self.stand_ins]
             where_blank = f", or where that is blank in {' or '.join(map(repr, others))}" if others else ""
             return f"an absence in the column '{column.name}'{where_blank}"
         return "a record in the same place is kept" if status == "duplicate" else STATUSES[status]

@@ -12,7 +12,16 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.io.model_store import StoredModel
 from maxent_sdm.io.tables import headers
 from maxent_sdm.io.tables.column import Column, Labels
-from maxent_sdm.io.tables.presence import ABSENT, BLANK, PRESENT, UNCLEAR, presence_columns, read_presence
+from maxent_sdm.io.tables.presence import (
+    ABSENT,
+    BLANK,
+    PRESENT,
+    UNCLEAR,
+    possible_presence_columns,
+    presence_columns,
+    read_presence,
+    warn_of_possible_absences,
+)
 from maxent_sdm.io.tables.species import find_genus, find_species, read_names
 from maxent_sdm.io.tables.table import Cells, Table
 from maxent_sdm.workflows.inputs.selection import rows_by_code
@@ -44,7 +53,9 @@ def read_survey(
     else:
         presence = table.position(presence_column, "--presence-column")
     genus = None if species_column else find_genus(table, species)
-    cells = table.read([species, genus, presence, *wide.values()])
+    doubtful = [] if wide or presence is not None else possible_presence_columns(table, [species], species is None)
+    cells = table.read([species, genus, presence, *wide.values(), *doubtful])
+    warn_of_possible_absences([cells[at] for at in doubtful], "name it with --presence-column")
     predicted = [model for model, position in wide.items() if _holds_predictions(cells[position])]
     if predicted and presence is None and species is None:
         raise InputError(
