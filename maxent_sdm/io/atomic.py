@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from maxent_sdm.errors import InputError
+from maxent_sdm.notices import note
 
 PARTIAL_SUFFIX = ".sdm-partial"
+_RASTERS = (".tif", ".asc", ".bil", ".grd")
+_SIDECARS = (".ovr", ".aux.xml", ".msk")
 
 
 @contextmanager
@@ -18,13 +21,23 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
     try:
         yield partial
-        partial.replace(path)
+        move_into_place(partial, path)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or error.filename == str(partial):
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def move_into_place(whole: Path, path: Path) -> None:
+    """A GIS would show an earlier map's pyramids and statistics for the new one, so they are renamed."""
+    if path.suffix in _RASTERS:
+        for sidecar in (path.with_name(path.name + ending) for ending in _SIDECARS):
+            if sidecar.is_file():
+                sidecar.replace(f"{sidecar}.old")
+                note(f"{sidecar} belonged to an earlier map, so it now ends in .old.")
+    whole.replace(path)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -35,20 +35,26 @@ class OutputFolder:
 
     @contextmanager
     def writing(
-        self, names: Iterable[str], inputs: Iterable[Path] = (), *, clear_first: bool = False
+        self,
+        names: Iterable[str],
+        inputs: Iterable[Path] = (),
+        *,
+        clear_first: bool = False,
+        summaries: Iterable[str] = (),
     ) -> Iterator[None]:
         """Hold the folder while the block writes any of `names` (relative, with forward slashes).
 
         Under `overwrite`, earlier results that are not among `names` go when the block ends well, so a failure loses
         nothing. With `clear_first` they all go at the start, so that a resumed run cannot take them for its own.
+        So do `summaries`, which an interruption would otherwise leave beside results that they do not describe.
         """
         claimed = set(names)
         with self._existing(), self._locked():
             earlier = self._earlier_files()
             self._refuse_others_files(claimed - earlier, earlier, inputs)
             self._remove_partials(claimed | earlier)
-            if self._overwrite and clear_first:
-                self._remove(earlier)
+            if self._overwrite:
+                self._remove(earlier if clear_first else earlier.intersection(summaries))
             self._record(claimed | earlier)
             try:
                 yield

@@ -26,8 +26,8 @@ def resolved(settings: Settings) -> dict[str, Any]:
     return _with_paths(options, os.path.abspath)
 
 
-def write_settings(path: Path, settings: Settings) -> None:
-    lines = ["# Repeat this run with: sdm fit --config settings.toml --output FOLDER\n"]
+def write_settings(path: Path, settings: Settings, command: str = "fit") -> None:
+    lines = [f"# Repeat this run with: sdm {command} --config settings.toml --output FOLDER\n"]
     for name, value in {"format_version": FORMAT_VERSION, **resolved(settings)}.items():
         lines.append(f"# {name} is not set\n" if value is None else tomli_w.dumps({name: value}))
     write_text(path, "".join(lines))

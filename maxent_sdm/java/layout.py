@@ -9,6 +9,7 @@ from pathlib import Path
 
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
+from maxent_sdm.io.atomic import move_into_place
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.plot_data import plot_data_names
 from maxent_sdm.java.prediction import CLAMPING, LIMITING, NOVEL, THRESHOLDED, summary_endings
@@ -126,4 +127,4 @@ def publish(folder: Path, names: Iterable[str], output: Path) -> None:
         if name.endswith(".png") and not (folder / name).exists():  # sites without coordinates make no map
             continue
         (output / name).parent.mkdir(exist_ok=True)
-        (folder / name).replace(output / name)
+        move_into_place(folder / name, output / name)

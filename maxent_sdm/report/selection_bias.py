@@ -19,14 +19,14 @@ _MOST_VARIABLES = 20
 
 
 def write_selection_bias_report(
-    path: Path, results: Mapping[str, SelectionBias], *, repeats: int, command: str, warnings: Sequence[str]
+    path: Path, results: Mapping[str, SelectionBias], *, repeats: int, split: str, command: str, warnings: Sequence[str]
 ) -> None:
     with warning_on_failure("The report"):
         species = [_findings(name, result) for name, result in results.items()]
         for each in species[:_MOST_DETAILED]:
             each["pictures"] = draw_chart(_chart(each["result"].protocols, each["selected"][:_MOST_VARIABLES]))
         context = {"repeats": repeats, "command": command, "warnings": warnings, "most_variables": _MOST_VARIABLES}
-        write_page(path, "selection_bias.html", species=species, cite=Citations(), **context)
+        write_page(path, "selection_bias.html", species=species, split=split, cite=Citations(), **context)
 
 
 def _findings(name: str, result: SelectionBias) -> Row:

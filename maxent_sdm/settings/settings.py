@@ -133,7 +133,9 @@ def flag(name: str) -> str:
 
 
 def as_list(value: Any) -> tuple[Any, ...]:
-    """One name or path stands for a list of one."""
+    """One name or path stands for a list of one, and None for an empty one."""
+    if value is None:
+        return ()
     return (value,) if isinstance(value, str) or not hasattr(value, "__iter__") else tuple(value)
 
 

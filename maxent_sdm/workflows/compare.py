@@ -132,6 +132,10 @@ def _compare_surveys(first: Path, second: Path, species: Sequence[str]) -> list[
         for metric in _SURVEY_METRICS
         if metric in shared
     ]
+    if "test_gain" in shared:
+        note(
+            "If the models have different study areas or buffers, trust only auc: the background alone moves the rest."
+        )
     if not rows:
         raise InputError(
             f"{where} share none of the columns {', '.join(_SURVEY_METRICS)}. Give tables from sdm evaluate."

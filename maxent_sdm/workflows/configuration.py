@@ -7,6 +7,7 @@ from typing import Any
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.io.settings_file import read_options
+from maxent_sdm.notices import note
 from maxent_sdm.settings.choices import OWN_REFERENCE
 from maxent_sdm.settings.combinations import changed_options, checked, idle_options
 from maxent_sdm.settings.execution import Execution
@@ -24,8 +25,12 @@ def configure(
 ) -> tuple[Settings, Execution, Path | None]:
     """The settings, how to run them, and the output. `defaults` are a command's own, below both file and flags."""
     stored = {} if config is None else read_options(config)
-    if "bias" in typed and stored.get("cv_reference") == OWN_REFERENCE.get(str(stored.get("bias"))):
-        stored.pop("cv_reference", None)  # it only followed the file's method
+    if "bias" in typed and stored.get("cv_reference", "") == OWN_REFERENCE.get(str(stored.get("bias"))):
+        followed = stored.pop("cv_reference")  # settings.toml states it even when it only followed the method
+        if "cv_reference" not in typed and followed != OWN_REFERENCE.get(typed["bias"]):
+            note(
+                f"The reference of validation follows --bias. To keep that of {config}, add --cv-reference {followed}."
+            )
     merged = {**(defaults or {}), **stored, **typed}
     if "occurrences" not in merged:
         raise InputError("Give --occurrences, the table of presence records.")

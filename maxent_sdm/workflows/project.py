@@ -89,7 +89,7 @@ def project(
         names = [path.relative_to(plan.output).as_posix() for path in paths]
         names += [AREAS_FILE] * (rule is not None) + [REPORT_FILE] * report
         inputs = (*stack.files, *(plan.area.files if plan.area else ()))
-        with folder.writing(names, inputs):
+        with folder.writing(names, inputs, summaries=(AREAS_FILE, REPORT_FILE)):
             results = _write_maps(plan, maps, counted, execution)
             summary = ProjectionSummary(
                 output=plan.output,

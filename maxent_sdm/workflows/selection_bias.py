@@ -14,7 +14,7 @@ from maxent_sdm.io.csv_writer import write_rows
 from maxent_sdm.io.output_folder import OutputFolder
 from maxent_sdm.io.run_files import write_json
 from maxent_sdm.io.settings_file import write_settings
-from maxent_sdm.notices import collected, warn, warnings_in
+from maxent_sdm.notices import collected, note, warn, warnings_in
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
@@ -47,6 +47,8 @@ def run_selection_bias(
     with open_workers(execution) as workers, collected() as notices:
         study = prepare(settings)
         check_selection(settings, study)
+        split = "by spatial blocks" if settings.cv == "spatial" else "at random"
+        note(f"The records are split in three {split}, {repeats:,} times.")
         left_out = set_aside(study, FEWEST_RECORDS)
         for result in left_out.values():
             announce(result)
@@ -65,7 +67,7 @@ def run_selection_bias(
         with folder.writing(files, study.input_files):
             for file, rows in tables.items():
                 write_rows(output / file, rows)
-            write_settings(output / "settings.toml", settings)
+            write_settings(output / "settings.toml", settings, f"selection-bias --repeats {repeats}")
             warnings = warnings_in(notices)
             record = run_record(command, settings, study, execution) | {"repeats": repeats, "warnings": warnings}
             write_json(output / "run.json", record, indent=1)
@@ -73,7 +75,7 @@ def run_selection_bias(
                 from maxent_sdm.report.selection_bias import write_selection_bias_report
 
                 write_selection_bias_report(
-                    output / "report.html", results, repeats=repeats, command=command, warnings=warnings
+                    output / "report.html", results, repeats=repeats, split=split, command=command, warnings=warnings
                 )
     return SelectionBiasTables(
         tables["protocols.csv"], tables["bias.csv"], failed + sorted(measured.keys() - results.keys())

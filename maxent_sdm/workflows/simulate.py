@@ -17,7 +17,7 @@ from maxent_sdm.io.rasters.cells import Cells, draw_background
 from maxent_sdm.io.rasters.geotiff import MapFile, write_array
 from maxent_sdm.io.rasters.stack import LayerStack, open_layers
 from maxent_sdm.notices import counted, note
-from maxent_sdm.settings.settings import PathLike, flag
+from maxent_sdm.settings.settings import PathLike, as_list, flag
 from maxent_sdm.workflows.maps.block import Block
 from maxent_sdm.workflows.maps.engine import Put, batches, write_maps
 from maxent_sdm.workflows.simulate_landscape import CATEGORICAL, UNITS, WARMED, make_landscape
@@ -57,6 +57,7 @@ def simulate(
     if not layers and (categorical or nodata is not None or align):
         raise InputError("--categorical, --nodata and --align describe --layers. Add --layers, or leave them out.")
     folder = OutputFolder(Path(output), "simulate", overwrite=overwrite)
+    folder.refuse_layer_folders(map(Path, as_list(layers)))
     tags = {"source": f"Simulated by sdm simulate with seed {seed}"}
     real = open_layers(layers, categorical=categorical, nodata=nodata, align=align) if layers else None
     names = ["occurrences.csv", "survey.csv", "effort.tif", "truth/niches.csv"]

@@ -27,10 +27,10 @@ def test_every_job_from_python(tmp_path):
     assert maxent_sdm.compare(tmp_path / "l", tmp_path / "lq").set_index("metric").mean_b["auc"] == pytest.approx(
         summary.cv_auc[0]
     )
-    scores = maxent_sdm.evaluate(tmp_path / "lq", data / "survey.csv", layers=data / "layers")
+    scores = maxent_sdm.evaluate(tmp_path / "lq", data / "survey.csv", layers=data / "layers", crs=4326, species=None)
     assert scores.presences[0] == pd.read_csv(data / "survey.csv")[options["species"]].sum()
     maps = maxent_sdm.predict_maps(
-        tmp_path / "lq", data / "layers", tmp_path / "maps", scenarios={"warm": data / "warmer"}, report=False
+        tmp_path / "lq", data / "layers", tmp_path / "maps", scenarios={2050: data / "warmer"}, report=False
     )
     assert sorted(maps["map"]) == ["change", "suitability", "suitability"]
     assert all(path.is_file() for path in [*maps.path, *maxent_sdm.export(tmp_path / "lq", tmp_path / "java")])

@@ -229,3 +229,27 @@ def test_a_scenarios_rename_leaves_the_present_layer_beside_it_alone(predict, sa
     assert_allclose(warm, cloglog_of({**NOW, "heat": NOW["heat"] + 2}), atol=1e-6)
     assert "same file" not in told
     assert "reads heat from the same file" in predict("--scenario", f"same={tmp_path / 'now/heat.tif'}", "--overwrite")
+
+
+@pytest.mark.parametrize("between", [(), ("--species", "Other")], ids=["replaced", "removed and written again"])
+def test_a_new_map_does_not_inherit_the_pyramids_of_the_old(predict, tmp_path, between):
+    models, path = [model_of(), model_of("Other")], tmp_path / "maps/Sloth/suitability.tif"
+    predict("--scale", "raw", models=models)
+    with rasterio.Env(TIFF_USE_OVR=True), rasterio.open(path, "r+") as old:
+        old.build_overviews([2])
+    for words in (between, ()):
+        predict("--overwrite", *words, models=models)
+    with rasterio.open(path) as new:
+        assert new.overviews(1) == []
+    assert path.with_name("suitability.tif.ovr.old").is_file()
+
+
+def test_an_interrupted_overwrite_leaves_no_areas_of_the_earlier_maps(predict, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    predict("--threshold", 0.2)
+    monkeypatch.setattr(project, "_tell_findings", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        project.project(tmp_path / "run", tmp_path / "now", tmp_path / "maps", threshold=0.9, overwrite=True)
+    assert (tmp_path / "maps/Sloth/range.tif").is_file() and not (tmp_path / "maps/areas.csv").exists()

@@ -80,4 +80,6 @@ def test_selection_bias_writes_its_tables_and_report(sdm, tmp_path):
     variables = pd.read_csv(tmp_path / "out/bias.csv", index_col="variable")
     assert variables.times_selected.sum() == 3 * 2 * 2
     assert variables.selected_share["rain"] > variables.selected_share["noise"]
-    assert "M4" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "M4" in page and "three parts at random" in page
+    assert "sdm selection-bias --repeats 3 --config" in (tmp_path / "out/settings.toml").read_text()

@@ -101,7 +101,8 @@ def test_settings_toml_repeats_the_run_from_anywhere(sdm, tables, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     sdm("fit", "--config", "first/settings.toml", "--output", "again")
     assert (tmp_path / "again/summary.csv").read_bytes() == (tmp_path / "first/summary.csv").read_bytes()
-    sdm("fit", "--config", "first/settings.toml", "--exclude", "rain", "--bias", "none", "--output", "changed")
+    told = sdm("fit", "--config", "first/settings.toml", "--exclude", "rain", "--bias", "none", "--output", "changed")
+    assert "add --cv-reference target-group" in told.stderr
     changed = tomllib.loads((tmp_path / "changed/settings.toml").read_text())
     assert (changed["exclude"], changed["seed"], changed["cv_reference"]) == (["rain"], 4, "uniform")
 
@@ -247,3 +248,10 @@ def test_corrections_beat_the_plain_fit_on_the_sample_survey(sdm, sample_data, t
         scores[method] = pd.read_csv(tmp_path / f"{method}.csv").auc.mean()
     assert min(scores["approx-factor"], scores["factor"]) > scores["none"] + 0.02
     assert len(list((tmp_path / "factor").glob("effort/*/effort.tif"))) == 2
+
+
+@pytest.mark.parametrize("nodata", ["nan", "inf", "-inf"])
+def test_a_run_with_a_nodata_that_json_cannot_hold_is_resumed(sdm, tables, tmp_path, nodata):
+    fit = ("fit", *tables, *LEAN, "--cv", "none", "--features", "l", f"--nodata={nodata}", "--output", tmp_path)
+    sdm(*fit)
+    assert "3 of 3" in sdm(*fit, "--resume").stderr

@@ -101,3 +101,9 @@ def test_a_real_landscape_and_another_seed(sdm, tmp_path):
 def test_a_bad_call_writes_nothing(sdm, tmp_path, words, cause):
     assert cause in sdm("simulate", "--output", tmp_path / "sim", *words, exits=2).stderr
     assert not (tmp_path / "sim").exists()
+
+
+def test_the_effort_map_is_not_written_among_the_layers(sdm, made):
+    assert (
+        "holds the layers" in sdm("simulate", "--layers", made / "layers", "--output", made / "layers", exits=2).stderr
+    )

@@ -1,5 +1,6 @@
 """Whether a run may carry on from what its folder holds."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def earlier_run(output: Path, settings: Settings) -> dict[str, Any] | None:
     changes = [
         f"{flag(name)} was {_shown(before.get(name))} and is now {_shown(value)}"
         for name, value in resolved(settings).items()
-        if before.get(name) != (value if value == value else None)
+        if before.get(name) != (None if isinstance(value, float) and not math.isfinite(value) else value)
     ]
     if changes:
         raise InputError(f"{output} cannot be resumed with other settings: {'; '.join(changes)}. {_FIX}")

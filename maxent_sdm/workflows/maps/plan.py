@@ -37,7 +37,7 @@ class Plan:
 def parse_scenarios(given: Mapping[str, PathLike] | Iterable[str]) -> dict[str, Path]:
     """From a mapping, or from NAME=PATH texts."""
     if isinstance(given, Mapping):
-        pairs = [(name, str(path)) for name, path in given.items()]
+        pairs = [(str(name), str(path)) for name, path in given.items()]
     else:
         pairs = [text.partition("=")[::2] for text in ([given] if isinstance(given, str) else given)]
     scenarios: dict[str, Path] = {}
