@@ -1,6 +1,8 @@
 """Figure 1 of Dudík et al.: how near each method comes to a simulated truth, as the biased records grow in number."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 
@@ -74,6 +76,16 @@ def _sample(exponent: np.ndarray, size: int, random: np.random.Generator) -> np.
     return random.choice(len(exponent), size, p=np.exp(log_softmax(exponent)))
 
 
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """The design has tiny samples and extreme effort on purpose."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
 def errors(
     seen: np.ndarray,
     target: np.ndarray,
@@ -97,7 +109,8 @@ def errors(
             known = {} if bias == "none" else {"effort": np.exp(effort[fitted_rows])}
         for constant in constants:
             model = maxent_sdm.MaxentEstimator(features="linear,quadratic", penalty_constant=constant, bias=bias)
-            error = relative_entropy(target, model.fit(values, present, **known).decision_function(seen))
+            with _without_warnings():
+                error = relative_entropy(target, model.fit(values, present, **known).decision_function(seen))
             rows.append({"method": label, "records": size, "constant": constant, "relative_entropy": error})
     return rows
 

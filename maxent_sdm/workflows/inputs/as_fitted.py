@@ -13,7 +13,6 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model, TrainingSites
 from maxent_sdm.notices import counted, note, warn
-from maxent_sdm.workflows.inputs.frame import Frame, geometry_in
 
 if TYPE_CHECKING:
     from maxent_sdm.io.rasters.stack import LayerStack
@@ -78,9 +77,12 @@ def _in_training_system(stack: LayerStack, sites: TrainingSites) -> LayerStack:
 
 
 def _warn_of_other_cells(grid: Grid, sites: TrainingSites) -> None:
-    crs = Frame.of_grid(grid).assumed_crs
-    same_units = crs == sites.crs or (sites.crs is not None and geometry_in(sites.crs) == grid.geometry)
-    if same_units and not _same_size(grid, sites):
+    from maxent_sdm.io.rasters.crs import geometry_of
+
+    if _same_size(grid, sites):
+        return
+    unstated = grid.crs is None and not grid.geometry.geographic
+    if unstated if sites.crs is None else geometry_of(sites.crs) == grid.geometry:  # otherwise the units differ
         now, then = ("{:.6g} × {:.6g}".format(*size) for size in (grid.cell_size, sites.cell_size))
         warn(
             f"The layers' cells are {now}, and the model was fitted on cells of {then}. Scores and areas change with "
