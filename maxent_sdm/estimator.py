@@ -75,11 +75,12 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         assert model.summary is not None
         if not model.summary.converged:
             warn("The fit stopped short of the optimum. Raise regularization, or use fewer feature classes.")
-        cautions.warn_of_unsurveyed_records(data.presences)
-        if fault := cautions.unsurveyed_peak(model, data.background):
-            warn(f"{fault} Leave those rows out, or use bias='approx-factor'.")
-        if fault := cautions.heavy_records(data, outcome.recipe, located=False):
-            warn(f"{fault} Use bias='factor', or a smoother effort.")
+        if settings.uses_effort:
+            cautions.warn_of_unsurveyed_records(data.presences)
+            if fault := cautions.unsurveyed_peak(model, data.background):
+                warn(f"{fault} Leave those rows out, or use bias='approx-factor'.")
+            if fault := cautions.heavy_records(data, outcome.recipe, located=False):
+                warn(f"{fault} Use bias='factor', or a smoother effort.")
         self._model = describe(model, data, "", settings.reference).model
         self.gain_, self.converged_ = model.summary.gain, model.summary.converged
         return self

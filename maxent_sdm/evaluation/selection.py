@@ -17,6 +17,7 @@ from maxent_sdm.model.model import Model
 from maxent_sdm.notices import warn
 from maxent_sdm.settings.settings import Settings
 
+ELIMINATED = "among the weakest"
 _SINGLY_FROM = 12
 _KEPT_PER_STEP = 0.75
 
@@ -38,7 +39,7 @@ def select_variables(data: TrainingData, recipe: Recipe, settings: Settings) -> 
         count = settings.select if isinstance(settings.select, int) else _best_count(data, recipe, settings)
         for model in _eliminate(data, recipe, count):
             for name in set(data.names) - set(model.names):
-                rows[name].update(selected=False, reason=f"among the weakest when {len(data.names)} were left")
+                rows[name].update(selected=False, reason=f"{ELIMINATED} when {len(data.names)} were left")
             data = data.using(model.names)
     return Selection(data.names, list(rows.values()))
 

@@ -49,6 +49,10 @@ class TrainingSites:
     crs: str | None = None
     """None when the inputs stated no coordinate system, and were not in degrees."""
 
+    @property
+    def on_cells(self) -> bool:
+        return all(self.cell_size)
+
 
 @dataclass(frozen=True, eq=False)
 class Model:

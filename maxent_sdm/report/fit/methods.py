@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+from maxent_sdm.evaluation.selection import ELIMINATED
 from maxent_sdm.notices import counted
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.fit.facts import Facts
@@ -133,7 +134,7 @@ class Methods:
         limit, names = settings.max_correlation, self._report.model.names
         # --max-correlation alone may have left no more than --select asks for.
         eliminates = settings.select == "auto" or any(
-            "weakest" in row["reason"] for row in self.facts.table("selection")
+            row["reason"].startswith(ELIMINATED) for row in self.facts.table("selection")
         )
         steps = (
             limit and f"keeping the stronger of any continuous pair with |r| above {limit:g}",

@@ -22,7 +22,7 @@ _SAME_SIZE = 0.01
 
 def layers_as_fitted(stack: LayerStack, models: Sequence[Model]) -> LayerStack:
     """With the fit's --nodata and coordinate system, where the layers and the user give none."""
-    on_cells = [sites for model in models if (sites := model.training_sites) and all(sites.cell_size)]
+    on_cells = [sites for model in models if (sites := model.training_sites) and sites.on_cells]
     if on_cells:
         stack = _in_training_system(stack, on_cells[0])
         _warn_of_other_cells(stack.grid, on_cells[0])
@@ -41,7 +41,7 @@ def _was_missing(model: Model, name: str) -> bool:
     if model.nodata is None or name not in model.profiles:
         return False
     profile, sites = model.profiles[name], model.training_sites
-    from_table = sites is not None and not all(sites.cell_size)
+    from_table = sites is not None and not sites.on_cells
     return from_table or not profile.low <= model.nodata <= profile.high
 
 
@@ -82,7 +82,8 @@ def _warn_of_other_cells(grid: Grid, sites: TrainingSites) -> None:
     if _same_size(grid, sites):
         return
     unstated = grid.crs is None and not grid.geometry.geographic
-    if unstated if sites.crs is None else geometry_of(sites.crs) == grid.geometry:  # otherwise the units differ
+    same_units = unstated if sites.crs is None else geometry_of(sites.crs) == grid.geometry
+    if same_units:
         now, then = ("{:.6g} × {:.6g}".format(*size) for size in (grid.cell_size, sites.cell_size))
         warn(
             f"The layers' cells are {now}, and the model was fitted on cells of {then}. Scores and areas change with "

@@ -85,7 +85,7 @@ def _in_system(places: _Places, crs: str | None) -> tuple[Floats, Floats]:
 
 
 def _shared(training: TrainingSites, x: Floats, y: Floats) -> int:
-    width, height = training.cell_size if all(training.cell_size) else _SAME_POINT
+    width, height = training.cell_size if training.on_cells else _SAME_POINT
     in_degrees = training.crs is not None and geometry_in(training.crs).geographic
 
     def cells(x: Floats, y: Floats) -> list[int]:

@@ -41,13 +41,12 @@ class BiasGrid:
     """It is read at the sites, on its own grid, so that it never changes the grid of the map."""
 
     def __init__(self, path: PathLike, frame: Frame, nodata: float | None) -> None:
-        from maxent_sdm.io.rasters.crs import WGS84
         from maxent_sdm.io.rasters.stack import open_single
 
         with notices.collected(silent=True):
             self._stack = open_single(path, "--bias-grid", nodata=nodata)
         self._path, grid = Path(path), self._stack.grid
-        systems = [each.crs or (WGS84 if each.geometry.geographic else None) for each in (frame, grid)]
+        systems = frame.assumed_crs, Frame.of_grid(grid).assumed_crs
         self._route = (systems[0], systems[1]) if systems[0] and systems[1] else None
         if self._route is None and frame.geometry.geographic != grid.geometry.geographic:
             raise InputError(
