@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import SDM, WORK, Result, timed
-from maxent_sdm.io.atomic import replacing
+from maxent_sdm.atomic import replacing
 
 ROWS = 5_000_000
 _ROWS_AT_ONCE = 50_000

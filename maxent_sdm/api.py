@@ -28,7 +28,7 @@ def fit(
 
     `jobs=None` uses every core. With more than one, a script must guard its start with `if __name__ == "__main__":`.
     """
-    from maxent_sdm.workflows.fit.run import fit_run
+    from maxent_sdm.commands.fit.run import fit_run
 
     execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite, resume=resume)
     summary = fit_run(_checked(settings), Path(output), execution, _repeating("fit", output))
@@ -37,7 +37,7 @@ def fit(
 
 def check(settings: Settings) -> pd.DataFrame:
     """`sdm check`: read the inputs as `fit` would, and return what would become of each species."""
-    from maxent_sdm.workflows import check as workflow
+    from maxent_sdm.commands import check as workflow
 
     return pd.DataFrame(workflow.check(_checked(settings, needs_sites=False)).species)
 
@@ -60,7 +60,7 @@ def predict_sites(
     overwrite: bool = False,
 ) -> pd.DataFrame:
     """`sdm predict --sites`. Returns the added columns, one per species."""
-    from maxent_sdm.workflows import predict_sites as workflow
+    from maxent_sdm.commands import predict_sites as workflow
 
     columns = workflow.predict_sites(
         model,
@@ -102,7 +102,7 @@ def predict_maps(
     overwrite: bool = False,
 ) -> pd.DataFrame:
     """`sdm predict --layers`. Returns a row per map, with its `species`, `scenario`, `map` and `path`."""
-    from maxent_sdm.workflows.project import project
+    from maxent_sdm.commands.predict_maps import project
 
     summary = project(
         model,
@@ -152,7 +152,7 @@ def evaluate(
     overwrite: bool = False,
 ) -> pd.DataFrame:
     """`sdm evaluate`: a row of scores for each species that the survey covers."""
-    from maxent_sdm.workflows import evaluate as workflow
+    from maxent_sdm.commands import evaluate as workflow
 
     rows = workflow.evaluate(
         model,
@@ -178,7 +178,7 @@ def evaluate(
 
 def compare(first: PathLike, second: PathLike, *, species: Sequence[str] = ()) -> pd.DataFrame:
     """`sdm compare`, for two runs or two tables from `evaluate`. The difference is the second minus the first."""
-    from maxent_sdm.workflows import compare as workflow
+    from maxent_sdm.commands import compare as workflow
 
     return pd.DataFrame(workflow.compare(Path(first), Path(second), as_list(species)))
 
@@ -193,7 +193,7 @@ def selection_bias(
     overwrite: bool = False,
 ) -> pd.DataFrame:
     """`sdm selection-bias`. Returns protocols.csv's table. Records are split at random, or by blocks if `spatial`."""
-    from maxent_sdm.workflows.selection_bias import run_selection_bias
+    from maxent_sdm.commands.selection_bias import run_selection_bias
 
     settings = _checked(replace(settings, cv="spatial" if spatial else "random"))
     execution, command = Execution(jobs=jobs, overwrite=overwrite), _repeating("selection-bias", output)
@@ -206,7 +206,7 @@ def simulate(
     output: PathLike, *, layers: Paths = (), categorical: Sequence[str] = (), seed: int = 0, overwrite: bool = False
 ) -> None:
     """`sdm simulate`: a virtual landscape (or the real `layers`), species of known distribution, and their records."""
-    from maxent_sdm.workflows import simulate as workflow
+    from maxent_sdm.commands import simulate as workflow
 
     workflow.simulate(output, layers=as_list(layers), categorical=as_list(categorical), seed=seed, overwrite=overwrite)
 
@@ -215,7 +215,7 @@ def export(
     model: PathLike, output: PathLike, *, species: Sequence[str] = (), drop_cap: bool = False, overwrite: bool = False
 ) -> list[Path]:
     """`sdm export`. Returns the .lambdas files."""
-    from maxent_sdm.workflows import export as workflow
+    from maxent_sdm.commands import export as workflow
 
     return workflow.export(model, output, species=as_list(species), drop_cap=drop_cap, overwrite=overwrite)
 

@@ -15,9 +15,9 @@ from maxent_sdm.data.arrays import Floats, Integers, Values
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.evaluation import cautions, metrics
+from maxent_sdm.evaluation import concerns, metrics
 from maxent_sdm.evaluation.describe import describe
-from maxent_sdm.evaluation.partition import spatial_partition
+from maxent_sdm.evaluation.folds import spatial_partition
 from maxent_sdm.evaluation.procedure import Procedure
 from maxent_sdm.fitting.effort import estimate_effort, with_effort
 from maxent_sdm.fitting.recipe import Recipe
@@ -76,10 +76,10 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         if not model.summary.converged:
             warn("The fit stopped short of the optimum. Raise regularization, or use fewer feature classes.")
         if settings.uses_effort:
-            cautions.warn_of_unsurveyed_records(data.presences)
-            if fault := cautions.unsurveyed_peak(model, data.background):
+            concerns.warn_of_unsurveyed_records(data.presences)
+            if fault := concerns.unsurveyed_peak(model, data.background):
                 warn(f"{fault} Leave those rows out, or use bias='approx-factor'.")
-            if fault := cautions.heavy_records(data, outcome.recipe, located=False):
+            if fault := concerns.heavy_records(data, outcome.recipe, located=False):
                 warn(f"{fault} Use bias='factor', or a smoother effort.")
         self._model = describe(model, data, "", settings.reference).model
         self.gain_, self.converged_ = model.summary.gain, model.summary.converged

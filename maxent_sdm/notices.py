@@ -15,19 +15,23 @@ LOGGER = logging.getLogger("maxent_sdm")
 class Notice(NamedTuple):
     level: int
     text: str
+    code: str = ""
+    """The kind of notice, such as "no-skill". Code that sorts or groups notices goes by this, never by the text."""
+    species: str = ""
+    """Whom it is about; empty when it is about the whole run."""
 
 
 _collectors: ContextVar[tuple[tuple[list[Notice], bool], ...]] = ContextVar("collectors", default=())
 
 
-def warn(text: str) -> None:
+def warn(text: str, code: str = "", species: str = "") -> None:
     """Something that may make a result wrong or misleading. Shown even with --quiet."""
-    tell(Notice(logging.WARNING, text))
+    tell(Notice(logging.WARNING, text, code, species))
 
 
-def note(text: str) -> None:
+def note(text: str, code: str = "", species: str = "") -> None:
     """A choice made for the user, or a step finished."""
-    tell(Notice(logging.INFO, text))
+    tell(Notice(logging.INFO, text, code, species))
 
 
 def detail(text: str) -> None:
@@ -62,3 +66,11 @@ def warnings_in(notices: Iterable[Notice]) -> list[str]:
 def counted(number: int, noun: str, plural: str = "") -> str:
     """`counted(1, "record")` is "1 record", and `counted(1200, "record")` is "1,200 records"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 40) -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

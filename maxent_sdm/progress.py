@@ -1,4 +1,4 @@
-"""Progress of long work. Nothing is drawn unless the command line installs a display."""
+"""How long work is shown and shared out. No progress is drawn unless the command line installs a display."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
@@ -21,3 +21,7 @@ def tracked(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
         yield from draw(items, label, total)
     finally:
         display.set(draw)
+
+
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""Like the built-in `map`, which is the default. The function and items can be pickled."""

@@ -35,3 +35,10 @@ def shared():
 @pytest.fixture(scope="session")
 def sample_data():
     return ROOT / "sample_data"
+
+
+@pytest.fixture(scope="session")
+def layers(tmp_path_factory):
+    from tests.support.tables import save_layers
+
+    return save_layers(tmp_path_factory.mktemp("layers"))

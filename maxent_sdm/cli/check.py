@@ -28,7 +28,7 @@ def command(**given: Any) -> None:
       sdm check --occurrences gbif.zip
       sdm check --occurrences sloth.csv --layers env/ --output records.csv
     """
-    from maxent_sdm.workflows.check import STRONG_CORRELATION, check
+    from maxent_sdm.commands.check import STRONG_CORRELATION, check
 
     settings, _, output = gather_settings(given, for_command="check")
     found = check(settings, output, overwrite=given["overwrite"])

@@ -21,10 +21,10 @@ def command(first: Path, second: Path, species: tuple[str, ...], output: Path | 
       sdm compare plain/ corrected/
       sdm compare plain.csv corrected.csv
     """
+    from maxent_sdm.atomic import check_output_file
+    from maxent_sdm.commands.compare import compare
     from maxent_sdm.errors import InputError
-    from maxent_sdm.io.atomic import check_output_file
-    from maxent_sdm.io.csv_writer import write_rows
-    from maxent_sdm.workflows.compare import compare
+    from maxent_sdm.tables.writer import write_rows
 
     if output is None:
         if overwrite:

@@ -100,7 +100,7 @@ def is_chatty() -> bool:
 
 def print_table(rows: Sequence[dict[str, Any]], columns: Sequence[str] | None = None) -> None:
     """To standard output: aligned on a terminal, and CSV in a pipe."""
-    from maxent_sdm.io.csv_writer import column_names, print_rows
+    from maxent_sdm.tables.writer import column_names, print_rows
 
     if sys.stdout.isatty():
         click.echo(aligned(rows, columns or column_names(rows)))

@@ -35,7 +35,7 @@ def command(model: Path, sites: Path, **given: Any) -> None:
       sdm evaluate run/ --sites survey.csv --layers env/
       sdm evaluate run/ --sites new_records.csv --background points.csv --layers env/ --output scores.csv
     """
-    from maxent_sdm.workflows.evaluate import evaluate
+    from maxent_sdm.commands.evaluate import evaluate
 
     rows = evaluate(model, sites, **given)
     if given["output"] is None:

@@ -23,7 +23,7 @@ def command(model: Path, output: Path, species: tuple[str, ...], drop_cap: bool,
     \b
       sdm export run/ --output lambdas/
     """
-    from maxent_sdm.workflows.export import export
+    from maxent_sdm.commands.export import export
 
     written = export(model, output, species=species, drop_cap=drop_cap, overwrite=overwrite)
     note(f"Wrote {counted(len(written), '.lambdas file')} to {output}")

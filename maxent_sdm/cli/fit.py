@@ -46,7 +46,7 @@ def command(**given: Any) -> None:
       sdm fit --layers env/ --occurrences sloth.csv --target-group mammals.zip --output corrected/
       sdm fit --config run/settings.toml --output again/
     """
-    from maxent_sdm.workflows.fit.run import fit_run
+    from maxent_sdm.commands.fit.run import fit_run
 
     settings, execution, output = gather_settings(given)
     assert output is not None

@@ -79,7 +79,7 @@ def _refuse(given: dict[str, Any], names: tuple[str, ...], reason: str) -> None:
 
 
 def _predict_sites(model: Path, sites: Path, output: Path, layers: tuple[Path, ...], given: dict[str, Any]) -> None:
-    from maxent_sdm.workflows.predict_sites import predict_sites
+    from maxent_sdm.commands.predict_sites import predict_sites
 
     chosen = {name: given[name] for name in (*_FOR_BOTH, *_FOR_SITES)}
     predict_sites(model, sites, output, layers=layers, **chosen)
@@ -87,7 +87,7 @@ def _predict_sites(model: Path, sites: Path, output: Path, layers: tuple[Path, .
 
 def _predict_maps(model: Path, layers: tuple[Path, ...], output: Path, given: dict[str, Any]) -> None:
     from maxent_sdm.cli.settings_input import command_line
-    from maxent_sdm.workflows.project import REPORT_FILE, project
+    from maxent_sdm.commands.predict_maps import REPORT_FILE, project
 
     if output.suffix.lower() in (".csv", ".tif", ".tiff", ".asc"):
         raise InputError(f"--output must be a folder for maps, not {output}. For a table of predictions, add --sites.")

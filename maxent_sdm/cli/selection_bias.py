@@ -36,7 +36,7 @@ def command(repeats: int, **given: Any) -> None:
     \b
       sdm selection-bias --layers env/ --occurrences sloth.csv --select 3 --output bias/
     """
-    from maxent_sdm.workflows.selection_bias import run_selection_bias
+    from maxent_sdm.commands.selection_bias import run_selection_bias
 
     settings, execution, output = gather_settings(given, "selection-bias")
     assert output is not None

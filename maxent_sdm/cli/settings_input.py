@@ -14,7 +14,7 @@ from maxent_sdm.settings.settings import Settings
 
 
 def gather_settings(options: Mapping[str, Any], for_command: str = "fit") -> tuple[Settings, Execution, Path | None]:
-    from maxent_sdm.workflows.configuration import configure
+    from maxent_sdm.store.settings_file import configure
 
     typed = {name: options[name] for name in typed_options() & options.keys() - {"config"}}
     # The paper's protocols split the records at random.

@@ -40,6 +40,6 @@ def command(**given: Any) -> None:
               --group-column group --output run/
       sdm evaluate run/ --sites sim/survey.csv --layers sim/layers
     """
-    from maxent_sdm.workflows.simulate import simulate
+    from maxent_sdm.commands.simulate import simulate
 
     simulate(**{name: value for name, value in given.items() if value is not None})

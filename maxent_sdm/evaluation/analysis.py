@@ -8,18 +8,17 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.hashing import seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import TrainingData
-from maxent_sdm.evaluation import cautions, refits
+from maxent_sdm.evaluation import concerns, refits
 from maxent_sdm.evaluation.cross_validation import METRICS, ROC_SHARES, Validation, cross_validate
 from maxent_sdm.evaluation.describe import describe
-from maxent_sdm.evaluation.importance import permutation_importance
+from maxent_sdm.evaluation.effects import permutation_importance, response_curves
 from maxent_sdm.evaluation.null_models import null_p, null_scores
 from maxent_sdm.evaluation.procedure import Procedure
-from maxent_sdm.evaluation.responses import response_curves
-from maxent_sdm.evaluation.spreading import Spread
 from maxent_sdm.evaluation.tuning import with_aicc
 from maxent_sdm.fitting.effort import with_effort
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.model.model import Model
+from maxent_sdm.progress import Spread
 from maxent_sdm.settings.settings import Settings
 
 TABLES = (
@@ -66,17 +65,17 @@ def analyse(
     replicates = tuple(refits.replicates(outcome, procedure, spread)) if settings.replicates else ()
     described = describe(replace(outcome.model, replicates=replicates), whole, species, settings.reference)
     model, tables = described.model, {"thresholds": described.thresholds}
-    cautions.warn_of_fit(outcome, whole, settings)
+    concerns.warn_of_fit(outcome, whole, settings)
     summary = {**_fit_columns(model, len(data.presences)), **described.scores}
     validation = None if settings.cv == "none" else cross_validate(data, procedure, spread)
     if validation is not None:
-        cautions.warn_of_scores(validation)
+        concerns.warn_of_scores(validation)
         summary |= _validation_columns(validation, settings)
         tables |= {"folds": [fold.row for fold in validation.folds], "fold_members": _members(validation)}
         if settings.null_models and validation.scored:
             tables["null_models"] = null_scores(validation, procedure, spread)
             summary["null_p"] = null_p(summary["cv_auc"], tables["null_models"])
-            cautions.warn_of_null_p(summary["null_p"])
+            concerns.warn_of_null_p(summary["null_p"])
     if settings.selects:
         summary["variables"], tables["selection"] = ";".join(model.names), outcome.selection
     if outcome.tuning is not None:

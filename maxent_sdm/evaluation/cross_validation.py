@@ -10,14 +10,14 @@ from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.describe import tenth_percentile
 from maxent_sdm.evaluation.folds import Fold, Splits, partition_for
 from maxent_sdm.evaluation.procedure import Procedure
 from maxent_sdm.evaluation.reference import Reference
-from maxent_sdm.evaluation.spreading import Spread
-from maxent_sdm.evaluation.thresholds import tenth_percentile
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, note, warn, warnings_in
+from maxent_sdm.progress import Spread
 
 FEWEST_TO_VALIDATE = 15
 METRICS = ("auc", "gain", "log_loss", "boyce", "omission")

@@ -1,4 +1,4 @@
-"""What a finished model carries beyond its weights, and its scores on the training data."""
+"""What a finished model carries beyond its weights: thresholds, scales, and scores on the training data."""
 
 from dataclasses import dataclass, replace
 
@@ -7,12 +7,29 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.metrics import Shares
 from maxent_sdm.evaluation.reference import Reference
-from maxent_sdm.evaluation.thresholds import find_thresholds
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.profile import Profile
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.settings.choices import OWN_REFERENCE
+
+
+def tenth_percentile(present: Floats) -> float:
+    return float(np.sort(present)[len(present) // 10])
+
+
+def find_thresholds(present: Floats, others: Floats, weights: Floats | None) -> dict[str, float]:
+    """Each rule's threshold, by Maxent's definitions: a site is in range from it upward, and ties go to the lowest."""
+    cuts = np.sort(np.concatenate([present, others]))
+    omission, area = Shares(present).below(cuts), 1 - Shares(others, weights).below(cuts)
+    return {
+        "mtp": float(present.min()),
+        "p10": tenth_percentile(present),
+        "max-sss": float(cuts[np.argmin((omission + area).round(12))]),
+        "equal-ss": float(cuts[np.argmin(np.abs(omission - area).round(12))]),
+    }
+
 
 # A threshold is a site's own exponent. This keeps that site in range when another machine rounds differently.
 _ROUNDING = 1e-9

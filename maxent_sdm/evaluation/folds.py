@@ -1,18 +1,121 @@
-"""Training and held-out data for each fold."""
+"""Dividing sites among folds, and each fold's training and held-out data."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Integers
-from maxent_sdm.data.hashing import scramble
+from maxent_sdm.data.arrays import Floats, Integers
+from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
+from maxent_sdm.data.hashing import Hashes, fingerprints, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.partition import Partition, random_partition, spatial_partition, user_partition
 from maxent_sdm.evaluation.reference import Reference
 from maxent_sdm.fitting.effort import estimate_effort, with_effort
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.settings.settings import Settings
+
+_BLOCKS_PER_FOLD = 3
+_PLACES_PER_BLOCK = 3
+_LEAST_FAIR_SHARE = 0.7
+_KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Every fold holds a presence, so there may be fewer folds than were asked for."""
+
+    names: tuple[str, ...]
+    fold_of: Callable[[Sites], Integers]
+    block_km: float | None = None
+
+
+def random_partition(presences: Sites, folds: int, seed: int) -> Partition:
+    return _balanced(lambda sites: sites.places, presences, folds, seed)
+
+
+def spatial_partition(
+    presences: Sites, geometry: Geometry, folds: int, seed: int, block_km: float | None = None
+) -> Partition:
+    """Square blocks dealt to the folds. Without a size, the largest that are numerous enough and balance the folds."""
+    if block_km is not None:
+        return _balanced(partial(_blocks, geometry, block_km, seed), presences, folds, seed, block_km)
+    extent = float(np.linalg.norm(np.ptp(geometry.points(presences.x, presences.y), axis=0)))
+    places = len(np.unique(presences.places))
+    # Asking few records for many blocks would shrink them until the folds were no longer apart.
+    wanted = min(_BLOCKS_PER_FOLD * folds, max(places // _PLACES_PER_BLOCK, folds), places)
+    top = math.ceil(2 * math.log2(extent or 1))
+    for step in range(top, top - 80, -1):
+        size = float(f"{2 ** (step / 2):.2g}")
+        counts = np.unique(_blocks(geometry, size, seed, presences), return_counts=True)[1]
+        if len(counts) < wanted:
+            continue
+        partition = spatial_partition(presences, geometry, folds, seed, size)
+        smallest = np.bincount(partition.fold_of(presences)).min()
+        # Records piled on one spot cannot be balanced by any smaller block.
+        piled = counts.max() == np.unique(presences.places, return_counts=True)[1].max()
+        if piled or smallest >= math.floor(_LEAST_FAIR_SHARE * len(presences) / folds):
+            return partition
+    return random_partition(presences, folds, seed)
+
+
+def user_partition(data: TrainingData, spatial: bool, seed: int) -> Partition:
+    """The folds of --fold-column. A site without one joins the nearest presence's, or a random one if not `spatial`."""
+    presences = data.presences
+    assert presences.fold is not None
+    codes, of_presences = np.unique(presences.fold, return_inverse=True)
+    renumbered = np.full(len(data.fold_names) + 1, -1)
+    renumbered[codes] = np.arange(len(codes))
+    places, first = np.unique(presences.places, return_index=True)
+
+    def fold_of(sites: Sites) -> Integers:
+        guessed: Integers
+        if spatial:
+            guessed = of_presences[data.geometry.nearest(sites.x, sites.y, presences.x, presences.y)]
+        else:
+            guessed = _look_up(places, of_presences[first], sites.places, len(codes), seed)
+        if sites.fold is None:
+            return guessed
+        # A site in a fold without presences has the number -1, and always trains.
+        given = np.where(sites.fold >= 0, renumbered[sites.fold], guessed)
+        # A record's twin in the target group must leave with it, whatever its own label.
+        return given if sites is presences else np.where(np.isin(sites.places, places), guessed, given)
+
+    return Partition(tuple(data.fold_names[code] for code in codes), fold_of)
+
+
+def _blocks(geometry: Geometry, km: float, seed: int, sites: Sites) -> Hashes:
+    shift_x, shift_y = scramble(np.arange(2, dtype=np.uint64), seed) / 2**64
+    if geometry.km_per_unit is not None:
+        across: Floats = sites.x * geometry.km_per_unit
+        row = np.floor(sites.y * geometry.km_per_unit / km + shift_y)
+    else:
+        row = np.floor(sites.y * _KM_PER_DEGREE / km + shift_y)
+        middle = np.radians(((row + 0.5 - shift_y) * km / _KM_PER_DEGREE).clip(-89, 89))
+        across = ((sites.x + 180) % 360 - 180) * _KM_PER_DEGREE * np.cos(middle)
+    return fingerprints((row, np.floor(across / km + shift_x)))
+
+
+def _balanced(
+    block_of: Callable[[Sites], Hashes], presences: Sites, folds: int, seed: int, block_km: float | None = None
+) -> Partition:
+    """Deal the blocks that hold presences, fullest first, each to the fold that has fewest so far."""
+    blocks, counts = np.unique(block_of(presences), return_counts=True)
+    folds = min(folds, len(blocks))
+    totals, dealt = [0] * folds, np.empty(len(blocks), int)
+    for block in np.lexsort((scramble(blocks, seed), -counts)).tolist():
+        dealt[block] = fold = totals.index(min(totals))
+        totals[fold] += counts.item(block)
+    names = tuple(str(number + 1) for number in range(folds))
+    return Partition(names, lambda sites: _look_up(blocks, dealt, block_of(sites), folds, seed), block_km)
+
+
+def _look_up(known: Hashes, dealt: Integers, blocks: Hashes, folds: int, seed: int) -> Integers:
+    """The fold of each block; one without presences falls to a fold at random."""
+    position = np.searchsorted(known, blocks).clip(max=len(known) - 1)
+    return np.where(known[position] == blocks, dealt[position], (scramble(blocks, seed) % np.uint64(folds)).astype(int))
 
 
 def partition_for(data: TrainingData, settings: Settings) -> Partition:

@@ -1,10 +1,11 @@
 """Scores of predictions at presences against other sites. A score that is undefined is NaN."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.model.scales import log_weighted_sum
 
 _BOYCE_WINDOWS = 101
@@ -83,3 +84,17 @@ def roc_curve(present: Floats, others: Floats, weights: Floats | None, shares: F
     cuts = np.unique(np.concatenate([present, others]))[::-1]
     taken, found = 1 - Shares(others, weights).below(cuts), 1 - Shares(present).below(cuts)
     return np.interp(shares, np.append(0, taken), np.append(0, found))
+
+
+def correlations(values: Values, names: Sequence[str]) -> Floats:
+    """Pearson's r between each pair of the named variables; 0 beside one that is constant."""
+    if not names:
+        return np.empty((0, 0))
+    centred = np.array(
+        [values[name] - values[name].mean() if np.ptp(values[name]) else 0 * values[name] for name in names]
+    )
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    centred /= np.where(lengths > 0, lengths, 1)
+    matrix = (centred @ centred.T).clip(-1, 1)
+    np.fill_diagonal(matrix, 1)
+    return matrix

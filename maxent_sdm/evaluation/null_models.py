@@ -12,9 +12,8 @@ from maxent_sdm.evaluation.cross_validation import Validation
 from maxent_sdm.evaluation.folds import Splits
 from maxent_sdm.evaluation.procedure import Procedure
 from maxent_sdm.evaluation.reference import Reference
-from maxent_sdm.evaluation.spreading import Spread
 from maxent_sdm.notices import collected
-from maxent_sdm.progress import tracked
+from maxent_sdm.progress import Spread, tracked
 
 
 def null_scores(validation: Validation, procedure: Procedure, spread: Spread = map) -> list[Row]:

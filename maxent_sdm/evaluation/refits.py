@@ -9,8 +9,8 @@ from maxent_sdm.data.hashing import generator
 from maxent_sdm.evaluation.cross_validation import FoldResult, Validation
 from maxent_sdm.evaluation.folds import Splits
 from maxent_sdm.evaluation.procedure import Outcome, Procedure, bootstrap
-from maxent_sdm.evaluation.spreading import Spread
 from maxent_sdm.model.model import Model
+from maxent_sdm.progress import Spread
 
 
 def jackknife(outcome: Outcome, procedure: Procedure, validation: Validation | None, spread: Spread = map) -> list[Row]:

@@ -12,15 +12,14 @@ from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.effects import effect_sizes
-from maxent_sdm.evaluation.folds import Splits
-from maxent_sdm.evaluation.partition import Partition, random_partition, spatial_partition
+from maxent_sdm.evaluation.folds import Partition, Splits, random_partition, spatial_partition
 from maxent_sdm.evaluation.procedure import Procedure, bootstrap
 from maxent_sdm.evaluation.reference import Reference
 from maxent_sdm.evaluation.selection import select_variables
-from maxent_sdm.evaluation.spreading import Spread
-from maxent_sdm.evaluation.ttests import paired_t_test
+from maxent_sdm.evaluation.significance import paired_t_test
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.notices import collected
+from maxent_sdm.progress import Spread
 from maxent_sdm.settings.settings import Settings
 
 PROTOCOLS = {"M1": "biased", "M2": "unbiased", "M3": "bootstrap", "M4": "complete"}

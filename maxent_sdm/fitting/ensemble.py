@@ -9,8 +9,7 @@ from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.fitting.fit import fit_model
 from maxent_sdm.fitting.recipe import Recipe
 from maxent_sdm.fitting.sample_space import SampleSpace
-from maxent_sdm.fitting.smooth import fit_smooth
-from maxent_sdm.fitting.smooth_features import Smoothness
+from maxent_sdm.fitting.smooth import Smoothness, fit_smooth
 from maxent_sdm.model.model import FitSummary, Model
 from maxent_sdm.model.scales import Calibration
 

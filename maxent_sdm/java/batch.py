@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.layout import Layout
@@ -16,7 +17,6 @@ from maxent_sdm.java.targets import Order, Target, write_target
 from maxent_sdm.notices import collected, warnings_in
 from maxent_sdm.progress import tracked
 from maxent_sdm.report.species import libraries_loaded
-from maxent_sdm.workflows.workers import Workers
 
 Fitted = Mapping[str, Sequence[tuple[Split, Modelled]]]
 """By species."""

@@ -10,16 +10,15 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.rasters import maxent_grids
-from maxent_sdm.io.rasters.geotiff import MapFile
-from maxent_sdm.io.rasters.stack import LayerStack
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.prediction import THRESHOLDED
 from maxent_sdm.java.targets import Order
+from maxent_sdm.layers import maxent_grids
+from maxent_sdm.layers.geotiff import MapFile
+from maxent_sdm.layers.stack import LayerStack
+from maxent_sdm.maps.engine import Block, Put, batches, write_maps
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
-from maxent_sdm.workflows.maps.block import Block
-from maxent_sdm.workflows.maps.engine import Put, batches, write_maps
 
 _CELLS_SAMPLED = 50_000
 _MOST_COPIERS = 4

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.lambdas import name_fault
-from maxent_sdm.io.tables.variables import check_class_count
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.java_random import JavaRandom
 from maxent_sdm.java.samples import read_samples, without_duplicates
@@ -19,9 +17,11 @@ from maxent_sdm.java.swd import MaxentTable, read_complete_rows
 from maxent_sdm.java.targets import TableTarget, Target, grid_target, is_table
 from maxent_sdm.java.toggles import flipped
 from maxent_sdm.notices import counted, warn
+from maxent_sdm.store.lambdas import name_fault
+from maxent_sdm.tables.variables import check_class_count
 
 if TYPE_CHECKING:
-    from maxent_sdm.io.rasters.stack import LayerStack
+    from maxent_sdm.layers.stack import LayerStack
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,13 +11,13 @@ from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.grid import Window
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.rasters.catalog import Catalog, find_layers
-from maxent_sdm.io.rasters.cells import read_cells
-from maxent_sdm.io.rasters.layer import Layer
-from maxent_sdm.io.rasters.names import match_names
-from maxent_sdm.io.rasters.reader import StackReader, reading
-from maxent_sdm.io.rasters.stack import LayerStack, open_single, stack_of
 from maxent_sdm.java.java_random import LARGEST_BOUND, JavaRandom
+from maxent_sdm.layers.catalog import Catalog, find_layers
+from maxent_sdm.layers.cells import read_cells
+from maxent_sdm.layers.layer import Layer
+from maxent_sdm.layers.names import match_names
+from maxent_sdm.layers.reader import StackReader, reading
+from maxent_sdm.layers.stack import LayerStack, open_single, stack_of
 from maxent_sdm.notices import note, warn
 from maxent_sdm.progress import tracked
 

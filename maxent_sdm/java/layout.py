@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from maxent_sdm.atomic import move_into_place
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.atomic import move_into_place
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.plot_data import plot_data_names
 from maxent_sdm.java.prediction import CLAMPING, LIMITING, NOVEL, THRESHOLDED, summary_endings

@@ -9,9 +9,8 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.evaluation.cautions import heavy_records, unsurveyed_peak
+from maxent_sdm.evaluation.concerns import heavy_records, unsurveyed_peak
 from maxent_sdm.evaluation.metrics import auc
-from maxent_sdm.io.lambdas import write_lambdas
 from maxent_sdm.java.fitting import Fit, fit, require_features
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.importance import auc_drops, gain_shares, percentages
@@ -24,6 +23,7 @@ from maxent_sdm.java.tables import ModelTables
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.profile import Profile
 from maxent_sdm.notices import warn
+from maxent_sdm.store.lambdas import write_lambdas
 
 PREVALENCE = "Prevalence (average probability of presence over background sites)"
 

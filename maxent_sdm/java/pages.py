@@ -8,17 +8,17 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
+from maxent_sdm.atomic import write_text
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import TrainingData
-from maxent_sdm.evaluation.responses import response_curves
-from maxent_sdm.evaluation.spreading import Spread
-from maxent_sdm.io.atomic import write_text
+from maxent_sdm.evaluation.effects import response_curves
 from maxent_sdm.java.flags import RULES
 from maxent_sdm.java.layout import picture_files
 from maxent_sdm.java.one_model import Job, Modelled
 from maxent_sdm.java.splits import Split
 from maxent_sdm.notices import Notice, warnings_in
+from maxent_sdm.progress import Spread
 from maxent_sdm.report.failure import warning_on_failure
 from maxent_sdm.report.page import environment
 from maxent_sdm.report.species import Replicate, SpeciesReport, Surface, TestSample, write_species_report
@@ -114,7 +114,7 @@ class Pages:
         return replace(report, maps={"suitability": self._surface(split.name, LARGE_SIDE)})
 
     def _surface(self, stem: str, side: int) -> Surface:
-        from maxent_sdm.io.rasters.preview import read_preview
+        from maxent_sdm.layers.preview import read_preview
 
         return Surface(*read_preview(self.job.folder / f"{stem}.tif", side))
 

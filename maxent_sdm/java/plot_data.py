@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from maxent_sdm.data.java_text import java_double
 from maxent_sdm.evaluation.effects import typical_value
-from maxent_sdm.io.csv_writer import write_rows
-from maxent_sdm.io.java_text import java_double
 from maxent_sdm.java.fitting import Fit
 from maxent_sdm.java.prediction import Predictor
 from maxent_sdm.java.swd import safe_name
+from maxent_sdm.tables.writer import write_rows
 
 _STEPS = 501
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.java_text import scientific
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.csv_writer import as_text, column_names, write_rows
-from maxent_sdm.io.java_text import scientific
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.notices import warn
+from maxent_sdm.tables.writer import as_text, column_names, write_rows
 
 RESULTS_FILE = "maxentResults.csv"
 

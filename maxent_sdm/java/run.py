@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from maxent_sdm.atomic import write_text
+from maxent_sdm.commands.workers import open_workers
 from maxent_sdm.errors import InputError, RunError
-from maxent_sdm.io.atomic import write_text
 from maxent_sdm.java.batch import fit_batch, write_batch
 from maxent_sdm.java.flags import VERSION, Flags
 from maxent_sdm.java.inputs import Inputs, read_inputs
@@ -25,7 +26,6 @@ from maxent_sdm.notices import Notice, collected, counted, note, warn
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.version import __version__
-from maxent_sdm.workflows.workers import open_workers
 
 _MODELS_AT_ONCE = 32
 

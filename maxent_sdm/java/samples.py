@@ -16,7 +16,7 @@ from maxent_sdm.java.swd import MaxentTable, Rows
 from maxent_sdm.notices import counted, note, warn
 
 if TYPE_CHECKING:
-    from maxent_sdm.io.rasters.stack import LayerStack
+    from maxent_sdm.layers.stack import LayerStack
 
 
 def read_samples(

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.lambdas import read_lambdas
-from maxent_sdm.io.tables.table import open_table
 from maxent_sdm.java.flags import CHOICES, Flags
 from maxent_sdm.java.layout import publish, refuse_replacing, staging
 from maxent_sdm.java.prediction import CLAMPING, Predictor
 from maxent_sdm.java.targets import Order, projection_target, write_target
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import note
+from maxent_sdm.store.lambdas import read_lambdas
+from maxent_sdm.tables.table import open_table
 
 
 def project_saved_model(lambdas: Path, layers: Path, output: Path, flags: Flags) -> None:

@@ -10,15 +10,15 @@ import numpy as np
 from maxent_sdm.data.arrays import Mask
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.tables import headers
-from maxent_sdm.io.tables.column import Labels
-from maxent_sdm.io.tables.coordinates import find_coordinates, read_points
-from maxent_sdm.io.tables.numbers import TEXT, read_number
-from maxent_sdm.io.tables.species import find_species, read_names
-from maxent_sdm.io.tables.table import Cells, open_table
-from maxent_sdm.io.tables.variables import read_measurements
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.notices import counted, warn
+from maxent_sdm.records.coordinates import find_coordinates, read_points
+from maxent_sdm.records.species import find_species, read_names
+from maxent_sdm.tables import headers
+from maxent_sdm.tables.column import Labels
+from maxent_sdm.tables.numbers import TEXT, read_number
+from maxent_sdm.tables.table import Cells, open_table
+from maxent_sdm.tables.variables import read_measurements
 
 # Maxent's own replacements, and what no file name may hold.
 _UNSAFE = re.compile(r"""[ /()'\\?!~{}<>:|*\x00-\x1f]|^\.""")

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from maxent_sdm.atomic import replacing
 from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.java_text import decimals, java_double, java_doubles, scientific
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.effects import typical_value
-from maxent_sdm.io.atomic import replacing
-from maxent_sdm.io.csv_writer import print_rows, write_rows
-from maxent_sdm.io.java_text import decimals, java_double, java_doubles, scientific
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.omission import Omission
 from maxent_sdm.model.scales import Calibration
+from maxent_sdm.tables.writer import print_rows, write_rows
 
 
 def write_columns(path: Path, header: Sequence[str], columns: Sequence[Sequence[str]]) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from maxent_sdm.data.arrays import Values
+from maxent_sdm.data.java_text import java_doubles, java_floats
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.java_text import java_doubles, java_floats
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.prediction import CLAMPING, Source
 from maxent_sdm.java.swd import MaxentTable, read_complete_rows
@@ -21,7 +21,7 @@ from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
 from maxent_sdm.notices import warn
 
 if TYPE_CHECKING:
-    from maxent_sdm.io.rasters.stack import LayerStack
+    from maxent_sdm.layers.stack import LayerStack
 
 _TABLE_SUFFIXES = ("", ".csv", ".txt", ".swd")
 
@@ -82,7 +82,7 @@ def is_table(path: Path) -> bool:
         raise InputError(f"{path} does not exist. Give a directory of grids, or an SWD file.")
     if path.is_dir() or path.suffix.lower() in _TABLE_SUFFIXES:  # which spares loading GDAL
         return not path.is_dir()
-    from maxent_sdm.io.rasters.catalog import is_raster_name
+    from maxent_sdm.layers.catalog import is_raster_name
 
     return not is_raster_name(path)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from maxent_sdm.data.arrays import Row
-from maxent_sdm.data.statuses import STATUSES
+from maxent_sdm.records.rules import STATUSES
 from maxent_sdm.report.figure_files import FIGURES_FOLDER
 from maxent_sdm.report.page import svg_address, write_page
 from maxent_sdm.settings.settings import Settings

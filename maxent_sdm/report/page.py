@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Undefined
 
-from maxent_sdm.io.atomic import write_text
-from maxent_sdm.notices import counted
+from maxent_sdm.atomic import write_text
+from maxent_sdm.notices import counted, listed
 from maxent_sdm.report import wording
 from maxent_sdm.version import __version__
 
@@ -64,7 +64,7 @@ def environment() -> Environment:
         optimized=False,  # it takes longer than it saves
     )
     pages.filters |= {"fixed": fixed, "significant": significant, "percent": percent, "p_value": p_value}
-    pages.filters |= {"counted": counted, "listed": wording.listed, "link": quote}
+    pages.filters |= {"counted": counted, "listed": listed, "link": quote}
     pages.tests["known"] = is_number
     pages.globals |= {"version": __version__, "wording": wording}
     return pages

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from maxent_sdm.data.projection_summary import ProjectionSummary, SpeciesSummary
+from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.drawing.chart import Chart, Picture, draw_chart
 from maxent_sdm.report.failure import warning_on_failure

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.data.grid import Window
-from maxent_sdm.data.projection_summary import ProjectionSummary, ScenarioSummary, SpeciesSummary
-from maxent_sdm.io.rasters.preview import read_preview
+from maxent_sdm.layers.preview import read_preview
+from maxent_sdm.maps.results import ProjectionSummary, ScenarioSummary, SpeciesSummary
 from maxent_sdm.report.drawing import colour_scales, style
 from maxent_sdm.report.drawing.chart import Panel
 from maxent_sdm.report.drawing.colour_scales import Classes, Ramp

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from maxent_sdm.evaluation.spreading import Spread
+from maxent_sdm.progress import Spread
 from maxent_sdm.report.fit.content import Correction, Replicate, SpeciesReport, TestSample
 from maxent_sdm.report.surface import Surface
 

@@ -1,7 +1,5 @@
 """Phrases that several pages must use alike."""
 
-from collections.abc import Iterable
-
 REFERENCES = {
     "uniform": "the uniform background",
     "effort": "the background weighted by sampling effort",
@@ -30,11 +28,3 @@ THRESHOLDS = {
     "max-sss": "maximum sensitivity plus specificity",
     "equal-ss": "equal sensitivity and specificity",
 }
-
-
-def listed(items: Iterable[object], most: int = 40) -> str:
-    """As in "a, b and c", or "a, b and 7 more"."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from maxent_sdm.io.rasters.cells import read_cells
-from maxent_sdm.io.rasters.stack import open_layers
 from maxent_sdm.java.flags import RULES
+from maxent_sdm.layers.cells import read_cells
+from maxent_sdm.layers.stack import open_layers
 from tests.support.java_maxent import column, read_asc, read_rows, results, write_asc
 from tests.support.pages import Page
 

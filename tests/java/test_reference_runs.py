@@ -9,7 +9,6 @@ import pytest
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.metrics import auc
 from maxent_sdm.fitting.sample_space import SampleSpace
-from maxent_sdm.io.lambdas import lambdas_text, read_lambdas
 from maxent_sdm.java.arguments import parse_arguments
 from maxent_sdm.java.importance import auc_drops, percentages
 from maxent_sdm.java.inputs import read_inputs
@@ -18,6 +17,7 @@ from maxent_sdm.java.layout import Layout
 from maxent_sdm.java.one_model import Scored, predictor_for
 from maxent_sdm.java.splits import Split
 from maxent_sdm.java.targets import Order, projection_targets
+from maxent_sdm.store.lambdas import lambdas_text, read_lambdas
 from tests.support.java_maxent import QUICK, read_asc, read_rows, results
 
 SPECIES = "Bradypus_variegatus"

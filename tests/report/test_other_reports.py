@@ -10,8 +10,8 @@ import pytest
 from scipy.stats import binomtest
 
 from maxent_sdm.data.grid import Grid
-from maxent_sdm.data.projection_summary import ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
 from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
+from maxent_sdm.maps.results import ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
 from maxent_sdm.notices import collected
 from maxent_sdm.report.projection import write_projection_report
 from maxent_sdm.report.projection_maps import range_change

@@ -11,8 +11,8 @@ import pytest
 import rasterio
 from PIL import Image
 
+from maxent_sdm.commands.fit import reports
 from maxent_sdm.report.figure_files import FIGURE_FILES
-from maxent_sdm.workflows.fit import reports
 from tests.support.pages import Page, svg_labels
 from tests.support.rasters import placed, write_raster
 from tests.support.training import write_tables
@@ -146,5 +146,5 @@ def test_a_species_astride_the_antimeridian_gets_a_close_up_of_a_global_map(sdm,
 
 
 def test_naming_the_figures_imports_no_drawing_library():
-    code = "import sys, maxent_sdm.workflows.fit.reports; print(sorted({'matplotlib', 'jinja2'} & set(sys.modules)))"
+    code = "import sys, maxent_sdm.commands.fit.reports; print(sorted({'matplotlib', 'jinja2'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "[]"

@@ -9,7 +9,7 @@ import pytest
 
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.evaluation.responses import response_curves
+from maxent_sdm.evaluation.effects import response_curves
 from maxent_sdm.report.citations import WORKS
 from maxent_sdm.report.species import Correction, SpeciesReport, Surface, TestSample, write_species_report
 from tests.support.pages import Page, page_of, report_of

@@ -7,11 +7,11 @@ import numpy as np
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.terms import Term
-from maxent_sdm.io.model_file import write_model
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.model.profile import Profile
 from maxent_sdm.model.scales import Calibration
+from maxent_sdm.store.model_file import write_model
 
 TRAINED = {"heat": np.linspace(0, 20, 101), "rain": np.linspace(100, 500, 101), "soil": np.array([1.0, 2.0, 4.0])}
 CALIBRATION = Calibration(8.0, 6.0, 1000)

@@ -8,7 +8,7 @@ import numpy as np
 import rasterio
 from rasterio.transform import Affine
 
-from maxent_sdm.io.rasters.cells import read_cells
+from maxent_sdm.layers.cells import read_cells
 
 
 def placed(west=10.0, north=50.0, size=0.5):

@@ -9,9 +9,9 @@ import rasterio
 from rasterio.transform import Affine
 
 from maxent_sdm import notices
+from maxent_sdm.records.rules import STATUS_NAMES
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.workflows.prepare import prepare
-from maxent_sdm.workflows.records import STATUS_NAMES
+from maxent_sdm.study.study import prepare
 
 WEST, NORTH, COLUMNS, ROWS = -70, 5, 30, 20
 """The layers' grid, in cells of one degree."""

@@ -8,11 +8,11 @@ import pytest
 
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.tables import headers
-from maxent_sdm.io.tables.angles import read_angle
-from maxent_sdm.io.tables.dates import read_years
-from maxent_sdm.io.tables.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
-from maxent_sdm.io.tables.table import open_table
+from maxent_sdm.records.coordinates import read_angle
+from maxent_sdm.records.dates import read_years
+from maxent_sdm.records.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
+from maxent_sdm.tables import headers
+from maxent_sdm.tables.table import open_table
 from tests.support.tables import save
 
 

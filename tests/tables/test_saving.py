@@ -11,12 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.io.tables import quotes, records, source
-from maxent_sdm.io.tables.coordinates import find_coordinates, read_points
-from maxent_sdm.io.tables.long_csv import joined, number_letters, text_letters
-from maxent_sdm.io.tables.numbers import TEXT, read_number, read_plain_numbers
-from maxent_sdm.io.tables.table import open_table
-from maxent_sdm.io.tables.tokenizer import Dialect, blocks
+from maxent_sdm.records.coordinates import find_coordinates, read_points
+from maxent_sdm.tables import quotes, source
+from maxent_sdm.tables import rows as records
+from maxent_sdm.tables.long_csv import joined, number_letters, text_letters
+from maxent_sdm.tables.numbers import TEXT, read_number, read_plain_numbers
+from maxent_sdm.tables.table import open_table
+from maxent_sdm.tables.tokenizer import Dialect, blocks
 from tests.support.tables import prepared, save, zipped
 
 quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)

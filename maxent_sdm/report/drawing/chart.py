@@ -15,13 +15,13 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from PIL import Image
 
+from maxent_sdm.atomic import replacing, write_text
 from maxent_sdm.data.arrays import Floats, Row
-from maxent_sdm.evaluation.spreading import Spread
-from maxent_sdm.io.atomic import replacing, write_text
-from maxent_sdm.io.csv_writer import write_rows
+from maxent_sdm.progress import Spread
 from maxent_sdm.report.drawing.canvas import Sheet
 from maxent_sdm.report.drawing.style import DPI, styled
 from maxent_sdm.report.page import svg_address
+from maxent_sdm.tables.writer import write_rows
 
 _SVG_START = (
     '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '

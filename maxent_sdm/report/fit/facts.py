@@ -7,14 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
-from maxent_sdm.data.statuses import STATUSES
-from maxent_sdm.evaluation.correlation import correlations
-from maxent_sdm.evaluation.metrics import Shares
+from maxent_sdm.evaluation.metrics import Shares, correlations
 from maxent_sdm.model.model import Member
-from maxent_sdm.notices import counted
+from maxent_sdm.notices import counted, listed
+from maxent_sdm.records.rules import STATUSES
 from maxent_sdm.report.fit.content import SpeciesReport
 from maxent_sdm.report.page import is_number, significant
-from maxent_sdm.report.wording import REFERENCES, listed
+from maxent_sdm.report.wording import REFERENCES
 from maxent_sdm.settings.choices import FEATURE_CLASSES
 
 NOTABLE_CHANGE = 0.1

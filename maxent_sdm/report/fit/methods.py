@@ -3,11 +3,10 @@
 from pathlib import PurePath
 
 from maxent_sdm.evaluation.selection import ELIMINATED
-from maxent_sdm.notices import counted
+from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.fit.facts import Facts
 from maxent_sdm.report.page import fixed, is_number, p_value
-from maxent_sdm.report.wording import listed
 from maxent_sdm.version import __version__
 
 

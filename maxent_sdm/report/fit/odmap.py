@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from maxent_sdm.notices import counted
+from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.fit.content import SpeciesReport
 from maxent_sdm.report.fit.facts import Facts
 from maxent_sdm.report.fit.methods import Methods, file_name, sentences
 from maxent_sdm.report.page import fixed, is_number, significant
 from maxent_sdm.report.surface import unbroken
-from maxent_sdm.report.wording import THRESHOLDS, listed
+from maxent_sdm.report.wording import THRESHOLDS
 from maxent_sdm.version import __version__
 
 Section = dict[str, str]

@@ -1,0 +1,119 @@
+"""Read the inputs as a fit would, and describe them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm import notices
+from maxent_sdm.atomic import check_output_file
+from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.sites import Sites, Variable
+from maxent_sdm.evaluation.concerns import FEW_RECORDS
+from maxent_sdm.evaluation.metrics import correlations
+from maxent_sdm.records.rules import STATUSES
+from maxent_sdm.settings.settings import PathLike, Settings
+from maxent_sdm.study.study import FEWEST_RECORDS, SpeciesData, Study, prepare
+
+STRONG_CORRELATION = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Tables, each as a list of rows."""
+
+    study: Study
+    columns: list[Row]
+    fates: list[Row]
+    species: list[Row]
+    grid: list[Row]
+    variables: list[Row]
+    correlations: list[Row]
+    """Every pair of continuous variables over the background, the strongest first."""
+    warnings: list[str]
+
+
+def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool = False) -> Findings:
+    """`output` gets the table of records.csv."""
+    if output is not None:
+        check_output_file(Path(output), overwrite=overwrite, inputs=[Path(settings.occurrences)])
+    with notices.collected() as told:
+        study = prepare(settings)
+        for each in study.species:
+            if each.refusal:
+                notices.warn(f"{each.name} cannot be fitted: {each.refusal}")
+    if output is not None:
+        check_output_file(Path(output), overwrite=overwrite, inputs=study.input_files)
+        study.records.write(Path(output))
+    background = study.background
+    assert background is not None
+    return Findings(
+        study,
+        columns=[
+            {"table": table.label, "use": purpose, "column": name}
+            for table in study.tables
+            for purpose, name in table.columns.items()
+        ],
+        fates=[
+            {"table": table.label, "status": status, "rows": count, "meaning": STATUSES[status]}
+            for table in study.tables
+            for status, count in table.counts.items()
+        ],
+        species=[_species_row(each, study) for each in study.species],
+        grid=_grid_rows(study),
+        variables=[_variable_row(each, background, study) for each in study.variables],
+        correlations=_correlation_rows(study.variables, background),
+        warnings=notices.warnings_in(told),
+    )
+
+
+def _species_row(species: SpeciesData, study: Study) -> Row:
+    data = species.data
+    row: Row = {"species": species.name, "presences": len(data.presences), "dropped": sum(species.dropped.values())}
+    if study.variables:
+        row["background"] = len(data.background)
+    if data.target_group is not None:
+        row["target_group"] = len(data.target_group)
+    if len(data.presences) < FEWEST_RECORDS:
+        return row | {"outlook": "too few records to fit"}
+    if species.refusal:
+        return row | {"outlook": "refused; see the warning"}
+    return row | {"outlook": "few records" if len(data.presences) < FEW_RECORDS else "ready"}
+
+
+def _grid_rows(study: Study) -> list[Row]:
+    if study.layers is None:
+        return []
+    from maxent_sdm.layers.crs import crs_name
+
+    grid = study.layers.grid
+    return [
+        {
+            "crs": crs_name(grid.crs),
+            "columns": grid.width,
+            "rows": grid.height,
+            "cell": "{:.8g} x {:.8g}".format(*grid.cell_size),
+            **dict(zip(("west", "south", "east", "north"), map(float, grid.bounds), strict=True)),
+        }
+    ]
+
+
+def _variable_row(variable: Variable, background: Sites, study: Study) -> Row:
+    values = background.values[variable.name]
+    row: Row = {"variable": variable.name, "kind": "continuous", "low": None, "median": None, "high": None}
+    if variable.categorical:
+        row["kind"] = notices.counted(len(np.unique(values)), "class", "classes")
+    if not variable.labels:
+        row |= {"low": float(values.min()), "high": float(values.max())}
+    if not variable.categorical:
+        row["median"] = float(np.median(values))
+    if study.layers is not None:
+        row["file"] = str(study.layers.layers[study.layers.names.index(variable.name)].path)
+    return row
+
+
+def _correlation_rows(variables: tuple[Variable, ...], background: Sites) -> list[Row]:
+    names = [variable.name for variable in variables if not variable.categorical]
+    matrix = correlations(background.values, names)
+    pairs = sorted(zip(*np.triu_indices(len(names), 1), strict=True), key=lambda pair: -abs(matrix[pair]))
+    return [{"variable": names[one], "with": names[other], "r": float(matrix[one, other])} for one, other in pairs]

@@ -1,0 +1,157 @@
+"""`sdm compare`: paired tests between two runs' folds, or two evaluations' species."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from maxent_sdm.commands.fit.species import RESULT_FILE, SpeciesResult, read_result
+from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.data.names import name_key
+from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.evaluation.significance import paired_t_test
+from maxent_sdm.notices import counted, note, warn
+from maxent_sdm.store.run_folder import read_json
+from maxent_sdm.tables.table import open_table
+
+# Log loss is left out: it depends on the background's size, and the gain carries the same information without.
+_FOLD_METRICS = ("auc", "gain", "boyce", "omission")
+_SURVEY_METRICS = ("auc", "test_gain", "boyce", "tss", "brier")
+
+Entry = TypeVar("Entry")
+
+
+def compare(first: Path, second: Path, species: Sequence[str] = ()) -> list[Row]:
+    """A row per metric (and for runs, per species), whose `difference` is the second minus the first."""
+    for path in (first, second):
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Give two run folders, or two tables from sdm evaluate.")
+    if first.is_dir() != second.is_dir():
+        raise InputError(f"{first} and {second} are a folder and a file. Give two run folders, or two evaluate tables.")
+    rows = (_compare_runs if first.is_dir() else _compare_surveys)(first, second, species)
+    if undefined := list(dict.fromkeys(row["metric"] for row in rows if np.isnan(row["t"]))):
+        warn(
+            f"t and p are left empty for {', '.join(undefined)}: a test needs two or more pairs whose differences vary."
+        )
+    return rows
+
+
+def _test(metric: str, first: Floats, second: Floats, test_to_train: float = 0.0) -> Row:
+    both = np.isfinite(first) & np.isfinite(second)
+    means = [float(values[both].mean()) if both.any() else np.nan for values in (first, second)]
+    test = paired_t_test(second[both] - first[both], test_to_train)
+    return {"metric": metric, **test, "mean_a": means[0], "mean_b": means[1], "pairs": int(both.sum())}
+
+
+def _paired(
+    first: Mapping[str, Entry], second: Mapping[str, Entry], wanted: Collection[str], where: str
+) -> list[tuple[str, Entry, Entry]]:
+    others = {name_key(name): entry for name, entry in second.items()}
+    pairs = {
+        name_key(name): (name, entry, others[name_key(name)])
+        for name, entry in first.items()
+        if name_key(name) in others
+    }
+    if not pairs:
+        raise InputError(f"{where} have no scored species in common, so there is nothing to pair.")
+    for name in wanted:
+        if name_key(name) not in pairs:
+            raise unknown_name("species", name, (pair[0] for pair in pairs.values()), f"both {where}")
+    if not wanted and (alone := sorted(name for name in {*first, *second} if name_key(name) not in pairs)):
+        warn(f"Left out {counted(len(alone), 'species', 'species')} that only one side has: {', '.join(alone[:10])}.")
+    return [pair for key, pair in sorted(pairs.items()) if not wanted or key in map(name_key, wanted)]
+
+
+def _compare_runs(first: Path, second: Path, species: Sequence[str]) -> list[Row]:
+    rows: list[Row] = []
+    pairs = _paired(_validated(first), _validated(second), species, f"{first} and {second}")
+    for name, a, b in pairs:
+        _check_same_folds(a, b, f"{name} in {first} and {second}")
+        folds = a.tables["folds"]
+        ratio = sum(fold["test_presences"] for fold in folds) / sum(fold["train_presences"] for fold in folds)
+        for metric in _FOLD_METRICS:
+            in_a, in_b = (np.array([fold.get(metric) for fold in each.tables["folds"]], float) for each in (a, b))
+            rows.append({**_test(metric, in_a, in_b, ratio), "species": name})
+        if failed := [fold["fold"] for each in (a, b) for fold in each.tables["folds"] if fold["status"] != "scored"]:
+            warn(f"{name}: fold {', '.join(sorted(set(failed)))} failed in a run, and is left out of the test.")
+    if any(a.validation.get("block_km") for _, a, _ in pairs):
+        note("These are corrected resampled t-tests. On spatial folds their p-values are approximate.")
+    return rows
+
+
+def _validated(run: Path) -> dict[str, SpeciesResult]:
+    folders = [run] if read_json(run / RESULT_FILE) else sorted(path.parent for path in run.glob(f"*/{RESULT_FILE}"))
+    results = [result for result in map(read_result, folders) if result is not None]
+    if not results:
+        raise InputError(f"{run} holds no fitted species. Give a folder that sdm fit wrote.")
+    validated = {result.summary["species"]: result for result in results if "folds" in result.tables}
+    if not validated:
+        raise InputError(
+            f"{run} has no folds to compare. Fit it with --cv spatial or random, and 15 or more presences."
+        )
+    return validated
+
+
+def _check_same_folds(a: SpeciesResult, b: SpeciesResult, where: str) -> None:
+    signatures = a.validation["signatures"], b.validation["signatures"]
+    both = [pair for pair in zip(*signatures, strict=False) if None not in pair]
+
+    def differ(part: int) -> bool:
+        return any(abs(first[part] - second[part]) > 1e-7 for first, second in both)
+
+    if len(signatures[0]) != len(signatures[1]) or differ(0):
+        raise InputError(
+            f"The folds of {where} differ, so their scores cannot be paired. Fit both on the same records and filters, "
+            "with the same --cv, --folds, --block-size and --seed."
+        )
+    kinds = a.summary["cv_reference"], b.summary["cv_reference"]
+    if kinds[0] != kinds[1]:
+        shared = next(kind for kind in kinds if kind != "uniform")
+        raise InputError(
+            f"The references of {where} differ ({kinds[0]} and {kinds[1]}), and scores against different references "
+            f"cannot be compared. Fit both with --cv-reference {shared} and the same target group or effort."
+        )
+    if differ(1):
+        raise InputError(
+            f"The {kinds[0]} references of {where} hold different sites or weights, so they cannot be compared. "
+            "Fit both with the same background, target group and effort. Estimated effort changes with the variables, "
+            "features and penalty: to compare those, use --cv-reference target-group."
+        )
+
+
+def _compare_surveys(first: Path, second: Path, species: Sequence[str]) -> list[Row]:
+    where = f"{first} and {second}"
+    pairs = _paired(_survey_scores(first), _survey_scores(second), species, where)
+    shared = pairs[0][1].keys() & pairs[0][2].keys()
+    counts = shared & {"presences", "absences"}
+    if unlike := [name for name, a, b in pairs if any(a[count] != b[count] for count in counts)]:
+        warn(f"{where} scored different numbers of sites for {', '.join(unlike[:10])}, so not the models alone differ.")
+    rows = [
+        _test(metric, np.array([a[metric] for _, a, _ in pairs]), np.array([b[metric] for _, _, b in pairs]))
+        for metric in _SURVEY_METRICS
+        if metric in shared
+    ]
+    if "test_gain" in shared:
+        note(
+            "If the models have different study areas or buffers, trust only auc: the background alone moves the rest."
+        )
+    if not rows:
+        raise InputError(
+            f"{where} share none of the columns {', '.join(_SURVEY_METRICS)}. Give tables from sdm evaluate."
+        )
+    return rows
+
+
+def _survey_scores(path: Path) -> dict[str, dict[str, float]]:
+    table = open_table(path)
+    columns = [name for name in (*_SURVEY_METRICS, "presences", "absences") if table.find(name) is not None]
+    cells = table.read(["species", *columns])
+    numbers = {name: cells[name].numbers().tolist() for name in columns}
+    scores, keys = {}, set()
+    for row, name in enumerate(cells["species"].texts()):
+        if name_key(name) in keys:
+            raise InputError(f"{path} has more than one row for {name}. Keep one, so that the species can be paired.")
+        keys.add(name_key(name))
+        scores[name] = {column: values[row] for column, values in numbers.items()}
+    return scores

@@ -1,0 +1,161 @@
+"""Score models against a survey."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm import notices
+from maxent_sdm.atomic import check_output_file
+from maxent_sdm.data.arrays import Floats, Integers, Row
+from maxent_sdm.errors import InputError
+from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
+from maxent_sdm.layers.names import parse_renames
+from maxent_sdm.model.model import Model
+from maxent_sdm.progress import tracked
+from maxent_sdm.records.coordinates import find_coordinates
+from maxent_sdm.records.survey import Observed, listed, read_survey
+from maxent_sdm.settings.settings import PathLike
+from maxent_sdm.store.models import StoredModel, load_models
+from maxent_sdm.study.independence import warn_of_dependent_sites
+from maxent_sdm.study.model_sites import ModelSites, SiteOptions, SiteReader
+from maxent_sdm.tables.table import Table
+from maxent_sdm.tables.writer import write_rows
+
+
+def evaluate(
+    model_path: PathLike,
+    sites: PathLike,
+    *,
+    layers: Sequence[PathLike] = (),
+    background: PathLike | None = None,
+    species: Sequence[str] = (),
+    output: PathLike | None = None,
+    report: PathLike | None = None,
+    clamp: bool = True,
+    rename: Mapping[str, str] | Iterable[str] | None = None,
+    x_column: str | None = None,
+    y_column: str | None = None,
+    species_column: str | None = None,
+    presence_column: str | None = None,
+    crs: str | None = None,
+    nodata: float | None = None,
+    align: str | None = None,
+    overwrite: bool = False,
+) -> list[Row]:
+    """A row of scores for each species that the survey covers."""
+    renames = parse_renames(rename or {})
+    options = SiteOptions(
+        layers=layers, rename=renames, x_column=x_column, y_column=y_column, crs=crs, nodata=nodata, align=align
+    )
+    options.refuse_without_layers("crs", "align")
+    outputs = [Path(path) for path in (output, report) if path is not None]
+    inputs = [Path(path) for path in (sites, background) if path is not None]
+    _check_outputs(outputs, inputs, overwrite)
+    with notices.collected() as told:
+        stored = load_models(Path(model_path), species)
+        models = [each.model for each in stored]
+        table = options.open(sites, models)
+        with notices.collected(silent=True) as from_survey:
+            observed = read_survey(table, stored, species_column, presence_column, background is not None)
+        _tell_coverage(table, stored, observed, asked=bool(species))
+        reader = SiteReader([each.model for each in observed], options)
+        _check_outputs(outputs, [*inputs, *reader.files, *(each.path for each in stored)], overwrite)
+        coordinates = _coordinate_columns(table, options)
+        survey = reader.read(table, coordinates or (), "left out")
+        for notice in from_survey:
+            if notice not in told:  # the table was read twice
+                notices.tell(notice)
+        others = (
+            None if background is None else reader.read(options.open(background, models), (), "left out", main=False)
+        )
+        results = [
+            _score(each.model, survey, rows, others, clamp)
+            for each, rows in tracked(observed.items(), "Scoring", len(observed))
+        ]
+        warn_of_dependent_sites(observed, survey, coordinates)
+        _warn_of_gaps(results, observed.values(), table.label)
+    rows = [{"species": result.model.species, **result.scores} for result in results]
+    if report is not None:
+        from maxent_sdm.report.survey import write_survey_report
+
+        write_survey_report(Path(report), results, notices.warnings_in(told))
+    if output is not None:
+        write_rows(Path(output), rows)
+    return rows
+
+
+def _check_outputs(outputs: list[Path], inputs: list[Path], overwrite: bool) -> None:
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError(f"--output and --report both name {outputs[0]}. Give two files.")
+    for path in outputs:
+        check_output_file(path, overwrite=overwrite, inputs=inputs)
+
+
+def _tell_coverage(
+    table: Table, stored: Sequence[StoredModel], observed: Mapping[StoredModel, Observed], asked: bool
+) -> None:
+    if missing := [each.model.species for each in stored if each not in observed]:
+        tell = notices.warn if asked else notices.note
+        tell(f"{table.label} does not cover {len(missing):,} of the {len(stored):,} species: {listed(missing)}.")
+
+
+def _coordinate_columns(table: Table, options: SiteOptions) -> tuple[int, int] | None:
+    """Without layers, coordinates serve only to notice sites that training used, and a table may have none."""
+    try:
+        return find_coordinates(table, options.x_column, options.y_column)
+    except InputError:
+        if options.x_column or options.y_column:
+            raise
+        return None
+
+
+def _score(
+    model: Model, survey: ModelSites, rows: Observed, background: ModelSites | None, clamp: bool
+) -> SurveyResult:
+    present = _exponents(model, survey, rows.present, clamp)
+    if background is None:
+        absent = _exponents(model, survey, rows.absent, clamp)
+    else:
+        absent = _exponents(model, background, np.arange(len(background.cells)), clamp)
+    scores = survey_scores(model, present, absent, absences_are_background=background is not None)
+    return SurveyResult(model, present, absent, scores, background is not None)
+
+
+def _exponents(model: Model, sites: ModelSites, rows: Integers, clamp: bool) -> Floats:
+    values = {name: column[rows] for name, column in sites.values_for(model).items()}
+    complete = np.logical_and.reduce([np.isfinite(column) for column in values.values()])
+    if not complete.any():
+        return np.empty(0)
+    return model.exponent({name: column[complete] for name, column in values.items()}, clamp)
+
+
+def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed], label: str) -> None:
+    if not any(
+        len(result.present) or (len(result.absent) and not result.absences_are_background) for result in results
+    ):
+        raise InputError(f"{label} has no site with both a presence or absence and all of the model's variables.")
+    if results[0].absences_are_background and any(len(rows.absent) for rows in observed):
+        notices.warn(f"The absences of {label} are not used, because --background stands in for them.")
+    gaps: dict[tuple[str, str], list[str]] = {}
+    for result in results:
+        empty = [name for name, value in result.scores.items() if value is None or math.isnan(value)]
+        if empty:
+            gaps.setdefault((", ".join(empty), _why_undefined(result, empty)), []).append(result.model.species)
+    for (figures, why), species in gaps.items():
+        notices.warn(f"Undefined and left empty for {listed(species)}: {figures}. {why}")
+
+
+def _why_undefined(result: SurveyResult, empty: list[str]) -> str:
+    if not len(result.present):
+        return "There are no presences."
+    if not len(result.absent):
+        return "There are no absences; for presence-only data, add --background."
+    causes = {
+        "tss": "The model has no max-sss threshold.",
+        "brier": "The Brier score needs real absences.",
+        "boyce": "The Boyce index needs predictions that differ.",
+        "auc_se": "A standard error needs two presences and two absences.",
+    }
+    return " ".join(causes[name] for name in empty if name in causes)

@@ -1,0 +1,93 @@
+"""Predictions at a table's sites, as more columns of that table."""
+
+import csv
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from maxent_sdm import notices
+from maxent_sdm.atomic import check_output_file, replacing
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers.names import parse_renames
+from maxent_sdm.progress import tracked
+from maxent_sdm.settings.settings import PathLike
+from maxent_sdm.store.models import load_models
+from maxent_sdm.study.model_sites import ModelSites, SiteOptions, SiteReader
+from maxent_sdm.tables.numbers import COMMA, POINT
+from maxent_sdm.tables.writer import as_text
+
+_ROWS_AT_ONCE = 1000
+
+
+def predict_sites(
+    model_path: PathLike,
+    sites: PathLike,
+    output: PathLike,
+    *,
+    layers: Sequence[PathLike] = (),
+    species: Sequence[str] = (),
+    scale: str = "cloglog",
+    clamp: bool = True,
+    rename: Mapping[str, str] | Iterable[str] | None = None,
+    x_column: str | None = None,
+    y_column: str | None = None,
+    crs: str | None = None,
+    nodata: float | None = None,
+    align: str | None = None,
+    overwrite: bool = False,
+) -> dict[str, Floats]:
+    """Write every row of `sites` with a column for each species, and return those columns."""
+    renames, output = parse_renames(rename or {}), Path(output)
+    options = SiteOptions(
+        layers=layers, rename=renames, x_column=x_column, y_column=y_column, crs=crs, nodata=nodata, align=align
+    )
+    options.refuse_without_layers("x_column", "y_column", "crs", "align")
+    check_output_file(output, overwrite=overwrite, inputs=[Path(sites)])
+    stored = load_models(Path(model_path), species)
+    models = [each.model for each in stored]
+    table, reader = options.open(sites, models), SiteReader(models, options)
+    check_output_file(
+        output, overwrite=overwrite, inputs=[*table.files, *reader.files, *(each.path for each in stored)]
+    )
+    read = reader.read(table, range(len(table.names)), "left empty")
+    predictions = {
+        model.species: model.predict(read.values_for(model), scale, clamp)
+        for model in tracked(models, "Predicting", len(models))
+    }
+    _write(output, read, predictions)
+    notices.note(f"Wrote {output}: {notices.counted(len(read.cells), 'site')}, {len(models):,} species.")
+    return predictions
+
+
+def _write(path: Path, sites: ModelSites, predictions: Mapping[str, Floats]) -> None:
+    columns: list[tuple[str, list[str] | Floats]] = []
+    for position, name in enumerate(sites.cells.table.names):
+        if name in predictions:
+            columns.append((name, predictions[name]))
+        elif any(texts := _own_cells(sites, position)) or name:
+            columns.append((name, texts))
+    columns += [(name, values) for name, values in predictions.items() if name not in sites.cells.table.names]
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(as_text(name) for name, _ in columns)
+        for start in range(0, len(sites.cells), _ROWS_AT_ONCE):
+            writer.writerows(zip(*(_shown(cells[start : start + _ROWS_AT_ONCE]) for _, cells in columns), strict=True))
+
+
+def _own_cells(sites: ModelSites, position: int) -> list[str]:
+    """The output has commas between its columns, so its numbers must not have decimal commas."""
+    column, table = sites.cells[position], sites.cells.table
+    marks = table.decimal_marks
+    continental = COMMA in marks and (POINT not in marks or table.layout.dialect.delimiter != b",")
+    if continental or position in sites.variable_columns:
+        with suppress(InputError), notices.collected(silent=position in sites.variable_columns):
+            return column.standard_texts()  # an ambiguous column that no model uses stays as it was written
+    return column.texts()
+
+
+def _shown(cells: list[str] | Floats) -> Iterator[str]:
+    if isinstance(cells, list):
+        return map(as_text, cells)
+    return ("" if math.isnan(value) else f"{value:.10g}" for value in cells.tolist())

@@ -1,0 +1,91 @@
+"""`sdm selection-bias`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from maxent_sdm.commands.fit.run import check_selection, run_record, set_aside
+from maxent_sdm.commands.fit.species import announce
+from maxent_sdm.commands.workers import open_workers
+from maxent_sdm.data.arrays import Row
+from maxent_sdm.errors import InputError
+from maxent_sdm.evaluation.analysis import species_seed
+from maxent_sdm.evaluation.selection_bias import FEWEST_RECORDS, SelectionBias, measure_selection_bias
+from maxent_sdm.notices import collected, note, warn, warnings_in
+from maxent_sdm.progress import tracked
+from maxent_sdm.settings.execution import Execution
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.output_folder import OutputFolder
+from maxent_sdm.store.run_folder import write_json
+from maxent_sdm.store.settings_file import write_settings
+from maxent_sdm.study.study import SpeciesData, prepare
+from maxent_sdm.tables.writer import write_rows
+
+_TABLES = {"protocols.csv": "protocols", "comparisons.csv": "comparisons", "bias.csv": "variables"}
+
+
+@dataclass(frozen=True)
+class SelectionBiasTables:
+    protocols: list[Row]
+    variables: list[Row]
+    failed: list[str]
+
+
+def run_selection_bias(
+    settings: Settings, output: Path, repeats: int, execution: Execution, command: str
+) -> SelectionBiasTables:
+    if not settings.selects:
+        raise InputError("Give --select K, the number of variables to keep, so that there is a selection to measure.")
+    if settings.ensemble:
+        raise InputError("Selection bias is measured on single models, so leave --ensemble out of the settings.")
+    if repeats < 2:
+        raise InputError(f"--repeats must be 2 or more, so that differences can be tested, not {repeats}.")
+    folder = OutputFolder(output, "selection-bias", overwrite=execution.overwrite)
+    with open_workers(execution) as workers, collected() as notices:
+        study = prepare(settings)
+        check_selection(settings, study)
+        split = "by spatial blocks" if settings.cv == "spatial" else "at random"
+        note(f"The records are split in three {split}, {repeats:,} times.")
+        left_out = set_aside(study, FEWEST_RECORDS)
+        for result in left_out.values():
+            announce(result)
+        failed = [name for name, result in left_out.items() if result.summary["status"] == "failed"]
+        species = [each for each in study.species if each.name not in left_out]
+        measure = partial(_measure, settings, repeats, spread=workers.spread)
+        measured = {each.name: measure(each) for each in tracked(species, "Measuring", len(species))}
+        results = {name: result for name, result in measured.items() if result is not None}
+        if not results:
+            raise InputError("No species could be measured; the warnings above say why.")
+        tables = {
+            file: [{"species": name, **row} for name, result in results.items() for row in getattr(result, part)]
+            for file, part in _TABLES.items()
+        }
+        files = [*tables, "settings.toml", "run.json", *(["report.html"] if settings.report else [])]
+        with folder.writing(files, study.input_files):
+            for file, rows in tables.items():
+                write_rows(output / file, rows)
+            write_settings(output / "settings.toml", settings, f"selection-bias --repeats {repeats}")
+            warnings = warnings_in(notices)
+            record = run_record(command, settings, study, execution) | {"repeats": repeats, "warnings": warnings}
+            write_json(output / "run.json", record, indent=1)
+            if settings.report:
+                from maxent_sdm.report.selection_bias import write_selection_bias_report
+
+                write_selection_bias_report(
+                    output / "report.html", results, repeats=repeats, split=split, command=command, warnings=warnings
+                )
+    return SelectionBiasTables(
+        tables["protocols.csv"], tables["bias.csv"], failed + sorted(measured.keys() - results.keys())
+    )
+
+
+def _measure(
+    settings: Settings, repeats: int, species: SpeciesData, spread: Callable[..., Any]
+) -> SelectionBias | None:
+    try:
+        return measure_selection_bias(species.data, settings, repeats, species_seed(settings, species.name), spread)
+    except InputError as error:
+        warn(f"{species.name} failed: {error}")
+        return None

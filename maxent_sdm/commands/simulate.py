@@ -1,0 +1,176 @@
+"""`sdm simulate`: virtual species with known distributions, biased records of them, and an unbiased survey."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Row
+from maxent_sdm.data.grid import Grid
+from maxent_sdm.data.hashing import generator, seed_for
+from maxent_sdm.data.names import folder_names
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers.areas import cell_areas_km2
+from maxent_sdm.layers.cells import Cells, draw_background
+from maxent_sdm.layers.geotiff import MapFile, write_array
+from maxent_sdm.layers.stack import LayerStack, open_layers
+from maxent_sdm.maps.engine import Block, Put, batches, write_maps
+from maxent_sdm.notices import counted, note
+from maxent_sdm.settings.settings import PathLike, as_list, flag
+from maxent_sdm.simulation.landscape import CATEGORICAL, UNITS, WARMED, make_landscape
+from maxent_sdm.simulation.truth import Effort, VirtualSpecies, gradients, make_species, roll_call
+from maxent_sdm.store.output_folder import OutputFolder
+from maxent_sdm.tables.writer import write_rows
+
+_WIDTH, _HEIGHT = 240, 180
+_RANGES = {
+    "species_count": (1, 5_000),
+    "records": (1, 1_000_000),
+    "survey_sites": (1, 200_000),
+    "width": (16, 5_000),
+    "height": (16, 5_000),
+    "seed": (0, 2**63),
+}
+_MOST_ROWS = 5_000_000
+_POOL = 200_000  # records and sites come from this many cells, so a landscape of any size fits in memory
+
+
+def simulate(
+    output: PathLike,
+    *,
+    layers: Sequence[PathLike] | PathLike = (),
+    categorical: Sequence[str] = (),
+    nodata: float | None = None,
+    align: str | None = None,
+    species_count: int = 8,
+    records: int = 250,
+    survey_sites: int = 1500,
+    width: int | None = None,
+    height: int | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+) -> None:
+    """`records` is per species. `width` and `height`, in cells, size the landscape that is made without `layers`."""
+    sizes = {"species_count": species_count, "records": records, "survey_sites": survey_sites}
+    _check_options(bool(layers), **sizes, width=width, height=height, seed=seed)
+    if not layers and (categorical or nodata is not None or align):
+        raise InputError("--categorical, --nodata and --align describe --layers. Add --layers, or leave them out.")
+    folder = OutputFolder(Path(output), "simulate", overwrite=overwrite)
+    folder.refuse_layer_folders(map(Path, as_list(layers)))
+    tags = {"source": f"Simulated by sdm simulate with seed {seed}"}
+    real = open_layers(layers, categorical=categorical, nodata=nodata, align=align) if layers else None
+    names = ["occurrences.csv", "survey.csv", "effort.tif", "truth/niches.csv"]
+    names += [f"truth/{each}.tif" for each in folder_names(roll_call(species_count)).values()]
+    if real is None:
+        names += [f"layers/{name}.tif" for name in UNITS] + [f"warmer/{name}.tif" for name in WARMED]
+    with folder.writing(names, real.files if real else ()):
+        stack = real or _write_landscape(folder.path, width or _WIDTH, height or _HEIGHT, seed, tags)
+        pool = draw_background(stack, _POOL, seed_for(seed, "simulate"))
+        classes = [layer.name for layer in stack.layers if layer.categorical]
+        continuous = gradients(pool.values, classes, "temperature")
+        species = make_species(species_count, pool.values, continuous, classes, seed)
+        effort = Effort(
+            stack.grid.geometry, *stack.grid.centres(pool.rows, pool.columns), pool.values[continuous[0]], seed
+        )
+        sampler = _Sampler(stack.grid, pool, seed)
+        write_rows(folder.path / "occurrences.csv", sampler.records(species, effort, records))
+        write_rows(folder.path / "survey.csv", sampler.survey(species, survey_sites))
+        write_rows(folder.path / "truth/niches.csv", _niche_rows(species))
+        _write_truth(folder.path, stack, species, effort, tags)
+    note(
+        f"Simulated {counted(species_count, 'species', 'species')} with {counted(records, 'record')} each in {output}."
+    )
+
+
+def _check_options(has_layers: bool, **sizes: int | None) -> None:
+    for name, value in sizes.items():
+        least, most = _RANGES[name]
+        if value is not None and not (isinstance(value, int) and least <= value <= most):
+            raise InputError(f"{flag(name)} must be from {least} to {most:,}, not {value!r}.")
+    if has_layers and (sizes["width"] or sizes["height"]):
+        raise InputError("--width and --height size a virtual landscape, and have no effect with --layers.")
+    if (sizes["species_count"] or 0) * max(sizes["records"] or 0, sizes["survey_sites"] or 0) > _MOST_ROWS:
+        raise InputError(f"--species-count times --records or --survey-sites must be at most {_MOST_ROWS:,}.")
+
+
+def _write_landscape(output: Path, width: int, height: int, seed: int, tags: Mapping[str, str]) -> LayerStack:
+    landscape = make_landscape(width, height, seed)
+    for folder, layers in (("layers", landscape.layers), ("warmer", landscape.warmer)):
+        for name, values in layers.items():
+            dtype = "uint8" if name == CATEGORICAL else "float32"
+            write_array(
+                MapFile(output / folder / f"{name}.tif", name, UNITS[name], dtype, tags), landscape.grid, values
+            )
+    return open_layers([output / f"layers/{name}.tif" for name in UNITS], categorical=[CATEGORICAL])
+
+
+class _Sampler:
+    def __init__(self, grid: Grid, pool: Cells, seed: int) -> None:
+        self._grid, self._pool, self._seed = grid, pool, seed
+        self._x, self._y = grid.centres(pool.rows, pool.columns)
+        self._areas = cell_areas_km2(grid, pool.rows, pool.columns)
+
+    def records(self, species: Sequence[VirtualSpecies], effort: Effort, count: int) -> list[Row]:
+        looked, rows = self._areas * effort(self._x, self._y), []
+        for one in species:
+            random = generator(self._seed, "records", one.name)
+            chance = looked * one.probability(self._pool.values)
+            cells = random.choice(len(chance), count, p=chance / chance.sum())
+            rows += [{"species": one.name, **place, "group": one.group} for place in self._places(cells, random)]
+        return rows
+
+    def survey(self, species: Sequence[VirtualSpecies], count: int) -> list[Row]:
+        random = generator(self._seed, "survey")
+        cells = random.choice(
+            len(self._areas), count, replace=count > len(self._areas), p=self._areas / self._areas.sum()
+        )
+        rows = self._places(cells, random)
+        values = {name: column[cells] for name, column in self._pool.values.items()}
+        for one in species:
+            for row, present in zip(rows, random.random(count) < one.probability(values), strict=True):
+                row[one.name] = int(present)
+        return rows
+
+    def _places(self, cells: Integers, random: np.random.Generator) -> list[Row]:
+        def scattered(centres: Floats, size: float) -> list[float]:
+            digits = 2 - int(np.floor(np.log10(size)))
+            return (centres[cells] + size * random.uniform(-0.48, 0.48, len(cells))).round(digits).tolist()
+
+        # Columns named as longitude and latitude are read as WGS 84, which the layers need not be in.
+        names = ("longitude", "latitude") if self._grid.geometry.geographic else ("x", "y")
+        x, y = scattered(self._x, self._grid.cell_size[0]), scattered(self._y, self._grid.cell_size[1])
+        return [dict(zip(names, place, strict=True)) for place in zip(x, y, strict=True)]
+
+
+def _niche_rows(species: Sequence[VirtualSpecies]) -> list[Row]:
+    rows: list[Row] = []
+    for one in species:
+        for name, (best, width) in one.niche.items():
+            rows.append({"species": one.name, "variable": name, "optimum": f"{best:.5g}", "breadth": f"{width:.5g}"})
+        rows += [{"species": one.name, "variable": name, "avoided_class": code} for name, code in one.avoids.items()]
+    return rows
+
+
+def _write_truth(
+    output: Path, stack: LayerStack, species: Collection[VirtualSpecies], effort: Effort, tags: Mapping[str, str]
+) -> None:
+    folders = folder_names(one.name for one in species)
+    truths: dict[MapFile, VirtualSpecies | Effort] = {
+        MapFile(output / "effort.tif", "effort", "relative", tags=tags): effort
+    }
+    for one in species:
+        truths[MapFile(output / f"truth/{folders[one.name]}.tif", one.name, "probability", tags=tags)] = one
+    for batch in batches(truths, lambda file: 1):
+        _write_truths(stack, {file: truths[file] for file in batch})
+
+
+def _write_truths(stack: LayerStack, truths: Mapping[MapFile, VirtualSpecies | Effort]) -> None:
+    def paint(block: Block, put: Put) -> None:
+        cells = block.cells(stack.names)
+        for file, truth in truths.items():
+            if isinstance(truth, Effort):
+                put(file, cells.mask, truth(*stack.grid.centres(*block.window.cells(np.flatnonzero(cells.mask)))))
+            else:
+                put(file, cells.mask, truth.probability(cells))
+
+    write_maps(stack, list(truths), paint)

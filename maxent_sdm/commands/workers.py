@@ -1,0 +1,130 @@
+"""Running independent tasks in this process, in local worker processes, or on a Dask cluster."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from maxent_sdm import progress
+from maxent_sdm.errors import RunError
+from maxent_sdm.notices import Notice, collected, tell
+from maxent_sdm.settings.execution import Execution
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workers:
+    """Runs tasks one after another in this process. Subclasses run them elsewhere, with the same results."""
+
+    size = 1
+    remote = False
+
+    def map(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Result]]:
+        """Each item with `function(shared, item)`, as they finish. `shared` is sent to each worker once."""
+        for item in items:
+            yield item, function(shared, item)
+
+    def spread(self, function: Callable[[Any], Any], items: Iterable[Any], label: str = "Working") -> list[Any]:
+        """Like the built-in `map`: the results in the order of the items."""
+        listed = list(items)
+        results = dict(progress.tracked(self.map(_call_on, (function, listed), range(len(listed))), label, len(listed)))
+        return [results[position] for position in range(len(listed))]
+
+
+def _call_on(shared: tuple[Callable[[Any], Any], Sequence[Any]], position: int) -> Any:
+    return shared[0](shared[1][position])
+
+
+@contextmanager
+def open_workers(execution: Execution) -> Iterator[Workers]:
+    # One BLAS thread everywhere, so that no number depends on how the work is split.
+    with threadpool_limits(1, "blas"), execution.in_force():
+        if execution.scheduler is not None:
+            from maxent_sdm.commands.cluster import connected
+
+            with connected(execution.scheduler) as cluster:
+                yield cluster
+        else:
+            yield _Processes(execution.cores) if execution.cores > 1 else Workers()
+
+
+def run_task(function: Callable[[Shared, Item], Result], shared: Shared, item: Item) -> tuple[Result, list[Notice]]:
+    """In a worker: the task's result, with the notices that its caller must pass on."""
+    progress.display.set(None)
+    with collected(silent=True) as notices:
+        return function(shared, item), notices
+
+
+def passed_on(answer: tuple[Result, list[Notice]]) -> Result:
+    for notice in answer[1]:
+        tell(notice)
+    return answer[0]
+
+
+class _Processes(Workers):
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def map(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Result]]:
+        listed = list(items)
+        if len(listed) < 2:
+            yield from super().map(function, shared, listed)
+            return
+        import multiprocessing
+        from concurrent.futures import as_completed
+        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+        # Forking shares the data for free, but is safe only on Linux and while no other thread runs.
+        forking = sys.platform == "linux" and threading.active_count() == 1
+        context = multiprocessing.get_context("fork" if forking else "spawn")
+        others = set(multiprocessing.active_children())
+        size = min(self.size, len(listed), 61 if sys.platform == "win32" else self.size)
+        with ProcessPoolExecutor(size, context, _start_worker, (function, shared)) as pool:
+            try:
+                futures = {pool.submit(_work_on, item): item for item in listed}
+                for future in as_completed(futures):
+                    yield futures.pop(future), passed_on(future.result())
+            except BrokenProcessPool as error:
+                raise RunError(
+                    "A worker process died, most likely for lack of memory. Finished files are kept: "
+                    "run again with fewer --jobs (sdm fit carries on with --resume)."
+                ) from error
+            except BaseException:
+                for worker in set(multiprocessing.active_children()) - others:
+                    worker.terminate()
+                raise
+
+
+_task: tuple[Callable[[Any, Any], Any], Any]
+
+
+def _start_worker(function: Callable[[Any, Any], Any], shared: Any) -> None:
+    global _task
+    _task = function, shared
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    threadpool_limits(1, "blas")
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """An orphan would go on writing to a folder that a resumed run now owns."""
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work_on(item: Any) -> tuple[Any, list[Notice]]:
+    return run_task(*_task, item)

@@ -1,1 +1,0 @@
-"""File formats. The only place with rasterio."""

@@ -1,0 +1,102 @@
+"""Which rasters a set of paths holds."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers import limits
+from maxent_sdm.layers.describe import layers_in, stem_of
+from maxent_sdm.layers.gdal import gdal_settings
+from maxent_sdm.layers.layer import Layer
+
+Paths = Iterable[str | Path] | str | Path
+
+_SUFFIXES = (".tif", ".tiff", ".asc", ".asc.gz", ".bil", ".grd", ".img", ".vrt", ".nc", ".mxe")
+_RARER_SUFFIXES = (".gtiff", ".geotiff", ".nc4", ".flt", ".bsq", ".bip", ".sdat", ".rst", ".envi", ".jp2")
+_ASCII_HEADER = re.compile(rb"\s*ncols\s+\d+\s+nrows\s", re.IGNORECASE)
+_MAIN_FILES = {".gri": (".grd",), ".hdr": (".bil", ".flt", ".bsq", ".bip", ".img")}
+
+
+@dataclass
+class Catalog:
+    where: str
+    layers: list[Layer] = field(default_factory=list)
+    faults: list[tuple[str, InputError]] = field(default_factory=list)
+    """Files that cannot be used, by stem. They matter only if they are wanted."""
+
+
+def find_layers(paths: Paths) -> Catalog:
+    given = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+    if not given:
+        raise InputError("No layers were given. Add --layers with a folder of rasters, or a raster file.")
+    catalog = Catalog(", ".join(map(str, given)))
+    files = dict.fromkeys(Path(os.path.abspath(file)) for path in given for file in _raster_files(path))
+    with gdal_settings():
+        for file in files:
+            try:
+                catalog.layers += layers_in(file)
+            except InputError as fault:
+                catalog.faults.append((stem_of(file), fault))
+            if max(len(files), len(catalog.layers)) > limits.MOST_LAYERS:
+                raise InputError(
+                    f"{catalog.where} holds more than the limit of {limits.MOST_LAYERS:,} layers. "
+                    "Give --layers only the files that are needed."
+                )
+    return catalog
+
+
+def _raster_files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give the path of a raster file, or of a folder of rasters.")
+    if not path.is_dir():
+        return [_main_file(path)]
+    try:
+        if _is_esri_grid(path):
+            return [path]
+        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "~$")))
+    except OSError as error:
+        raise InputError(f"{path} cannot be listed ({error.strerror}). Check its permissions.") from error
+    files = [entry for entry in entries if (_is_esri_grid(entry) if entry.is_dir() else is_raster_name(entry))]
+    stems = set(map(stem_of, files))
+    files += [entry for entry in entries if entry.stem not in stems and _is_raster_by_content(entry)]
+    if not files:
+        inner = [entry.name for entry in entries if entry.is_dir() or entry.suffix.lower() == ".zip"]
+        hint = f" Folders and archives inside it ({', '.join(inner[:5])}) are not searched." if inner else ""
+        raise InputError(
+            f"{path} holds no rasters ({', '.join(_SUFFIXES)} or ESRI grids).{hint} "
+            "Give the folder that holds the raster files themselves."
+        )
+    return files
+
+
+def is_raster_name(path: Path) -> bool:
+    return path.name.lower().endswith(_SUFFIXES + _RARER_SUFFIXES)
+
+
+def _is_raster_by_content(path: Path) -> bool:
+    """ArcGIS saves ASCII grids as .txt and ENVI its rasters as .dat, as which notes and tables are saved too."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix == ".txt":
+            with path.open("rb") as file:
+                return bool(_ASCII_HEADER.match(file.read(100)))
+        return suffix == ".dat" and path.with_suffix(".hdr").read_bytes().startswith(b"ENVI")
+    except OSError:
+        return False
+
+
+def _main_file(path: Path) -> Path:
+    """The raster that a named part of one belongs to."""
+    if path.suffix.lower() == ".adf":
+        return path.parent
+    if path.suffix.lower() == ".zip":
+        raise InputError(f"{path} is an archive. Unzip it, and give the folder of rasters.")
+    siblings = (path.with_suffix(suffix) for suffix in _MAIN_FILES.get(path.suffix.lower(), ()))
+    return next((sibling for sibling in siblings if sibling.exists()), path)
+
+
+def _is_esri_grid(folder: Path) -> bool:
+    return any(os.path.isfile(folder / name) for name in ("hdr.adf", "HDR.ADF"))

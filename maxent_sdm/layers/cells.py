@@ -1,0 +1,216 @@
+"""Values at chosen cells, and a random draw of cells."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import overload
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.data.hashing import Hashes, scramble
+from maxent_sdm.layers.reader import StackReader, reading
+from maxent_sdm.layers.stack import LayerStack
+from maxent_sdm.layers.study_area import StudyArea
+from maxent_sdm.progress import tracked
+
+Points = tuple[Floats, Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Cells with data in every layer, row by row."""
+
+    rows: Integers
+    columns: Integers
+    values: dict[str, Floats]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def read_cells(stack: LayerStack, rows: Integers, columns: Integers, *, jobs: int | None = None) -> dict[str, Floats]:
+    """Each layer's value at each cell; NaN where it is missing, or the cell is off the grid."""
+    rows, columns = np.asarray(rows, np.int64), np.asarray(columns, np.int64)
+    values: dict[str, Floats] = {name: np.full(len(rows), np.nan) for name in stack.names}
+    on_grid = np.flatnonzero((rows >= 0) & (rows < stack.grid.height) & (columns >= 0) & (columns < stack.grid.width))
+    if not len(on_grid):
+        return values
+    with reading(stack, jobs) as reader:
+
+        def fill(members: Integers) -> None:
+            row, column = rows[members], columns[members]
+            box = Window(int(row.min()), int(column.min()), int(np.ptp(row)) + 1, int(np.ptp(column)) + 1)
+            positions = (row - box.row) * box.width + column - box.column
+            for name, patch in reader.read(box).items():
+                valid = patch.valid.reshape(-1)[positions]
+                values[name][members[valid]] = patch.at(positions[valid])
+
+        tiling = reader.tiling
+        windows = rows[on_grid] // tiling.height * tiling.across + columns[on_grid] // tiling.width
+        order = np.argsort(windows, kind="stable")
+        groups = np.split(on_grid[order], np.flatnonzero(np.diff(windows[order])) + 1)
+        for _ in tracked(reader.map(fill, groups), "Reading layers", len(groups)):
+            pass
+    return values
+
+
+@overload
+def draw_background(
+    stack: LayerStack,
+    size: int,
+    seed: int,
+    *,
+    area: StudyArea | None = None,
+    around: None = None,
+    buffer_km: float | None = None,
+    jobs: int | None = None,
+) -> Cells: ...
+@overload
+def draw_background(
+    stack: LayerStack,
+    size: int,
+    seed: int,
+    *,
+    area: StudyArea | None = None,
+    around: Sequence[Points],
+    buffer_km: float | None,
+    jobs: int | None = None,
+) -> list[Cells]: ...
+def draw_background(
+    stack: LayerStack,
+    size: int,
+    seed: int,
+    *,
+    area: StudyArea | None = None,
+    around: Sequence[Points] | None = None,
+    buffer_km: float | None = None,
+    jobs: int | None = None,
+) -> Cells | list[Cells]:
+    """A uniform draw of `size` complete cells whose centres are in `area`; all of them if there are fewer.
+
+    With `around`, a draw for each set of points, within `buffer_km` of them; such a draw may be empty.
+    The cells with the lowest hashes are taken, so a draw depends on the grid, the mask and the seed alone.
+    """
+    buffers = [None] if around is None else [_Buffer(stack.grid, points, buffer_km or 0.0) for points in around]
+    draws = [_Draw(size, buffer) for buffer in buffers]
+    with reading(stack, jobs) as reader:
+        windows = [window for window in reader.tiling if area is None or area.may_touch(stack.grid.part(window))]
+        offers = reader.map(lambda window: _offers(reader, window, draws, area, seed), windows)
+        for window_offers in tracked(offers, "Drawing the background", len(windows)):
+            for draw, offer in window_offers:
+                draw.add(offer)
+        results = [draw.result(stack) for draw in draws]
+        if not any(results) and (around is None or any(len(x) for x, _ in around)):
+            if fault := reader.no_complete_cell(stack.names):
+                raise fault
+            if area is not None and around is None:
+                raise area.holds_no_data()
+    return results[0] if around is None else results
+
+
+class _Buffer:
+    def __init__(self, grid: Grid, points: Points, km: float) -> None:
+        from scipy.spatial import KDTree
+
+        self._geometry = grid.geometry
+        self._tree = KDTree(self._geometry.points(*points))
+        self._reach = self._geometry.chord(km) * (1 + 1e-12)
+
+    def reaches(self, centre: Floats, radius: float) -> bool:
+        return bool(self._tree.query(centre)[0] <= self._reach + radius)
+
+    def contains(self, x: Floats, y: Floats) -> Mask:
+        return np.isfinite(self._tree.query(self._geometry.points(x, y), distance_upper_bound=self._reach)[0])
+
+
+@dataclass(frozen=True, eq=False)
+class _Offer:
+    hashes: Hashes
+    numbers: Integers
+    values: Floats
+    """A row per cell and a column per layer."""
+
+
+class _Draw:
+    """The cells with the lowest hashes so far."""
+
+    def __init__(self, size: int, buffer: _Buffer | None) -> None:
+        self.size, self.buffer = size, buffer
+        self.ceiling = np.uint64(2**64 - 1)
+        """No cell with a higher hash can be drawn. It only falls, so a thread may use a stale one."""
+        self._offers: list[_Offer] = []
+        self._held = 0
+
+    def add(self, offer: _Offer) -> None:
+        self._offers.append(offer)
+        self._held += len(offer.hashes)
+        if self._held > 1.5 * self.size:
+            self.ceiling = self._trimmed().hashes.max()
+
+    def result(self, stack: LayerStack) -> Cells:
+        if not self._offers:
+            return Cells(np.empty(0, np.int64), np.empty(0, np.int64), {name: np.empty(0) for name in stack.names})
+        kept, self._offers = self._trimmed(), []
+        order = np.argsort(kept.numbers)
+        rows, columns = np.divmod(kept.numbers[order], stack.grid.width)
+        return Cells(rows, columns, {name: kept.values[order, at] for at, name in enumerate(stack.names)})
+
+    def _trimmed(self) -> _Offer:
+        hashes = np.concatenate([offer.hashes for offer in self._offers])
+        lowest = np.argpartition(hashes, min(self.size, len(hashes)) - 1)[: self.size]
+        numbers = np.concatenate([offer.numbers for offer in self._offers])[lowest]
+        kept = _Offer(hashes[lowest], numbers, np.concatenate([offer.values for offer in self._offers])[lowest])
+        self._offers, self._held = [kept], len(lowest)
+        return kept
+
+
+def _offers(
+    reader: StackReader, window: Window, draws: Sequence[_Draw], area: StudyArea | None, seed: int
+) -> list[tuple[_Draw, _Offer]]:
+    """What one window can add to each draw."""
+    grid = reader.stack.grid
+    centre, radius = _enclosing_ball(grid.part(window))
+    near = [draw for draw in draws if draw.buffer is None or draw.buffer.reaches(centre, radius)]
+    found = reader.read_around(reader.stack.names[0], window) if near else None
+    if found is None:
+        return []
+    window, patches = found
+    positions = np.flatnonzero(np.logical_and.reduce([patch.valid for patch in patches.values()]))
+    rows, columns = window.cells(positions)
+    numbers = rows * grid.width + columns
+    hashes = scramble(numbers.astype(np.uint64), seed)
+    ranked = np.flatnonzero(hashes <= max(draw.ceiling for draw in near))
+    ranked = ranked[np.argsort(hashes[ranked])]
+    ranked_hashes, (x, y) = hashes[ranked], grid.centres(rows[ranked], columns[ranked])
+    offers = []
+    for draw in near:
+        tests = [region.contains for region in (draw.buffer, area) if region is not None]
+        count = int(np.searchsorted(ranked_hashes, draw.ceiling, side="right"))
+        chosen = ranked[_first_inside(x[:count], y[:count], tests, draw.size)]
+        if len(chosen):
+            values = np.column_stack([patches[name].at(positions[chosen]) for name in reader.stack.names])
+            offers.append((draw, _Offer(hashes[chosen], numbers[chosen], values)))
+    return offers
+
+
+def _first_inside(x: Floats, y: Floats, tests: Sequence[Callable[[Floats, Floats], Mask]], size: int) -> Integers:
+    """The positions of the first `size` points that pass the tests, which are slow, so no more are tried."""
+    found, step = np.empty(0, np.intp), max(2 * size, 2**15)
+    for start in range(0, len(x), step):
+        passing = np.arange(start, min(start + step, len(x)))
+        for test in tests:
+            passing = passing[test(x[passing], y[passing])]
+        found = np.concatenate([found, passing])
+        if len(found) >= size:
+            break
+    return found[:size]
+
+
+def _enclosing_ball(grid: Grid) -> tuple[Floats, float]:
+    """In the space of `Geometry.points`."""
+    west, south, east, north = grid.bounds
+    x, y = np.meshgrid(np.linspace(west, east, 9), np.linspace(south, north, 9))
+    points = grid.geometry.points(x.ravel(), y.ravel())
+    centre = points[len(points) // 2]
+    return centre, 1.1 * float(np.linalg.norm(points - centre, axis=1).max())

@@ -1,0 +1,1 @@
+"""Maps, streamed window by window, and the ranges and areas that come from them."""

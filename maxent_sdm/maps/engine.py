@@ -1,0 +1,163 @@
+"""One pass over the layers, window by window, that writes many maps."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import TypeVar
+
+import numpy as np
+
+from maxent_sdm.atomic import replacing
+from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.grid import Window
+from maxent_sdm.layers.geotiff import MapFile, MapWriter, Piece
+from maxent_sdm.layers.layer import Patch
+from maxent_sdm.layers.reader import StackReader, reading
+from maxent_sdm.layers.stack import LayerStack
+from maxent_sdm.progress import tracked
+
+
+class CompleteCells(Mapping[str, Floats]):
+    """The cells of a window that have all of some variables. Values are converted on first use, and are shared."""
+
+    def __init__(self, patches: Mapping[str, Patch]) -> None:
+        self._patches = patches
+        self._values: dict[str, Floats] = {}
+        first, *others = (patch.valid.reshape(-1) for patch in patches.values())
+        self.mask: Mask = first.copy()
+        """Over the flattened window."""
+        for valid in others:
+            self.mask &= valid
+        self.count = int(np.count_nonzero(self.mask))
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self._values:
+            self._values[name] = self._patches[name].at(self.mask)
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._patches)
+
+    def __len__(self) -> int:
+        return len(self._patches)
+
+
+class Block:
+    def __init__(self, window: Window, patches: Mapping[str, Patch]) -> None:
+        self.window, self.patches = window, patches
+        self.counts: dict[frozenset[str], int] = {}
+        """For each set of layers asked for, how many cells have them all."""
+        self._latest: dict[tuple[tuple[str, str], ...], CompleteCells] = {}
+        self._variables: list[str] = []
+
+    def cells(
+        self, variables: Iterable[str], replaced: Mapping[str, str] | None = None, *, required: bool = True
+    ) -> CompleteCells:
+        """`replaced` names the layer that stands in for a variable, as in a scenario.
+
+        If `required`, a pass that finds no such cell in any window is an error.
+        """
+        variables = sorted(variables)
+        if variables != self._variables:  # species with other variables would each add a copy of the window
+            self._variables, self._latest = variables, {}
+        layers = tuple((name, (replaced or {}).get(name, name)) for name in variables)
+        if layers not in self._latest:
+            self._latest[layers] = CompleteCells({name: self.patches[layer] for name, layer in layers})
+        if required:
+            self.counts[frozenset(layer for _, layer in layers)] = self._latest[layers].count
+        return self._latest[layers]
+
+
+Item = TypeVar("Item")
+Tally = TypeVar("Tally")
+
+Put = Callable[[MapFile, Mask, np.ndarray], None]
+"""Gives a map its values in this window, at the cells where the flat mask is true. The rest are no-data."""
+
+FILES_AT_ONCE = 96
+_OTHER_OPEN_FILES = 160
+
+
+def write_maps(
+    stack: LayerStack,
+    files: Sequence[MapFile],
+    paint: Callable[[Block, Put], Tally],
+    *,
+    needs: Collection[str] = (),
+    jobs: int | None = None,
+    gather: Callable[[Tally], None] = lambda tally: None,
+    check: Callable[[], None] = lambda: None,
+    label: str = "Mapping",
+) -> None:
+    """Call `paint` on threads, once for each window, and `gather` in this thread with its results in order.
+
+    `needs` names layers without which every map is no-data; blocks may then be cropped, or skipped.
+    `check` may refuse the result. Only when all the files are whole do they get their final names, in their order.
+    """
+    if len(files) > FILES_AT_ONCE:  # one species under dozens of scenarios
+        _allow_more_open_files(len(files))
+    with reading(stack, jobs) as reader, ExitStack() as outputs:
+        partials = {file: outputs.enter_context(replacing(file.path)) for file in reversed(files)}
+        writers = {}
+        for file in files:
+            writers[file] = MapWriter(file, partials[file], reader.tiling)
+            outputs.callback(writers[file].close)
+        outputs.callback(reader.stop)  # no thread may still be writing when the files close
+        counts: Counter[frozenset[str]] = Counter()
+        numbers = range(len(reader.tiling))
+        painted = reader.map(lambda at: _paint(_read_block(reader, at, needs), at, writers, paint), numbers)
+        for window_counts, tally in filter(None, tracked(painted, label, len(numbers))):
+            counts.update(window_counts)
+            gather(tally)
+        for names, count in (counts or {frozenset(needs): 0}).items():
+            if names and not count and (fault := reader.no_complete_cell(names)):
+                raise fault
+        check()
+        for _ in reader.map(MapWriter.finish, writers.values()):
+            pass
+
+
+def _allow_more_open_files(count: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count + _OTHER_OPEN_FILES:
+            with suppress(ValueError, OSError):  # opening a file will then say what is wrong
+                resource.setrlimit(resource.RLIMIT_NOFILE, (count + _OTHER_OPEN_FILES, hard))
+
+
+def _read_block(reader: StackReader, number: int, needs: Collection[str]) -> Block | None:
+    window = reader.tiling.window(number)
+    found = reader.read_around(min(needs), window) if needs else (window, reader.read(window))
+    return None if found is None else Block(*found)
+
+
+def _paint(
+    block: Block | None, number: int, writers: dict[MapFile, MapWriter], paint: Callable[[Block, Put], Tally]
+) -> tuple[dict[frozenset[str], int], Tally] | None:
+    untouched = dict(writers)
+
+    def put(file: MapFile, mask: Mask, values: np.ndarray) -> None:
+        if block is not None and len(values):
+            untouched.pop(file).put(number, Piece(block.window, mask, values.astype(file.dtype, copy=False)))
+
+    result = None if block is None else (block.counts, paint(block, put))
+    for writer in untouched.values():
+        writer.put(number, None)
+    return result
+
+
+def batches(items: Iterable[Item], files_of: Callable[[Item], int], most: int = FILES_AT_ONCE) -> Iterator[list[Item]]:
+    """Runs of items whose files may all be open together."""
+    batch: list[Item] = []
+    count = 0
+    for item in items:
+        if batch and count + files_of(item) > most:
+            yield batch
+            batch, count = [], 0
+        batch.append(item)
+        count += files_of(item)
+    if batch:
+        yield batch

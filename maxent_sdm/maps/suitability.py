@@ -1,0 +1,68 @@
+"""A model's suitability map, and the maps of its uncertainty."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.layers.geotiff import MapFile
+from maxent_sdm.layers.stack import LayerStack
+from maxent_sdm.maps.engine import Block, CompleteCells, Put, batches, write_maps
+from maxent_sdm.model.model import Model
+
+
+class SuitabilityMaps:
+    def __init__(self, model: Model, path: Path, scale: str, tags: Mapping[str, str], clamp: bool = True) -> None:
+        self.model, self._scale, self._clamp = model, scale, clamp
+        self.tags = {**tags, "species": model.species, "scale": scale, "clamp": str(clamp).lower()}
+        self.tags["variables"] = ", ".join(model.names)
+        if model.summary is not None:
+            self.tags["bias"] = model.summary.bias
+        self._main = self._file(path)
+        self._sd = self._file(path.with_stem(f"{path.stem}_sd")) if model.replicates else None
+        self._disagreement = self._file(path.with_name("disagreement.tif")) if len(model.members) > 1 else None
+
+    @property
+    def files(self) -> list[MapFile]:
+        """The main map is last, since a resumed run takes it as the sign that the others are there."""
+        return [file for file in (self._sd, self._disagreement, self._main) if file is not None]
+
+    def paint(self, cells: CompleteCells, put: Put) -> tuple[Floats, Floats]:
+        """Returns the exponent and the prediction."""
+        members = self.model.member_exponents(cells, self._clamp)
+        exponent = self.model.combine(members)
+        prediction = self.model.calibration.to_scale(exponent, self._scale)
+        put(self._main, cells.mask, prediction)
+        if self._sd is not None:
+            put(self._sd, cells.mask, self.model.replicate_sd(cells, self._scale, self._clamp))
+        if self._disagreement is not None:
+            put(self._disagreement, cells.mask, self.model.disagreement(members, self._scale))
+        return exponent, prediction
+
+    def _file(self, path: Path) -> MapFile:
+        return MapFile(path, path.stem, self._scale, tags=self.tags)
+
+
+def write_suitability(
+    stack: LayerStack,
+    targets: Sequence[tuple[Model, Path]],
+    *,
+    scale: str,
+    jobs: int | None,
+    tags: Mapping[str, str],
+) -> None:
+    """Write each model's map at its path, masked by its own variables."""
+    maps = [SuitabilityMaps(model, path, scale, tags) for model, path in targets]
+    for batch in batches(maps, lambda each: len(each.files)):
+        _write_batch(stack, batch, jobs)
+
+
+def _write_batch(stack: LayerStack, batch: Sequence[SuitabilityMaps], jobs: int | None) -> None:
+    def paint(block: Block, put: Put) -> None:
+        for maps in batch:
+            cells = block.cells(maps.model.names)
+            if cells.count:
+                maps.paint(cells, put)
+
+    names = [set(maps.model.names) for maps in batch]
+    files = [file for maps in batch for file in maps.files]
+    write_maps(stack.using(set.union(*names)), files, paint, needs=set.intersection(*names), jobs=jobs)

@@ -1,0 +1,146 @@
+"""The ways of writing that a species was or was not found."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maxent_sdm import notices
+from maxent_sdm.data.arrays import Integers
+from maxent_sdm.errors import InputError
+from maxent_sdm.notices import warn
+from maxent_sdm.records.site_table import STAND_IN, SiteTable
+from maxent_sdm.tables import headers
+from maxent_sdm.tables.column import Column
+from maxent_sdm.tables.numbers import MISSING, TEXT, read_number, tidy
+from maxent_sdm.tables.table import Table
+
+ABSENT, PRESENT, BLANK, UNCLEAR = range(4)
+
+_PRESENT = "true t yes y present presence p pres x + detected found seen observed occupied si sí sim oui ja presente"
+_ABSENT = "false f no n absent absence a abs notdetected undetected nondetection notfound notseen non nein não ausente"
+_WORDS = dict.fromkeys([*_PRESENT.split(), "wahr", "vrai", "verdadero", "verdadeiro", "présent"], PRESENT)
+_WORDS |= dict.fromkeys([*_ABSENT.split(), "falsch", "faux", "falso", "unoccupied", "notobserved"], ABSENT)
+_WORDS |= dict.fromkeys(["pseudoabsence", "background", "notpresent"], ABSENT)
+_WITH_LEGEND = re.compile(
+    r"(presen(?:ce|t)|pres|pa|occurr?ence|detect(?:ed|ion)|occupied)"
+    r"(?:[01]{2}|yn|yesno|tf|truefalse|binary|bin|code|absen(?:ce|t)|[01](?:presen(?:ce|t)|absen(?:ce|t)|yes|no))+"
+)
+_HINT = re.compile(r"presen|absen|occur|detect|sighted|captured|recorded$|^(label|class|resp|target|outcome)$")
+_COUNT_HINT = re.compile(r"^(total|max|species)?count$|abundan|^(value|n|total|catch)$")
+_OUTRIGHT = frozenset({"present", "absent", "presence", "absence", "pseudo-absence", "pseudoabsence", "background"})
+_YES_OR_NO = _OUTRIGHT | {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n"}
+
+
+def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
+    """Those with the best name for it, which may carry a legend, as in "Presence (1/0)"."""
+    return table.equally_good(headers.PRESENCE, taken) or [
+        at for at, name in enumerate(table.names) if at not in taken and _WITH_LEGEND.fullmatch(headers.key(name))
+    ]
+
+
+def possible_presence_columns(table: Table, taken: Collection[int | None], any_name: bool) -> list[int]:
+    """Columns that start with only yes and no, or counts. Unless `any_name` will do, a name or word must hint at it."""
+    found = []
+    for at, name in enumerate(table.names):
+        if name and at not in taken:
+            cells = {cell.lower() for cell in table.first_cells(at)} - {"", "na"}
+            if counts := _COUNT_HINT.search(headers.key(name)):
+                cells = {"1" if cell.isdecimal() else cell for cell in cells}
+            if cells and cells <= (_YES_OR_NO if any_name or counts or _HINT.search(headers.key(name)) else _OUTRIGHT):
+                found.append(at)
+    return found
+
+
+def warn_of_possible_absences(columns: Sequence[Column], fix: str) -> None:
+    if mixed := [each.name for each in columns if {ABSENT, PRESENT} <= set(read_presence(each).tolist())]:
+        warn(
+            f"{columns[0].table.label}: every row is taken as a presence, whatever it has in "
+            f"{', '.join(map(repr, mixed[:5]))}{', …' if len(mixed) > 5 else ''}. If such a column says whether a "
+            f"species was found, {fix}."
+        )
+
+
+def read_presence(column: Column) -> NDArray[np.int8]:
+    """For each row: ABSENT, PRESENT, BLANK or UNCLEAR."""
+    labels = column.labels()
+    states = labels.spread(map(_state, labels.names), BLANK).astype(np.int8)
+    if "+" in labels.names:  # elsewhere a dash is a blank
+        states[np.array([tidy(text) == "-" for text in column.texts()])] = ABSENT
+    states[column.remarks & (states == UNCLEAR)] = BLANK
+    return states
+
+
+def _state(text: str) -> int:
+    word = "".join(text.rpartition("/")[2].casefold().replace("_", " ").replace("-", " ").split())
+    value, form = read_number(text.lstrip(">≥~").removesuffix("+") or text)
+    if form == TEXT:
+        return _WORDS.get(word, UNCLEAR) if "/" not in text or "://" in text else UNCLEAR
+    if word in ("none", "nil") and text != "None":  # that spelling is Python's blank
+        return ABSENT
+    if form == MISSING or value == -9999:
+        return BLANK
+    if value == 0:
+        return PRESENT if text.startswith(">") else ABSENT
+    return PRESENT if value > 0 else UNCLEAR
+
+
+_SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen|present)", re.IGNORECASE)
+_ABSENCE_FLAG = "absence"  # OBIS's, which is true for an absence
+_STATUS, _VAGUE = headers.PRESENCE[:1], headers.PRESENCE[-1:]
+_OFTEN_BLANK = (*_STATUS, *headers.PRESENCE[2:])
+
+
+def stand_ins(table: Table, presence: list[int], taken: Collection[int | None]) -> dict[str, int | None]:
+    """The columns that speak where the best one is blank, by purpose. GBIF has filled its status in from them."""
+    if not presence or ("gbifID" in table.names and all(table.first_cells(presence[0]))):
+        return {}
+    ranks = headers.PRESENCE + (((_ABSENCE_FLAG,),) if headers.is_among(table.names[presence[0]], _STATUS) else ())
+    found = [at for rank in ranks for at in table.equally_good((rank,), (*taken, *presence))]
+    return {f"{STAND_IN} {number}": at for number, at in enumerate(found, 2)}
+
+
+def drop_absences(records: SiteTable, columns: list[Column]) -> None:
+    """Several columns with equally good names are fine for as long as they agree."""
+    if not columns:
+        return
+    states = [_states(column, records) for column in columns]
+    absent = np.logical_or.reduce([each == ABSENT for each in states]) & records.fates.kept
+    for column, each in zip(columns, states, strict=True):
+        _warn_of_unclear(column, each, records)
+        if (disputed := absent & (each == PRESENT)).any():
+            raise InputError(
+                f"{column.place(disputed.argmax())} is a presence, but another of the columns "
+                f"{' and '.join(repr(one.name) for one in columns)} has an absence. Rename the one that does not say "
+                "whether the species was found."
+            )
+    blank = unstated = np.logical_and.reduce([each == BLANK for each in states])
+    for column in records.stand_ins:
+        said = _states(column, records)
+        if headers.key(column.name) == _ABSENCE_FLAG:
+            absent |= unstated & (said == PRESENT)
+        else:
+            absent |= blank & (said == ABSENT)
+            blank = blank & ~np.isin(said, (ABSENT, PRESENT))
+    records.fates.drop(absent, "absence")
+    # Where the presences are marked, a blank is an absence or a site that was not surveyed.
+    if not headers.is_among(columns[0].name, _OFTEN_BLANK) and any((each == PRESENT).any() for each in states):
+        records.fates.drop(blank & ~records.cells.remarks, "no-presence")
+
+
+def _states(column: Column, records: SiteTable) -> Integers:
+    states = read_presence(column)
+    if ((states == UNCLEAR) & records.fates.kept).any() and headers.is_among(column.name, _VAGUE):
+        # A column named like "status" often holds something else, in which a 0 or an A is not an absence.
+        labels = column.labels()
+        return labels.spread((ABSENT if _SAYS_ABSENT.match(name) else BLANK for name in labels.names), BLANK)
+    return states
+
+
+def _warn_of_unclear(column: Column, states: Integers, records: SiteTable) -> None:
+    if (unclear := (states == UNCLEAR) & records.fates.kept).any():
+        notices.warn(
+            f"{column.place(unclear.argmax())} is neither a presence nor an absence. "
+            f"{notices.counted(int(unclear.sum()), f'such {records.noun} is', f'such {records.noun}s are')} kept."
+        )

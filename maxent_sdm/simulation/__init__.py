@@ -1,0 +1,1 @@
+"""Virtual landscapes and species, whose truth is known."""

@@ -1,0 +1,1 @@
+"""What sdm stores and reads again: output folders, run folders, model.json, settings.toml and .lambdas."""

@@ -1,0 +1,78 @@
+"""Finding the models that a MODEL argument names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from maxent_sdm.data.names import folder_names, name_key
+from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.model.model import Model
+from maxent_sdm.notices import warn
+from maxent_sdm.store.model_file import read_model
+
+MODEL_FILE = "model.json"
+
+
+@dataclass(frozen=True, eq=False)
+class StoredModel:
+    model: Model
+    folder: str
+    """The name of this species' folder in any output."""
+    path: Path
+
+
+def load_models(path: Path, species: Sequence[str] = ()) -> list[StoredModel]:
+    """The models of a run folder, a species' folder, a model.json, a .lambdas file or a folder of those, by name."""
+    files = _model_files(path)
+    wanted = {name_key(name) for name in species}
+    # In a run of thousands, the folders' names usually say which few files to read.
+    likely = [file for file in files if name_key(file.parent.name) in wanted]
+    models = {file: _read(file) for file in likely}
+    if not wanted or not wanted <= {name_key(model.species) for model in models.values()}:
+        models = {file: models.get(file) or _read(file) for file in files}
+    folders = _folders(models)
+    stored = [StoredModel(model, folders[file], file) for file, model in models.items()]
+    for name in species:
+        if not any(name_key(name) in (name_key(each.model.species), name_key(each.folder)) for each in stored):
+            raise unknown_name("species", name, (each.model.species for each in stored), str(path))
+    if wanted:
+        stored = [each for each in stored if wanted & {name_key(each.model.species), name_key(each.folder)}]
+    elif (path / "run.json").is_file() and not (path / "summary.csv").is_file():
+        warn(f"{path} is an unfinished run, so some species may be missing. Finish it with sdm fit --resume.")
+    return sorted(stored, key=lambda each: each.model.species)
+
+
+def _model_files(path: Path) -> list[Path]:
+    choices = "Give a run folder, one species' folder, a model.json or a .lambdas file."
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise InputError(f"{path} does not exist. {choices}")
+    if (path / MODEL_FILE).is_file():
+        return [path / MODEL_FILE]
+    files = sorted(path.glob(f"*/{MODEL_FILE}")) or sorted(path.glob("[!.]*.lambdas"))
+    if not files:
+        raise InputError(f"{path} holds no {MODEL_FILE}, either in itself or in its species' folders. {choices}")
+    return files
+
+
+def _read(file: Path) -> Model:
+    if file.suffix.lower() == ".lambdas":
+        from maxent_sdm.store.lambdas import read_lambdas
+
+        return read_lambdas(file)
+    return read_model(file)
+
+
+def _folders(models: dict[Path, Model]) -> dict[Path, str]:
+    seen: dict[str, Path] = {}
+    for file, model in models.items():
+        if (twin := seen.setdefault(model.species, file)) != file:
+            raise InputError(f"{twin} and {file} are both models of {model.species}. Give one of them as the model.")
+    made, folders = folder_names(seen), {}
+    for file, model in models.items():
+        # A suffix that told two species apart at fitting time is kept, even when only one of them is used now.
+        plain = folder_names([model.species])[model.species]
+        suffixed = file.parent.name[:-9] == plain and file.parent.name[-9] == "_"
+        folders[file] = file.parent.name if suffixed else made[model.species]
+    return folders

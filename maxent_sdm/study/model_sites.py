@@ -1,0 +1,155 @@
+"""The values that fitted models need at a table's sites, from its own columns or from layers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm import notices
+from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.data.sites import Variable
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers.names import check_renames, match_names
+from maxent_sdm.model.model import Model
+from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
+from maxent_sdm.records.coordinates import find_coordinates
+from maxent_sdm.records.placement import Frame
+from maxent_sdm.records.site_table import SiteTable
+from maxent_sdm.settings.settings import PathLike, flag
+from maxent_sdm.study.as_fitted import column_as_fitted, layers_as_fitted
+from maxent_sdm.tables.table import Cells, Table, open_table
+from maxent_sdm.tables.variables import read_variable
+
+_NAMES_LISTED = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteOptions:
+    layers: Sequence[PathLike] = ()
+    rename: Mapping[str, str] = field(default_factory=dict)
+    x_column: str | None = None
+    y_column: str | None = None
+    crs: str | None = None
+    nodata: float | None = None
+    align: str | None = None
+
+    def open(self, path: PathLike, models: Sequence[Model]) -> Table:
+        variables = {name for model in models for name in model.names}
+        return open_table(path, (self.x_column, self.y_column, *self.rename, *variables))
+
+    def refuse_without_layers(self, *names: str) -> None:
+        for name in names:
+            if not self.layers and getattr(self, name) is not None:
+                raise InputError(f"{flag(name)} has no effect without --layers. Leave it out, or give the layers.")
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSites:
+    cells: Cells
+    values: Mapping[Variable, Floats]
+    """A value for every row; NaN where it is missing."""
+    variable_columns: frozenset[int] = frozenset()
+    placed: SiteTable | None = None
+    crs: str | None = None
+    """Of the placed sites."""
+
+    def values_for(self, model: Model) -> Values:
+        return {variable.name: self.values[variable] for variable in model.variables}
+
+
+class SiteReader:
+    """Make it before any table is read, so that missing layers are refused at once."""
+
+    def __init__(self, models: Sequence[Model], options: SiteOptions) -> None:
+        self._models, self._options, self._stack = models, options, None
+        self._variables = list(dict.fromkeys(variable for model in models for variable in model.variables))
+        if options.layers:
+            from maxent_sdm.layers.pairing import open_for_model
+
+            stack = open_for_model(
+                options.layers, self._variables, rename=options.rename, nodata=options.nodata, align=options.align
+            )
+            self._stack = layers_as_fitted(stack.located(options.crs), models)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self._stack.files if self._stack else ()
+
+    def read(self, table: Table, others: Iterable[int], outcome: str, main: bool = True) -> ModelSites:
+        """`outcome` says what becomes of a site without values. Only the `main` table must have the named columns."""
+        read = self._from_columns if self._stack is None else self._from_layers
+        sites = read(table, tuple(others), outcome, main)
+        by_name = {variable.name: values for variable, values in sites.values.items() if not variable.labels}
+        for warning in (*units_warnings(self._models, by_name), *unseen_class_warnings(self._models, by_name)):
+            notices.warn(f"{table.label}: {warning}" if self._stack is None else warning)
+        return sites
+
+    def _from_layers(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
+        from maxent_sdm.study.raster_landscape import place_on_rasters
+
+        assert self._stack is not None
+        x, y = find_coordinates(table, self._options.x_column, self._options.y_column, insist=main)
+        placed = SiteTable.read("site", table, {"x": x, "y": y}, others)
+        place_on_rasters(placed, self._stack, self._options.crs)
+        placed.warn_of_drops(outcome)
+        # A model that lacks the layer to blame still has its values there.
+        rows = np.flatnonzero(placed.fates.having("kept", "no-data"))
+        values: dict[Variable, Floats] = {variable: np.full(len(placed.fates), np.nan) for variable in self._variables}
+        for variable, column in values.items():
+            column[rows] = placed.places.values[variable.name][placed.place[rows]]
+        return ModelSites(placed.cells, values, placed=placed, crs=Frame.of_grid(self._stack.grid).assumed_crs)
+
+    def _from_columns(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
+        positions = self._paired_columns(table, main)
+        cells = table.read([*positions.values(), *others])
+        values = {
+            each: read_variable(cells[positions[each.name]], each, self._options.nodata) for each in self._variables
+        }
+        if self._options.nodata is None:
+            values |= {
+                each: column_as_fitted(values[each], each.name, self._models) for each in values if not each.labels
+            }
+        lacking = {variable.name: rows for variable, column in values.items() if (rows := np.isnan(column)).any()}
+        if lacking:
+            rows = np.logical_or.reduce(list(lacking.values()))
+            notices.warn(
+                f"{table.label}: {notices.counted(int(rows.sum()), 'site')} {outcome} as no-data: no value in "
+                f"{', '.join(lacking)} (first on {table.line_word} {cells.lines[rows.argmax()]})."
+            )
+        for variable in (each for each in self._variables if each.labels):
+            self._warn_of_unseen_names(variable, values[variable], cells[positions[variable.name]].texts())
+        return ModelSites(cells, values, frozenset(positions.values()))
+
+    def _paired_columns(self, table: Table, main: bool) -> dict[str, int]:
+        needed, names = sorted({each.name for each in self._variables}), [name for name in table.names if name]
+        if main:
+            check_renames(self._options.rename, names, needed, table.label)
+        pairs = match_names(needed, names, self._options.rename, table.label)
+        if missing := [name for name in needed if name not in pairs]:
+            listed = ", ".join(names[:_NAMES_LISTED]) + (", …" if len(names) > _NAMES_LISTED else "")
+            raise InputError(
+                f"The model needs {', '.join(missing)}, which {table.label} lacks. Its columns are: {listed}. Give "
+                "--layers to read the values at the sites' coordinates, or pair columns with --rename COLUMN=VARIABLE."
+            )
+        if differing := [f"{name} = {pairs[name]}" for name in needed if pairs[name] != name]:
+            notices.note(f"Variables paired with the columns of {table.label}: {', '.join(differing)}.")
+        return {name: table.position(column) for name, column in pairs.items()}
+
+    def _warn_of_unseen_names(self, variable: Variable, codes: Floats, texts: list[str]) -> None:
+        given, rows = np.unique(codes[np.isfinite(codes)], return_index=True)
+        rows = np.flatnonzero(np.isfinite(codes))[rows]
+        if len(given) and given.min() >= len(variable.labels):
+            raise InputError(
+                f"None of the classes of {variable.name} (such as '{texts[rows[0]].strip()}') is one that the model "
+                f"knows ({', '.join(variable.labels[:8])}). Use the same class names as in training."
+            )
+        trained = (model.profiles[variable.name].classes for model in self._models if variable in model.variables)
+        unseen = ~np.logical_and.reduce([np.isin(given, classes) for classes in trained])
+        if unseen.any():
+            notices.warn(
+                f"{variable.name} has classes not seen in training "
+                f"({', '.join(texts[row].strip() for row in rows[unseen][:8])}). They have no effect on the score."
+            )

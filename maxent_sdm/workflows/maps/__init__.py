@@ -1,1 +1,0 @@
-"""Maps, streamed window by window."""

@@ -1,0 +1,255 @@
+"""`sdm predict` on layers, against figures worked out here."""
+
+import csv
+
+import numpy as np
+import pytest
+import rasterio
+from numpy.testing import assert_allclose, assert_array_equal
+
+from maxent_sdm.commands import predict_maps as project
+from maxent_sdm.maps import richness
+from tests.support.maps import TRAINED, cloglog_of, exponent_of, landscape, model_of, save_run
+from tests.support.rasters import box, placed, read_raster, write_geojson, write_raster
+
+NOW = landscape()
+EQUAL_AREA = {"crs": "EPSG:3035", "transform": placed(4e6, 3e6, 2000)}  # 4 km² a cell
+
+
+@pytest.fixture
+def save(tmp_path):
+    def layers(name, values, **profile):
+        for variable, cells in values.items():
+            write_raster(tmp_path / name / f"{variable}.tif", cells, **(profile or EQUAL_AREA))
+        return tmp_path / name
+
+    return layers
+
+
+@pytest.fixture
+def predict(sdm, tmp_path, save):
+    """Run on today's layers, by default with one species. The maps are in tmp_path/maps."""
+    save("now", NOW)
+
+    def run(*words, models=None, model=None, layers="now", exits=0):
+        model = model or save_run(tmp_path / "run", *(models or [model_of()]))
+        start = ["predict", model, "--layers", tmp_path / layers, "--output", tmp_path / "maps", "--no-report"]
+        result = sdm(*start, *words, exits=exits)
+        return result.stderr.replace(str(tmp_path), "")
+
+    return run
+
+
+@pytest.fixture
+def result(tmp_path):
+    return lambda name: read_raster(tmp_path / "maps" / f"{name}.tif")
+
+
+def areas(tmp_path):
+    with (tmp_path / "maps/areas.csv").open() as file:
+        header, *rows = csv.reader(file)
+    assert header == ["species", "scenario", "area_km2", "gained_km2", "lost_km2", "kept_km2"]
+    return {row[1]: [float(cell) for cell in row[2:]] for row in rows}
+
+
+def as_range(layers, slope=3.0, least=1.0):
+    exponent = exponent_of(layers, slope)
+    return np.where(np.isnan(exponent), np.nan, exponent >= least)
+
+
+def test_scenarios_changes_ranges_and_areas(predict, save, result, tmp_path):
+    futures = {"warm": {"heat": NOW["heat"] + 3}, "mixed": {"heat": 20 - NOW["heat"]}, "dry": {"rain": NOW["rain"] - 9}}
+    words = [word for name, layers in futures.items() for word in ("--scenario", f"{name}={save(name, layers)}")]
+    assert "Warning" not in predict(*words, "--threshold", "p10")
+    before, table = as_range(NOW), areas(tmp_path)
+    assert_array_equal(result("Sloth/range"), before)
+    assert_allclose(table["baseline"], 4 * np.nansum(before) * np.array([1, 0, 0, 1]), rtol=1e-6)
+    maps, ranges = ([function(NOW | layers) for layers in futures.values()] for function in (cloglog_of, as_range))
+    for name, expected, after in zip(futures, maps, ranges, strict=True):
+        assert_allclose(result(f"Sloth/{name}/suitability"), expected, atol=1e-7)
+        assert_allclose(result(f"Sloth/{name}/change"), expected - cloglog_of(NOW), atol=1e-7)
+        assert_array_equal(result(f"Sloth/{name}/range"), after)
+        cells = [after == 1, after > before, after < before, after + before == 2]
+        assert_allclose(table[name], 4 * np.sum(cells, axis=(1, 2)), rtol=1e-6)
+    assert_allclose(result("Sloth/scenario_mean"), np.mean(maps, axis=0), atol=1e-7)
+    assert_allclose(result("Sloth/scenario_sd"), np.std(maps, axis=0, ddof=1), atol=1e-7)
+    assert_allclose(result("Sloth/scenario_agreement"), np.mean(ranges, axis=0), atol=1e-7)
+
+
+def test_missing_data_in_a_scenario_is_not_counted_as_loss(predict, save, tmp_path):
+    heat = NOW["heat"].copy()
+    heat[-5:] = np.nan
+    assert "data in both" in predict("--scenario", f"gap={save('gap', {'heat': heat})}", "--threshold", "p10")
+    assert areas(tmp_path)["gap"][1:3] == [0, 0]
+
+
+def test_a_number_is_on_the_cloglog_scale_whatever_the_map_is_on(predict, result):
+    predict("--scale", "raw", "--threshold", "0.6")
+    assert_allclose(result("Sloth/suitability"), np.exp(exponent_of(NOW) - 8), rtol=1e-6)
+    assert_array_equal(result("Sloth/range") == 1, cloglog_of(NOW) >= 0.6)
+
+
+def test_clamping_and_renaming(predict, save, result):
+    hot = NOW | {"heat": NOW["heat"] + 8}
+    save("hot", {"t2050": hot["heat"], "Rain": hot["rain"], "soil": hot["soil"]})
+    for flag, clamp in (("--clamp", True), ("--no-clamp", False)):
+        assert "heat = t2050, rain = Rain" in predict("--rename", "t2050=heat", flag, "--overwrite", layers="hot")
+        assert_allclose(result("Sloth/suitability"), cloglog_of(hot, clamp=clamp), atol=1e-7)
+
+
+def test_a_study_area_limits_ranges_and_areas(predict, save, result, tmp_path):
+    save("degrees", NOW, transform=placed(10, 50, 0.5))
+    predict(
+        "--threshold", "p10", "--study-area", write_geojson(tmp_path / "a.json", [box(0, 0, 20, 44)]), layers="degrees"
+    )
+    expected = as_range(NOW)
+    expected[:12] = expected[:, 20:] = np.nan
+    assert_array_equal(result("Sloth/range"), expected)
+    assert_allclose(result("Sloth/suitability"), cloglog_of(NOW), atol=1e-7)
+    on_a_sphere = 6371.007**2 * np.radians(0.5) * -np.diff(np.sin(np.radians(50 - np.arange(21) / 2)))
+    assert areas(tmp_path)["baseline"][0] == pytest.approx(np.nansum(expected, axis=1) @ on_a_sphere, rel=0.003)
+    elsewhere = write_geojson(tmp_path / "b.json", [box(0, 0, 1, 1)])
+    assert "holds no cell" in predict("--threshold", "p10", "--study-area", elsewhere, "--overwrite", exits=2)
+    assert_array_equal(result("Sloth/range"), expected)
+
+
+@pytest.mark.parametrize("files_at_once", [96, 7])
+def test_richness_in_one_batch_or_many(predict, save, result, tmp_path, monkeypatch, files_at_once):
+    monkeypatch.setattr(project, "FILES_AT_ONCE", files_at_once)
+    monkeypatch.setattr(richness, "_ADDED_AT_ONCE", 2)
+    slopes, warm = (1.0, 2.0, 3.0, 4.0, 5.0), {"heat": NOW["heat"] + 4}
+    models = [model_of(f"s{slope}", slope, ("heat", "soil") if slope > 2 else tuple(TRAINED)) for slope in slopes]
+    predict("--threshold", "p10", "--scenario", f"warm={save('warm', warm)}", models=models)
+    for name, layers in (("richness", NOW), ("richness_warm", NOW | warm)):
+        assert_array_equal(result(name), sum(as_range(layers, slope) for slope in slopes))
+    assert not list(tmp_path.rglob("*partial*"))
+
+
+def test_a_cluster_gives_the_local_results(predict, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    models = [model_of(f"s{slope}", slope) for slope in (1.0, 2.0, 3.0)]
+    predict("--threshold", "p10", "--novelty", models=models)
+    local = (tmp_path / "maps").rename(tmp_path / "local")
+    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options) as cluster:
+        predict("--threshold", "p10", "--novelty", "--scheduler", cluster.scheduler_address, models=models)
+    assert (local / "areas.csv").read_text() == (tmp_path / "maps/areas.csv").read_text()
+    assert len(list(local.rglob("*.tif"))) == 13
+    for path in local.rglob("*.tif"):
+        assert_array_equal(read_raster(tmp_path / "maps" / path.relative_to(local)), read_raster(path))
+
+
+def test_mess_and_the_limiting_variable(predict, save, result, tmp_path):
+    heat, rain, soil = np.array([[10, 300, 2], [5, 300, 2], [25, 300, 2], [-1, 20, 2], [10, 300, 3], [10, 300, 10]]).T
+    save("row", {"heat": [heat], "rain": [rain], "soil": [soil]})
+    message = predict("--novelty", layers="row")
+    assert_allclose(result("Sloth/mess")[0], [200 * 51 / 101, 200 * 26 / 101, -25, -20, -100, -200], rtol=1e-6)
+    assert result("Sloth/limiting")[0].tolist() == [3, 3, 0, 1, 2, 2]
+    assert "66.7% of cells are novel" in message and "most often in soil" in message
+    with rasterio.open(tmp_path / "maps/Sloth/limiting.tif") as limiting:
+        assert limiting.tags()["code_1"] == "rain"
+
+
+def test_an_unseen_class_has_no_effect_and_one_warning(predict, save, result):
+    soil = NOW["soil"].copy()
+    soil[15, 15] = 3
+    message = predict("--scenario", f"new={save('new', {'soil': soil})}", models=[model_of(), model_of("Tapir")])
+    assert message.count("Scenario new: soil has classes not seen in training (3)") == 1
+    assert result("Sloth/new/suitability")[15, 15] == pytest.approx(cloglog_of(NOW | {"soil": soil * 0})[15, 15])
+
+
+@pytest.mark.parametrize(
+    ("heat", "cause"),
+    [(NOW["heat"] * 10, "10 times larger"), (NOW["heat"] / 10, "10 times smaller"), (NOW["heat"] + 273.15, "kelvin")],
+)
+def test_other_units_get_a_warning(predict, save, heat, cause):
+    message = predict("--scenario", f"odd={save('odd', {'heat': heat})}")
+    assert "Scenario odd: heat may be in other units" in message and cause in message and "rain may" not in message
+
+
+def test_a_much_warmer_climate_is_not_taken_for_other_units(predict, save):
+    assert "units" not in predict("--scenario", f"hot={save('hot', {'heat': NOW['heat'] + 25})}")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--scenario", "../up=x"], "cannot name a folder"),
+        (["--scenario", "range.tif=x"], "cannot name a folder"),
+        (["--scenario", "Baseline=x"], "stands for --layers"),
+        (["--scenario", "a=x", "--scenario", "A=y"], "given twice"),
+        (["--scenario", "future/"], "NAME=PATH"),
+        (["--threshold", "10"], "from 0 to 1"),
+        (["--threshold", "p5"], "max-sss"),
+        (["--study-area", "a.json"], "without --threshold"),
+        (["--crs", "EPSG:4326"], "no effect on maps"),
+        (["--sites", "a.csv", "--novelty"], "no effect with --sites"),
+        (["--species", "Slot"], "Sloth"),
+        (["--jobs", "0"], "1 or more"),
+    ],
+)
+def test_a_bad_call_writes_nothing(predict, tmp_path, words, cause):
+    assert cause in predict(*words, exits=2)
+    assert not (tmp_path / "maps").exists()
+
+
+def test_an_empty_layer_is_named_and_leaves_nothing(predict, save, tmp_path):
+    message = predict("--scenario", f"void={save('void', {'rain': NOW['rain'] * np.nan})}", exits=2)
+    assert "rain.tif) is empty" in message and not list(tmp_path.glob("maps/*"))
+
+
+@pytest.mark.parametrize("words", [["--novelty"], ["--threshold", "p10"], ["--scale", "cumulative"]])
+def test_what_a_lambdas_file_lacks_is_explained(predict, tmp_path, words):
+    ending = "linearPredictorNormalizer, 3.0\ndensityNormalizer, 150.0\nnumBackgroundPoints, 1000\nentropy, 6.0\n"
+    (tmp_path / "old.lambdas").write_text("heat, 3.0, 0.0, 20.0\n" + ending)
+    message = predict(*words, model=tmp_path / "old.lambdas", exits=2)
+    assert words[0] in message and "old.lambdas does not hold" in message
+
+
+def test_overwrite_replaces_only_earlier_results(predict, tmp_path):
+    predict("--novelty")
+    (tmp_path / "maps/Sloth/mine.txt").write_text("notes")
+    assert "--overwrite" in predict(exits=2)
+    predict("--overwrite")
+    assert sorted(path.name for path in (tmp_path / "maps/Sloth").iterdir()) == ["mine.txt", "suitability.tif"]
+
+
+def test_only_a_projection_gets_a_report_by_default(sdm, save, tmp_path):
+    start = ["predict", save_run(tmp_path / "run", model_of()), "--layers", save("now", NOW), "--output"]
+    sdm(*start, tmp_path / "plain")
+    sdm(*start, tmp_path / "ranges", "--threshold", "mtp")
+    assert [path.parent.name for path in tmp_path.rglob("report.html")] == ["ranges"]
+
+
+def test_a_scenarios_rename_leaves_the_present_layer_beside_it_alone(predict, save, result, tmp_path):
+    future = save("now", {"heat_2050": NOW["heat"] + 2}) / "heat_2050.tif"
+    told = predict("--scenario", f"warm={future}", "--rename", "heat_2050=heat")
+    now, warm = (result(f"Sloth/{name}") for name in ("suitability", "warm/suitability"))
+    assert_allclose(now, cloglog_of(NOW), atol=1e-6)
+    assert_allclose(warm, cloglog_of({**NOW, "heat": NOW["heat"] + 2}), atol=1e-6)
+    assert "same file" not in told
+    assert "reads heat from the same file" in predict("--scenario", f"same={tmp_path / 'now/heat.tif'}", "--overwrite")
+
+
+@pytest.mark.parametrize("between", [(), ("--species", "Other")], ids=["replaced", "removed and written again"])
+def test_a_new_map_does_not_inherit_the_pyramids_of_the_old(predict, tmp_path, between):
+    models, path = [model_of(), model_of("Other")], tmp_path / "maps/Sloth/suitability.tif"
+    predict("--scale", "raw", models=models)
+    with rasterio.Env(TIFF_USE_OVR=True), rasterio.open(path, "r+") as old:
+        old.build_overviews([2])
+    for words in (between, ()):
+        predict("--overwrite", *words, models=models)
+    with rasterio.open(path) as new:
+        assert new.overviews(1) == []
+    assert path.with_name("suitability.tif.ovr.old").is_file()
+
+
+def test_an_interrupted_overwrite_leaves_no_areas_of_the_earlier_maps(predict, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    predict("--threshold", 0.2)
+    monkeypatch.setattr(project, "_tell_findings", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        project.project(tmp_path / "run", tmp_path / "now", tmp_path / "maps", threshold=0.9, overwrite=True)
+    assert (tmp_path / "maps/Sloth/range.tif").is_file() and not (tmp_path / "maps/areas.csv").exists()

@@ -1,0 +1,68 @@
+"""Predictions at sites keep the table whole."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from maxent_sdm.store.models import load_models
+from tests.support.tables import save, scattered
+
+SITES = scattered(30)
+
+
+@pytest.fixture
+def predict(sdm, fitted, tmp_path):
+    def run(sites, *words, model="run", exits=0):
+        output, path = tmp_path / "p.csv", save(tmp_path / "s.csv", sites)
+        done = sdm("predict", fitted / model, "--sites", path, "--output", output, "--overwrite", *words, exits=exits)
+        return (None if exits else pd.read_csv(output, dtype=str, keep_default_na=False)), done.stderr
+
+    return run
+
+
+def truth(fitted, sites, scale="cloglog", clamp=True):
+    model = load_models(fitted / "run")[0].model
+    return model.predict({name: sites[name].to_numpy(float) for name in model.names}, scale, clamp)
+
+
+def test_every_row_keeps_its_place_and_its_text(predict, fitted):
+    text = 'Title\nsite,Aus bus,across,down,notes,\n007,1,3.50,2,"a, ""b""\nc",\n'
+    text += '\n008,0,NA,2,=1+1,\n009,0,4,-9999,"1,2",\n'
+    table, told = predict(text)
+    assert list(table) == ["site", "Aus bus", "across", "down", "notes", "Cus dus"]
+    assert table[["site", "across", "notes"]].to_numpy().tolist() == [
+        ["007", "3.50", 'a, "b"\nc'],
+        ["008", "NA", "'=1+1"],
+        ["009", "4", "1,2"],
+    ]
+    assert float(table["Aus bus"][0]) == pytest.approx(truth(fitted, pd.DataFrame({"across": [3.5], "down": 2}))[0])
+    assert table["Aus bus"][1:].tolist() == ["", ""] and "2 sites left empty" in told
+
+
+def test_decimal_commas_come_out_as_points(predict):
+    table, _ = predict("lon;across;down;area;notes\n-60,125;3,5;2;1.234,5;wet, 1,5 m\n".encode("cp1252"))
+    assert table.iloc[0, :5].tolist() == ["-60.125", "3.5", "2", "1234.5", "wet, 1,5 m"]
+
+
+def test_values_from_layers(predict, fitted):
+    sites = pd.concat([SITES[["lon", "lat"]], pd.DataFrame({"lon": [99, -40.5, None], "lat": 1})])
+    table, _ = predict(sites, "--layers", fitted / "env", "--scale", "raw", "--species", "Aus bus")
+    assert list(table) == ["lon", "lat", "Aus bus"] and table["Aus bus"][30:].tolist() == [""] * 3
+    assert table["Aus bus"][:30].astype(float).tolist() == pytest.approx(truth(fitted, SITES, "raw"))
+
+
+def test_clamping_and_other_units(predict, fitted):
+    beyond = SITES.assign(across=-SITES.across / 5)
+    for words, clamp in (((), True), (("--no-clamp",), False)):
+        read = predict(beyond, *words)[0]["Aus bus"].astype(float)
+        assert read.tolist() == pytest.approx(truth(fitted, beyond, clamp=clamp))
+    told = predict(SITES.assign(down=SITES.down * 10))[1]
+    assert "down may be in other units" in told and "in training for Aus bus" in told
+
+
+def test_class_names_are_matched_by_name(predict):
+    table, told = predict(SITES[:1].loc[[0] * 5].assign(soil=["PEAT", "peat", "sand", "lava", ""]), model="soils")
+    scores = pd.to_numeric(table["Aus bus"]).to_numpy()
+    assert scores[0] == scores[1] > scores[2] and np.isnan(scores).tolist() == [False] * 4 + [True]
+    assert "not seen in training (lava)" in told
+    assert "Use the same class names" in predict(SITES.assign(soil=1), model="soils", exits=2)[1]

@@ -1,0 +1,100 @@
+import json
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from maxent_sdm.errors import InputError
+from maxent_sdm.evaluation.analysis import analyse
+from maxent_sdm.settings.choices import SCALES
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store import model_file
+from maxent_sdm.store.model_file import read_model, write_model
+from tests.support.training import training
+
+KINDS = {
+    "every feature": {"features": "lqpht", "replicates": 2, "bias": "approx-factor"},
+    "ensemble": {"ensemble": True},
+}
+ELSEWHERE = {name: values * 1.5 for name, values in training(seed=3).background.values.items()}
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder, models = tmp_path_factory.mktemp("models"), {}
+    for kind, options in KINDS.items():
+        model = analyse('São "x"', training(), Settings(occurrences="r", cv="none", report=False, **options)).model
+        write_model(folder / kind, model)
+        models[kind] = model, folder / kind
+    return models
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_comes_back_whole(saved, kind, tmp_path):
+    model, path = saved[kind]
+    loaded = read_model(path)
+    for scale in SCALES:
+        for clamp in (True, False):
+            np.testing.assert_allclose(
+                loaded.predict(ELSEWHERE, scale, clamp), model.predict(ELSEWHERE, scale, clamp), atol=1e-7
+            )
+    write_model(tmp_path / "again", loaded)
+    assert (tmp_path / "again").read_bytes() == path.read_bytes()
+
+
+def test_the_documented_formulas_give_the_prediction(saved):
+    model, path = saved["every feature"]
+    document = json.loads(path.read_text(encoding="utf-8"))
+    (member,), exponent = document["members"], 0
+    values = {name: np.clip(x, *member["ranges"].get(name, (-np.inf, np.inf))) for name, x in ELSEWHERE.items()}
+    for term in member["terms"]:
+        x, low, high = values[term["variable"]], term["low"], term["high"]
+        rise = {"linear": x - low, "quadratic": x * x - low, "hinge": x - low, "reverse_hinge": high - x}
+        rise["product"] = x * values[term.get("other", "heat")] - low
+        steps = {"threshold": x >= low, "indicator": x == low}
+        feature = steps[term["kind"]] if term["kind"] in steps else np.clip(rise[term["kind"]] / (high - low), 0, 1)
+        exponent += term["weight"] * feature
+    raw = np.exp(np.minimum(exponent, member["cap"]) - document["calibration"]["log_normaliser"])
+    np.testing.assert_allclose(model.predict(ELSEWHERE, "raw"), raw)
+
+
+@pytest.mark.parametrize(
+    ("damage", "named"),
+    [
+        (lambda text: text[:500], "not whole JSON"),
+        (lambda text: "[1, 2]", "format_version"),
+        (lambda text: "[" * 100_000, "not a model"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade sdm"),
+        (lambda text: text.replace('"entropy"', '"e"'), "'entropy' is missing"),
+        (lambda text: text.replace('"share": 1.0', '"share": NaN'), "finite number"),
+        (lambda text: text.replace('"name": "heat"', '"name": "cold"'), "uses heat"),
+    ],
+)
+def test_damage_is_named(saved, tmp_path, damage, named):
+    (tmp_path / "model.json").write_text(
+        damage(saved["every feature"][1].read_text(encoding="utf-8")), encoding="utf-8"
+    )
+    with pytest.raises(InputError, match=rf"model\.json.*{named}"):
+        read_model(tmp_path / "model.json")
+
+
+def test_an_oversized_file_is_refused_unread(saved, monkeypatch):
+    monkeypatch.setattr(model_file, "LARGEST_MODEL_BYTES", 1000)
+    with pytest.raises(InputError, match="over the limit"):
+        read_model(saved["ensemble"][1])
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.data())
+def test_any_replaced_entry_is_refused_or_still_predicts(saved, data):
+    path = saved[data.draw(st.sampled_from(list(KINDS)))][1]
+    entry = document = json.loads(path.read_text(encoding="utf-8"))
+    while isinstance(entry, dict | list) and entry and (entry is document or data.draw(st.integers(0, 4))):
+        parent, key = entry, data.draw(st.sampled_from(list(entry) if isinstance(entry, dict) else range(len(entry))))
+        entry = parent[key]
+    parent[key] = data.draw(st.sampled_from([None, "x", [], {}, [[1]], -1]))
+    path.with_name("damaged").write_text(json.dumps(document))
+    with suppress(InputError):
+        assert np.isfinite(read_model(path.with_name("damaged")).predict(ELSEWHERE)).all()

@@ -1,0 +1,143 @@
+"""Which columns and layers become variables."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.sites import Variable
+from maxent_sdm.errors import InputError
+from tests.support.tables import COLUMNS, ROWS, prepared, save, save_layer, save_layers, scattered, statuses
+
+
+@pytest.fixture
+def from_tables(tmp_path):
+    def make(records, background, **options):
+        return prepared(save(tmp_path / "r.csv", records), background=save(tmp_path / "b.csv", background), **options)
+
+    return make
+
+
+def names(study):
+    return [variable.name for variable in study.variables]
+
+
+def test_only_measurements_are_variables(from_tables):
+    count = np.arange(50)
+    others = {"species": "bg", "siteid": count, "FID": count, "x": count, "notes": "a", "flat": 1, "blank": None}
+    used = {"effort": count, "fold": count % 3, "guild": count % 2}
+    background = scattered(50, **others, **used, Alt=count**2).to_csv()
+    records = scattered(10, species=["a", "b"] * 5, effort=1, fold=1, guild=1, ALT=count[:10])
+    study, told = from_tables(records, background, bias_column="effort", fold_column="fold", group_column="guild")
+    assert names(study) == ["Alt", "across", "down"]
+    assert study.species[0].data.presences.values["Alt"].tolist() == [0, 2, 4, 6, 8]
+    assert all(
+        words in told for words in ("siteid, FID, x", "as text: notes", "flat is constant", "blank has no values")
+    )
+
+
+def test_variables_and_exclude(from_tables):
+    sites = scattered(50, id=np.arange(50), notes=["a", "b"] * 25)
+    assert names(from_tables(sites, sites, variables=["id", "lat", "down"], exclude=["down"])[0]) == ["id", "lat"]
+    with pytest.raises(InputError, match=r"no column 'rain'.*--exclude.*across"):
+        from_tables(sites, sites, exclude=["rain"])
+    with pytest.raises(InputError, match="--categorical 'notes'"):
+        from_tables(sites, sites, variables=["notes"])
+    with pytest.raises(InputError, match=r"r\.csv lacks down"):
+        from_tables(sites.drop(columns="down"), sites)
+    with pytest.raises(InputError, match="no column that can be a variable"):
+        from_tables(sites, sites[["lon", "lat"]])
+
+
+@pytest.mark.parametrize("cells", [["1", "2", "about 3"], ["1 mm", "2 mm", "3 mm"], ["1%", "2%", "3%"]])
+def test_a_column_of_spoilt_numbers_is_an_error_and_not_left_out(from_tables, cells):
+    with pytest.raises(InputError, match="in the column 'rain' is not a number"):
+        from_tables(scattered(3, rain=1), scattered(3, rain=cells))
+
+
+def test_missing_values(from_tables):
+    records = scattered(5, rain=[1, -9999, None, -1, -3.4e38])
+    study, told = from_tables(records, scattered(50, rain=[-9999.0, *range(49)]), nodata=-1)
+    assert statuses(study) == ["kept", *["no-data"] * 4]
+    assert len(study.background) == 49 and "1 background point dropped as no-data: no value in rain" in told
+    study, told = from_tables(
+        records, scattered(50, rain=[-999, *range(49)], snow=[-32768, *range(49)]), exclude=["snow"]
+    )
+    assert len(study.background) == 50 and "--nodata -999" in told
+
+
+def test_class_names_are_coded_alike_in_every_table(from_tables):
+    records, background = (
+        scattered(3, soil=["sand", "Peat ", "-9999"]),
+        scattered(4, soil=["clay", "peat", "NA", "None"]),
+    )
+    study, _ = from_tables(records, background, categorical=["soil"])
+    assert study.variables[2] == Variable("soil", True, ("clay", "None", "Peat", "sand"))
+    assert study.species[0].data.presences.values["soil"].tolist() == [3, 2]
+    assert study.background.values["soil"].tolist() == [0, 2, 1]
+    with pytest.raises(InputError, match="Use the same codes in both"):
+        from_tables(scattered(2, soil=[1, 2]), background, categorical=["soil"])
+
+
+@pytest.mark.parametrize("prefix", ["", "class "])
+def test_too_many_classes_are_refused(from_tables, prefix):
+    background = "x,y,soil\n" + "".join(f"1,1,{prefix}{code}\n" for code in range(1001))
+    with pytest.raises(InputError, match="1,001 classes"):
+        from_tables(background, background, categorical=["soil"])
+
+
+def test_geometry_without_rasters(from_tables):
+    degrees = scattered(20)
+    metres = degrees.assign(x=degrees.across * 1e3, y=degrees.down * 1e3).drop(columns=["lon", "lat"])
+    for sites, crs, expected in ((degrees, None, None), (metres, None, 0.001), (metres, "EPSG:2227", 0.0003048)):
+        geometry = from_tables(sites, sites, crs=crs)[0].species[0].data.geometry
+        assert geometry == Geometry(expected and pytest.approx(expected, rel=1e-5))
+    with pytest.raises(InputError, match="Give that system with --crs"):
+        from_tables(degrees, metres)
+
+
+def test_a_made_up_landscape_may_have_a_site_at_its_origin(from_tables):
+    sites = "x,y,v\n0,0,1\n0,1,2\n1,0,3\n"
+    study, _ = from_tables(sites, sites)
+    assert (statuses(study), len(study.background)) == (["kept"] * 3, 3)
+
+
+def test_a_constant_layer_leaves_no_trace(tmp_path, layers):
+    folder, path = save_layers(tmp_path / "env"), save(tmp_path / "r.csv", scattered(30))
+    save_layer(folder / "mask.tif", np.where(np.eye(10), np.nan, 1))
+    (study, told), (clean, _) = (prepared(path, layers=each, background_size=99) for each in (folder, layers))
+    assert "mask is constant" in told and "--study-area" in told and "overlap" not in told
+    assert (names(study), study.layers.grid, statuses(study)) == (names(clean), clean.layers.grid, statuses(clean))
+    assert np.array_equal(study.background.places, clean.background.places)
+
+
+def test_identical_layers_and_likely_classes_are_pointed_out(tmp_path):
+    for name in ("one", "two"):
+        save_layer(tmp_path / f"env/{name}.tif", np.arange(ROWS * COLUMNS).reshape(ROWS, COLUMNS) % 4)
+    path = save(tmp_path / "r.csv", scattered(30))
+    told = prepared(path, layers=tmp_path / "env", categorical=["two"])[1]
+    assert "one and two are identical" in told and "--categorical one" in told and "--categorical two" not in told
+
+
+def test_area_weights_apply_only_to_drawn_cells(tmp_path, layers):
+    path = save(tmp_path / "r.csv", scattered(30, species=list("abc") * 10))
+    data = prepared(path, layers=layers, bias="approx-factor")[0].species[0].data
+    for sites in (data.background, data.presences):
+        assert sites.area / np.cos(np.radians(sites.y)) == pytest.approx(12_320, rel=0.003)
+    assert data.target_group.area is None
+    for option in ({"area_weights": False}, {"background": save(tmp_path / "b.csv", scattered(99, across=-1))}):
+        data = prepared(path, layers=layers, **option)[0].species[0].data
+        assert data.background.area is None and data.presences.area is None
+    assert (len(data.background), data.background.values["across"].min()) == (99, 0)
+
+
+def test_ordinary_tables_import_nothing_heavy(tmp_path):
+    path = save(tmp_path / "r.csv", scattered(30, species="São João").to_csv().encode("cp1252"))
+    script = (
+        "import sys; from maxent_sdm.study.study import Settings, prepare; "
+        "prepare(Settings(occurrences=sys.argv[1], background=sys.argv[1])); print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)
+    assert not {"pandas", "scipy", "rasterio", "charset_normalizer"} & set(done.stdout.split())
