@@ -10,8 +10,8 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.areas import cell_areas_km2
 from maxent_sdm.layers.cells import Cells, draw_background
+from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.geotiff import MapFile, write_array
 from maxent_sdm.layers.stack import LayerStack, open_layers
 from maxent_sdm.maps.engine import Block, Put, batches, write_maps

@@ -45,7 +45,7 @@ class GridTarget:
     def write(self, orders: Sequence[Order], folder: Path, flags: Flags) -> Values:
         """Each map also stays in `folder` as <name>.tif, for the page."""
         # A decoded text grid stays open as long as its layer lives, and a run may have dozens of projections.
-        stack = copy.deepcopy(self.stack, {id(self.stack.told): self.stack.told}) if self.label else self.stack
+        stack = copy.deepcopy(self.stack, {id(self.stack.warned): self.stack.warned}) if self.label else self.stack
         sample: Values = {}
         for batch in batches(orders, lambda order: len(order.endings)):
             files = {

@@ -114,7 +114,7 @@ class Pages:
         return replace(report, maps={"suitability": self._surface(split.name, LARGE_SIDE)})
 
     def _surface(self, stem: str, side: int) -> Surface:
-        from maxent_sdm.layers.preview import read_preview
+        from maxent_sdm.layers.cells import read_preview
 
         return Surface(*read_preview(self.job.folder / f"{stem}.tif", side))
 

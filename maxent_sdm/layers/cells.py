@@ -1,7 +1,9 @@
-"""Values at chosen cells, and a random draw of cells."""
+"""The layers' values at some of their cells: chosen ones, evenly spaced ones for a picture, or a random draw."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import overload
 
 import numpy as np
@@ -9,8 +11,10 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.data.hashing import Hashes, scramble
+from maxent_sdm.layers.gdal import blaming, open_dataset, small_cache
+from maxent_sdm.layers.missing import MissingData, NodataRule
 from maxent_sdm.layers.reader import StackReader, reading
-from maxent_sdm.layers.stack import LayerStack
+from maxent_sdm.layers.stack import LayerStack, open_single
 from maxent_sdm.layers.study_area import StudyArea
 from maxent_sdm.progress import tracked
 
@@ -53,6 +57,34 @@ def read_cells(stack: LayerStack, rows: Integers, columns: Integers, *, jobs: in
         for _ in tracked(reader.map(fill, groups), "Reading layers", len(groups)):
             pass
     return values
+
+
+def read_preview(path: str | Path, longest_side: int) -> tuple[Floats, Grid]:
+    """Evenly spaced cells, with NaN where data are missing, and the coarser grid that they stand for.
+
+    Large maps that sdm wrote are read from their overviews, and any other raster is streamed.
+    """
+    stack = open_single(path, "A preview")
+    grid, layer = stack.grid, stack.layers[0]
+    step = max(max(grid.width, grid.height) / longest_side, 1)
+    height, width = (min(math.ceil(count / step), longest_side) for count in (grid.height, grid.width))
+    size = grid.cell_size[0] * grid.width / width, grid.cell_size[1] * grid.height / height
+    coarse = replace(grid, cell_size=size, width=width, height=height, crs_geometry=grid.geometry)
+    raster = layer.raster
+    if raster.decoder == "gdal" and not (raster.south_up or raster.east_first or layer.masked):
+        with small_cache(), blaming(layer.path), open_dataset(raster.address) as dataset:
+            if dataset.overviews(layer.band):
+                stored = dataset.read(layer.band, out_shape=(height, width)).view(layer.dtype)
+                valid = MissingData(layer, NodataRule(), stored.ravel).valid(stored)
+                return np.where(valid, stored.astype(np.float64) * layer.scale + layer.offset, np.nan), coarse
+    return _sampled(stack, height, width), coarse
+
+
+def _sampled(stack: LayerStack, height: int, width: int) -> Floats:
+    rows = ((np.arange(height) + 0.5) * stack.grid.height / height).astype(np.int64)
+    columns = ((np.arange(width) + 0.5) * stack.grid.width / width).astype(np.int64)
+    values = read_cells(stack, np.repeat(rows, width), np.tile(columns, height), jobs=1)
+    return values[stack.names[0]].reshape(height, width)
 
 
 @overload

@@ -17,7 +17,7 @@ from maxent_sdm.atomic import replacing
 from maxent_sdm.data.arrays import Mask
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.layers.gdal import GDAL_ERRORS, open_dataset, small_cache, transform_of
-from maxent_sdm.layers.windows import Tiling
+from maxent_sdm.layers.reader import Tiling
 from maxent_sdm.version import __version__
 
 NODATA = {"float32": -9999, "int32": -9999, "int16": -9999, "uint8": 255}

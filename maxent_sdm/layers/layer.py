@@ -11,7 +11,7 @@ from maxent_sdm.data.grid import Grid
 
 
 @dataclass(frozen=True)
-class Source:
+class Raster:
     """A raster dataset: a file, or one variable of a NetCDF file."""
 
     path: Path
@@ -29,7 +29,7 @@ class Source:
 @dataclass(frozen=True)
 class Layer:
     name: str
-    source: Source
+    raster: Raster
     band: int
     dtype: str
     nodata: float | None
@@ -44,7 +44,7 @@ class Layer:
 
     @property
     def path(self) -> Path:
-        return self.source.path
+        return self.raster.path
 
     @property
     def label(self) -> str:

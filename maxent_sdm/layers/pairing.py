@@ -64,8 +64,8 @@ def _without_futures(
     baseline: Catalog, scenarios: Iterable[Catalog], wanted: Mapping[str, Variable], rename: Mapping[str, str]
 ) -> Catalog:
     """A scenario's file may lie among the present layers, and its --rename must not displace one of them."""
-    futures = {(layer.source, layer.band) for catalog in scenarios for layer in catalog.layers}
-    renamed = [layer for layer in baseline.layers if layer.name in rename and (layer.source, layer.band) in futures]
+    futures = {(layer.raster, layer.band) for catalog in scenarios for layer in catalog.layers}
+    renamed = [layer for layer in baseline.layers if layer.name in rename and (layer.raster, layer.band) in futures]
     if not renamed:
         return baseline
     present = match_names(
@@ -117,8 +117,8 @@ def _describe_scenario(name: str, catalog: Catalog, wanted: Mapping[str, Variabl
     replaced = sorted(layer.name for layer in found)
     kept = sorted(wanted.keys() - set(replaced))
     note(f"Scenario {name} replaces {', '.join(replaced)}" + (f" and keeps {', '.join(kept)}." if kept else "."))
-    used = {(layer.source, layer.band) for layer in found}
-    unused = [layer.name for layer in catalog.layers if (layer.source, layer.band) not in used]
+    used = {(layer.raster, layer.band) for layer in found}
+    unused = [layer.name for layer in catalog.layers if (layer.raster, layer.band) not in used]
     if strangers := [each for each in unused if kept and bioclim_number(each) is None]:
         warn(
             f"Scenario {name} has layers that match no variable ({', '.join(strangers[:_NAMES_LISTED])}), while "

@@ -1,25 +1,28 @@
 """A pass over a stack of layers, window by window, on several threads."""
 
 import functools
+import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from maxent_sdm.data.grid import Window
+from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.common_grid import Shift
 from maxent_sdm.layers.gdal import gdal_settings, small_cache
-from maxent_sdm.layers.layer import Layer, Patch, Source
-from maxent_sdm.layers.resample import Resampler
-from maxent_sdm.layers.source_reader import SourceReader
-from maxent_sdm.layers.stack import LayerStack
-from maxent_sdm.layers.windows import kept_cached, tiling_of
+from maxent_sdm.layers.layer import Layer, Patch, Raster
+from maxent_sdm.layers.raster_reader import LARGEST_SQUARE, RasterReader, Resampler
+from maxent_sdm.layers.stack import LayerStack, Shift
 from maxent_sdm.notices import warn
 from maxent_sdm.settings.execution import Execution
+
+_MOST_CELLS = 2**18
+_MOST_VALUES = 2**22  # cells times layers
+_TILE = 256
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,30 +31,89 @@ _MOST_THREADS = 16  # past this they only wait for Python's lock
 _MOST_HANDLES = 96  # macOS lets a process open 256 files, and the outputs need their share
 
 
+@dataclass(frozen=True)
+class Tiling:
+    """How a grid is cut into windows, so that each stored block is decoded about once.
+
+    It depends on the files alone, never on the number of threads.
+    """
+
+    grid: Grid
+    height: int
+    width: int
+
+    def __len__(self) -> int:
+        return self.across * math.ceil(self.grid.height / self.height)
+
+    def __iter__(self) -> Iterator[Window]:
+        return map(self.window, range(len(self)))
+
+    @property
+    def across(self) -> int:
+        return math.ceil(self.grid.width / self.width)
+
+    @property
+    def tile(self) -> tuple[int, int]:
+        """The rows and columns of an output tile. Windows hold whole tiles, so each is compressed once."""
+        return min(self.height, _TILE), _TILE if self.grid.width > _TILE else _TILE // 2
+
+    def window(self, number: int) -> Window:
+        row, column = number // self.across * self.height, number % self.across * self.width
+        return Window(row, column, min(self.height, self.grid.height - row), min(self.width, self.grid.width - column))
+
+
+def _kept_cached(layer: Layer) -> bool:
+    """Whether a block spans so many windows, as a whole image in one strip does, that it must be kept decoded."""
+    return math.prod(layer.raster.block) > 4 * _MOST_CELLS
+
+
+def tiling_of(stack: LayerStack) -> Tiling:
+    """Squarish windows suit tiled files, and full-width bands suit striped ones. The cheaper is taken."""
+    grid, cells = stack.grid, min(_MOST_CELLS, _MOST_VALUES // len(stack.layers))
+    blocks = [
+        layer.raster.block if stack.shifts[layer.name] else (LARGEST_SQUARE, LARGEST_SQUARE)
+        for layer in stack.layers
+        if not stack.shifts[layer.name] or (layer.raster.decoder == "gdal" and not _kept_cached(layer))
+    ]
+    shapes = [(rows, max(cells // rows // rows, 1) * rows) for rows in (_TILE, 2 * _TILE)]
+    shapes += [(rows, grid.width) for rows in (256, 128, 64, 32) if rows * grid.width <= 4 * cells]
+    shapes += [(16, grid.width), (4 * _TILE, 4 * _TILE)]
+
+    def cost(shape: tuple[int, int]) -> float:
+        rows, columns = min(shape[0], grid.height), min(shape[1], grid.width)
+        decodings = [
+            max(min(high, grid.height) / rows, 1) * max(min(wide, grid.width) / columns, 1) for high, wide in blocks
+        ]
+        memory = max(rows * columns / cells, 1)
+        return sum(decodings) / max(len(blocks), 1) + 0.05 * memory + 8 / shape[0] * (shape[0] < _TILE)
+
+    return Tiling(grid, *min(shapes, key=cost))
+
+
 class StackReader:
     def __init__(self, stack: LayerStack, threads: int) -> None:
         self.stack, self.tiling, self.threads = stack, tiling_of(stack), threads
-        by_source: dict[Source, list[Layer]] = {}
+        by_raster: dict[Raster, list[Layer]] = {}
         for layer in stack.layers:
-            by_source.setdefault(layer.source, []).append(layer)
-        handles = min(threads, max(_MOST_HANDLES // len(by_source), 1))
-        self._sources = [
-            SourceReader(layers, stack.nodata, (1 if kept_cached(layers[0]) else handles) * (number < _MOST_HANDLES))
-            for number, layers in enumerate(by_source.values())
+            by_raster.setdefault(layer.raster, []).append(layer)
+        handles = min(threads, max(_MOST_HANDLES // len(by_raster), 1))
+        self._rasters = [
+            RasterReader(layers, stack.nodata, (1 if _kept_cached(layers[0]) else handles) * (number < _MOST_HANDLES))
+            for number, layers in enumerate(by_raster.values())
         ]
         self._placements: list[Shift | Resampler] = [
-            stack.shifts[source.layers[0].name] or Resampler(source, stack.grid) for source in self._sources
+            stack.shifts[raster.layers[0].name] or Resampler(raster, stack.grid) for raster in self._rasters
         ]
-        self._source_of = {layer.name: at for at, source in enumerate(self._sources) for layer in source.layers}
+        self._raster_of = {layer.name: at for at, raster in enumerate(self._rasters) for layer in raster.layers}
         self._pool = ThreadPoolExecutor(threads)
 
     def read(self, window: Window) -> dict[str, Patch]:
         """Every layer over the window. Any thread may call it."""
-        return {name: patch for at in range(len(self._sources)) for name, patch in self._read(at, window).items()}
+        return {name: patch for at in range(len(self._rasters)) for name, patch in self._read(at, window).items()}
 
     def read_around(self, name: str, window: Window) -> tuple[Window, dict[str, Patch]] | None:
         """Every layer over the part of the window where this one has data, so that the sea is decoded only once."""
-        guide = self._source_of[name]
+        guide = self._raster_of[name]
         first = self._read(guide, window)
         rows = np.flatnonzero(first[name].valid.any(axis=1))
         if not len(rows):
@@ -60,18 +122,18 @@ class StackReader:
         (top, bottom), (left, right) = rows[[0, -1]].tolist(), columns[[0, -1]].tolist()
         part = Window(window.row + top, window.column + left, bottom + 1 - top, right + 1 - left)
         patches = {each: patch.cut(part.within(window)) for each, patch in first.items()}
-        for at in range(len(self._sources)):
+        for at in range(len(self._rasters)):
             if at != guide:
                 patches.update(self._read(at, part))
         return part, patches
 
     def _read(self, at: int, window: Window) -> dict[str, Patch]:
-        source, placement = self._sources[at], self._placements[at]
+        raster, placement = self._rasters[at], self._placements[at]
         if isinstance(placement, Resampler):
             found = placement.read(window)
         else:
-            found = source.read(Window(window.row + placement[0], window.column + placement[1], *window.shape))
-        return {layer.name: patch for layer, patch in zip(source.layers, found, strict=True)}
+            found = raster.read(Window(window.row + placement[0], window.column + placement[1], *window.shape))
+        return {layer.name: patch for layer, patch in zip(raster.layers, found, strict=True)}
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order, with only a few items under way at once."""
@@ -121,17 +183,17 @@ class StackReader:
 
     def close(self) -> None:
         self.stop()
-        for source in self._sources:
-            source.close()
-        found = {text for source in self._sources for missing in source.missing for text in missing.warnings}
-        for text in sorted(found - self.stack.told):
+        for raster in self._rasters:
+            raster.close()
+        found = {text for raster in self._rasters for missing in raster.missing for text in missing.warnings}
+        for text in sorted(found - self.stack.warned):
             warn(text)
-        self.stack.told.update(found)
+        self.stack.warned.update(found)
 
 
 def _bytes_kept_cached(layer: Layer) -> int:
     """A row of its blocks, in the one handle that it gets."""
-    return kept_cached(layer) * layer.source.block[0] * layer.source.grid.width * np.dtype(layer.dtype).itemsize
+    return _kept_cached(layer) * layer.raster.block[0] * layer.raster.grid.width * np.dtype(layer.dtype).itemsize
 
 
 @contextmanager

@@ -1,18 +1,27 @@
-"""Named layers on one grid."""
+"""Named layers on one grid, and where each of them lies on it."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from maxent_sdm.data.grid import Grid
+import numpy as np
+
+from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.layers.catalog import Catalog, Paths, find_layers
-from maxent_sdm.layers.common_grid import Shift, common_grid
-from maxent_sdm.layers.crs import geometry_of, parse_crs
-from maxent_sdm.layers.describe import stem_of
+from maxent_sdm.layers.catalog import Catalog, Paths, find_layers, stem_of
+from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.missing import NodataRule, applies_to
-from maxent_sdm.notices import warn
+from maxent_sdm.notices import note, warn
+
+Shift = tuple[int, int]
+"""What to add to a row and column of the common grid to get the layer's own."""
+
+# What counts as rounding, in cells: at the origin, and accumulated over the whole grid.
+_ORIGIN_SLACK = 0.05
+_DRIFT_SLACK = 0.25
+_NAMES_LISTED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +33,7 @@ class LayerStack:
     """Sorted by name."""
     shifts: Mapping[str, Shift | None]
     nodata: NodataRule = NodataRule()  # noqa: RUF009  (frozen)
-    told: set[str] = field(default_factory=set)
+    warned: set[str] = field(default_factory=set)
     """Warnings already given, so that a second pass over the layers does not repeat them."""
 
     @property
@@ -33,7 +42,7 @@ class LayerStack:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        files = (file for layer in self.layers for file in layer.source.files if not file.is_dir())
+        files = (file for layer in self.layers for file in layer.raster.files if not file.is_dir())
         return tuple(dict.fromkeys(files))
 
     def using(self, names: Collection[str]) -> "LayerStack":
@@ -108,6 +117,115 @@ def stack_of(layers: Sequence[Layer], nodata: float | None, align: Layer | None)
             )
     if nodata is not None and not any(applies_to(layer, nodata) for layer in ordered):
         warn(f"--nodata {nodata:g} has no effect on {ordered[0].path.parent}: each layer declares its own value.")
-    grid, shifts = common_grid(ordered, align)
+    grid, shifts = _common_grid(ordered, align)
     by_name = {layer.name: shift for layer, shift in zip(ordered, shifts, strict=True)}
     return LayerStack(grid, tuple(ordered), by_name, NodataRule.given(nodata))
+
+
+def _common_grid(layers: Sequence[Layer], align: Layer | None) -> tuple[Grid, list[Shift | None]]:
+    """The grid, and each layer's shift on it. A layer that must be resampled has None."""
+    grids = [layer.raster.grid for layer in layers]
+    reference = align.raster.grid if align else _usual_grid(grids)
+    if reference.crs is None:
+        stated = next((grid for grid in grids if grid.crs and _shift(grid, reference)), reference)
+        reference = replace(reference, crs=stated.crs, crs_geometry=stated.crs_geometry)
+    known = {grid: _shift(grid, reference) for grid in dict.fromkeys(grids)}
+    shifts = [known[grid] for grid in grids]
+    if resampled := [layer for layer, shift in zip(layers, shifts, strict=True) if shift is None]:
+        if align is None:
+            raise InputError(
+                f"The layers differ in cell size, cell edges or coordinate system:\n{_differences(layers)}\n"
+                f"Add --align LAYER, such as --align {layers[shifts.index(known[_usual_grid(grids)])].name}, "
+                "to resample the others onto that layer's grid."
+            )
+        _check_resampling(resampled, align, reference)
+        note(f"Resampling {_names(resampled)} onto the grid of {align.name}.")
+    shared = _overlap(layers, shifts, reference)
+    moved = [shift and (shift[0] + shared.row, shift[1] + shared.column) for shift in shifts]
+    return reference if shared == reference.whole else reference.part(shared), moved
+
+
+def _usual_grid(grids: Sequence[Grid]) -> Grid:
+    """The most frequent. A regional grid goes first, so that a global one is read around its seam to match."""
+    uses = Counter(grids)
+    return max(uses, key=lambda grid: (not grid.circles_globe, uses[grid], grid.crs is not None))
+
+
+def _shift(grid: Grid, reference: Grid) -> Shift | None:
+    """None unless the two grids have the same cells."""
+    for mine, theirs, count in zip(grid.cell_size, reference.cell_size, (grid.width, grid.height), strict=True):
+        if abs(mine / theirs - 1) > min(1e-3, _DRIFT_SLACK / count):
+            return None
+    if not _same_system(grid, reference):
+        return None
+    east = reference.west - grid.west
+    if reference.geometry.geographic:
+        between_middles = east + (reference.width - grid.width) * grid.cell_size[0] / 2
+        east -= 360 * round(between_middles / 360)
+    row, column = (grid.north - reference.north) / reference.cell_size[1], east / reference.cell_size[0]
+    if max(abs(row - round(row)), abs(column - round(column))) > _ORIGIN_SLACK:
+        return None
+    return round(row), round(column)
+
+
+def _same_system(grid: Grid, other: Grid) -> bool:
+    """Judged by whether points move, since one system has many spellings."""
+    if grid.crs is None or other.crs is None or grid.crs == other.crs:
+        return True
+    x, y = grid.centres(*(np.array([0.25, 0.5, 0.75]) * (count - 1) for count in (grid.height, grid.width)))
+    to_x, to_y = transform_points(x, y, grid.crs, other.crs)
+    east = (to_x - x + 180) % 360 - 180 if grid.geometry.geographic and other.geometry.geographic else to_x - x
+    return bool(np.all(np.hypot(east / grid.cell_size[0], (to_y - y) / grid.cell_size[1]) < _ORIGIN_SLACK))
+
+
+def _check_resampling(layers: Sequence[Layer], align: Layer, reference: Grid) -> None:
+    for layer in layers:
+        grid = layer.raster.grid
+        if (grid.crs is None or reference.crs is None) and grid.geometry.geographic != reference.geometry.geographic:
+            raise InputError(
+                f"{layer.label} cannot be aligned with {align.name}: one is in degrees and the other is not, and "
+                f"{(align if grid.crs else layer).path} does not state its coordinate system. "
+                "Give it a .prj file, or save it as a GeoTIFF with its coordinate system."
+            )
+
+
+def _overlap(layers: Sequence[Layer], shifts: Sequence[Shift | None], reference: Grid) -> Window:
+    shared, extents = reference.whole, set()
+    for layer, shift in zip(layers, shifts, strict=True):
+        if shift is None:
+            continue
+        grid = layer.raster.grid
+        extent = Window(-shift[0], 0 if grid.circles_globe else -shift[1], grid.height, grid.width)
+        extents.add(extent)
+        narrower = shared.overlap(extent)
+        if narrower is None:
+            raise InputError(
+                f"{layer.label} does not overlap the other layers:\n{_differences(layers)}\n"
+                "Use layers that cover the same region."
+            )
+        shared = narrower
+    if len(extents) > 1:
+        warn(
+            f"The layers have different extents, so only their overlap of {shared.width:,} × {shared.height:,} cells "
+            f"is used:\n{_differences(layers)}"
+        )
+    return shared
+
+
+def _names(layers: Sequence[Layer]) -> str:
+    more = f" and {len(layers) - _NAMES_LISTED} more" if len(layers) > _NAMES_LISTED else ""
+    return ", ".join(layer.name for layer in layers[:_NAMES_LISTED]) + more
+
+
+def _differences(layers: Sequence[Layer]) -> str:
+    groups: dict[tuple[str, ...], list[Layer]] = {}
+    names = {crs: crs_name(crs) for crs in {layer.raster.grid.crs for layer in layers}}
+    for layer in layers:
+        grid = layer.raster.grid
+        size = " × ".join(f"{side:.7g}" for side in dict.fromkeys(grid.cell_size))
+        bounds = ", ".join(f"{edge:.8g}" for edge in grid.bounds)
+        groups.setdefault((size, bounds, names[grid.crs]), []).append(layer)
+    table = [("cell size", "west, south, east, north", "coordinate system", "layers")]
+    table += [(key[0], key[1], key[2], _names(members)) for key, members in groups.items()]
+    widths = [max(len(row[column]) for row in table) for column in range(4)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

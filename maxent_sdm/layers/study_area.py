@@ -12,7 +12,6 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Mask
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers import limits
 from maxent_sdm.layers.catalog import is_raster_name
 from maxent_sdm.layers.crs import WGS84, geometry_of, transform_points
 from maxent_sdm.layers.missing import NodataRule
@@ -23,6 +22,7 @@ from maxent_sdm.notices import warn
 
 Bounds = tuple[float, float, float, float]
 
+_LARGEST_STUDY_AREA_BYTES = 2 * 2**30
 # How each kind of file starts. GDAL goes by content, and some other kinds make it use the network.
 _VECTOR_STARTS = {
     ".geojson": b"{",
@@ -199,9 +199,9 @@ def _read_polygons(path: Path) -> tuple[Polygons, str | None]:
 
 
 def _check_vector_file(path: Path) -> None:
-    if path.stat().st_size > limits.LARGEST_STUDY_AREA_BYTES:
+    if path.stat().st_size > _LARGEST_STUDY_AREA_BYTES:
         raise InputError(
-            f"{path} is over the limit of {limits.LARGEST_STUDY_AREA_BYTES >> 30} GB for a study area. Simplify it."
+            f"{path} is over the limit of {_LARGEST_STUDY_AREA_BYTES >> 30} GB for a study area. Simplify it."
         )
     expected = _VECTOR_STARTS[path.suffix.lower()]
     with path.open("rb") as file:
@@ -227,7 +227,7 @@ def _zipped_shapefile(path: Path) -> str:
                 genuine = first.read(4) == _VECTOR_STARTS[".shp"]
     except (zipfile.BadZipFile, zlib.error, IndexError, RuntimeError):  # the last, for a password
         members, shapefiles, genuine = [], [], False
-    small = sum(member.file_size for member in members) <= limits.LARGEST_STUDY_AREA_BYTES
+    small = sum(member.file_size for member in members) <= _LARGEST_STUDY_AREA_BYTES
     if not genuine or not small or len(shapefiles) != 1:
         raise InputError(f"{path} cannot be read as one zipped shapefile. Unzip it, and give the .shp file.")
     return f"/vsizip/{path}/{shapefiles[0]}"

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Mask
-from maxent_sdm.layers.areas import cell_areas_km2
+from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.maps.engine import Block
 from maxent_sdm.maps.plan import Plan, Threshold
 from maxent_sdm.model.model import Model

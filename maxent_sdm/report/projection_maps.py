@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.data.grid import Window
-from maxent_sdm.layers.preview import read_preview
+from maxent_sdm.layers.cells import read_preview
 from maxent_sdm.maps.results import ProjectionSummary, ScenarioSummary, SpeciesSummary
 from maxent_sdm.report.drawing import colour_scales, style
 from maxent_sdm.report.drawing.chart import Panel

@@ -9,9 +9,8 @@ from maxent_sdm import notices
 from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.areas import cell_areas_km2
 from maxent_sdm.layers.cells import Cells, draw_background, read_cells
-from maxent_sdm.layers.crs import transform_points
+from maxent_sdm.layers.crs import cell_areas_km2, transform_points
 from maxent_sdm.layers.stack import LayerStack, open_layers, stack_of
 from maxent_sdm.layers.study_area import StudyArea, open_study_area
 from maxent_sdm.records.placement import Frame, bring_into, check_placement
@@ -104,7 +103,7 @@ def _warn_of_averaged_classes(stack: LayerStack, sites: Sites) -> None:
     for layer in stack.layers:
         if stack.shifts[layer.name] is not None or layer.categorical:
             continue
-        step, own_crs = max(len(sites) // _SITES_TRIED, 1), layer.source.grid.crs
+        step, own_crs = max(len(sites) // _SITES_TRIED, 1), layer.raster.grid.crs
         x, y = sites.x[::step], sites.y[::step]
         if stack.grid.crs and own_crs:
             x, y = transform_points(x, y, stack.grid.crs, own_crs)

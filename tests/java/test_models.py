@@ -96,8 +96,8 @@ def test_no_data_in_the_bias_grid_leaves_the_background_but_not_the_map(maxent):
 
 def test_the_background_is_javas_reservoir_whatever_the_windows(layers, monkeypatch):
     from maxent_sdm.layers import reader
+    from maxent_sdm.layers.reader import Tiling
     from maxent_sdm.layers.stack import open_layers
-    from maxent_sdm.layers.windows import Tiling
 
     cells, random = np.flatnonzero(np.isfinite(layers["rain"])).tolist(), JavaRandom(0)
     expected = cells[:100]

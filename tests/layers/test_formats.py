@@ -14,7 +14,7 @@ from rasterio.transform import Affine
 from scipy.io import netcdf_file
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers import limits
+from maxent_sdm.layers import catalog
 from maxent_sdm.layers.stack import open_layers
 from tests.support.rasters import ascii_text, terrain, whole, write_mxe, write_raster
 
@@ -244,7 +244,7 @@ def test_size_limits(tmp_path, monkeypatch):
     assert open_layers(tmp_path / "worldclim.vrt").grid.width == 43_200
     with pytest.raises(InputError, match=r"vast\.vrt has 900,000 × 900,000 cells, over the limit"):
         open_layers(tmp_path)
-    monkeypatch.setattr(limits, "MOST_LAYERS", 2)
+    monkeypatch.setattr(catalog, "_MOST_LAYERS", 2)
     with pytest.raises(InputError, match="limit of 2 layers"):
         open_layers(write_raster(tmp_path / "three.tif", [VALUES] * 3))
 

@@ -9,9 +9,8 @@ from rasterio.warp import transform
 
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.areas import cell_areas_km2
 from maxent_sdm.layers.cells import read_cells
-from maxent_sdm.layers.crs import geometry_of, parse_crs, transform_points
+from maxent_sdm.layers.crs import cell_areas_km2, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.stack import open_layers
 from tests.support.rasters import ascii_text, placed, terrain, whole, write_raster
 

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from maxent_sdm.features.terms import Term
+from maxent_sdm.layers.cells import read_preview
 from maxent_sdm.layers.geotiff import MapFile
-from maxent_sdm.layers.preview import read_preview
+from maxent_sdm.layers.reader import tiling_of
 from maxent_sdm.layers.stack import open_layers
-from maxent_sdm.layers.windows import tiling_of
 from maxent_sdm.maps.engine import write_maps
 from maxent_sdm.maps.suitability import write_suitability
 from maxent_sdm.model.exponent import Exponent

@@ -9,8 +9,7 @@ from maxent_sdm.commands.fit.layout import MAP_FILE
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.data.sites import Sites
-from maxent_sdm.layers.cells import read_cells
-from maxent_sdm.layers.preview import read_preview
+from maxent_sdm.layers.cells import read_cells, read_preview
 from maxent_sdm.layers.stack import LayerStack, open_single
 from maxent_sdm.model.model import Model
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, lattice, window_around

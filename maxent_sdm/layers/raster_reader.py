@@ -1,23 +1,126 @@
-"""--align: a dataset read onto another grid."""
+"""Windows of one raster, from any number of threads: on its own grid, or resampled onto another (--align)."""
 
+import functools
 import math
+import queue
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+from rasterio import windows
 from rasterio.enums import Resampling
 from rasterio.errors import NotGeoreferencedWarning
+from rasterio.io import DatasetReader
+from rasterio.warp import reproject
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.layers.crs import transform_points
-from maxent_sdm.layers.gdal import WARNING_FILTERS, blaming, transform_of
-from maxent_sdm.layers.layer import Patch
-from maxent_sdm.layers.source_reader import SourceReader
+from maxent_sdm.layers.gdal import WARNING_FILTERS, blaming, open_dataset, transform_of
+from maxent_sdm.layers.layer import Layer, Patch
+from maxent_sdm.layers.missing import MissingData, NodataRule
+from maxent_sdm.layers.streamed_grids import decoded
+
+_SAMPLE_SPOTS, _SPOT_SIDE = 8, 128
 
 LARGEST_SQUARE = 256
-_SOURCE_SIDE = 1024  # about how many of the dataset's cells are held, each way, for one square
+_SOURCE_SIDE = 1024  # about how many of the raster's cells are held, each way, for one square
 _PLAIN_PLANE = "EPSG:3857"  # any system without a seam serves when both grids share theirs
+
+
+class RasterReader:
+    """With `handles` of 0, the file is opened for each read, for stacks of more files than may be open."""
+
+    def __init__(self, layers: Sequence[Layer], nodata: NodataRule, handles: int) -> None:
+        self.layers, self.raster = layers, layers[0].raster
+        self.missing = [MissingData(layer, nodata, functools.partial(self._sample, layer)) for layer in layers]
+        self._keeps_open = handles > 0
+        self._idle: queue.LifoQueue[DatasetReader | None] = queue.LifoQueue()
+        for _ in range(max(handles, 1)):
+            self._idle.put(None)
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            if (dataset := self._idle.get()) is not None:
+                dataset.close()
+
+    def read(self, window: Window) -> list[Patch]:
+        """A patch per layer. The window may reach past the grid, or around the globe."""
+        grid = self.raster.grid
+        if window.overlap(grid.whole) == window:
+            return self._inside(window)
+        patches = [
+            Patch(np.zeros(window.shape, layer.dtype), np.zeros(window.shape, bool), layer.scale, layer.offset)
+            for layer in self.layers
+        ]
+        for turn in (-grid.width, 0, grid.width) if grid.circles_globe else (0,):
+            turned = window._replace(column=window.column + turn)
+            if part := turned.overlap(grid.whole):
+                for patch, found in zip(patches, self._inside(part), strict=True):
+                    patch.stored[part.within(turned)], patch.valid[part.within(turned)] = found.stored, found.valid
+        return patches
+
+    def _inside(self, window: Window) -> list[Patch]:
+        patches = []
+        for layer, missing, stored in zip(self.layers, self.missing, self._stored(self.layers, window), strict=True):
+            valid = missing.valid(stored)
+            if layer.masked:
+                with self._dataset() as dataset:
+                    valid &= self._upright(dataset.read_masks(layer.band, window=self._in_file(window))) > 0
+            patches.append(Patch(stored, valid, layer.scale, layer.offset))
+        return patches
+
+    def _stored(self, layers: Sequence[Layer], window: Window) -> list[np.ndarray]:
+        if self.raster.decoder != "gdal":
+            return [decoded(layers[0]).read(window)] * len(layers)
+        with self._dataset() as dataset:
+            if len({layer.dtype for layer in layers}) == 1:  # together, as their cells may be interleaved
+                bands = dataset.read([layer.band for layer in layers], window=self._in_file(window))
+            else:
+                bands = [dataset.read(layer.band, window=self._in_file(window)) for layer in layers]
+        return [self._upright(band).view(layer.dtype) for layer, band in zip(layers, bands, strict=True)]
+
+    def _in_file(self, window: Window) -> windows.Window:
+        grid = self.raster.grid
+        row = grid.height - window.row - window.height if self.raster.south_up else window.row
+        column = grid.width - window.column - window.width if self.raster.east_first else window.column
+        return windows.Window(column, row, window.width, window.height)
+
+    def _upright(self, cells: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(cells[:: -1 if self.raster.south_up else 1, :: -1 if self.raster.east_first else 1])
+
+    @contextmanager
+    def _dataset(self) -> Iterator[DatasetReader]:
+        """A GDAL handle serves one thread at a time."""
+        dataset = self._idle.get()
+        try:
+            with blaming(self.raster.path):
+                if dataset is None:
+                    dataset = open_dataset(self.raster.address)
+                yield dataset
+        finally:
+            if dataset is not None and not self._keeps_open:
+                dataset.close()
+                dataset = None
+            self._idle.put(dataset)
+
+    def _sample(self, layer: Layer) -> np.ndarray:
+        """All of a small layer, or evenly spread squares of a large one."""
+        grid = self.raster.grid
+        spots = [
+            Window(row, column, height, width)
+            for row, height in _spread(grid.height)
+            for column, width in _spread(grid.width)
+        ]
+        return np.concatenate([self._stored([layer], spot)[0].ravel() for spot in spots])
+
+
+def _spread(cells: int) -> list[tuple[int, int]]:
+    if cells <= _SAMPLE_SPOTS * _SPOT_SIDE:
+        return [(0, cells)]
+    return [(int(start), _SPOT_SIDE) for start in np.linspace(0, cells - _SPOT_SIDE, _SAMPLE_SPOTS)]
 
 
 class Resampler:
@@ -26,8 +129,8 @@ class Resampler:
     Missing cells are found first, so that an undeclared -9999 is never averaged in.
     """
 
-    def __init__(self, reader: SourceReader, target: Grid) -> None:
-        self._reader, self._source, self._target = reader, reader.source.grid, target
+    def __init__(self, reader: RasterReader, target: Grid) -> None:
+        self._reader, self._source, self._target = reader, reader.raster.grid, target
         self._reprojects = bool(self._source.crs and target.crs and self._source.crs != target.crs)
         self._fineness = self._source_cells_per_cell()
         side = _SOURCE_SIDE / max(self._fineness, 1)
@@ -54,7 +157,7 @@ class Resampler:
         return bands
 
     def _turns(self, square: Window) -> tuple[int, ...]:
-        """What may be added to the dataset's longitudes to bring it under the square."""
+        """What may be added to the raster's longitudes to bring it under the square."""
         if self._reprojects or not self._source.geometry.geographic:
             return (0,)
         if self._source.circles_globe:
@@ -62,13 +165,11 @@ class Resampler:
         return (0, -360, 360)
 
     def _warp(self, values: Floats, source: Grid, target: Grid, categorical: bool) -> Floats:
-        from rasterio.warp import reproject
-
         finer, coarser = (
             (Resampling.mode, Resampling.nearest) if categorical else (Resampling.average, Resampling.bilinear)
         )
         result = np.full((target.height, target.width), np.nan)
-        with blaming(self._reader.source.path), WARNING_FILTERS, warnings.catch_warnings():
+        with blaming(self._reader.raster.path), WARNING_FILTERS, warnings.catch_warnings():
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             reproject(
                 values,
@@ -104,7 +205,7 @@ class Resampler:
         return window.overlap(Window(-2, -rim, source.height + 4, source.width + 2 * rim))
 
     def _in_source(self, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
-        """Fractional rows and columns of the target, as those of the dataset."""
+        """Fractional rows and columns of the target, as those of the raster."""
         source, target = self._source, self._target
         x, y = target.west + columns * target.cell_size[0], target.north - rows * target.cell_size[1]
         if self._reprojects:
