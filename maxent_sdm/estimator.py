@@ -16,11 +16,11 @@ from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.evaluation import concerns, metrics
-from maxent_sdm.evaluation.describe import describe
 from maxent_sdm.evaluation.folds import spatial_partition
 from maxent_sdm.evaluation.procedure import Procedure
-from maxent_sdm.fitting.effort import estimate_effort, with_effort
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.evaluation.scoring import describe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import estimate_effort, with_effort
 from maxent_sdm.notices import warn
 from maxent_sdm.settings.combinations import changed_options, checked
 from maxent_sdm.settings.settings import Settings

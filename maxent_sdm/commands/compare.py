@@ -10,7 +10,7 @@ from maxent_sdm.commands.fit.species import RESULT_FILE, SpeciesResult, read_res
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.evaluation.significance import paired_t_test
+from maxent_sdm.evaluation.metrics import paired_t_test
 from maxent_sdm.notices import counted, note, warn
 from maxent_sdm.store.run_folder import read_json
 from maxent_sdm.tables.table import open_table

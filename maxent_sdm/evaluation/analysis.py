@@ -9,14 +9,13 @@ from maxent_sdm.data.hashing import seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation import concerns, refits
-from maxent_sdm.evaluation.cross_validation import METRICS, ROC_SHARES, Validation, cross_validate
-from maxent_sdm.evaluation.describe import describe
+from maxent_sdm.evaluation.cross_validation import METRICS, ROC_SHARES, Validation, cross_validate, null_p, null_scores
 from maxent_sdm.evaluation.effects import permutation_importance, response_curves
-from maxent_sdm.evaluation.null_models import null_p, null_scores
 from maxent_sdm.evaluation.procedure import Procedure
+from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.evaluation.tuning import with_aicc
-from maxent_sdm.fitting.effort import with_effort
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import with_effort
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import Spread
 from maxent_sdm.settings.settings import Settings

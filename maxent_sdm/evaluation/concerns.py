@@ -6,7 +6,7 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.cross_validation import Validation
 from maxent_sdm.evaluation.procedure import Outcome
 from maxent_sdm.fitting.bias import sampling_for
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import counted, note, warn
 from maxent_sdm.settings.settings import Settings

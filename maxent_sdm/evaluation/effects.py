@@ -9,7 +9,7 @@ from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation import metrics
-from maxent_sdm.evaluation.reference import Reference
+from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.model.model import Model
 from maxent_sdm.settings.choices import OWN_REFERENCE
 

@@ -12,9 +12,9 @@ from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
 from maxent_sdm.data.hashing import Hashes, fingerprints, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.reference import Reference
-from maxent_sdm.fitting.effort import estimate_effort, with_effort
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.evaluation.scoring import Reference
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import estimate_effort, with_effort
 from maxent_sdm.settings.settings import Settings
 
 _BLOCKS_PER_FOLD = 3

@@ -10,8 +10,8 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.folds import inner_folds
 from maxent_sdm.evaluation.selection import select_variables
 from maxent_sdm.evaluation.tuning import Tuning, tune
-from maxent_sdm.fitting.fit import fit_model
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import warn
 from maxent_sdm.settings.settings import Settings

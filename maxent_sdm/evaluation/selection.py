@@ -9,10 +9,9 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.effects import gain_losses
 from maxent_sdm.evaluation.folds import inner_folds
-from maxent_sdm.evaluation.metrics import correlations
-from maxent_sdm.evaluation.significance import beats_flat_model, simplest_good_enough
-from maxent_sdm.fitting.fit import fit_model
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.evaluation.metrics import beats_flat_model, correlations, simplest_good_enough
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import warn
 from maxent_sdm.settings.settings import Settings

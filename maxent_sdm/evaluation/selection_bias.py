@@ -13,11 +13,11 @@ from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.effects import effect_sizes
 from maxent_sdm.evaluation.folds import Partition, Splits, random_partition, spatial_partition
+from maxent_sdm.evaluation.metrics import paired_t_test
 from maxent_sdm.evaluation.procedure import Procedure, bootstrap
-from maxent_sdm.evaluation.reference import Reference
+from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.evaluation.selection import select_variables
-from maxent_sdm.evaluation.significance import paired_t_test
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.notices import collected
 from maxent_sdm.progress import Spread
 from maxent_sdm.settings.settings import Settings

@@ -9,10 +9,10 @@ import numpy as np
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.folds import Fold
-from maxent_sdm.evaluation.reference import Reference
-from maxent_sdm.evaluation.significance import beats_flat_model, shortfalls, simplest_good_enough, standard_errors
-from maxent_sdm.fitting.fit import fit_path
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.evaluation.metrics import beats_flat_model, shortfalls, simplest_good_enough, standard_errors
+from maxent_sdm.evaluation.scoring import Reference
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_path
 from maxent_sdm.model.model import Model
 from maxent_sdm.settings.choices import OWN_REFERENCE, parse_features
 

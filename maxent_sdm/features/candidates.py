@@ -1,16 +1,50 @@
-"""Every feature that one fit may use."""
+"""Every feature that one fit may use.
+
+They come in families, each of which gives all its expectations at once, without a points-by-features matrix. A
+variable is sorted once, so that cumulative sums give every threshold and hinge in a single pass.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, combinations
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Values
-from maxent_sdm.data.ranking import Ranking
 from maxent_sdm.data.sites import Variable
-from maxent_sdm.features.families import Family, Indicators, Knots, Polynomials
 from maxent_sdm.features.terms import Kind, Term
+
+_NARROWEST_HINGE = 1e-100
+
+Run = tuple[Kind, int]
+"""A number of consecutive candidates of one kind."""
+
+# Values this close, relative to their size, differ only by rounding, and no knot fits between them.
+_SAME_VALUE = 1e-12
+
+
+class Ranking(NamedTuple):
+    """A variable's distinct values in order, so that a shared background is sorted only once."""
+
+    levels: Floats
+    level_of: Integers
+    """For each point, the position of its value among the levels."""
+
+    @classmethod
+    def of(cls, values: Floats) -> "Ranking":
+        return cls(*np.unique(values, return_inverse=True))
+
+    def followed_by(self, values: Floats) -> "Ranking":
+        """With more points, which are merged in without sorting the others again."""
+        levels, level_of = self
+        if not len(levels):
+            return Ranking.of(values)
+        unknown = levels[np.searchsorted(levels, values).clip(max=len(levels) - 1)] != values
+        if unknown.any():
+            merged = np.sort(np.concatenate([levels, Ranking.of(values[unknown]).levels]), kind="stable")
+            levels, level_of = merged, np.searchsorted(merged, levels)[level_of]
+        return Ranking(levels, np.concatenate([level_of, np.searchsorted(levels, values)]))
 
 
 class Candidates:
@@ -62,3 +96,180 @@ class Candidates:
         """Each candidate's number by its kind; zero for a kind that is not given."""
         by_run = np.array([numbers.get(kind, 0.0) for kind, _ in self._runs], float)
         return np.repeat(by_run, np.array([count for _, count in self._runs], int))
+
+
+class Polynomials:
+    """Linear, quadratic and product features of the continuous variables."""
+
+    def __init__(self, values: Values, names: Sequence[str], classes: Collection[str]) -> None:
+        self._values = np.array([values[name] for name in names])
+        self._centres = self._values.mean(axis=1)
+        # Sums of centred values lose no digits when a variable is far from zero, such as a temperature in kelvin.
+        self._centred = self._values - self._centres[:, None]
+        every = range(len(names))
+        factors: dict[Kind, Sequence[tuple[int, ...]]] = {
+            "linear": [(i,) for i in every],
+            "quadratic": [(i, i) for i in every],
+            "product": list(combinations(every, 2)) if "product" in classes else [],
+        }
+        self._terms: list[Term] = []
+        self._factors: list[tuple[int, ...]] = []
+        self.runs: list[Run] = []
+        for kind in (kind for kind in factors if kind in classes):
+            before = len(self._terms)
+            for which in factors[kind]:
+                column = self._unscaled(self._values, which)
+                low, high = float(column.min()), float(column.max())
+                if high - low > 1e-10 * max(abs(low), abs(high)):
+                    other = names[which[1]] if kind == "product" else None
+                    self._terms.append(Term(kind, names[which[0]], low, high, other=other))
+                    self._factors.append(which)
+            self.runs.append((kind, len(self._terms) - before))
+        self._low = np.array([term.low for term in self._terms])
+        self._width = np.array([term.high - term.low for term in self._terms])
+        self._linear = sum(len(which) == 1 for which in self._factors)
+        self._first = np.array([which[0] for which in self._factors], int)
+        self._second = np.array([which[1] for which in self._factors[self._linear :]], int)
+        self._squares = None if "product" in classes else self._centred**2
+
+    def expectations(self, weights: Floats) -> Floats:
+        total, sums = weights.sum(), self._centred @ weights
+        i, j, centres = self._first[self._linear :], self._second, self._centres
+        centred, at_centre = sums[self._first], centres[self._first]
+        if len(j):
+            if self._squares is None:
+                cross = ((self._centred * weights) @ self._centred.T)[i, j]
+            else:
+                cross = (self._squares @ weights)[i]
+            centred[self._linear :] = cross + centres[i] * sums[j] + centres[j] * sums[i]
+            at_centre[self._linear :] *= centres[j]
+        return (centred + total * (at_centre - self._low)) / self._width
+
+    def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
+        values = self._values[:, points]
+        parts = zip(self._factors, self._low, self._width, strict=True)
+        return np.array(
+            [((self._unscaled(values, which) - low) / width) ** power @ weights for which, low, width in parts]
+        )
+
+    def term(self, index: int) -> Term:
+        return self._terms[index]
+
+    @staticmethod
+    def _unscaled(values: Floats, which: tuple[int, ...]) -> Floats:
+        return values[which[0]] if len(which) == 1 else values[which[0]] * values[which[1]]
+
+
+class Knots:
+    """The hinges and thresholds of one continuous variable."""
+
+    def __init__(self, name: str, ranking: Ranking, presences: Integers, classes: Collection[str]) -> None:
+        self._name, self._sorted = name, SortedVariable(ranking)
+        levels, knots = self._sorted.levels, self._sorted.knots
+        self._hinges = len(knots) if "hinge" in classes else 0
+        self._per_rise, self._per_fall = _per_unit(levels[-1] - knots), _per_unit(knots - levels[0])
+        seen = self._sorted.level_of[presences]
+        # As in Maxent, a threshold must have presences on both sides.
+        self._steps = slice(int(seen.min()), int(seen.max())) if "threshold" in classes else slice(0, 0)
+        steps = self._steps.stop - self._steps.start
+        self.runs: list[Run] = [("hinge", self._hinges), ("reverse_hinge", self._hinges), ("threshold", steps)]
+
+    def expectations(self, weights: Floats) -> Floats:
+        return self._sums(totals(self._sorted.level_of, weights, len(self._sorted.levels)), 1)
+
+    def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
+        return self._sums(totals(self._sorted.level_of[points], weights, len(self._sorted.levels)), power)
+
+    def _sums(self, masses: Floats, power: int) -> Floats:
+        parts: list[Floats] = []
+        if self._hinges:
+            for sums, scale in ((excess_sums, self._per_rise), (shortfall_sums, self._per_fall)):
+                parts.append(sums(masses, self._sorted.half_gaps, power) * (scale if power == 1 else scale * scale))
+        if self._steps.stop > self._steps.start:
+            parts.append(mass_above(masses)[self._steps])
+        return np.concatenate(parts) if parts else np.empty(0)
+
+    def term(self, index: int) -> Term:
+        levels, knots = self._sorted.levels, self._sorted.knots
+        if index < self._hinges:
+            return Term("hinge", self._name, float(knots[index]), float(levels[-1]))
+        if index < 2 * self._hinges:
+            return Term("reverse_hinge", self._name, float(levels[0]), float(knots[index - self._hinges]))
+        knot = float(knots[self._steps.start + index - 2 * self._hinges])
+        return Term("threshold", self._name, knot, knot)
+
+
+def _per_unit(widths: Floats) -> Floats:
+    """Zero for a hinge too narrow to square, as in a decaying tail. Its sums vanish, so it never enters."""
+    return np.divide(1, widths, out=np.zeros(len(widths)), where=widths > _NARROWEST_HINGE)
+
+
+class Indicators:
+    """One feature for each class of a categorical variable that holds a presence."""
+
+    def __init__(self, name: str, ranking: Ranking, presences: Integers) -> None:
+        self._name = name
+        self._codes, self._class_of = ranking
+        self._fitted = (
+            np.flatnonzero(np.bincount(self._class_of[presences])) if len(self._codes) > 1 else np.empty(0, int)
+        )
+        self.runs: list[Run] = [("indicator", len(self._fitted))]
+
+    def expectations(self, weights: Floats) -> Floats:
+        return totals(self._class_of, weights, len(self._codes))[self._fitted]
+
+    def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
+        return totals(self._class_of[points], weights, len(self._codes))[self._fitted]
+
+    def term(self, index: int) -> Term:
+        code = float(self._codes[self._fitted[index]])
+        return Term("indicator", self._name, code, code)
+
+
+Family = Polynomials | Knots | Indicators
+
+
+class SortedVariable:
+    """The distinct values (`levels`) of a variable, with a knot midway between each two neighbours."""
+
+    def __init__(self, ranking: Ranking) -> None:
+        levels, self.level_of = ranking
+        distinct = np.diff(levels) > _SAME_VALUE * np.maximum(np.abs(levels[1:]), np.abs(levels[:-1]))
+        if not distinct.all():
+            self.level_of = np.concatenate([[0], np.cumsum(distinct)])[self.level_of]
+            levels = levels[np.concatenate([[True], distinct])]
+        self.levels = levels
+        self.knots = (levels[:-1] + levels[1:]) / 2
+        self.half_gaps = np.diff(levels) / 2
+
+
+def totals(groups: Integers, weights: Floats, count: int) -> Floats:
+    """The summed weight in each of `count` groups."""
+    return cast(Floats, np.bincount(groups, weights, count))
+
+
+def mass_above(masses: Floats) -> Floats:
+    """Σ mass over the levels above each knot."""
+    return masses[:0:-1].cumsum()[::-1]
+
+
+def shortfall_sums(masses: Floats, half_gaps: Floats, power: int) -> Floats:
+    """Σ mass·(knot − level)^power over the levels below each knot, for power 1 or 2.
+
+    Only non-negative amounts are added, so the sums stay accurate for a knot next to the end of the range.
+    """
+    step = masses[:-1].cumsum()
+    step *= half_gaps
+    first = step.cumsum()
+    first += first - step
+    if power == 1:
+        return first
+    # Half a gap takes the squared sum from a level to its knot, and another half takes it to the next level.
+    to_knot = half_gaps * (2 * first - step)
+    to_level = half_gaps * (2 * first + step)
+    return np.cumsum(to_knot) + np.concatenate([[0.0], np.cumsum(to_level[:-1])])
+
+
+def excess_sums(masses: Floats, half_gaps: Floats, power: int) -> Floats:
+    """Σ mass·(level − knot)^power over the levels above each knot."""
+    return shortfall_sums(masses[::-1], half_gaps[::-1], power)[::-1]

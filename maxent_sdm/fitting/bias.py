@@ -1,18 +1,54 @@
-"""The four bias methods of Dudík, Schapire & Phillips (2005). The only file that branches on the method."""
+"""The sample space and its default distribution, under the four bias methods of Dudík, Schapire & Phillips (2005).
+
+This is the only file that branches on the method.
+"""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, Integers
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.features.candidates import Candidates
-from maxent_sdm.fitting import regularization
-from maxent_sdm.fitting.recipe import Recipe
-from maxent_sdm.fitting.sample_space import SampleSpace
+from maxent_sdm.features.candidates import Ranking
+from maxent_sdm.fitting.fitter import Recipe
 
 _LEAST_RELATIVE_EFFORT = 1e-40  # so that 1/s² stays finite
+
+
+@dataclass(frozen=True, eq=False)
+class SampleSpace:
+    """A set of sites with the presences added to it."""
+
+    sites: Sites
+    presences: Integers
+    """For each presence, a position among `sites` that has its values."""
+    original: Sites
+    """The first of `sites`, which other species and refits share."""
+
+    @classmethod
+    def of(cls, sites: Sites, presences: Sites, *, add_all: bool = False) -> "SampleSpace":
+        """Add the presences whose values no site has. As in Maxent, they are not compared with each other."""
+        positions = sites.positions_of(presences)
+        missing = np.flatnonzero((positions < 0) | add_all)
+        positions[missing] = len(sites) + np.arange(len(missing))
+        return cls(sites.followed_by(presences.take(missing)) if len(missing) else sites, positions, sites)
+
+    @property
+    def added(self) -> int:
+        return len(self.sites) - len(self.original)
+
+    def ranking(self, name: str) -> Ranking:
+        known = _rankings(self.original)
+        if name not in known:
+            known[name] = Ranking.of(self.original.values[name])
+        return known[name].followed_by(self.sites.values[name][len(self.original) :])
+
+
+@lru_cache(maxsize=2)  # a background and a target group; with buffers, every species has its own
+def _rankings(sites: Sites) -> dict[str, Ranking]:
+    return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,38 +112,3 @@ def _efforts(space: SampleSpace, presences: Sites, recipe: Recipe) -> tuple[Floa
     effort[space.presences] = np.maximum(effort[space.presences], least)
     mean, share = np.average(effort, weights=space.sites.weights), recipe.uniform_share
     return (1 - share) * effort / mean + share, (1 - share) * np.maximum(presences.effort, least) / mean + share
-
-
-class Intervals:
-    """The interval in which each candidate's expectation must lie. What does not depend on the penalty is kept."""
-
-    def __init__(self, candidates: Candidates, sampling: Sampling) -> None:
-        self._candidates, self._sampling = candidates, sampling
-        at = sampling.space.presences
-        self._count = count = len(at)
-        each = np.full(count, 1 / count)
-        self._shares = candidates.moments(at, each, 1)
-        inverse = np.ones(count) if sampling.inverse_effort is None else sampling.inverse_effort
-        self._means = self._shares if sampling.inverse_effort is None else candidates.moments(at, each * inverse, 1)
-        squares = candidates.moments(at, each * inverse**2, 2)
-        spreads = regularization.deviations(self._means, squares, count, sampling.inverse_effort_range[1] / 2)
-        self._spreads = regularization.with_hinge_floor(candidates, spreads, inverse.mean() / count**0.5)
-
-    def __call__(self, recipe: Recipe) -> tuple[Floats, Floats]:
-        """The centres and half-widths."""
-        per_deviation = regularization.widths_per_deviation(self._candidates, recipe, self._count)
-        centres = self._means
-        widths: Floats = per_deviation * self._spreads
-        if self._sampling.inverse_effort is not None:
-            centres, widths = self._debiased(self._sampling.inverse_effort, widths, per_deviation)
-        return centres, regularization.with_least_widths(self._candidates, widths, self._shares, recipe, self._count)
-
-    def _debiased(self, inverse: Floats, widths: Floats, per_deviation: Floats) -> tuple[Floats, Floats]:
-        """Algorithm 1 of the paper: bounds on the mean of f/s, divided by bounds on the mean of 1/s."""
-        least, most = self._sampling.inverse_effort_range
-        mean = inverse.mean(keepdims=True)
-        spread = regularization.deviations(mean, (inverse**2).mean(keepdims=True), self._count, (most - least) / 2)
-        lowest, highest = (np.clip(mean + sign * per_deviation * spread, least, most) for sign in (-1, 1))
-        low = np.clip(np.maximum(self._means - widths, 0) / highest, 0, 1)
-        high = np.clip(np.minimum(self._means + widths, most) / lowest, 0, 1)
-        return (low + high) / 2, (high - low) / 2

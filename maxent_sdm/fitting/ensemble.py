@@ -1,17 +1,39 @@
 """One fixed recipe of unlike maxent models, whose exponents are averaged. docs/ensemble.md gives the reasons."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from maxent_sdm.data.arrays import Floats, Integers, Values
 from maxent_sdm.data.hashing import generator
-from maxent_sdm.data.sites import TrainingData
-from maxent_sdm.fitting.fit import fit_model
-from maxent_sdm.fitting.recipe import Recipe
-from maxent_sdm.fitting.sample_space import SampleSpace
-from maxent_sdm.fitting.smooth import Smoothness, fit_smooth
+from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.features.terms import Shape, Term, Warp, Waves
+from maxent_sdm.fitting.bias import SampleSpace, sampling_for
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import calibrated_model, fit_model
+from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Model
 from maxent_sdm.model.scales import Calibration
+from maxent_sdm.solver.ridge import solve_ridge
+
+_BREAKS = 21
+_PRIOR_RECORDS = 5
+_RANK_SHARE = 0.5  # so that a variable's long tail does not squeeze the rest of it together
+_MOST_POINTS = 50_000  # these features are held as a matrix, so larger sets are sampled
+_CLASS_AMPLITUDE = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Smoothness:
+    shape: Shape
+    length: float
+    """The length scale, in standard deviations per variable: two random sites are about 1.4 apart."""
+    amplitude: float
+    """The prior standard deviation of the exponent."""
+    count: int
+    most_variables: int | None = None
+    """For waves that each follow only a few variables, as in an additive model."""
+
 
 _MIXED = 0.1
 
@@ -56,3 +78,112 @@ def _summary(models: list[Model], recipe: Recipe) -> FitSummary:
         violation=max(fit.violation for fit in fits),
         converged=all(fit.converged for fit in fits),
     )
+
+
+def fit_smooth(
+    data: TrainingData, recipe: Recipe, smoothness: Smoothness, random: "np.random.Generator"
+) -> Model | None:
+    """None when no continuous variable varies."""
+    sampling = sampling_for(data, recipe)
+    space, surveyed = sampling.space.sites, sampling_for(data, replace(recipe, uniform_share=0)).space.sites
+    continuous = [each.name for each in data.variables if not each.categorical]
+    if not (varying := [name for name in continuous if np.ptp(surveyed.values[name])]):
+        return None
+    waves = draw_features(surveyed, data.presences, varying, smoothness, random)
+    classes = [
+        Term("indicator", each.name, code, code, _CLASS_AMPLITUDE)
+        for each in data.variables
+        if each.categorical and smoothness.shape == "cosine"
+        for code in np.unique(space.values[each.name]).tolist()
+    ]
+    sizes = np.concatenate([waves.weights, [term.weight for term in classes]])
+
+    def features(values: Values) -> Floats:
+        columns = [waves.features(waves.warp(values)), *(term.feature(values) for term in classes)]
+        return np.column_stack([each.astype(np.float32, copy=False) for each in columns]) * sizes.astype(np.float32)
+
+    shares = np.ones(len(data.presences)) if sampling.inverse_effort is None else sampling.inverse_effort
+    shares = shares / shares.sum()
+    records, points = _sample(data.presences, random), _sample(space, random)
+    targets = np.average(features(data.presences.take(records).values), axis=0, weights=shares[records])
+    # The prior counts for one record among the effective number, 1/Σ shares².
+    strength = recipe.regularization * float(shares @ shares)
+    solution = solve_ridge(features(space.take(points).values), sampling.prior[points], targets, strength)
+    of_waves, of_classes = np.split(solution.weights * sizes, [len(waves.weights)])
+    terms = tuple(replace(term, weight=weight) for term, weight in zip(classes, of_classes.tolist(), strict=True))
+    exponent = Exponent(terms, {}, waves=replace(waves, weights=of_waves))
+    summary = FitSummary(
+        presences=len(data.presences),
+        background=len(space),
+        bias=recipe.bias,
+        features="smooth",
+        regularization=recipe.regularization,
+        gain=solution.gain,
+        unregularized_gain=solution.gain + solution.penalty,
+        iterations=solution.iterations,
+        violation=solution.violation,
+        converged=solution.converged,
+    )
+    return calibrated_model(data, sampling, exponent, exponent(space.values), summary)
+
+
+def _sample(sites: Sites, random: "np.random.Generator") -> Integers:
+    if len(sites) <= _MOST_POINTS:
+        return np.arange(len(sites))
+    return np.sort(random.choice(sites.canonical_order, _MOST_POINTS, replace=False))
+
+
+def draw_features(
+    sites: Sites, presences: Sites, names: list[str], smoothness: Smoothness, random: "np.random.Generator"
+) -> Waves:
+    """Features of the variables `names`, which vary over `sites`. Each weight is a prior standard deviation."""
+    if smoothness.shape == "bump":
+        warp = _stretched(_warp(sites, names, 0), np.full(len(names), 1 / (smoothness.length * len(names) ** 0.5)))
+        return _bumps(warp, presences, smoothness, random)
+    warp = _warp(sites, names, _RANK_SHARE)
+    warp = _stretched(warp, _relevance(warp(sites.values), warp(presences.values)) / smoothness.length)
+    count, width = smoothness.count, len(names)
+    followed = (
+        random.integers(1, min(smoothness.most_variables, width) + 1, (count, 1))
+        if smoothness.most_variables
+        else width
+    )
+    follows = random.random((count, width)).argsort(axis=1) < followed
+    frequencies = random.normal(size=(count, width)) * follows / np.sqrt(followed)
+    sizes = np.full(count, smoothness.amplitude * (2 / count) ** 0.5)
+    return Waves("cosine", warp, frequencies.round(4), random.uniform(0, 2 * np.pi, count).round(4), sizes)
+
+
+def _stretched(warp: Warp, factors: Floats) -> Warp:
+    return replace(
+        warp, scores=tuple((each * factor).round(6) for each, factor in zip(warp.scores, factors, strict=True))
+    )
+
+
+def _bumps(warp: Warp, presences: Sites, smoothness: Smoothness, random: "np.random.Generator") -> Waves:
+    centres = random.permutation(np.unique(warp(presences.values).round(4), axis=0))[: smoothness.count]
+    bumps = Waves("bump", warp, centres, -(centres**2).sum(axis=1) / 2, np.ones(len(centres)))
+    size = smoothness.amplitude / np.sqrt((bumps.features(centres) ** 2).sum(axis=1, dtype=float).mean())
+    return replace(bumps, weights=np.full(len(centres), size))
+
+
+def _warp(sites: Sites, names: list[str], rank_share: float) -> Warp:
+    """A blend of each variable's standard score and its standardised rank."""
+    breaks, scores = [], []
+    for name in names:
+        values = np.sort(sites.values[name])
+        points = np.unique(values[np.linspace(0, len(values) - 1, _BREAKS).round().astype(int)])
+        ranks = (np.searchsorted(values, points, "left") + np.searchsorted(values, points, "right")) / (2 * len(values))
+        breaks.append(points)
+        scores.append((1 - rank_share) * (points - values.mean()) / values.std() + rank_share * (ranks - 0.5) * 12**0.5)
+    return Warp(tuple(names), tuple(breaks), tuple(scores))
+
+
+def _relevance(sites: Floats, presences: Floats) -> Floats:
+    """Above 1 for a variable on which the presences stand out from the sites more than usual, in mean or spread."""
+    count, variance = len(presences), sites.var(axis=0)
+    ratio = (count * presences.var(axis=0) / variance + _PRIOR_RECORDS) / (count + _PRIOR_RECORDS)
+    divergence = (ratio - 1 - np.log(ratio) + (presences.mean(axis=0) - sites.mean(axis=0)) ** 2 / variance) / 2
+    # Sampling noise alone gives a divergence of about 1/count, so with few records all variables count alike.
+    relevance = (divergence + 2 / count) ** 0.25
+    return relevance / np.sqrt((relevance**2).mean())

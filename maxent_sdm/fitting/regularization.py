@@ -8,7 +8,8 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.features.candidates import Candidates
 from maxent_sdm.features.terms import Kind
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.bias import Sampling
+from maxent_sdm.fitting.fitter import Recipe
 
 # Constants by number of presences, from Phillips & Dudík (2008) as Maxent 3.4 uses them.
 _TABLES = {
@@ -20,6 +21,41 @@ _TABLES = {
     "hinge": {0: 0.5},
 }
 _LEAST_WIDTH = 0.001
+
+
+class Intervals:
+    """The interval in which each candidate's expectation must lie. What does not depend on the penalty is kept."""
+
+    def __init__(self, candidates: Candidates, sampling: Sampling) -> None:
+        self._candidates, self._sampling = candidates, sampling
+        at = sampling.space.presences
+        self._count = count = len(at)
+        each = np.full(count, 1 / count)
+        self._shares = candidates.moments(at, each, 1)
+        inverse = np.ones(count) if sampling.inverse_effort is None else sampling.inverse_effort
+        self._means = self._shares if sampling.inverse_effort is None else candidates.moments(at, each * inverse, 1)
+        squares = candidates.moments(at, each * inverse**2, 2)
+        spreads = deviations(self._means, squares, count, sampling.inverse_effort_range[1] / 2)
+        self._spreads = with_hinge_floor(candidates, spreads, inverse.mean() / count**0.5)
+
+    def __call__(self, recipe: Recipe) -> tuple[Floats, Floats]:
+        """The centres and half-widths."""
+        per_deviation = widths_per_deviation(self._candidates, recipe, self._count)
+        centres = self._means
+        widths: Floats = per_deviation * self._spreads
+        if self._sampling.inverse_effort is not None:
+            centres, widths = self._debiased(self._sampling.inverse_effort, widths, per_deviation)
+        return centres, with_least_widths(self._candidates, widths, self._shares, recipe, self._count)
+
+    def _debiased(self, inverse: Floats, widths: Floats, per_deviation: Floats) -> tuple[Floats, Floats]:
+        """Algorithm 1 of the paper: bounds on the mean of f/s, divided by bounds on the mean of 1/s."""
+        least, most = self._sampling.inverse_effort_range
+        mean = inverse.mean(keepdims=True)
+        spread = deviations(mean, (inverse**2).mean(keepdims=True), self._count, (most - least) / 2)
+        lowest, highest = (np.clip(mean + sign * per_deviation * spread, least, most) for sign in (-1, 1))
+        low = np.clip(np.maximum(self._means - widths, 0) / highest, 0, 1)
+        high = np.clip(np.minimum(self._means + widths, most) / lowest, 0, 1)
+        return (low + high) / 2, (high - low) / 2
 
 
 def default_constant(feature_class: str, classes: Collection[str], presences: int) -> float:

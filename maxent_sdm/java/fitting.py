@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.fitting.bias import sampling_for
-from maxent_sdm.fitting.fit import fit_model
-from maxent_sdm.fitting.recipe import Recipe
-from maxent_sdm.fitting.sample_space import SampleSpace
+from maxent_sdm.fitting.bias import SampleSpace, sampling_for
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.model.model import FitSummary, Model
 from maxent_sdm.model.scales import Calibration, log_weighted_sum

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask, Row
-from maxent_sdm.evaluation.describe import tenth_percentile
 from maxent_sdm.evaluation.metrics import Shares
+from maxent_sdm.evaluation.scoring import tenth_percentile
 from maxent_sdm.java.flags import RULES, TEST_RULES, Flags
 from maxent_sdm.java.statistics import binomial_probability
 from maxent_sdm.model.scales import Calibration

@@ -20,8 +20,7 @@ from maxent_sdm.java.prediction import Predictor
 from maxent_sdm.java.splits import Split
 from maxent_sdm.java.statistics import auc_deviation
 from maxent_sdm.java.tables import ModelTables
-from maxent_sdm.model.model import Model
-from maxent_sdm.model.profile import Profile
+from maxent_sdm.model.model import Model, Profile
 from maxent_sdm.notices import warn
 from maxent_sdm.store.lambdas import write_lambdas
 

@@ -8,8 +8,29 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.model.exponent import Exponent
-from maxent_sdm.model.profile import Profile
 from maxent_sdm.model.scales import Calibration
+
+_QUANTILES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A variable over the sample space, kept for novelty and for checks on units."""
+
+    low: float
+    high: float
+    sample: Floats
+    """Sorted values that each stand for an equal share of the points: all of them, or evenly spaced quantiles."""
+    classes: tuple[float, ...] = ()
+    """The codes seen, for a categorical variable."""
+
+    @classmethod
+    def of(cls, values: Floats, categorical: bool) -> "Profile":
+        ordered = np.sort(values)
+        count = min(len(ordered), _QUANTILES)
+        sample = ordered[((np.arange(count) + 0.5) * len(ordered) / count).astype(int)]
+        classes = tuple(np.unique(ordered).tolist()) if categorical else ()
+        return cls(float(ordered[0]), float(ordered[-1]), sample, classes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Values
 from maxent_sdm.data.sites import Variable
-from maxent_sdm.model.model import Model
-from maxent_sdm.model.profile import Profile
+from maxent_sdm.model.model import Model, Profile
 
 UNSEEN_CLASS = -100.0
 """The similarity of a class that training never saw, when its code lies among the others."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats
-from maxent_sdm.solver.gibbs import gibbs, log_shares
+from maxent_sdm.solver.lasso import gibbs, log_shares
 
 _TOLERANCE = 1e-5  # the features are float32
 _MOST_ITERATIONS = 100

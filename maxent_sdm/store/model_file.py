@@ -12,11 +12,9 @@ from maxent_sdm.atomic import write_text
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.features.terms import Kind, Term
-from maxent_sdm.features.waves import Shape, Warp, Waves
+from maxent_sdm.features.terms import Kind, Shape, Term, Warp, Waves
 from maxent_sdm.model.exponent import Exponent
-from maxent_sdm.model.model import FitSummary, Member, Model, TrainingSites
-from maxent_sdm.model.profile import Profile
+from maxent_sdm.model.model import FitSummary, Member, Model, Profile, TrainingSites
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.version import __version__
 

@@ -5,12 +5,12 @@ import pytest
 
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation.analysis import analyse
+from maxent_sdm.evaluation.metrics import simplest_good_enough
 from maxent_sdm.evaluation.procedure import Procedure
-from maxent_sdm.evaluation.reference import Reference
+from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.evaluation.selection_bias import measure_selection_bias
-from maxent_sdm.evaluation.significance import simplest_good_enough
-from maxent_sdm.fitting.fit import fit_model
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.notices import collected
 from maxent_sdm.settings.choices import PROTOCOLS
 from maxent_sdm.settings.settings import Settings
@@ -191,7 +191,7 @@ def test_a_spatial_third_does_not_take_the_other_blocks_for_empty(bias):
     ids=["nulls and replicates", "bootstrap", "split and importance", "ensemble"],
 )
 def test_no_random_draw_depends_on_the_order_of_the_rows(options, monkeypatch):
-    monkeypatch.setattr("maxent_sdm.fitting.smooth._MOST_POINTS", 300)
+    monkeypatch.setattr("maxent_sdm.fitting.ensemble._MOST_POINTS", 300)
     data, random = training(), np.random.default_rng(0)
     parts = {name: getattr(data, name) for name in ("presences", "background", "target_group")}
     shuffled = replace(data, **{name: sites.take(random.permutation(len(sites))) for name, sites in parts.items()})

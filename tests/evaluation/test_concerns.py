@@ -6,8 +6,8 @@ import pytest
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.analysis import analyse
-from maxent_sdm.fitting.fit import fit_model
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.notices import collected, warnings_in
 from maxent_sdm.settings.settings import Settings
 from tests.support.training import draw, training

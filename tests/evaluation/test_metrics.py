@@ -6,11 +6,11 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from maxent_sdm.evaluation import metrics
-from maxent_sdm.evaluation.describe import describe, find_thresholds
-from maxent_sdm.evaluation.significance import paired_t_test
+from maxent_sdm.evaluation.metrics import paired_t_test
+from maxent_sdm.evaluation.scoring import describe, find_thresholds
 from maxent_sdm.evaluation.survey import survey_scores
-from maxent_sdm.fitting.fit import fit_model
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_model
 from tests.support.training import training
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)

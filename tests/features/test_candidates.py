@@ -3,9 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maxent_sdm.data.ranking import Ranking
 from maxent_sdm.data.sites import Variable
-from maxent_sdm.features.candidates import Candidates
+from maxent_sdm.features.candidates import Candidates, Ranking
 from maxent_sdm.settings.choices import FEATURE_CLASSES
 from tests.support.dense import dense_features
 

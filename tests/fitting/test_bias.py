@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.fitting.effort import estimate_effort, with_effort
-from maxent_sdm.fitting.fit import fit_model
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import estimate_effort, fit_model, with_effort
 from maxent_sdm.fitting.regularization import default_constant
 from tests.support.training import draw, effort_of, suitability_of, training
 

@@ -7,7 +7,7 @@ import rasterio
 
 from maxent_sdm.evaluation.metrics import auc
 from maxent_sdm.fitting.ensemble import fit_ensemble
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.settings.choices import BIAS_METHODS
 from tests.support.training import draw, suitability_of, training
 

@@ -8,7 +8,7 @@ import pytest
 
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.metrics import auc
-from maxent_sdm.fitting.sample_space import SampleSpace
+from maxent_sdm.fitting.bias import SampleSpace
 from maxent_sdm.java.arguments import parse_arguments
 from maxent_sdm.java.importance import auc_drops, percentages
 from maxent_sdm.java.inputs import read_inputs

@@ -8,8 +8,7 @@ from maxent_sdm.data.names import folder_names
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.terms import Term
 from maxent_sdm.model.exponent import Exponent
-from maxent_sdm.model.model import FitSummary, Member, Model
-from maxent_sdm.model.profile import Profile
+from maxent_sdm.model.model import FitSummary, Member, Model, Profile
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.store.model_file import write_model
 

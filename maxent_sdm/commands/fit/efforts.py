@@ -8,8 +8,8 @@ from pathlib import Path
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.data.sites import TrainingData
-from maxent_sdm.fitting.effort import estimate_effort
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import estimate_effort
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import warn
 from maxent_sdm.settings.settings import Settings

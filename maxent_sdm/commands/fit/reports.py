@@ -14,8 +14,8 @@ from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import RunError
 from maxent_sdm.evaluation.analysis import species_seed
 from maxent_sdm.evaluation.procedure import Procedure
-from maxent_sdm.fitting.effort import with_effort
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import with_effort
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected
 from maxent_sdm.progress import Spread, tracked

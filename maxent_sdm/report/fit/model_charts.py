@@ -9,7 +9,7 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.evaluation.cross_validation import ROC_SHARES
 from maxent_sdm.evaluation.metrics import Shares, roc_curve
-from maxent_sdm.evaluation.reference import Reference
+from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.plots import Line, column

@@ -8,13 +8,13 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from maxent_sdm.features.candidates import Candidates
-from maxent_sdm.fitting.bias import Intervals, sampling_for
-from maxent_sdm.fitting.fit import fit_model, fit_path
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.bias import sampling_for
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_model, fit_path
+from maxent_sdm.fitting.regularization import Intervals
 from maxent_sdm.settings.choices import BIAS_METHODS, FEATURE_CLASSES, parse_features
-from maxent_sdm.solver.problem import Problem
+from maxent_sdm.solver.lasso import Problem, solve
 from maxent_sdm.solver.ridge import solve_ridge
-from maxent_sdm.solver.solve import solve
 from tests.support.dense import dense_features, dense_optimum, intervals
 from tests.support.training import training
 

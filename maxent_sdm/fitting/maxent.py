@@ -1,4 +1,4 @@
-"""One maxent model from training data."""
+"""One maxent model from training data: of a species, or of the sampling effort behind its target group."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,21 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.sites import TrainingData
+from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Candidates
-from maxent_sdm.fitting.bias import Intervals, Sampling, sampling_for
-from maxent_sdm.fitting.recipe import Recipe
+from maxent_sdm.fitting.bias import Sampling, sampling_for
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.regularization import Intervals
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.settings.choices import FEATURE_CLASSES
-from maxent_sdm.solver.problem import Problem
-from maxent_sdm.solver.solve import solve
+from maxent_sdm.solver.lasso import Problem, solve
+
+# At full weight the group's own sites flatten the estimate, and with none the fit can diverge.
+_ADDED_SHARE = 0.01
+_LEAST_LOG_EFFORT = -200.0  # an estimate is never exactly zero
 
 
 def fit_model(data: TrainingData, recipe: Recipe) -> Model:
-    """The model without a name, thresholds or profiles, which `evaluation.describe` adds."""
+    """The model without a name, thresholds or profiles, which `evaluation.scoring.describe` adds."""
     return next(fit_path(data, recipe, [recipe.regularization]))
 
 
@@ -70,3 +74,22 @@ def _classes_in_use(data: TrainingData, classes: Sequence[str]) -> str:
         {"indicator"} if True in kinds else set()
     )
     return ",".join(name for name in FEATURE_CLASSES if name in used)
+
+
+def estimate_effort(data: TrainingData, recipe: Recipe) -> Model:
+    """An uncorrected fit to the target group."""
+    group = data.target_group
+    if group is None or not len(group):
+        raise InputError("Estimating effort needs target-group records, and none is left. Check --target-group.")
+    background = data.background
+    if background.area is not None and group.area is None:
+        group = replace(group, area=np.full(len(group), background.area.mean()))
+    return fit_model(data.with_presences(group), replace(recipe, bias="none", most_added_share=_ADDED_SHARE))
+
+
+def with_effort(data: TrainingData, effort: Model) -> TrainingData:
+    def at(sites: Sites) -> Sites:
+        log_effort = effort.calibration.log_raw(effort.exponent(sites.values))
+        return replace(sites, effort=np.exp(np.maximum(log_effort, _LEAST_LOG_EFFORT)))
+
+    return replace(data, presences=at(data.presences), background=at(data.background))
