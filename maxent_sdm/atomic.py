@@ -1,7 +1,8 @@
-"""Files that appear whole or not at all."""
+"""Writing files so that they appear whole or not at all, and never replace an input or a result by accident."""
 
 import errno
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,8 +31,23 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """A hidden folder inside `folder`, for files that belong together. What `publish` has not moved out is removed."""
+    with tempfile.TemporaryDirectory(".sdm-staging", ".", folder, ignore_cleanup_errors=True) as staged:
+        yield Path(staged)
+
+
+def publish(staged: Path, names: Iterable[str], folder: Path) -> None:
+    """Move whole files from a `staging` folder into `folder`, in the order of their relative `names`."""
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        move_into_place(staged / name, folder / name)
+
+
 def move_into_place(whole: Path, path: Path) -> None:
-    """A GIS would show an earlier map's pyramids and statistics for the new one, so they are renamed."""
+    """Rename a finished file to `path`. Every result gets its name here."""
+    # A GIS would show an earlier map's pyramids and statistics for the new one.
     if path.suffix in _RASTERS:
         for sidecar in (path.with_name(path.name + ending) for ending in _SIDECARS):
             if sidecar.is_file():
@@ -45,17 +61,26 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", errors="replace", newline="")
 
 
-def check_output_file(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before any work, a single output file that would replace an input or an earlier result."""
+def check_output_file(
+    path: Path,
+    *,
+    overwrite: bool,
+    inputs: Iterable[Path] = (),
+    advice: str = "Choose another name, or add --overwrite to replace it.",
+) -> None:
+    """Refuse, before any work, an output file that would replace an input or an earlier result.
+
+    `advice` says what to do about an earlier result, for a command whose switch is not --overwrite.
+    """
     if path.is_dir():
         raise InputError(f"{path} is a folder, but this output is one file. Give a file name inside it.")
     check_parents(path)
     if not path.exists():
         return
     if any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"{path} is also an input, and inputs are never changed. Choose another name for the output.")
+        raise InputError(f"{path} is an input, and inputs are never changed. Choose another name for the output.")
     if not overwrite:
-        raise InputError(f"{path} already exists. Choose another name, or add --overwrite to replace it.")
+        raise InputError(f"{path} already exists. {advice}")
 
 
 def check_parents(path: Path) -> None:

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from maxent_sdm.atomic import check_output_file
+from maxent_sdm.tables.writer import write_rows
 from maxent_sdm.commands.fit.species import RESULT_FILE, SpeciesResult, read_result
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.names import name_key
@@ -22,8 +24,17 @@ _SURVEY_METRICS = ("auc", "test_gain", "boyce", "tss", "brier")
 Entry = TypeVar("Entry")
 
 
-def compare(first: Path, second: Path, species: Sequence[str] = ()) -> list[Row]:
-    """A row per metric (and for runs, per species), whose `difference` is the second minus the first."""
+def compare(
+    first: Path, second: Path, species: Sequence[str] = (), *, output: Path | None = None, overwrite: bool = False
+) -> list[Row]:
+    """Test whether two runs, or two tables from `sdm evaluate`, differ, and write the table to `output` if given.
+
+    Returns a row per metric (and for runs, per species), whose `difference` is the second minus the first.
+    """
+    if output is not None:
+        check_output_file(output, overwrite=overwrite, inputs=(first, second))
+    elif overwrite:
+        raise InputError("--overwrite has no effect without --output.")
     for path in (first, second):
         if not path.exists():
             raise InputError(f"{path} does not exist. Give two run folders, or two tables from sdm evaluate.")
@@ -34,6 +45,8 @@ def compare(first: Path, second: Path, species: Sequence[str] = ()) -> list[Row]
         warn(
             f"t and p are left empty for {', '.join(undefined)}: a test needs two or more pairs whose differences vary."
         )
+    if output is not None:
+        write_rows(output, rows)
     return rows
 
 

@@ -32,9 +32,9 @@ def export(
         )
     if drop_cap and not capped:
         raise InputError("--drop-cap has no effect: only --bias approx-factor gives a model a cap. Leave it out.")
-    with folder.writing(texts, [each.path for each in stored]):
+    with folder.writing(texts, [each.path for each in stored]) as destination:
         for name, text in texts.items():
-            write_text(folder.path / name, text)
+            write_text(destination / name, text)
     if capped:
         warn("The cap of approx-factor was dropped: Java Maxent will predict higher than sdm wherever it applied.")
     return [folder.path / name for name in texts]

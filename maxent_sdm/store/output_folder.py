@@ -41,8 +41,8 @@ class OutputFolder:
         *,
         clear_first: bool = False,
         summaries: Iterable[str] = (),
-    ) -> Iterator[None]:
-        """Hold the folder while the block writes any of `names` (relative, with forward slashes).
+    ) -> Iterator[Path]:
+        """Hold the folder while the block writes any of `names` (relative, with forward slashes) under the path given.
 
         Under `overwrite`, earlier results that are not among `names` go when the block ends well, so a failure loses
         nothing. With `clear_first` they all go at the start, so that a resumed run cannot take them for its own.
@@ -57,7 +57,7 @@ class OutputFolder:
                 self._remove(earlier if clear_first else earlier.intersection(summaries))
             self._record(claimed | earlier)
             try:
-                yield
+                yield self.path
                 if self._overwrite:
                     self._remove(earlier - claimed)
             finally:
