@@ -78,7 +78,9 @@ def check_output_file(
     if not path.exists():
         return
     if any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"{path} is an input, and inputs are never changed. Choose another name for the output.")
+        raise InputError(
+            f"{path} is an input, and sdm never writes to a file that is also an input. Choose another name."
+        )
     if not overwrite:
         raise InputError(f"{path} already exists. {advice}")
 

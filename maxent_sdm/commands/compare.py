@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 
 from maxent_sdm.atomic import check_output_file
-from maxent_sdm.tables.writer import write_rows
 from maxent_sdm.commands.fit.species import RESULT_FILE, SpeciesResult, read_result
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.names import name_key
@@ -16,6 +15,7 @@ from maxent_sdm.evaluation.metrics import paired_t_test
 from maxent_sdm.notices import counted, note, warn
 from maxent_sdm.store.run_folder import read_json
 from maxent_sdm.tables.table import open_table
+from maxent_sdm.tables.writer import write_rows
 
 # Log loss is left out: it depends on the background's size, and the gain carries the same information without.
 _FOLD_METRICS = ("auc", "gain", "boyce", "omission")
