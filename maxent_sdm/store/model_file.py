@@ -1,15 +1,21 @@
-"""model.json: a model as plain, versioned JSON. docs/outputs.md describes the format."""
+"""model.json: a model as plain, versioned JSON. docs/outputs.md describes the format.
+
+Each object in the file has a Struct here, whose fields are its entries in order. msgspec checks their types, and
+`__post_init__` what types cannot say. An entry that a later version adds gets the default `msgspec.UNSET`, so that
+earlier files open, and a model without it is written as before.
+"""
 
 import json
-import math
-from dataclasses import asdict
+import re
+import sys
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, Self
 
+import msgspec
 import numpy as np
+from msgspec import Meta, Struct
 
 from maxent_sdm.atomic import write_text
-from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.terms import Kind, Shape, Term, Warp, Waves
@@ -20,174 +26,59 @@ from maxent_sdm.version import __version__
 
 FORMAT_VERSION = 1
 LARGEST_MODEL_BYTES = 256 * 2**20
-_WAVE_ARRAYS = ("vectors", "offsets", "weights")
 
-Json = dict[str, Any]
+_FIX = "Use the model.json that sdm fit wrote, unedited, or fit the species again."
+# msgspec's terms, and ours for them.
+_PLAIN_WORDS = {
+    r"Object missing required field `(\w+)`": r"the entry '\1' is missing",
+    r"`float` [<>]= \S+": "a finite number",
+    r"^Expected": "expected",
+    r" - at `\$\.?(.*)`": r" at \1",
+}
+
+Number = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Numbers = Annotated[list[Number], Meta(min_length=1)]
 
 
 def write_model(path: Path, model: Model) -> None:
-    document = {"format_version": FORMAT_VERSION, "sdm_version": __version__, **_model_json(model)}
+    """Write an entry per line, so that the top of the file can be read by eye."""
+    entries = msgspec.to_builtins(_Model.of(model), enc_hook=lambda numpy_value: numpy_value.tolist())
+    document = {"format_version": FORMAT_VERSION, "sdm_version": __version__, **entries}
     lines = (f' "{key}": {json.dumps(value, ensure_ascii=False, allow_nan=False)}' for key, value in document.items())
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def read_model(path: Path) -> Model:
-    fix = "Use the model.json that sdm fit wrote, unedited, or fit the species again."
-    try:
-        if path.stat().st_size > LARGEST_MODEL_BYTES:
-            raise InputError(f"{path} is over the limit of {LARGEST_MODEL_BYTES >> 20} MB for a model. {fix}")
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: this is not whole JSON, so it is no model. {fix}") from error
-    except (UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not a model file. {fix}") from error
+    """Read a model of any version up to this one. A damaged file is an InputError that says where and why."""
+    document = _read_json(path)
     version = document.get("format_version") if isinstance(document, dict) else None
     if not isinstance(version, int) or version < 1:
-        raise InputError(f"{path} has no valid format_version, so it is not an sdm model. {fix}")
+        raise InputError(f"{path} has no valid format_version, so it is not an sdm model. {_FIX}")
     if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has format_version {version}, and this sdm ({__version__}) reads up to {FORMAT_VERSION}. "
             "Upgrade sdm to use it."
         )
     try:
-        return _model_from(document)
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError) as error:
-        cause = f"the entry {error} is missing" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{path} is damaged: {cause}. {fix}") from error
+        return msgspec.convert(document, _Model).build()
+    except (msgspec.ValidationError, RecursionError) as error:
+        cause = str(error)
+        for term, plain in _PLAIN_WORDS.items():
+            cause = re.sub(term, plain, cause)
+        raise InputError(f"{path} is damaged: {cause}. {_FIX}") from error
 
 
-def _model_json(model: Model) -> Json:
-    sites = model.training_sites
-    return {
-        "species": model.species,
-        "variables": [vars(variable) for variable in model.variables],
-        "summary": model.summary and asdict(model.summary),
-        "thresholds": dict(model.thresholds),
-        "members": [_member_json(member) for member in model.members],
-        "calibration": _calibration_json(model.calibration),
-        "profiles": {name: {**vars(each), "sample": _compact(each.sample)} for name, each in model.profiles.items()},
-        "training_sites": sites and {**vars(sites), "x": sites.x.tolist(), "y": sites.y.tolist()},
-        "nodata": model.nodata,
-        "replicates": [_model_json(replicate) for replicate in model.replicates],
-    }
-
-
-def _member_json(member: Member) -> Json:
-    exponent, waves = member.exponent, member.exponent.waves
-    return {
-        "share": member.share,
-        "terms": [{key: value for key, value in vars(term).items() if value is not None} for term in exponent.terms],
-        "ranges": dict(exponent.ranges),
-        "cap": exponent.cap,
-        "waves": waves and _waves_json(waves),
-        "calibration": _calibration_json(member.calibration),
-    }
-
-
-def _waves_json(waves: Waves) -> Json:
-    warp = zip(waves.variables, waves.warp.breaks, waves.warp.scores, strict=True)
-    return {
-        "shape": waves.shape,
-        "warp": [
-            {"variable": name, "breaks": breaks.tolist(), "scores": scores.tolist()} for name, breaks, scores in warp
-        ],
-        **{key: getattr(waves, key).tolist() for key in _WAVE_ARRAYS},
-    }
-
-
-def _calibration_json(calibration: Calibration) -> Json:
-    table = calibration.cumulative
-    return {**vars(calibration), "cumulative": table and [table[0].tolist(), table[1].round(8).tolist()]}
-
-
-def _compact(values: Floats) -> list[float]:
-    whole = np.abs(values).max() < 2**53 and np.array_equal(values, values.round())
-    return (values.astype(np.int64) if whole else values).tolist()
-
-
-def _model_from(document: Json) -> Model:
-    variables = tuple(
-        Variable(_text(each["name"]), bool(each["categorical"]), tuple(map(_text, each["labels"])))
-        for each in document["variables"]
-    )
-    names, sites, summary = {variable.name for variable in variables}, document["training_sites"], document["summary"]
-    model = Model(
-        species=_text(document["species"]),
-        variables=variables,
-        members=tuple(_member_from(each) for each in document["members"]),
-        calibration=_calibration_from(document["calibration"]),
-        summary=None if summary is None else FitSummary(**summary),
-        thresholds={rule: _number(value) for rule, value in document["thresholds"].items()},
-        profiles={name: _profile_from(each) for name, each in document["profiles"].items()},
-        training_sites=None if sites is None else _sites_from(sites),
-        replicates=tuple(_model_from(each) for each in document["replicates"]),
-        nodata=None if document.get("nodata") is None else _number(document["nodata"]),
-    )
-    _require(bool(variables and model.members), "it has no variables or no members")
-    used = {name for member in model.members for name in member.exponent.used}
-    unlisted = used.union(*(replicate.names for replicate in model.replicates)) - names
-    _require(not unlisted, f"it uses {', '.join(sorted(unlisted))}, which its variables do not list")
-    return model
-
-
-def _member_from(document: Json) -> Member:
-    cap, waves = document["cap"], document["waves"]
-    exponent = Exponent(
-        terms=tuple(_term_from(each) for each in document["terms"]),
-        ranges={name: _pair(limits) for name, limits in document["ranges"].items()},
-        cap=None if cap is None else _number(cap),
-        waves=None if waves is None else _waves_from(waves),
-    )
-    _require(all(low <= high for low, high in exponent.ranges.values()), "a variable's range runs backwards")
-    return Member(exponent, _calibration_from(document["calibration"]), _number(document["share"]))
-
-
-def _term_from(document: Json) -> Term:
-    kind = document["kind"]
-    _require(kind in get_args(Kind), f"{kind!r} is not a kind of feature")
-    low, high, weight = (_number(document[key]) for key in ("low", "high", "weight"))
-    _require(high > low or kind in ("threshold", "indicator"), f"a {kind} feature has an empty range")
-    return Term(
-        kind, _text(document["variable"]), low, high, weight, _text(document["other"]) if kind == "product" else None
-    )
-
-
-def _waves_from(document: Json) -> Waves:
-    maps = [_array([each["breaks"], each["scores"]]) for each in document["warp"]]
-    names = tuple(_text(each["variable"]) for each in document["warp"])
-    warp = Warp(names, tuple(each[0] for each in maps), tuple(each[1] for each in maps))
-    waves = Waves(document["shape"], warp, *(_array(document[key]) for key in _WAVE_ARRAYS))
-    _require(
-        waves.shape in get_args(Shape)
-        and waves.vectors.shape == (*waves.weights.shape, len(names)) == (*waves.offsets.shape, len(names))
-        and all((np.diff(breaks) > 0).all() for breaks in warp.breaks),
-        "its smooth features do not fit together",
-    )
-    return waves
-
-
-def _calibration_from(document: Json) -> Calibration:
-    cumulative = None
-    if document["cumulative"] is not None:
-        raw, share = _array(document["cumulative"])
-        cumulative = raw, share
-    return Calibration(
-        _number(document["log_normaliser"]), _number(document["entropy"]), int(document["points"]), cumulative
-    )
-
-
-def _sites_from(document: Json) -> TrainingSites:
-    x, y = _array([document["x"], document["y"]])
-    return TrainingSites(
-        x, y, _pair(document["cell_size"]), None if document.get("crs") is None else _text(document["crs"])
-    )
-
-
-def _profile_from(document: Json) -> Profile:
-    low, high = _number(document["low"]), _number(document["high"])
-    return Profile(low, high, _array(document["sample"]), tuple(map(_number, document["classes"])))
+def _read_json(path: Path) -> Any:
+    try:
+        if path.stat().st_size > LARGEST_MODEL_BYTES:
+            raise InputError(f"{path} is over the limit of {LARGEST_MODEL_BYTES >> 20} MB for a model. {_FIX}")
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: this is not whole JSON, so it is no model. {_FIX}") from error
+    except (UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not a model file. {_FIX}") from error
 
 
 def _require(holds: bool, cause: str) -> None:
@@ -195,23 +86,198 @@ def _require(holds: bool, cause: str) -> None:
         raise ValueError(cause)
 
 
-def _text(value: Any) -> str:
-    _require(isinstance(value, str), f"{value!r:.40} stands where text belongs")
-    return value
+class _Variable(Struct):
+    name: str
+    categorical: bool
+    labels: tuple[str, ...]
 
 
-def _number(value: Any) -> float:
-    if not isinstance(value, int | float) or not math.isfinite(value):
-        raise ValueError(f"{value!r:.40} stands where a finite number belongs")
-    return float(value)
+class _Term(Struct, omit_defaults=True):
+    kind: Kind
+    variable: str
+    low: Number
+    high: Number
+    weight: Number
+    other: str | None = None
+
+    def __post_init__(self) -> None:
+        is_step = self.kind in ("threshold", "indicator")
+        _require(is_step or self.high > self.low, f"a {self.kind} feature has an empty range")
+        _require((self.kind == "product") == (self.other is not None), "'other' must name a product's second variable")
+
+    def build(self) -> Term:
+        return Term(self.kind, self.variable, self.low, self.high, self.weight, self.other)
 
 
-def _pair(values: Any) -> tuple[float, float]:
-    first, second = map(_number, values)
-    return first, second
+class _Warp(Struct):
+    variable: str
+    breaks: Numbers
+    scores: Numbers
+
+    def __post_init__(self) -> None:
+        _require(len(self.breaks) == len(self.scores), "the breaks and scores differ in number")
+        _require(bool((np.diff(self.breaks) > 0).all()), "the breaks do not rise")
 
 
-def _array(values: Any) -> Floats:
-    array = np.array(values, np.float64)
-    _require(array.size > 0 and bool(np.isfinite(array).all()), "a list of numbers is empty or has a gap")
-    return array
+class _Waves(Struct):
+    shape: Shape
+    warp: list[_Warp]
+    vectors: list[Numbers]
+    offsets: Numbers
+    weights: Numbers
+
+    def __post_init__(self) -> None:
+        one_per_feature = len(self.vectors) == len(self.offsets) == len(self.weights)
+        one_per_variable = all(len(vector) == len(self.warp) for vector in self.vectors)
+        _require(one_per_feature and one_per_variable, "its smooth features do not fit together")
+
+    @classmethod
+    def of(cls, waves: Waves) -> Self:
+        by_variable = zip(waves.variables, waves.warp.breaks, waves.warp.scores, strict=True)
+        warp = [_Warp(name, breaks.tolist(), scores.tolist()) for name, breaks, scores in by_variable]
+        return cls(waves.shape, warp, waves.vectors.tolist(), waves.offsets.tolist(), waves.weights.tolist())
+
+    def build(self) -> Waves:
+        warp = Warp(
+            variables=tuple(each.variable for each in self.warp),
+            breaks=tuple(np.array(each.breaks) for each in self.warp),
+            scores=tuple(np.array(each.scores) for each in self.warp),
+        )
+        return Waves(self.shape, warp, np.array(self.vectors), np.array(self.offsets), np.array(self.weights))
+
+
+class _Calibration(Struct):
+    log_normaliser: Number
+    entropy: Number
+    points: int
+    cumulative: tuple[Numbers, Numbers] | None
+
+    def __post_init__(self) -> None:
+        table = self.cumulative
+        _require(table is None or len(table[0]) == len(table[1]), "the two cumulative lists differ in length")
+
+    @classmethod
+    def of(cls, calibration: Calibration) -> Self:
+        table = calibration.cumulative
+        cumulative = None if table is None else (table[0].tolist(), table[1].round(8).tolist())
+        return cls(calibration.log_normaliser, calibration.entropy, calibration.points, cumulative)
+
+    def build(self) -> Calibration:
+        table = self.cumulative
+        cumulative = None if table is None else (np.array(table[0]), np.array(table[1]))
+        return Calibration(self.log_normaliser, self.entropy, self.points, cumulative)
+
+
+class _Member(Struct):
+    share: Number
+    terms: list[_Term]
+    ranges: dict[str, tuple[Number, Number]]
+    cap: Number | None
+    waves: _Waves | None
+    calibration: _Calibration
+
+    def __post_init__(self) -> None:
+        _require(all(low <= high for low, high in self.ranges.values()), "a variable's range runs backwards")
+
+    @classmethod
+    def of(cls, member: Member) -> Self:
+        exponent = member.exponent
+        return cls(
+            share=member.share,
+            terms=[_Term(**vars(term)) for term in exponent.terms],
+            ranges=dict(exponent.ranges),
+            cap=exponent.cap,
+            waves=None if exponent.waves is None else _Waves.of(exponent.waves),
+            calibration=_Calibration.of(member.calibration),
+        )
+
+    def build(self) -> Member:
+        waves = None if self.waves is None else self.waves.build()
+        exponent = Exponent(tuple(term.build() for term in self.terms), self.ranges, self.cap, waves)
+        return Member(exponent, self.calibration.build(), self.share)
+
+    @property
+    def used(self) -> set[str]:
+        names = {name for term in self.terms for name in (term.variable, term.other) if name is not None}
+        return names if self.waves is None else names | {each.variable for each in self.waves.warp}
+
+
+class _Profile(Struct):
+    low: Number
+    high: Number
+    sample: Numbers
+    classes: tuple[Number, ...]
+
+    @classmethod
+    def of(cls, profile: Profile) -> Self:
+        sample = profile.sample
+        whole = np.abs(sample).max() < 2**53 and np.array_equal(sample, sample.round())  # shorter without ".0"
+        return cls(profile.low, profile.high, (sample.astype(np.int64) if whole else sample).tolist(), profile.classes)
+
+    def build(self) -> Profile:
+        return Profile(self.low, self.high, np.array(self.sample), self.classes)
+
+
+class _TrainingSites(Struct):
+    x: Numbers
+    y: Numbers
+    cell_size: tuple[Number, Number]
+    crs: str | None = None
+
+    def __post_init__(self) -> None:
+        _require(len(self.x) == len(self.y), "x and y differ in length")
+
+    @classmethod
+    def of(cls, sites: TrainingSites) -> Self:
+        return cls(sites.x.tolist(), sites.y.tolist(), sites.cell_size, sites.crs)
+
+    def build(self) -> TrainingSites:
+        return TrainingSites(np.array(self.x), np.array(self.y), self.cell_size, self.crs)
+
+
+class _Model(Struct, kw_only=True):
+    species: str
+    variables: Annotated[list[_Variable], Meta(min_length=1)]
+    summary: FitSummary | None
+    thresholds: dict[str, Number]
+    members: Annotated[list[_Member], Meta(min_length=1)]
+    calibration: _Calibration
+    profiles: dict[str, _Profile]
+    training_sites: _TrainingSites | None
+    nodata: Number | None = None
+    replicates: "list[_Model]"
+
+    def __post_init__(self) -> None:
+        used = {name for member in self.members for name in member.used}
+        used |= {variable.name for replicate in self.replicates for variable in replicate.variables}
+        unlisted = used - {variable.name for variable in self.variables}
+        _require(not unlisted, f"it uses {', '.join(sorted(unlisted))}, which its variables do not list")
+
+    @classmethod
+    def of(cls, model: Model) -> "_Model":
+        return cls(
+            species=model.species,
+            variables=[_Variable(each.name, each.categorical, each.labels) for each in model.variables],
+            summary=model.summary,
+            thresholds=dict(model.thresholds),
+            members=[_Member.of(member) for member in model.members],
+            calibration=_Calibration.of(model.calibration),
+            profiles={name: _Profile.of(profile) for name, profile in model.profiles.items()},
+            training_sites=None if model.training_sites is None else _TrainingSites.of(model.training_sites),
+            nodata=model.nodata,
+            replicates=[cls.of(replicate) for replicate in model.replicates],
+        )
+
+    def build(self) -> Model:
+        return Model(
+            species=self.species,
+            variables=tuple(Variable(each.name, each.categorical, each.labels) for each in self.variables),
+            summary=self.summary,
+            thresholds=self.thresholds,
+            members=tuple(member.build() for member in self.members),
+            calibration=self.calibration.build(),
+            profiles={name: profile.build() for name, profile in self.profiles.items()},
+            training_sites=None if self.training_sites is None else self.training_sites.build(),
+            nodata=self.nodata,
+            replicates=tuple(replicate.build() for replicate in self.replicates),
+        )

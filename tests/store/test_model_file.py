@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -44,6 +45,14 @@ def test_a_model_comes_back_whole(saved, kind, tmp_path):
     assert (tmp_path / "again").read_bytes() == path.read_bytes()
 
 
+@pytest.mark.parametrize("name", ["ensemble", "run/Simulated_species"])
+def test_a_released_model_is_written_again_byte_for_byte(name, tmp_path, monkeypatch):
+    released = Path(__file__).parents[1] / "formats/v1" / name / "model.json"
+    monkeypatch.setattr(model_file, "__version__", json.loads(released.read_bytes())["sdm_version"])
+    write_model(tmp_path / "again", read_model(released))
+    assert (tmp_path / "again").read_bytes() == released.read_bytes()
+
+
 def test_the_documented_formulas_give_the_prediction(saved):
     model, path = saved["every feature"]
     document = json.loads(path.read_text(encoding="utf-8"))
@@ -70,6 +79,9 @@ def test_the_documented_formulas_give_the_prediction(saved):
         (lambda text: text.replace('"entropy"', '"e"'), "'entropy' is missing"),
         (lambda text: text.replace('"share": 1.0', '"share": NaN'), "finite number"),
         (lambda text: text.replace('"name": "heat"', '"name": "cold"'), "uses heat"),
+        (lambda text: text.replace('"share": 1.0', '"share": 1e999'), r"finite number at members\[0\]\.share"),
+        (lambda text: text.replace('"weight"', '"w"', 1), r"'weight' is missing at members\[0\]\.terms\[0\]"),
+        (lambda text: text.replace('"kind": "linear"', '"kind": "product"'), r"second variable at members\[0\]"),
     ],
 )
 def test_damage_is_named(saved, tmp_path, damage, named):
