@@ -1,15 +1,10 @@
 """`sdm maxent`."""
 
-import re
-
 import click
 
 from maxent_sdm.cli import console
-from maxent_sdm.errors import InputError
 from maxent_sdm.java.arguments import parse_arguments
 from maxent_sdm.java.flags import VERSION
-
-_OTHER_OPTIONS = " (Options that start with -- belong to sdm's other commands, such as sdm fit.)"
 
 
 # -h is Maxent's letter for hinge features.
@@ -34,15 +29,11 @@ def command(args: tuple[str, ...]) -> None:
         return
     if call.flags.verbose:
         console.LOGGER.setLevel("DEBUG")
-    try:
-        if call.projection:
-            from maxent_sdm.java.saved_model import project_saved_model
+    if call.projection:
+        from maxent_sdm.java.project import project_saved_model
 
-            project_saved_model(*call.projection, call.flags)
-        else:
-            from maxent_sdm.java.run import run_maxent
+        project_saved_model(*call.projection, call.flags)
+    else:
+        from maxent_sdm.java.run import run_maxent
 
-            run_maxent(call.flags, args)
-    except InputError as error:
-        # The readers are shared, and so is their advice.
-        raise InputError(f"{error}{_OTHER_OPTIONS if re.search(' --[a-z]', str(error)) else ''}") from error
+        run_maxent(call.flags, args)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -87,8 +88,6 @@ def _word(word: str) -> tuple[str, Value]:
 
 
 def _unknown(word: str) -> InputError:
-    from difflib import get_close_matches
-
     if word.startswith("density."):
         return InputError(f"Maxent's tool {word} is not supported. sdm maxent has density.MaxEnt and density.Project.")
     if word in ("-jar", "-cp", "-classpath"):
@@ -97,7 +96,10 @@ def _unknown(word: str) -> InputError:
     near = get_close_matches(
         word.lstrip("-").partition("=")[0].lower(), [*_DEFAULTS, *switches, "redoifexists"], 1, 0.7
     )
-    if near:
+    if word.startswith("--"):  # the readers are shared, so their advice may name such an option
+        advice = "Options that start with -- belong to sdm's other commands, such as sdm fit."
+        advice += f" Did you mean {near[0]}, without dashes?" if near else ""
+    elif near:
         advice = f"Did you mean {near[0]}{', without a dash' if word.startswith('-') else ''}?"
     elif word.startswith("-"):
         advice = "Give one letter after each dash."

@@ -1,19 +1,36 @@
-"""Maxent's flags as a recipe for sdm's fit."""
+"""One model as Maxent's flags ask for it: the fit, the ranking of its variables and the jackknife."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from maxent_sdm.data.sites import Sites, TrainingData
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
+from maxent_sdm.evaluation.concerns import heavy_records, unsurveyed_peak
+from maxent_sdm.evaluation.metrics import auc
 from maxent_sdm.fitting.bias import SampleSpace, sampling_for
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import fit_model
+from maxent_sdm.java.draws import JavaRandom, Split
 from maxent_sdm.java.flags import Flags
-from maxent_sdm.model.model import FitSummary, Model
+from maxent_sdm.java.predictions import Predictor
+from maxent_sdm.java.scores import Refit, Result, Scored
+from maxent_sdm.java.tables import write_model_tables, write_plot_data
+from maxent_sdm.model.model import FitSummary, Model, Profile
 from maxent_sdm.model.scales import Calibration, log_weighted_sum
-from maxent_sdm.notices import counted, warn
+from maxent_sdm.notices import Notice, collected, counted, warn
+from maxent_sdm.store.lambdas import write_lambdas
 
 _TRACE = 1e-8
 _MOST_ON_ADDED = 1e-4
+_PERMUTATION_SEED = 11111
+_NODES = 24
+_MOST_MESS_VALUES = 20_000
+_ROUNDING = 1e-9  # keeps in range the record that a threshold was taken from
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +47,50 @@ class Fit:
         return self.model.summary
 
 
-def recipe_for(flags: Flags, presences: int) -> Recipe:
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What the models of a batch share."""
+
+    flags: Flags
+    variables: tuple[Variable, ...]
+    background: Sites
+    folder: Path
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    split: Split
+    predictor: Predictor
+    result: Result
+    notices: Sequence[Notice]
+
+
+def fit_split(job: Job, split: Split) -> FittedModel:
+    """Fit one model and write its tables. Its grids and its page come later."""
+    flags, data = job.flags, TrainingData(job.variables, split.train, job.background)
+    with collected() as notices:
+        _require_features(data, flags)
+        whole = fit(split.name, data, flags)
+        _warn_of_concerns(whole)
+        scored = Scored(whole.model, whole.space, split, flags)
+        with_jackknife = flags.jackknife and len(data.names) > 1
+        with_curves = flags.responsecurves and flags.writeplotdata
+        alone = _refits(split, data, flags, only=True) if with_jackknife or with_curves else {}
+        result = _result(whole, scored, flags)
+        if with_jackknife:
+            without = _refits(split, data, flags, only=False)
+            result = replace(result, without=_gains(without), only=_gains(alone))
+    predictor = predictor_for(scored, whole.space, flags)
+    write_model_tables(job.folder, split, data, scored, flags)
+    exact = predictor.model.calibration.with_cumulative(scored.space, np.ones(len(scored.space)))
+    write_lambdas(job.folder / f"{split.name}.lambdas", replace(predictor.model, calibration=exact))
+    if with_curves:
+        single = {name: Predictor(each.model, flags) for name, each in alone.items()}
+        write_plot_data(job.folder, data, whole.space, predictor, single)
+    return FittedModel(split, predictor, result, notices)
+
+
+def _recipe(flags: Flags, presences: int) -> Recipe:
     fewest = {
         "linear": 0,
         "quadratic": flags.l2lqthreshold,
@@ -53,8 +113,8 @@ def recipe_for(flags: Flags, presences: int) -> Recipe:
     )
 
 
-def require_features(data: TrainingData, flags: Flags) -> None:
-    classes = recipe_for(flags, len(data.presences)).features or ()
+def _require_features(data: TrainingData, flags: Flags) -> None:
+    classes = _recipe(flags, len(data.presences)).features or ()
     if any(variable.categorical for variable in data.variables):
         return
     if not classes or (classes == ("product",) and len(data.variables) < 2):
@@ -65,18 +125,21 @@ def require_features(data: TrainingData, flags: Flags) -> None:
 
 
 def fit(name: str, data: TrainingData, flags: Flags) -> Fit:
-    recipe = recipe_for(flags, len(data.presences))
+    recipe = _recipe(flags, len(data.presences))
     result = None if flags.addsamplestobackground else _on_background_alone(data, recipe)
     if result is None:
         if not flags.addsamplestobackground:
             warn(
                 f"{name}: the records were added to the background in spite of noaddsamplestobackground. Some lie in "
-                "conditions that no background point has, and without them the weights would grow without limit."
+                "conditions that no background point has, and without them the weights would grow without limit.",
+                "records-added",
+                name,
             )
         space = SampleSpace.of(data.background, data.presences, add_all=recipe.add_presences == "all").sites
         result = Fit(fit_model(data, recipe), data, recipe, space)
     if not result.summary.converged:
-        warn(f"{name}: the fit stopped short of its optimum (by {result.summary.violation:.2g}). Raise betamultiplier.")
+        stopped = f"the fit stopped short of its optimum (by {result.summary.violation:.2g})"
+        warn(f"{name}: {stopped}. Raise betamultiplier.", "not-converged", name)
     return replace(result, model=replace(result.model, species=name))
 
 
@@ -104,3 +167,115 @@ def _within_background(data: TrainingData) -> Sites:
     for name in (variable.name for variable in data.variables if not variable.categorical):
         values[name] = values[name].clip(data.background.values[name].min(), data.background.values[name].max())
     return replace(data.presences, values=values)
+
+
+def gain_shares(fit: Fit) -> dict[str, float]:
+    """Each variable's share of the regularised gain, which the shares add up to.
+
+    All weights grow together from zero to their fitted values, and each feature is credited with the gain that its
+    own growth brings (the Aumann-Shapley value). A product's two variables get half each. Unlike Java's figure, this
+    depends on the fitted model alone.
+    """
+    sampling = sampling_for(fit.data, fit.recipe)
+    counted = sampling.prior > 0
+    values = sampling.space.sites.take(counted).values
+    exponent, log_prior = fit.model.exponent(values), np.log(sampling.prior[counted])
+
+    def distribution(growth: float) -> np.ndarray:
+        log_weights = log_prior + growth * exponent
+        weights = np.exp(log_weights - log_weights.max())
+        return weights / weights.sum()
+
+    # At the optimum, a feature's penalised mean over the presences is its mean under the fitted distribution.
+    nodes, widths = np.polynomial.legendre.leggauss(_NODES)
+    on_the_way = sum(width / 2 * distribution((node + 1) / 2) for node, width in zip(nodes, widths, strict=True))
+    shortfall = distribution(1) - on_the_way
+    shares = dict.fromkeys(fit.model.names, 0.0)
+    for term in fit.model.members[0].exponent.terms:
+        for name in term.variables:
+            shares[name] += term.weight * float(term.feature(values) @ shortfall) / len(term.variables)
+    return shares
+
+
+def auc_drops(model: Model, data: TrainingData) -> dict[str, float]:
+    """The training AUC lost when each variable is shuffled once, by Java's own shuffles."""
+    values, count = data.presences.followed_by(data.background).values, len(data.presences)
+
+    def score(shuffled: Values) -> float:
+        prediction = model.calibration.to_scale(model.exponent({**values, **shuffled}), "cloglog").astype(np.float32)
+        return auc(prediction[:count], prediction[count:])
+
+    random, whole, drops = JavaRandom(_PERMUTATION_SEED), score({}), {}
+    for name in model.names:
+        order = random.order(len(values[name]))
+        drops[name] = whole - score({name: values[name][order]}) if name in model.members[0].exponent.used else 0.0
+    return drops
+
+
+def percentages(amounts: Mapping[str, float]) -> dict[str, float]:
+    """A negative amount counts as zero."""
+    total = sum(max(amount, 0) for amount in amounts.values()) or 1.0
+    return {name: 100 * max(amount, 0) / total for name, amount in amounts.items()}
+
+
+def _warn_of_concerns(whole: Fit) -> None:
+    name = whole.model.species
+    if not whole.model.term_count:
+        flat = "no feature earned a weight, so the model is flat: it rates every site the same."
+        warn(f"{name}: {flat}", "flat-model", name)
+    if fault := unsurveyed_peak(whole.model, whole.data.background):
+        warn(f"{name}: {fault} Crop the layers to the region that was surveyed.", "unsurveyed-peak", name)
+    if fault := heavy_records(whole.data, whole.recipe):
+        warn(f"{name}: {fault} Use biastype=3, or a smoother bias grid.", "heavy-records", name)
+
+
+def _result(whole: Fit, scored: Scored, flags: Flags) -> Result:
+    calibration, drops = whole.model.calibration, auc_drops(whole.model, whole.data)
+    return Result(
+        name=whole.model.species,
+        training_samples=len(scored.train),
+        background_points=len(scored.space),
+        gain=whole.summary.gain,
+        unregularized_gain=whole.summary.unregularized_gain,
+        iterations=whole.summary.iterations,
+        auc=auc(scored.train, scored.space),
+        test=scored.held_out(),
+        entropy=calibration.entropy,
+        prevalence=float(calibration.to_scale(scored.space, flags.probability, flags.defaultprevalence).mean()),
+        contributions=percentages(gain_shares(whole)),
+        importance=percentages(drops),
+        auc_drops=drops,
+        thresholds=scored.omission.thresholds(flags),
+    )
+
+
+def _gains(refits: Mapping[str, Scored]) -> dict[str, Refit]:
+    return {name: scored.refit() for name, scored in refits.items()}
+
+
+def predictor_for(scored: Scored, space: Sites, flags: Flags) -> Predictor:
+    variables = scored.model.variables
+    profiles = {each.name: Profile.of(space.values[each.name], each.categorical) for each in variables}
+    predictor = Predictor(replace(scored.model, profiles=profiles), flags)
+    if flags.projectionlayers and flags.writemess:
+        exact = {each.name: _profile_as_numbers(space.values[each.name]) for each in variables}
+        predictor = replace(predictor, novelty=replace(scored.model, profiles=exact))
+    if (at := scored.omission.chosen().get(flags.applythresholdrule)) is not None:
+        predictor = replace(predictor, threshold=predictor.scaled(scored.omission.cuts[at : at + 1] - _ROUNDING).item())
+    return predictor
+
+
+def _profile_as_numbers(values: Floats) -> Profile:
+    """Java's MESS takes class codes for numbers too."""
+    ordered = np.sort(values)
+    step = math.ceil(len(ordered) / _MOST_MESS_VALUES)
+    return Profile(float(ordered[0]), float(ordered[-1]), ordered[step // 2 :: step].copy())
+
+
+def _refits(split: Split, data: TrainingData, flags: Flags, *, only: bool) -> dict[str, Scored]:
+    """With only, or without, each variable. The sites keep all their values, so the same presences are added."""
+    result = {}
+    for name in data.names:
+        part = fit(split.name, data.using([each for each in data.names if (each == name) == only]), flags)
+        result[name] = Scored(part.model, part.space, split, flags)
+    return result

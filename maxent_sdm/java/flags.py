@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 VERSION = "MaxEnt version 3.4.4"
 
+FIXED_RULES = {f"Fixed cumulative value {value}": float(value) for value in (1, 5, 10)}
 RULES = (
-    "Fixed cumulative value 1",
-    "Fixed cumulative value 5",
-    "Fixed cumulative value 10",
+    *FIXED_RULES,
     "Minimum training presence",
     "10 percentile training presence",
     "Equal training sensitivity and specificity",

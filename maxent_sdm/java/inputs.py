@@ -1,8 +1,9 @@
-"""Everything that a Maxent command line asks to have read."""
+"""Everything that a Maxent command line asks to have read: variables, background, records and projections."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,18 +11,18 @@ from typing import TYPE_CHECKING
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
+from maxent_sdm.java.draws import JavaRandom
 from maxent_sdm.java.flags import Flags
-from maxent_sdm.java.java_random import JavaRandom
-from maxent_sdm.java.samples import read_samples, without_duplicates
-from maxent_sdm.java.swd import MaxentTable, read_complete_rows
-from maxent_sdm.java.targets import TableTarget, Target, grid_target, is_table
-from maxent_sdm.java.toggles import flipped
-from maxent_sdm.notices import counted, warn
+from maxent_sdm.java.predictions import TableTarget, Target
+from maxent_sdm.java.samples import MaxentTable, read_complete_rows, read_samples, safe_name, without_duplicates
+from maxent_sdm.notices import counted, note, warn
 from maxent_sdm.store.lambdas import name_fault
 from maxent_sdm.tables.variables import check_class_count
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
+
+_TABLE_SUFFIXES = ("", ".csv", ".txt", ".swd")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ def read_inputs(flags: Flags, random: JavaRandom) -> Inputs:
     tables = [MaxentTable(flags.samplesfile)]
     if flags.testsamplesfile and not flags.cross_validates:
         tables.append(MaxentTable(flags.testsamplesfile))
-    inputs = _from_table(path, tables, flags) if is_table(path) else _from_grids(path, tables, flags, random)
+    inputs = _from_table(path, tables, flags) if _is_table(path) else _from_grids(path, tables, flags, random)
     for variable in (each for each in inputs.variables if each.categorical):
         check_class_count(variable.name, len(set(inputs.background.values[variable.name].tolist())))
     return replace(inputs, files=(*inputs.files, *inputs.training.files, *(table.path for table in tables)))
@@ -62,7 +63,7 @@ def _from_table(path: Path, tables: list[MaxentTable], flags: Flags) -> Inputs:
 
 
 def _from_grids(path: Path, tables: list[MaxentTable], flags: Flags, random: JavaRandom) -> Inputs:
-    from maxent_sdm.java.layers import EFFORT, Directory, draw_background, with_bias_grid
+    from maxent_sdm.java.grids import EFFORT, Directory, GridTarget, draw_background, with_bias_grid
 
     directory = Directory(path)
     variables = _variables(directory.training_names(), path, flags)
@@ -74,20 +75,20 @@ def _from_grids(path: Path, tables: list[MaxentTable], flags: Flags, random: Jav
         background = replace(background, effort=background.values[EFFORT])
         samples = {name: replace(sites, effort=sites.values[EFFORT]) for name, sites in samples.items()}
         _check_effort(background, list(samples.values()), flags.bias_grid)
-    training = grid_target(path, "", predictors, flags)
+    training = GridTarget(path, "", predictors, f".{flags.outputfiletype}")
     return Inputs(variables, background, samples, tests, training, stack.grid.geometry, stack.files)
 
 
 def _variables(names: Sequence[str], path: Path, flags: Flags) -> tuple[Variable, ...]:
     if not names:
         raise InputError(f"{path} has no variables after species, x and y. Give an SWD file or a directory of grids.")
-    selected = sorted(set(names) - flipped(names, "togglelayerselected", flags))
+    selected = sorted(set(names) - _toggled(names, "togglelayerselected", flags))
     if not selected:
         raise InputError(f"togglelayerselected (-N) leaves none of the variables in {path}. Keep at least one.")
     for name in selected:
         if fault := name_fault(name):
             raise InputError(f"{path} has a variable named '{name}', and {fault}. Rename it, or leave it out with -N.")
-    categorical = flipped(names, "togglelayertype", flags)
+    categorical = _toggled(names, "togglelayertype", flags)
     return tuple(Variable(name, name in categorical) for name in selected)
 
 
@@ -95,7 +96,7 @@ def _records(
     tables: list[MaxentTable], variables: Sequence[Variable], stack: LayerStack | None, flags: Flags
 ) -> tuple[dict[str, Sites], dict[str, Sites] | None]:
     def selected(species: Sequence[str]) -> set[str]:
-        chosen = set(species) - flipped(species, "togglespeciesselected", flags)
+        chosen = set(species) - _toggled(species, "togglespeciesselected", flags)
         if not chosen:
             raise InputError(f"No species of {tables[0].label} is selected. Check its first column, and any -E.")
         return chosen
@@ -122,3 +123,49 @@ def _check_effort(background: Sites, samples: list[Sites], path: str) -> None:
         warn(f"The bias grid {path} is zero in {counted(zeros, 'background cell')}. They have no weight in the fit.")
     if zeros := sum(int((effort == 0).sum()) for effort in efforts[1:]):
         warn(f"The bias grid {path} is zero at {counted(zeros, 'record')}. They get its smallest positive value.")
+
+
+def _toggled(names: Collection[str], flag: str, flags: Flags) -> set[str]:
+    """The names that -t, -N or -E matches an odd number of times. A value matches every name that starts with it."""
+    result: set[str] = set()
+    for given in getattr(flags, flag):
+        value = safe_name(given) if flag == "togglespeciesselected" else given
+        matched = {
+            name for name in names if name == value or (name.startswith(value) and (flags.prefixes or not value))
+        }
+        if not matched:
+            warn(f"{flag}={given} has no effect: it matches none of {', '.join(sorted(names)[:25])}.")
+        elif value in matched and len(matched) > 1:
+            others = ", ".join(sorted(matched - {value})[:25])
+            note(f"{flag}={given} also applies to {others}, as in Java Maxent. Add noprefixes for exact names.")
+        result ^= matched
+    return result
+
+
+def _is_table(path: Path) -> bool:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give a directory of grids, or an SWD file.")
+    if path.is_dir() or path.suffix.lower() in _TABLE_SUFFIXES:  # which spares loading GDAL
+        return not path.is_dir()
+    from maxent_sdm.layers.catalog import is_raster_name
+
+    return not is_raster_name(path)
+
+
+def projection_target(path: Path, variables: Sequence[Variable], flags: Flags) -> Target:
+    name = Path(os.path.abspath(path)).name
+    if _is_table(path):
+        table = MaxentTable(path)
+        sites = read_complete_rows(table, [variable.name for variable in variables], flags)
+        return TableTarget(path, f"_{name.removesuffix('.csv')}", table.axes, sites)
+    from maxent_sdm.java.grids import Directory, GridTarget
+
+    label = f"_{name if path.is_dir() else path.stem}"
+    return GridTarget(path, label, Directory(path).stack(variables), f".{flags.outputfiletype}")
+
+
+def projection_targets(variables: Sequence[Variable], flags: Flags) -> list[Target]:
+    """Each is opened now, so that a fault in one stops the run before any fit."""
+    whole = flags.projectionlayers.strip()
+    paths = [whole] if os.path.exists(whole) else [part.strip().strip('"') for part in whole.split(",")]
+    return [projection_target(Path(path), variables, flags) for path in paths if path]

@@ -1,6 +1,7 @@
 """<species>.html: sdm's report with Maxent's tables added, or those tables alone when figures are switched off."""
 
 import logging
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,25 +10,27 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from maxent_sdm.atomic import write_text
+from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.effects import response_curves
-from maxent_sdm.java.flags import RULES
-from maxent_sdm.java.layout import picture_files
-from maxent_sdm.java.one_model import Job, Modelled
-from maxent_sdm.java.splits import Split
+from maxent_sdm.java.fitting import FittedModel, Job
+from maxent_sdm.java.outputs import picture_files
+from maxent_sdm.java.scores import Result
 from maxent_sdm.notices import Notice, warnings_in
-from maxent_sdm.progress import Spread
+from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.report.failure import warning_on_failure
 from maxent_sdm.report.page import environment
-from maxent_sdm.report.species import Replicate, SpeciesReport, Surface, TestSample, write_species_report
-from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE
-
-_FIGURES = (
-    *("#Training samples", "#Test samples", "#Background points", "Test AUC", "AUC Standard Deviation", "Test gain"),
-    *("Training AUC", "Regularized training gain", "Unregularized training gain", "Entropy"),
+from maxent_sdm.report.species import (
+    Replicate,
+    SpeciesReport,
+    Surface,
+    TestSample,
+    libraries_loaded,
+    write_species_report,
 )
+from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,82 +39,88 @@ class Pages:
     geometry: Geometry
     record: Mapping[str, Any]
     model_counts: Mapping[str, int]
-    """For every species of the samples file."""
+    """By species."""
     notices: Sequence[Notice]
-    """Those of the whole run. One that starts with a species' name is shown only on that species' pages."""
+    """Those of the whole run. One about a species is shown only on that species' pages."""
 
-    def write_model(self, split: Split, modelled: Modelled, spread: Spread = map) -> None:
-        if self.job.flags.draws:
-            with warning_on_failure(f"The figures of {split.name}"):
-                self._write_report(split, modelled, spread)
+    def write_models(self, models: Sequence[FittedModel], workers: Workers) -> None:
+        if not self.job.flags.draws:
+            for fitted in models:
+                self.write_model(fitted)
+            return
+        with libraries_loaded():
+            # Only a forked worker starts quickly enough to help with one model's figures.
+            if len(models) == 1 and sys.platform == "linux":
+                self.write_model(models[0], workers.spread)
                 return
-        self._write_plain(split.name, modelled.row, self._warnings(self._species_of(split), modelled.warnings))
+            written = workers.map(_write_page, (self, models), range(len(models)))
+            for _ in tracked(written, "Writing pages", len(models)):
+                pass
 
-    def write_summary(self, species: str, average: Row, rows: Sequence[Row], warnings: Sequence[str]) -> None:
+    def write_model(self, fitted: FittedModel, spread: Spread = map) -> None:
+        name = fitted.split.name
+        if self.job.flags.draws:
+            with warning_on_failure(f"The figures of {name}"):
+                self._write_report(fitted, spread)
+                return
+        self._write_plain(name, fitted.result, self._notices([fitted]))
+
+    def write_summary(self, species: str, average: Result, models: Sequence[FittedModel]) -> None:
         pictures: Sequence[Any] = ()
         if self.job.flags.pictures and (self.job.folder / f"{species}_avg.tif").is_file():
             with warning_on_failure(f"The maps on the page of {species}"):
                 pictures = self._summary_maps(species)
-        self._write_plain(species, average, self._warnings(species, warnings), replicates=rows, pictures=pictures)
+        replicates = [fitted.result for fitted in models]
+        self._write_plain(species, average, self._notices(models), replicates=replicates, pictures=pictures)
 
-    def _species_of(self, split: Split) -> str:
-        return split.name.rpartition("_")[0] if self.job.flags.replicates > 1 else split.name
+    def _notices(self, models: Sequence[FittedModel]) -> list[Notice]:
+        """Those of one species' models, then the run's that are not about another species."""
+        own = [notice for fitted in models for notice in fitted.notices]
+        return own + [notice for notice in self.notices if notice.species in ("", models[0].split.species)]
 
-    def _replicate(self, species: str) -> Replicate | None:
-        flags = self.job.flags
-        kind = "cross-validation" if flags.cross_validates else flags.replicatetype
-        return Replicate(species, self.model_counts[species], kind) if flags.replicates > 1 else None
+    def _write_plain(self, name: str, result: Result, notices: Sequence[Notice], **more: Any) -> None:
+        parts = {"name": name, "record": self.record, "warnings": warnings_in(notices), "pictures": ()}
+        write_text(self.job.folder / f"{name}.html", self._render("maxent_page.html", result, **parts | more) + "\n")
 
-    def _warnings(self, species: str, own: Sequence[str]) -> list[str]:
-        others = set(self.model_counts) - {species}
-        shared = (text for text in warnings_in(self.notices) if text.partition(" ")[0] not in others)
-        return list(dict.fromkeys([*own, *shared]))
-
-    def _write_plain(self, name: str, row: Row, warnings: Sequence[str], **more: Any) -> None:
-        flags = self.job.flags
-        parts: Row = {"name": name, "record": self.record, "replicate_type": flags.replicatetype, "pictures": ()}
-        parts |= {"warnings": warnings, "wants_figures": flags.draws}
-        write_text(self.job.folder / f"{name}.html", self._render("maxent_page.html", row, **parts | more) + "\n")
-
-    def _write_report(self, split: Split, modelled: Modelled, spread: Spread) -> None:
-        folder = self.job.folder
-        page, figures = folder / f"{split.name}.html", folder / f"{split.name}.figures"
-        tables = self._render("maxent_tables.html", modelled.row)
-        write_species_report(self._report(split, modelled), page, figures, spread, insert=tables)
-        for figure, name in picture_files(split.name, self.job.flags).items():
+    def _write_report(self, fitted: FittedModel, spread: Spread) -> None:
+        folder, name = self.job.folder, fitted.split.name
+        page, figures = folder / f"{name}.html", folder / f"{name}.figures"
+        tables = self._render("maxent_tables.html", fitted.result)
+        write_species_report(self._report(fitted), page, figures, spread, insert=tables)
+        for figure, file in picture_files(name, self.job.flags).items():
             if (figures / f"{figure}.png").is_file():
-                (folder / name).parent.mkdir(exist_ok=True)
-                (figures / f"{figure}.png").replace(folder / name)
+                (folder / file).parent.mkdir(exist_ok=True)
+                (figures / f"{figure}.png").replace(folder / file)
 
-    def _render(self, template: str, row: Row, **parts: Any) -> str:
-        names = sorted((each.name for each in self.job.variables), key=lambda name: -row[f"{name} contribution"])
-        context = {"row": row, "variables": names, "figures": _FIGURES, "rules": RULES, "replicates": ()}
-        context["probability"] = self.job.flags.probability.title()
+    def _render(self, template: str, result: Result, **parts: Any) -> str:
+        context = {"result": result, "flags": self.job.flags, "replicates": ()}
         return _templates().get_template(template).render(context | parts)
 
-    def _report(self, split: Split, modelled: Modelled) -> SpeciesReport:
-        job, row, model = self.job, modelled.row, modelled.predictor.model
+    def _report(self, fitted: FittedModel) -> SpeciesReport:
+        job, split, result, model = self.job, fitted.split, fitted.result, fitted.predictor.model
         data = TrainingData(job.variables, split.train, job.background, geometry=self.geometry)
-        importance = [
-            {"variable": name, "permutation_importance": row[f"{name} permutation importance"], "auc_drop": drop}
-            for name, drop in sorted(modelled.auc_drops.items(), key=lambda pair: -pair[1])
-        ]
-        tables = {"importance": importance, "jackknife": _jackknife_rows(row, model.names)}
+        tables = {"importance": _importance_rows(result), "jackknife": _jackknife_rows(result)}
+        test, notices = result.test, self._notices([fitted])
         report = SpeciesReport(
             model=model,
             data=data,
-            summary={"train_auc": row["Training AUC"], "cv_gain": row.get("Test gain")},
+            summary={"train_auc": result.auc, "cv_gain": test and test.gain},
             tables=tables | {"responses": response_curves(model, data) if job.flags.responsecurves else []},
-            test=None if split.test is None else TestSample(split.test, row["Test AUC"], row["Test gain"]),
+            test=TestSample(split.test, test.auc, test.gain) if split.test and test else None,
             scale=job.flags.outputformat,
-            replicate=self._replicate(self._species_of(split)),
-            warnings=self._warnings(self._species_of(split), modelled.warnings),
-            notes=[each.text for each in self.notices if each.level == logging.INFO],
+            replicate=self._replicate(split.species),
+            warnings=warnings_in(notices),
+            notes=[each.text for each in notices if each.level == logging.INFO],
             record=self.record,
         )
         if not (job.folder / f"{split.name}.tif").is_file():
             return report
         return replace(report, maps={"suitability": self._surface(split.name, LARGE_SIDE)})
+
+    def _replicate(self, species: str) -> Replicate | None:
+        flags = self.job.flags
+        kind = "cross-validation" if flags.cross_validates else flags.replicatetype
+        return Replicate(species, self.model_counts[species], kind) if flags.replicates > 1 else None
 
     def _surface(self, stem: str, side: int) -> Surface:
         from maxent_sdm.layers.cells import read_preview
@@ -132,18 +141,27 @@ class Pages:
         return draw_chart(Chart(panels))
 
 
-def _jackknife_rows(row: Row, names: Sequence[str]) -> list[Row]:
-    columns = {
-        f"{ours}_{short}": f"{theirs} {long}"
-        for ours, theirs in (("gain", "Training gain"), ("cv_gain", "Test gain"))
-        for short, long in (("only", "with only"), ("without", "without"))
-        if f"{theirs} {long} {names[0]}" in row
-    }
+def _write_page(shared: tuple[Pages, Sequence[FittedModel]], position: int) -> None:
+    pages, models = shared
+    pages.write_model(models[position])
+
+
+def _importance_rows(result: Result) -> list[Row]:
     return [
-        {"variable": name} | {key: row[f"{start} {name}"] for key, start in columns.items()}
-        for name in names
-        if columns
+        {"variable": name, "permutation_importance": result.importance[name], "auc_drop": drop}
+        for name, drop in sorted(result.auc_drops.items(), key=lambda pair: -pair[1])
     ]
+
+
+def _jackknife_rows(result: Result) -> list[Row]:
+    rows = []
+    for name, only in result.only.items():
+        without = result.without[name]
+        row = {"variable": name, "gain_only": only.gain, "gain_without": without.gain}
+        rows.append(
+            row | {"cv_gain_only": only.test_gain, "cv_gain_without": without.test_gain} if result.test else row
+        )
+    return rows
 
 
 @cache

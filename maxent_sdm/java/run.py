@@ -1,33 +1,34 @@
-"""A whole Java Maxent run."""
+"""Maxent's density.MaxEnt: a whole run, from the command line to the files, a batch of species at a time."""
 
 import logging
 import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from maxent_sdm.atomic import write_text
-from maxent_sdm.commands.workers import open_workers
+from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.errors import InputError, RunError
-from maxent_sdm.java.batch import fit_batch, write_batch
+from maxent_sdm.java.draws import JavaRandom, Split, split_records
+from maxent_sdm.java.fitting import FittedModel, Job, fit_split
 from maxent_sdm.java.flags import VERSION, Flags
-from maxent_sdm.java.inputs import Inputs, read_inputs
-from maxent_sdm.java.java_random import JavaRandom
-from maxent_sdm.java.layout import Layout, publish, refuse_clashes, refuse_replacing, staging
-from maxent_sdm.java.one_model import Job
+from maxent_sdm.java.inputs import Inputs, projection_targets, read_inputs
+from maxent_sdm.java.outputs import Layout, publish, refuse_clashes, refuse_replacing, staging
 from maxent_sdm.java.pages import Pages
-from maxent_sdm.java.results import RESULTS_FILE, Results
-from maxent_sdm.java.splits import Split, split_records
-from maxent_sdm.java.targets import projection_targets
+from maxent_sdm.java.predictions import Replicates, Request, Target, summary_endings, write_target
+from maxent_sdm.java.scores import Result, average_result
+from maxent_sdm.java.tables import RESULTS_FILE, ResultsFile, result_columns, write_results
 from maxent_sdm.notices import Notice, collected, counted, note, warn
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.version import __version__
 
 _MODELS_AT_ONCE = 32
+Batch = Mapping[str, Sequence[FittedModel]]
+"""The models of some species, by species."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class _Plan:
     species: Mapping[str, Sequence[Split]]
     """Those still to be fitted."""
     files: Mapping[str, Sequence[str]]
-    results: Results
+    results: ResultsFile
 
 
 def run_maxent(flags: Flags, args: Sequence[str]) -> None:
@@ -83,7 +84,7 @@ def _plan(flags: Flags, output: Path) -> _Plan:
     refuse_replacing((output / file for name in species for file in files[name]), protected, allowed=allowed)
     if flags.outputgrids and output.samefile(inputs.training.path):
         warn(f"{output} holds the layers, so a later run will take this run's grids for variables. Keep them apart.")
-    return _Plan(inputs, layout, species, files, Results(output / RESULTS_FILE, flags))
+    return _Plan(inputs, layout, species, files, ResultsFile(output / RESULTS_FILE, flags))
 
 
 def _unfinished(species: Mapping[str, list[Split]], output: Path) -> dict[str, list[Split]]:
@@ -103,21 +104,75 @@ def _carry_out(plan: _Plan, output: Path, command: str, notices: Sequence[Notice
     failures: list[str] = []
     size, names = max(_MODELS_AT_ONCE // flags.replicates, 1), list(plan.species)
     batches = [names[start : start + size] for start in range(0, len(names), size)]
-    model_counts = {name: len(plan.species.get(name, ())) for name in inputs.samples}
+    model_counts = {name: len(splits) for name, splits in plan.species.items()}
     with open_workers(Execution(jobs=flags.jobs)) as workers:
         for batch in tracked(batches, "Modelling", len(batches)):
             with staging(output) as folder:
                 job = Job(flags, inputs.variables, inputs.background, folder)
-                fitted, failed = fit_batch(job, {name: plan.species[name] for name in batch}, workers)
+                fitted, failed = _fit_batch(job, {name: plan.species[name] for name in batch}, workers)
                 failures += failed.values()
                 if not fitted:
                     continue
                 pages = Pages(job, inputs.geometry, {"command": command}, model_counts, notices)
-                rows = write_batch(fitted, plan.layout, pages, workers)
+                results = _write_batch(fitted, plan.layout, pages, workers)
                 if not plan.layout.per_species_results(batch[0]):
-                    plan.results.add([row for each in rows.values() for row in each])
+                    plan.results.add(results)
                 publish(folder, (file for name in fitted for file in plan.files[name]), output)
     return failures
+
+
+def _fit_batch(job: Job, batch: Mapping[str, Sequence[Split]], workers: Workers) -> tuple[Batch, dict[str, str]]:
+    """The species whose models were all fitted, and why each of the others was not."""
+    splits = {split.name: split for each in batch.values() for split in each}
+    done = dict(tracked(workers.map(_fit_one, (job, splits), splits), "Fitting", len(splits)))
+    fitted, failures = {}, {}
+    for species, its_splits in batch.items():
+        outcomes = [done[split.name] for split in its_splits]
+        if faults := [outcome for outcome in outcomes if isinstance(outcome, str)]:
+            failures[species] = faults[0]
+        else:
+            fitted[species] = [outcome for outcome in outcomes if isinstance(outcome, FittedModel)]
+    return fitted, failures
+
+
+def _fit_one(shared: tuple[Job, Mapping[str, Split]], name: str) -> FittedModel | str:
+    job, splits = shared
+    try:
+        return fit_split(job, splits[name])
+    except InputError as fault:
+        return f"{name} cannot be fitted: {fault}"
+
+
+def _write_batch(batch: Batch, layout: Layout, pages: Pages, workers: Workers) -> list[Result]:
+    """One pass over each set of layers, then the pages. Returns the rows for maxentResults.csv."""
+    job, models = pages.job, [fitted for each in batch.values() for fitted in each]
+    with collected() as notices:
+        for target in layout.targets:
+            requests = _requests(batch, layout, target)
+            write_target(target, requests, [each.predictor.model for each in models], job.folder, job.flags)
+    pages = replace(pages, notices=[*pages.notices, *notices])
+    pages.write_models(models, workers)
+    all_results = []
+    for species, its_models in batch.items():
+        results = [fitted.result for fitted in its_models]
+        if job.flags.replicates > 1:
+            results.append(average_result(species, results))
+            pages.write_summary(species, results[-1], its_models)
+        if name := layout.per_species_results(species):
+            write_results(job.folder / name, [result_columns(result, job.flags) for result in results])
+        all_results += results
+    return all_results
+
+
+def _requests(batch: Batch, layout: Layout, target: Target) -> list[Request]:
+    requests, endings = [], layout.endings(target)
+    for species, models in batch.items():
+        for fitted in models if endings else ():
+            requests.append(Request(fitted.predictor, fitted.split.name, fitted.split.name + target.label, endings))
+        if layout.flags.replicates > 1:
+            replicates, stem = Replicates([fitted.predictor for fitted in models]), layout.summary_stem(species, target)
+            requests.append(Request(replicates, species, stem, summary_endings(len(models))))
+    return requests
 
 
 @contextmanager

@@ -9,8 +9,8 @@ import pytest
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.arguments import parse_arguments
+from maxent_sdm.java.draws import JavaRandom
 from maxent_sdm.java.flags import Flags
-from maxent_sdm.java.java_random import JavaRandom
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,7 @@ def test_the_grammar(line, name, value):
         ("betamultipler=2", "betamultipler=2.*Did you mean betamultiplier"),
         ("-MB 5", "-MB"),
         ("-za", "-za"),
+        ("--nodata -1", "sdm's other commands.*Did you mean nodata"),
         ("-s", "-s"),
         ("replicates", "replicates needs a value"),
         ("replicates=2.5", "whole number"),

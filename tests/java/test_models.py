@@ -8,13 +8,12 @@ import pytest
 from scipy import stats
 
 from maxent_sdm.data.sites import TrainingData
-from maxent_sdm.java import layers as java_layers
+from maxent_sdm.java import grids
 from maxent_sdm.java.arguments import parse_arguments
-from maxent_sdm.java.fitting import fit
-from maxent_sdm.java.importance import gain_shares
+from maxent_sdm.java.draws import JavaRandom
+from maxent_sdm.java.fitting import fit, gain_shares
 from maxent_sdm.java.inputs import read_inputs
-from maxent_sdm.java.java_random import JavaRandom
-from maxent_sdm.java.statistics import auc_deviation, binomial_probability
+from maxent_sdm.java.scores import auc_deviation, binomial_probability
 from tests.support.java_maxent import column, read_asc, read_rows, results, write_asc
 
 FROG = "Tree_frog"
@@ -105,7 +104,7 @@ def test_the_background_is_javas_reservoir_whatever_the_windows(layers, monkeypa
         if (slot := random.integers(np.array([seen]))[0]) < 100:
             expected[slot] = cell
     monkeypatch.setattr(reader, "tiling_of", lambda stack: Tiling(stack.grid, 2, 16))
-    drawn = java_layers.draw_background(open_layers("layers"), 100, JavaRandom(0), 2)
+    drawn = grids.draw_background(open_layers("layers"), 100, JavaRandom(0), 2)
     assert drawn.values["rain"].tolist() == layers["rain"].ravel()[expected].tolist()
 
 

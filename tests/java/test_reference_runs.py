@@ -10,13 +10,13 @@ from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.metrics import auc
 from maxent_sdm.fitting.bias import SampleSpace
 from maxent_sdm.java.arguments import parse_arguments
-from maxent_sdm.java.importance import auc_drops, percentages
-from maxent_sdm.java.inputs import read_inputs
-from maxent_sdm.java.java_random import JavaRandom
-from maxent_sdm.java.layout import Layout
-from maxent_sdm.java.one_model import Scored, predictor_for
-from maxent_sdm.java.splits import Split
-from maxent_sdm.java.targets import Order, projection_targets
+from maxent_sdm.java.draws import JavaRandom, Split
+from maxent_sdm.java.fitting import auc_drops, percentages, predictor_for
+from maxent_sdm.java.inputs import projection_targets, read_inputs
+from maxent_sdm.java.outputs import Layout
+from maxent_sdm.java.predictions import Request
+from maxent_sdm.java.scores import Scored
+from maxent_sdm.java.tables import rule_columns
 from maxent_sdm.store.lambdas import lambdas_text, read_lambdas
 from tests.support.java_maxent import QUICK, read_asc, read_rows, results
 
@@ -46,13 +46,13 @@ def scored_run(folder, words):
     data = TrainingData(inputs.variables, inputs.samples[SPECIES], inputs.background)
     space = SampleSpace.of(data.background, data.presences).sites
     model = read_lambdas(folder / f"{SPECIES}.lambdas")
-    return flags, inputs, data, space, Scored(model, space, Split(SPECIES, data.presences, None), flags)
+    return flags, inputs, data, space, Scored(model, space, Split(SPECIES, SPECIES, data.presences, None), flags)
 
 
 @pytest.mark.parametrize("run", "abef", indirect=True)
 def test_thresholds_and_permutation_importance_are_the_jars(run):
     flags, _, data, _, scored = scored_run(*run)
-    ours = scored.omission.columns(flags) | {"Training AUC": auc(scored.train, scored.space)}
+    ours = rule_columns(scored.omission.thresholds(flags), flags) | {"Training AUC": auc(scored.train, scored.space)}
     ours |= {f"{name} permutation importance": x for name, x in percentages(auc_drops(scored.model, data)).items()}
     java = results(run[0])[SPECIES]
     assert len(ours) >= 45
@@ -64,8 +64,8 @@ def test_the_grids_are_the_jars(run, tmp_path):
     flags, inputs, _, space, scored = scored_run(*run)
     layout = Layout(flags, inputs.variables, [inputs.training, *projection_targets(inputs.variables, flags)])
     for target in layout.targets:
-        order = Order(predictor_for(scored, space, flags), SPECIES, SPECIES + target.label, layout.endings(target))
-        target.write([order], tmp_path, flags)
+        request = Request(predictor_for(scored, space, flags), SPECIES, SPECIES + target.label, layout.endings(target))
+        target.write([request], tmp_path, flags)
     grids = sorted(run[0].glob("*.asc.gz"))
     assert [grid.stem for grid in grids] == sorted(path.name for path in tmp_path.glob("*.asc"))
     for grid in grids:

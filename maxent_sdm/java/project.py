@@ -7,9 +7,9 @@ import numpy as np
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.flags import CHOICES, Flags
-from maxent_sdm.java.layout import publish, refuse_replacing, staging
-from maxent_sdm.java.prediction import CLAMPING, Predictor
-from maxent_sdm.java.targets import Order, projection_target, write_target
+from maxent_sdm.java.inputs import projection_target
+from maxent_sdm.java.outputs import publish, refuse_replacing, staging
+from maxent_sdm.java.predictions import CLAMPING, Predictor, Request, write_target
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import note
 from maxent_sdm.store.lambdas import read_lambdas
@@ -32,15 +32,15 @@ def project_saved_model(lambdas: Path, layers: Path, output: Path, flags: Flags)
         output = output.with_name(target.file_names(output.name)[0])
     if output.name != (expected := target.file_names(output.stem)[0]):
         raise InputError(f"{output} has the wrong suffix for a projection onto {layers}. Name it {expected}.")
-    order = Order(Predictor(model, flags), model.species, output.stem, ("", CLAMPING)[: 1 + flags.writeclampgrid])
-    names = [name for ending in order.endings for name in target.file_names(order.stem + ending)]
+    request = Request(Predictor(model, flags), model.species, output.stem, ("", CLAMPING)[: 1 + flags.writeclampgrid])
+    names = [name for ending in request.endings for name in target.file_names(request.stem + ending)]
     if flags.skipifexists and all((output.parent / name).is_file() for name in names):
         note(f"Skipping {output}, which exists (skipifexists).")
         return
     allowed = flags.skipifexists or not flags.askoverwrite
     refuse_replacing((output.parent / name for name in names), [lambdas, *target.files], allowed=allowed)
     with staging(output.parent) as folder:
-        write_target(target, [order], [model], folder, flags)
+        write_target(target, [request], [model], folder, flags)
         publish(folder, names, output.parent)
 
 

@@ -1,30 +1,40 @@
-"""The grids in one of Maxent's directories, and Maxent's own draw of background cells."""
+"""Maxent's directories of grids: which files count, Java's draw of the background, and predictions as grids."""
 
+import copy
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.grid import Window
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.java.java_random import LARGEST_BOUND, JavaRandom
+from maxent_sdm.java.draws import LARGEST_BOUND, JavaRandom
+from maxent_sdm.java.flags import Flags
+from maxent_sdm.java.predictions import THRESHOLDED, Request
+from maxent_sdm.layers import maxent_grids
 from maxent_sdm.layers.catalog import Catalog, find_layers
 from maxent_sdm.layers.cells import read_cells
+from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.names import match_names
 from maxent_sdm.layers.reader import StackReader, reading
 from maxent_sdm.layers.stack import LayerStack, open_single, stack_of
+from maxent_sdm.maps.engine import Block, Put, batches, write_maps
 from maxent_sdm.notices import note, warn
 from maxent_sdm.progress import tracked
+from maxent_sdm.settings.execution import Execution
 
 EFFORT = "<sampling effort>"
 """The bias grid's name among the layers. No variable can have it."""
 
 _JAVA_SUFFIXES = (".mxe", ".asc", ".grd", ".bil")  # best first
+_CELLS_SAMPLED = 50_000
+_MOST_COPIERS = 4
 
 
 class Directory:
@@ -128,3 +138,70 @@ def _complete_cells(reader: StackReader) -> Iterator[Integers]:
         band = np.hstack([mask for _, mask in parts])
         for row in range(0, len(band), step):
             yield np.flatnonzero(band[row : row + step]) + (top + row) * width
+
+
+@dataclass(frozen=True, eq=False)
+class GridTarget:
+    path: Path
+    label: str
+    stack: LayerStack
+    suffix: str
+
+    def __post_init__(self) -> None:
+        if self.suffix == ".mxe" and not maxent_grids.has_square_cells(self.stack.grid):
+            raise InputError(f"The cells of {self.path} are not square, as .mxe grids need. Use outputfiletype=bil.")
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.stack.files
+
+    def file_names(self, stem: str) -> list[str]:
+        return maxent_grids.file_names(stem, self.suffix)
+
+    def write(self, requests: Sequence[Request], folder: Path, flags: Flags) -> Values:
+        """Each map also stays in `folder` as <name>.tif, for the page."""
+        # A decoded text grid stays open as long as its layer lives, and a run may have dozens of projections.
+        stack = copy.deepcopy(self.stack, {id(self.stack.warned): self.stack.warned}) if self.label else self.stack
+        sample: Values = {}
+        for batch in batches(requests, lambda request: len(request.endings)):
+            files = {
+                request.stem + ending: _map_file(folder, request, ending)
+                for request in batch
+                for ending in request.endings
+            }
+            sample = _paint_maps(stack, batch, files, flags.jobs)
+            self._copy([file.path for file in files.values()], flags.jobs)
+        return sample
+
+    def _copy(self, maps: Sequence[Path], jobs: int | None) -> None:
+        def copy_one(path: Path) -> None:
+            maxent_grids.write_maxent_grid(path, path.with_suffix(self.suffix), self.stack.grid)
+
+        pool = ThreadPoolExecutor(min(Execution(jobs=jobs).cores, _MOST_COPIERS))
+        try:
+            for _ in tracked(pool.map(copy_one, maps), "Writing grids", len(maps)):
+                pass
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _map_file(folder: Path, request: Request, ending: str) -> MapFile:
+    dtype = "uint8" if ending == THRESHOLDED else "float32"
+    return MapFile(folder / f"{request.stem}{ending}.tif", request.name, dtype=dtype, overviews=False)
+
+
+def _paint_maps(stack: LayerStack, requests: Sequence[Request], files: dict[str, MapFile], jobs: int | None) -> Values:
+    step = max(stack.grid.width * stack.grid.height // _CELLS_SAMPLED, 1)
+
+    def paint(block: Block, put: Put) -> dict[str, Floats]:
+        cells = block.cells(stack.names)
+        for request in requests if cells.count else ():
+            outputs = request.source.outputs(cells, request.endings)
+            for ending in request.endings:
+                put(files[request.stem + ending], cells.mask, outputs[ending])
+        spaced = np.flatnonzero(cells.mask)[::step]
+        return {name: patch.at(spaced) for name, patch in block.patches.items()}
+
+    samples: list[dict[str, Floats]] = []
+    write_maps(stack, list(files.values()), paint, needs=stack.names, jobs=jobs, gather=samples.append)
+    return {name: np.concatenate([sample[name] for sample in samples]) for name in stack.names}

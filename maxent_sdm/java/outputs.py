@@ -1,4 +1,4 @@
-"""The files that a run writes, and the refusal to replace any by accident."""
+"""The names of the files that a run writes, and when an existing one may be replaced."""
 
 import os
 import tempfile
@@ -11,9 +11,8 @@ from maxent_sdm.atomic import move_into_place
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.flags import Flags
-from maxent_sdm.java.plot_data import plot_data_names
-from maxent_sdm.java.prediction import CLAMPING, LIMITING, NOVEL, THRESHOLDED, summary_endings
-from maxent_sdm.java.targets import TableTarget, Target
+from maxent_sdm.java.predictions import CLAMPING, LIMITING, NOVEL, THRESHOLDED, TableTarget, Target, summary_endings
+from maxent_sdm.java.tables import plot_data_names
 
 
 @dataclass(frozen=True, eq=False)
