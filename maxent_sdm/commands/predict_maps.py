@@ -1,8 +1,8 @@
 """`sdm predict` on layers: maps for another region or time, ranges and their areas."""
 
-import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from maxent_sdm.commands.workers import Workers, open_workers
@@ -11,14 +11,10 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.layers.names import parse_renames
 from maxent_sdm.layers.pairing import open_with_scenarios
 from maxent_sdm.layers.study_area import open_study_area
-from maxent_sdm.maps import findings
-from maxent_sdm.maps.engine import FILES_AT_ONCE, batches
 from maxent_sdm.maps.plan import Plan, check_models, parse_scenarios, parse_threshold
-from maxent_sdm.maps.projection import Batch, BatchResult, project_batch
+from maxent_sdm.maps.projection import Projection, project_batch
 from maxent_sdm.maps.results import BASELINE, ProjectionSummary, SpeciesSummary
-from maxent_sdm.maps.richness import add_counts, partial_count, richness_file
-from maxent_sdm.maps.species_maps import SpeciesMaps
-from maxent_sdm.notices import collected, tell, warn, warnings_in
+from maxent_sdm.notices import collected, tell, warnings_in
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import PathLike
@@ -82,15 +78,12 @@ def project(
             tags={"command": command} if command else {},
             threads=execution.cores if scheduler is None else jobs or 1,
         )
-        maps = [SpeciesMaps(stored, plan) for stored in models]
-        counted = list(plan.scenarios) if rule is not None and len(models) > 1 else []
-        richness = {name: richness_file(plan, name).path for name in counted}
-        paths = [*(file.path for each in maps for file in each.files), *richness.values()]
-        names = [path.relative_to(plan.output).as_posix() for path in paths]
+        projection = Projection(plan, models)
+        names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
         names += [AREAS_FILE] * (rule is not None) + [REPORT_FILE] * report
         inputs = (*stack.files, *(plan.area.files if plan.area else ()))
         with folder.writing(names, inputs, summaries=(AREAS_FILE, REPORT_FILE)):
-            results = _write_maps(plan, maps, counted, execution)
+            summaries = _write_maps(projection, execution)
             summary = ProjectionSummary(
                 output=plan.output,
                 model=Path(model_path),
@@ -100,8 +93,8 @@ def project(
                 clamp=clamp,
                 threshold=None if rule is None else str(rule),
                 study_area=None if study_area is None else Path(study_area),
-                species=_tell_findings(plan, models, results),
-                richness=richness,
+                species=summaries,
+                richness={name: file.path for name, file in projection.richness.items()},
                 warnings=tuple(warnings_in(notices)),
                 command=command,
             )
@@ -113,57 +106,21 @@ def _variables(models: Sequence[StoredModel]) -> list[Variable]:
     return sorted({each.name: each for stored in models for each in stored.model.variables}.values(), key=str)
 
 
-def _write_maps(plan: Plan, maps: Sequence[SpeciesMaps], counted: list[str], execution: Execution) -> list[BatchResult]:
-    if execution.scheduler is None:
-        return _run(plan, maps, counted, Workers())  # threads share each window, which processes could not
-    with open_workers(execution) as workers:
-        return _run(plan, maps, counted, workers)
-
-
-def _run(plan: Plan, maps: Sequence[SpeciesMaps], counted: list[str], workers: Workers) -> list[BatchResult]:
-    """`counted` names the scenarios that get a richness map."""
-    work = list(_batches(plan, maps, counted, workers.size))
-    with collected(silent=True) as notices:
-        results = [result for _, result in tracked(workers.map(project_batch, plan, work), "Mapping", len(work))]
-    for notice in dict.fromkeys(notices):  # every worker finds the same faults in the layers
-        tell(notice)
-    if len(work) > 1:
-        for name in counted:
-            add_counts(plan, name, [batch.richness[name].path for batch in work])
-    return results
-
-
-def _batches(plan: Plan, maps: Sequence[SpeciesMaps], counted: list[str], workers: int) -> Iterator[Batch]:
-    fair_share = math.ceil(len(maps) / max(workers, 1)) * max(len(each.files) for each in maps)
-    groups = list(batches(maps, lambda each: len(each.files), min(FILES_AT_ONCE - len(counted), fair_share)))
-    for number, group in enumerate(groups):
-        richness = {
-            name: richness_file(plan, name) if len(groups) == 1 else partial_count(plan, name, str(number))
-            for name in counted
-        }
-        yield Batch(group, richness, samples_layers=number == 0)
-
-
-def _tell_findings(
-    plan: Plan, models: Sequence[StoredModel], results: Iterable[BatchResult]
-) -> tuple[SpeciesSummary, ...]:
-    species: list[SpeciesSummary] = []
-    for result in results:
-        species += result.species
-        for text in findings.layer_warnings([stored.model for stored in models], result.sample):
-            warn(text)
-    species.sort(key=lambda each: each.species)
-    for text in findings.result_warnings(species):
-        warn(text)
-    if plan.threshold is not None and plan.stack.grid.crs is None:
-        units = "degrees" if plan.stack.grid.geometry.geographic else "metres on an equal-area projection"
-        warn(f"The layers do not state their coordinate system, so areas are computed as if they were in {units}.")
-    return tuple(species)
+def _write_maps(projection: Projection, execution: Execution) -> tuple[SpeciesSummary, ...]:
+    # On one machine, threads share each window, which processes could not.
+    with nullcontext(Workers()) if execution.scheduler is None else open_workers(execution) as workers:
+        batches = projection.batches(workers.size)
+        with collected(silent=True) as notices:
+            finished = workers.map(project_batch, projection.plan, batches)
+            results = [result for _, result in tracked(finished, "Mapping", len(batches))]
+        for notice in dict.fromkeys(notices):  # every worker finds the same faults in the layers
+            tell(notice)
+        return projection.finish(results)
 
 
 def _write_results(summary: ProjectionSummary, plan: Plan, report: bool) -> None:
     if summary.threshold is not None:
-        write_rows(summary.output / AREAS_FILE, findings.area_rows(summary.species))
+        write_rows(summary.output / AREAS_FILE, summary.area_rows())
     if report:
         from maxent_sdm.report.projection import write_projection_report
 

@@ -17,8 +17,17 @@ from maxent_sdm.layers.stack import LayerStack, open_layers
 from maxent_sdm.maps.engine import Block, Put, batches, write_maps
 from maxent_sdm.notices import counted, note
 from maxent_sdm.settings.settings import PathLike, as_list, flag
-from maxent_sdm.simulation.landscape import CATEGORICAL, UNITS, WARMED, make_landscape
-from maxent_sdm.simulation.truth import Effort, VirtualSpecies, gradients, make_species, roll_call
+from maxent_sdm.simulation import (
+    CATEGORICAL,
+    UNITS,
+    WARMED,
+    Effort,
+    VirtualSpecies,
+    gradients,
+    make_landscape,
+    make_species,
+    species_names,
+)
 from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.tables.writer import write_rows
 
@@ -60,7 +69,7 @@ def simulate(
     tags = {"source": f"Simulated by sdm simulate with seed {seed}"}
     real = open_layers(layers, categorical=categorical, nodata=nodata, align=align) if layers else None
     names = ["occurrences.csv", "survey.csv", "effort.tif", "truth/niches.csv"]
-    names += [f"truth/{each}.tif" for each in folder_names(roll_call(species_count)).values()]
+    names += [f"truth/{each}.tif" for each in folder_names(species_names(species_count)).values()]
     if real is None:
         names += [f"layers/{name}.tif" for name in UNITS] + [f"warmer/{name}.tif" for name in WARMED]
     with folder.writing(names, real.files if real else ()):
@@ -169,7 +178,7 @@ def _write_truths(stack: LayerStack, truths: Mapping[MapFile, VirtualSpecies | E
         cells = block.cells(stack.names)
         for file, truth in truths.items():
             if isinstance(truth, Effort):
-                put(file, cells.mask, truth(*stack.grid.centres(*block.window.cells(np.flatnonzero(cells.mask)))))
+                put(file, cells.mask, truth(*block.centres(cells.mask)))
             else:
                 put(file, cells.mask, truth.probability(cells))
 

@@ -1,1 +1,5 @@
-"""Maps, streamed window by window, and the ranges and areas that come from them."""
+"""Maps of fitted models, made a window at a time so that a grid of any size fits in memory.
+
+`engine` makes the pass over the layers. `suitability`, `ranges` and `novelty` each paint one kind of map, `scenarios`
+puts them together for a species, and `projection` runs all the species of one `sdm predict`.
+"""

@@ -4,13 +4,14 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from maxent_sdm.atomic import replacing
 from maxent_sdm.data.arrays import Floats, Mask
-from maxent_sdm.data.grid import Window
+from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.layers.geotiff import MapFile, MapWriter, Piece
 from maxent_sdm.layers.layer import Patch
 from maxent_sdm.layers.reader import StackReader, reading
@@ -42,10 +43,18 @@ class CompleteCells(Mapping[str, Floats]):
     def __len__(self) -> int:
         return len(self._patches)
 
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """Values at these cells, laid out over the flattened window with zero at the other cells."""
+        whole = np.zeros(len(self.mask), values.dtype)
+        whole[self.mask] = values
+        return whole
+
 
 class Block:
-    def __init__(self, window: Window, patches: Mapping[str, Patch]) -> None:
-        self.window, self.patches = window, patches
+    """The layers over one window of the grid."""
+
+    def __init__(self, grid: Grid, window: Window, patches: Mapping[str, Patch]) -> None:
+        self.grid, self.window, self.patches = grid, window, patches
         self.counts: dict[frozenset[str], int] = {}
         """For each set of layers asked for, how many cells have them all."""
         self._latest: dict[tuple[tuple[str, str], ...], CompleteCells] = {}
@@ -54,8 +63,9 @@ class Block:
     def cells(
         self, variables: Iterable[str], replaced: Mapping[str, str] | None = None, *, required: bool = True
     ) -> CompleteCells:
-        """`replaced` names the layer that stands in for a variable, as in a scenario.
+        """The cells that have all these variables.
 
+        `replaced` names the layer that stands in for a variable, as in a scenario.
         If `required`, a pass that finds no such cell in any window is an error.
         """
         variables = sorted(variables)
@@ -68,9 +78,13 @@ class Block:
             self.counts[frozenset(layer for _, layer in layers)] = self._latest[layers].count
         return self._latest[layers]
 
+    def centres(self, mask: Mask) -> tuple[Floats, Floats]:
+        """The x and y of the cells where the flat mask is true."""
+        return self.grid.centres(*self.window.cells(np.flatnonzero(mask)))
+
 
 Item = TypeVar("Item")
-Tally = TypeVar("Tally")
+Result = TypeVar("Result")
 
 Put = Callable[[MapFile, Mask, np.ndarray], None]
 """Gives a map its values in this window, at the cells where the flat mask is true. The rest are no-data."""
@@ -79,14 +93,19 @@ FILES_AT_ONCE = 96
 _OTHER_OPEN_FILES = 160
 
 
+def map_file(folder: Path, stem: str, units: str, tags: Mapping[str, str], dtype: str = "float32") -> MapFile:
+    """A map whose band is named as its file is."""
+    return MapFile(folder / f"{stem}.tif", stem, units, dtype, tags)
+
+
 def write_maps(
     stack: LayerStack,
     files: Sequence[MapFile],
-    paint: Callable[[Block, Put], Tally],
+    paint: Callable[[Block, Put], Result],
     *,
     needs: Collection[str] = (),
     jobs: int | None = None,
-    gather: Callable[[Tally], None] = lambda tally: None,
+    gather: Callable[[Result], None] = lambda result: None,
     check: Callable[[], None] = lambda: None,
     label: str = "Mapping",
 ) -> None:
@@ -107,9 +126,9 @@ def write_maps(
         counts: Counter[frozenset[str]] = Counter()
         numbers = range(len(reader.tiling))
         painted = reader.map(lambda at: _paint(_read_block(reader, at, needs), at, writers, paint), numbers)
-        for window_counts, tally in filter(None, tracked(painted, label, len(numbers))):
+        for window_counts, result in filter(None, tracked(painted, label, len(numbers))):
             counts.update(window_counts)
-            gather(tally)
+            gather(result)
         for names, count in (counts or {frozenset(needs): 0}).items():
             if names and not count and (fault := reader.no_complete_cell(names)):
                 raise fault
@@ -131,12 +150,12 @@ def _allow_more_open_files(count: int) -> None:
 def _read_block(reader: StackReader, number: int, needs: Collection[str]) -> Block | None:
     window = reader.tiling.window(number)
     found = reader.read_around(min(needs), window) if needs else (window, reader.read(window))
-    return None if found is None else Block(*found)
+    return None if found is None else Block(reader.stack.grid, *found)
 
 
 def _paint(
-    block: Block | None, number: int, writers: dict[MapFile, MapWriter], paint: Callable[[Block, Put], Tally]
-) -> tuple[dict[frozenset[str], int], Tally] | None:
+    block: Block | None, number: int, writers: dict[MapFile, MapWriter], paint: Callable[[Block, Put], Result]
+) -> tuple[dict[frozenset[str], int], Result] | None:
     untouched = dict(writers)
 
     def put(file: MapFile, mask: Mask, values: np.ndarray) -> None:

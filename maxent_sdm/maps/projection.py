@@ -1,23 +1,29 @@
-"""One batch of species, projected in one pass over the layers. It may run on another machine."""
+"""The maps of one `sdm predict`. Species are mapped in batches, each in one pass over the layers, on any machine."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
-
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.atomic import PARTIAL_SUFFIX
 from maxent_sdm.layers.geotiff import MapFile
-from maxent_sdm.maps.engine import Block, Put, write_maps
-from maxent_sdm.maps.findings import LayerSampler, Sample
+from maxent_sdm.maps.engine import FILES_AT_ONCE, Block, Put, batches, write_maps
+from maxent_sdm.maps.novelty import LayerSample, LayerSampler, warn_of_novelty, warn_of_unlike_layers
 from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.ranges import Ground
-from maxent_sdm.maps.results import SpeciesSummary
-from maxent_sdm.maps.species_maps import SpeciesMaps, Totals
+from maxent_sdm.maps.ranges import Richness, StudyCells, add_richness
+from maxent_sdm.maps.results import BASELINE, ScenarioSummary, SpeciesSummary
+from maxent_sdm.maps.scenarios import SpeciesMaps, Totals
+from maxent_sdm.notices import warn
+from maxent_sdm.store.models import StoredModel
+
+_ADDED_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """Species whose maps may all be open together."""
+
     species: Sequence[SpeciesMaps]
     richness: Mapping[str, MapFile]
     """Where to write this batch's count of species, by scenario."""
@@ -26,59 +32,148 @@ class Batch:
 
 @dataclass(frozen=True, eq=False)
 class BatchResult:
+    richness: Mapping[str, MapFile]
     species: list[SpeciesSummary]
-    sample: Sample
+    sample: LayerSample
 
 
-@dataclass(frozen=True, eq=False)
-class _Tally:
-    totals: list[Totals]
-    taken: dict[tuple[str, str], Floats]
-    in_study_area: bool
+class Projection:
+    """Give each of its `batches` to `project_batch`, and their results to `finish`."""
+
+    def __init__(self, plan: Plan, models: Sequence[StoredModel]) -> None:
+        self.plan, self._models = plan, [stored.model for stored in models]
+        self._species = [SpeciesMaps(stored, plan) for stored in models]
+        has_richness = plan.threshold is not None and len(models) > 1
+        self.richness = {name: self._richness_file(name) for name in plan.scenarios if has_richness}
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every map that will be written."""
+        files = [file for maps in self._species for file in maps.files]
+        return [file.path for file in (*files, *self.richness.values())]
+
+    def batches(self, workers: int) -> list[Batch]:
+        """As few batches as keep the workers busy."""
+        fair_share = math.ceil(len(self._species) / max(workers, 1)) * max(len(maps.files) for maps in self._species)
+        most_files = min(FILES_AT_ONCE - len(self.richness), fair_share)
+        parts = list(batches(self._species, lambda maps: len(maps.files), most_files))
+        if len(parts) == 1:
+            return [Batch(self._species, self.richness, samples_layers=True)]
+        return [
+            Batch(part, {name: self._subtotal_file(name, str(number)) for name in self.richness}, number == 0)
+            for number, part in enumerate(parts)
+        ]
+
+    def finish(self, results: Sequence[BatchResult]) -> tuple[SpeciesSummary, ...]:
+        """Add up the batches' richness and give the warnings. Returns the species, sorted by name."""
+        if len(results) > 1:
+            for scenario in self.richness:
+                self._add_up(scenario, [result.richness[scenario].path for result in results])
+        for result in results:
+            warn_of_unlike_layers(self._models, result.sample)
+        species = sorted((each for result in results for each in result.species), key=lambda each: each.species)
+        for position, scenario in enumerate(self.plan.scenarios):
+            where = "In --layers" if scenario == BASELINE else f"In scenario {scenario}"
+            warn_of_novelty(where, {each.species: each.scenarios[position] for each in species})
+            _warn_of_other_cells(where, [(each.scenarios[0], each.scenarios[position]) for each in species])
+        grid = self.plan.stack.grid
+        if self.plan.threshold is not None and grid.crs is None:
+            units = "degrees" if grid.geometry.geographic else "metres on an equal-area projection"
+            warn(
+                f"The layers do not state their coordinate system, so areas are computed as if they were in {units}.",
+                "assumed-crs",
+            )
+        return tuple(species)
+
+    def _richness_file(self, scenario: str) -> MapFile:
+        name = "richness.tif" if scenario == BASELINE else f"richness_{scenario}.tif"
+        tags = {**self.plan.tags, "scenario": scenario, "threshold": str(self.plan.threshold)}
+        return MapFile(self.plan.output / name, "richness", "species", "int32", tags)
+
+    def _subtotal_file(self, scenario: str, label: str) -> MapFile:
+        """Named so that the output folder sweeps it away, even after a kill."""
+        name = f".richness-{list(self.plan.scenarios).index(scenario)}-{label}{PARTIAL_SUFFIX}"
+        return MapFile(self.plan.output / name, "richness", dtype="int32", overviews=False)
+
+    def _add_up(self, scenario: str, parts: list[Path]) -> None:
+        grid, threads = self.plan.stack.grid, self.plan.threads
+        while len(parts) > _ADDED_AT_ONCE:
+            subtotal = self._subtotal_file(scenario, f"sum{len(parts)}")
+            add_richness(parts[:_ADDED_AT_ONCE], subtotal, grid, threads)
+            parts = [*parts[_ADDED_AT_ONCE:], subtotal.path]
+        add_richness(parts, self.richness[scenario], grid, threads)
+
+
+def _warn_of_other_cells(where: str, pairs: Sequence[tuple[ScenarioSummary, ScenarioSummary]]) -> None:
+    """`pairs` holds each species' baseline and scenario."""
+    for before, after in pairs:
+        if not _covers_same_cells(before, after):
+            warn(
+                f"{where}, the cells with data are not those of --layers ({after.cells:,} against {before.cells:,}). "
+                "Change, and areas gained, lost and kept, count only the cells that have data in both.",
+                "scenario-coverage",
+            )
+            return
+
+
+def _covers_same_cells(before: ScenarioSummary, after: ScenarioSummary) -> bool:
+    if before.area is None or after.area is None:
+        return before.cells == after.cells
+    balanced = math.isclose(after.area.area_km2 + after.area.lost_km2, before.area.area_km2 + after.area.gained_km2)
+    return balanced and before.cells == after.cells
 
 
 def project_batch(plan: Plan, batch: Batch) -> BatchResult:
-    return _Pass(plan, batch).run()
+    """Write one batch's maps."""
+    return _BatchPass(plan, batch).run()
 
 
-class _Pass:
+@dataclass(frozen=True, eq=False)
+class _WindowResult:
+    totals: list[dict[str, Totals]]
+    """For each species, by scenario."""
+    sample: LayerSample
+    in_study_area: bool
+
+
+class _BatchPass:
     def __init__(self, plan: Plan, batch: Batch) -> None:
         self._plan, self._batch, self._sampler = plan, batch, LayerSampler(plan)
-        self._totals: list[Totals] = [defaultdict(float) for _ in batch.species]
+        self._totals: list[dict[str, Totals]] = [defaultdict(Totals) for _ in batch.species]
         self._in_study_area = False
 
     def run(self) -> BatchResult:
         plan, batch = self._plan, self._batch
         files = [*batch.richness.values(), *(file for maps in batch.species for file in maps.files)]
-        shared = set.intersection(*(set(maps.names) for maps in batch.species))
+        shared = set.intersection(*(set(maps.variables) for maps in batch.species))
         needs = shared.difference(*plan.scenarios.values())
         write_maps(
             plan.stack, files, self._paint, needs=needs, jobs=plan.threads, gather=self._gather, check=self._check
         )
         summaries = [maps.summary(totals) for maps, totals in zip(batch.species, self._totals, strict=True)]
-        return BatchResult(summaries, self._sampler.result())
+        return BatchResult(batch.richness, summaries, self._sampler.result())
 
-    def _paint(self, block: Block, put: Put) -> _Tally:
-        ground, size = Ground(self._plan, block), block.window.height * block.window.width
-        taken = self._sampler.take(block) if self._batch.samples_layers else {}
-        counts = {name: np.zeros(size, np.int32) for name in self._batch.richness}
-        known = {name: ground.counted.copy() for name in self._batch.richness}
-        totals: list[Totals] = [defaultdict(float) for _ in self._batch.species]
-        for maps, own_totals in zip(self._batch.species, totals, strict=True):
-            painted = maps.paint(block, ground, put, own_totals)
-            for name in counts:
-                counts[name] += np.asarray(painted[name].present)
-                known[name] &= painted[name].mapped  # a count that lacks a species would pass for a true one
-        for name, file in self._batch.richness.items():
-            put(file, known[name], counts[name][known[name]])
-        return _Tally(totals, taken, self._plan.area is None or bool(ground.counted.any()))
+    def _paint(self, block: Block, put: Put) -> _WindowResult:
+        study = StudyCells(block, self._plan.area)
+        sample = self._sampler.take(block) if self._batch.samples_layers else {}
+        richness = {scenario: Richness(study) for scenario in self._batch.richness}
+        totals = []
+        for maps in self._batch.species:
+            predictions = maps.paint(block, study, put)
+            totals.append({scenario: prediction.totals for scenario, prediction in predictions.items()})
+            for scenario, counts in richness.items():
+                if species_range := predictions[scenario].range:
+                    counts.add(species_range)
+        for scenario, counts in richness.items():
+            counts.paint(self._batch.richness[scenario], put)
+        return _WindowResult(totals, sample, self._plan.area is None or bool(study.mask.any()))
 
-    def _gather(self, tally: _Tally) -> None:
-        self._sampler.add(tally.taken)
-        self._in_study_area |= tally.in_study_area
-        for totals, in_window in zip(self._totals, tally.totals, strict=True):
-            for key, amount in in_window.items():
-                totals[key] += amount
+    def _gather(self, window: _WindowResult) -> None:
+        self._sampler.add(window.sample)
+        self._in_study_area |= window.in_study_area
+        for totals, in_window in zip(self._totals, window.totals, strict=True):
+            for scenario in in_window:
+                totals[scenario].add(in_window[scenario])
 
     def _check(self) -> None:
         if self._plan.area is not None and not self._in_study_area:

@@ -1,8 +1,10 @@
-"""What one `sdm predict` wrote, for its report."""
+"""What one `sdm predict` wrote, for its report and its table of areas."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
+
+from maxent_sdm.data.arrays import Row
 
 BASELINE = "baseline"
 
@@ -11,10 +13,13 @@ BASELINE = "baseline"
 class RangeArea:
     """In km². The last three compare with the baseline, over the cells that have data in both."""
 
-    area_km2: float
-    gained_km2: float
-    lost_km2: float
-    kept_km2: float
+    area_km2: float = 0.0
+    gained_km2: float = 0.0
+    lost_km2: float = 0.0
+    kept_km2: float = 0.0
+
+    def __add__(self, other: "RangeArea") -> "RangeArea":
+        return RangeArea(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -62,3 +67,12 @@ class ProjectionSummary:
     """By scenario, the baseline included. Empty without a threshold, or with one species."""
     warnings: tuple[str, ...]
     command: str
+
+    def area_rows(self) -> list[Row]:
+        """The rows of areas.csv."""
+        return [
+            {"species": each.species, "scenario": scenario.name, **asdict(scenario.area)}
+            for each in self.species
+            for scenario in each.scenarios
+            if scenario.area is not None
+        ]

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import LayerStack
@@ -11,6 +13,8 @@ from maxent_sdm.model.model import Model
 
 
 class SuitabilityMaps:
+    """The maps that a model gives by itself. Both `sdm fit` and `sdm predict` write them."""
+
     def __init__(self, model: Model, path: Path, scale: str, tags: Mapping[str, str], clamp: bool = True) -> None:
         self.model, self._scale, self._clamp = model, scale, clamp
         self.tags = {**tags, "species": model.species, "scale": scale, "clamp": str(clamp).lower()}
@@ -27,7 +31,9 @@ class SuitabilityMaps:
         return [file for file in (self._sd, self._disagreement, self._main) if file is not None]
 
     def paint(self, cells: CompleteCells, put: Put) -> tuple[Floats, Floats]:
-        """Returns the exponent and the prediction."""
+        """Paint one window. Returns the exponent and the prediction at `cells`."""
+        if not cells.count:
+            return np.empty(0), np.empty(0)
         members = self.model.member_exponents(cells, self._clamp)
         exponent = self.model.combine(members)
         prediction = self.model.calibration.to_scale(exponent, self._scale)
@@ -59,9 +65,7 @@ def write_suitability(
 def _write_batch(stack: LayerStack, batch: Sequence[SuitabilityMaps], jobs: int | None) -> None:
     def paint(block: Block, put: Put) -> None:
         for maps in batch:
-            cells = block.cells(maps.model.names)
-            if cells.count:
-                maps.paint(cells, put)
+            maps.paint(block.cells(maps.model.names), put)
 
     names = [set(maps.model.names) for maps in batch]
     files = [file for maps in batch for file in maps.files]

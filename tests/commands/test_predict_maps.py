@@ -8,7 +8,7 @@ import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
 from maxent_sdm.commands import predict_maps as project
-from maxent_sdm.maps import richness
+from maxent_sdm.maps import projection
 from tests.support.maps import TRAINED, cloglog_of, exponent_of, landscape, model_of, save_run
 from tests.support.rasters import box, placed, read_raster, write_geojson, write_raster
 
@@ -115,8 +115,8 @@ def test_a_study_area_limits_ranges_and_areas(predict, save, result, tmp_path):
 
 @pytest.mark.parametrize("files_at_once", [96, 7])
 def test_richness_in_one_batch_or_many(predict, save, result, tmp_path, monkeypatch, files_at_once):
-    monkeypatch.setattr(project, "FILES_AT_ONCE", files_at_once)
-    monkeypatch.setattr(richness, "_ADDED_AT_ONCE", 2)
+    monkeypatch.setattr(projection, "FILES_AT_ONCE", files_at_once)
+    monkeypatch.setattr(projection, "_ADDED_AT_ONCE", 2)
     slopes, warm = (1.0, 2.0, 3.0, 4.0, 5.0), {"heat": NOW["heat"] + 4}
     models = [model_of(f"s{slope}", slope, ("heat", "soil") if slope > 2 else tuple(TRAINED)) for slope in slopes]
     predict("--threshold", "p10", "--scenario", f"warm={save('warm', warm)}", models=models)
@@ -249,7 +249,7 @@ def test_an_interrupted_overwrite_leaves_no_areas_of_the_earlier_maps(predict, t
         raise KeyboardInterrupt
 
     predict("--threshold", 0.2)
-    monkeypatch.setattr(project, "_tell_findings", interrupt)
+    monkeypatch.setattr(projection.Projection, "finish", interrupt)
     with pytest.raises(KeyboardInterrupt):
         project.project(tmp_path / "run", tmp_path / "now", tmp_path / "maps", threshold=0.9, overwrite=True)
     assert (tmp_path / "maps/Sloth/range.tif").is_file() and not (tmp_path / "maps/areas.csv").exists()

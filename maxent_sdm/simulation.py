@@ -1,18 +1,80 @@
-"""What a simulation knows and a model must find: where species live, and where people look."""
+"""Virtual landscapes and species, whose truth is known.
+
+The landscape is an imaginary island, with its climate today and a warmer one. The truth is what a model must find:
+where species live, and where people look.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.errors import InputError
+from maxent_sdm.layers.crs import WGS84, parse_crs
+
+UNITS = {"temperature": "°C", "rainfall": "mm", "seasonality": "%", "ruggedness": "m", "soil": "class"}
+CATEGORICAL = "soil"
+WARMED = ("temperature", "rainfall")
+
+_WEST, _NORTH, _LONGER_SIDE = -28.0, -24.0, 12.0  # open water in the South Atlantic
+_LAND_SHARE = 0.5
+_SOIL_CLASSES = 5
 
 _GROUPS = {"birds": "bird", "plants": "plant"}
 _TOWNS = 14
 _HIGHEST_PROBABILITY = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """Arrays on the grid, with NaN at sea."""
+
+    grid: Grid
+    layers: dict[str, Floats]
+    warmer: dict[str, Floats]
+
+
+def make_landscape(width: int, height: int, seed: int) -> Landscape:
+    size = _LONGER_SIDE / max(width, height)
+    grid = Grid(_WEST, _NORTH, (size, size), width, height, parse_crs(WGS84).to_wkt(), Geometry())
+    north, east = np.linspace(1, -1, height)[:, None], np.linspace(-1, 1, width)[None, :]
+
+    def noise(name: str, smoothness: float) -> Floats:
+        return _fractal(generator(seed, "landscape", name), height, width, smoothness)
+
+    rim = np.maximum(np.abs(north), np.abs(east))
+    relief = noise("relief", 1.7) - 2.5 * (north**2 + east**2) - 8 * rim**12
+    above_sea = relief - np.quantile(relief, 1 - _LAND_SHARE)
+    ridges = np.exp(-np.hypot(noise("ridges", 1.8), 0.3))
+    altitude_km = np.tanh(above_sea.clip(0) / 2.5) * (0.3 + ridges) * np.exp(0.35 * noise("uplift", 1.6))
+    dryness = noise("rain", 2.0)
+    layers = {
+        "temperature": (20 + 4.5 * north - 5.5 * altitude_km + 0.8 * noise("heat", 2.0)).round(1),
+        "rainfall": (1000 * np.exp(0.55 * east + 0.2 * altitude_km - 0.25 * dryness)).round(),
+        "seasonality": (45 + 11 * noise("seasons", 1.9) - 6 * east).clip(5).round(1),
+        "ruggedness": (40 * np.sqrt(0.05 + altitude_km) * np.exp(0.5 * noise("rock", 1.2))).round(),
+        "soil": 1.0 + np.argmax([noise(f"soil {code}", 1.6) for code in range(_SOIL_CLASSES)], axis=0),
+    }
+    warmer = {
+        "temperature": (layers["temperature"] + 2.5 + 0.4 * altitude_km).round(1),
+        "rainfall": (layers["rainfall"] * (0.9 + 0.06 * east)).round(),
+    }
+    for values in (*layers.values(), *warmer.values()):
+        values[above_sea < 0] = np.nan
+    return Landscape(grid, layers, warmer)
+
+
+def _fractal(random: np.random.Generator, height: int, width: int, smoothness: float) -> Floats:
+    """Standardised noise with detail at every scale, as real terrain has."""
+    frequency = np.hypot(np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width)[None, :]) * max(height, width)
+    spectrum = np.fft.rfft2(random.standard_normal((height, width))) / np.hypot(frequency, 2.5) ** (smoothness + 0.2)
+    field = np.fft.irfft2(spectrum, (height, width))
+    return (field - field.mean()) / field.std()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +108,7 @@ def make_species(
 ) -> list[VirtualSpecies]:
     """Each group's optima are spread along the main gradient, so that its pooled records show effort, not habitat."""
     species = []
-    for name, (group, number, members) in roll_call(count).items():
+    for name, (group, number, members) in species_names(count).items():
         random = generator(seed, "species", name)
         spots = {continuous[0]: (0.03 + 0.94 * (number + 0.5) / members, 1.1)}
         if others := continuous[1:]:
@@ -62,7 +124,7 @@ def make_species(
     return species
 
 
-def roll_call(count: int) -> dict[str, tuple[str, int, int]]:
+def species_names(count: int) -> dict[str, tuple[str, int, int]]:
     """By name: each species' group, its position in the group, and the group's size."""
     names = {}
     for first, (group, noun) in enumerate(_GROUPS.items()):
@@ -75,8 +137,6 @@ class Effort:
     """Highest in towns, raised along the roads between them, and low elsewhere."""
 
     def __init__(self, geometry: Geometry, x: Floats, y: Floats, gradient: Floats, seed: int) -> None:
-        from scipy.spatial import KDTree
-
         random, self._geometry = generator(seed, "effort"), geometry
         points = geometry.points(x, y)
         self._reach = max(float(np.sqrt(points.var(axis=0).sum())), 1e-9)

@@ -1,1 +1,0 @@
-"""Virtual landscapes and species, whose truth is known."""
