@@ -1,13 +1,10 @@
 """The names of the files that a run writes, and when an existing one may be replaced."""
 
-import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from maxent_sdm.atomic import move_into_place
+from maxent_sdm.atomic import check_output_file
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.flags import Flags
@@ -17,6 +14,8 @@ from maxent_sdm.java.tables import plot_data_names
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """Which files the flags ask for."""
+
     flags: Flags
     variables: Sequence[Variable]
     targets: Sequence[Target]
@@ -95,35 +94,11 @@ def refuse_clashes(files: Mapping[str, Sequence[str]]) -> None:
             owners[name.casefold()] = owner
 
 
-def refuse_replacing(paths: Iterable[Path], inputs: Iterable[Path], *, allowed: bool) -> None:
-    """An input is never replaced, and an earlier result only if that is `allowed`."""
-    protected = {_identity(path) for path in inputs if path.exists()}
-    for path in (each for each in paths if each.exists()):
-        if _identity(path) in protected or path.is_dir():
-            kind = "a directory" if path.is_dir() else "an input"
-            raise InputError(f"{path} is {kind}, and a result would replace it. Write the results somewhere else.")
-        if not allowed:
-            raise InputError(
-                f"{path} already exists, and sdm maxent does not ask before overwriting. Add redoifexists to replace "
-                "earlier results, or skipifexists to keep finished species, or write the results somewhere else."
-            )
-
-
-def _identity(path: Path) -> tuple[int, int | str]:
-    status = path.stat()
-    return status.st_dev, status.st_ino or os.path.realpath(path)
-
-
-@contextmanager
-def staging(output: Path) -> Iterator[Path]:
-    """A hidden folder in `output`. Files leave it, by `publish`, only when their species is whole."""
-    with tempfile.TemporaryDirectory(".sdm-staging", ".", output, ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
-
-
-def publish(folder: Path, names: Iterable[str], output: Path) -> None:
-    for name in names:
-        if name.endswith(".png") and not (folder / name).exists():  # sites without coordinates make no map
-            continue
-        (output / name).parent.mkdir(exist_ok=True)
-        move_into_place(folder / name, output / name)
+def refuse_replacing(paths: Iterable[Path], inputs: Sequence[Path], flags: Flags) -> None:
+    """An input is never replaced, and an earlier result only if the flags say so."""
+    advice = (
+        "sdm maxent does not ask before overwriting. Add redoifexists to replace earlier results, or skipifexists to "
+        "keep finished species, or write the results somewhere else."
+    )
+    for path in paths:
+        check_output_file(path, overwrite=flags.skipifexists or not flags.askoverwrite, inputs=inputs, advice=advice)

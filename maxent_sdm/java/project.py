@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from maxent_sdm.atomic import publish, staging
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.flags import CHOICES, Flags
 from maxent_sdm.java.inputs import projection_target
-from maxent_sdm.java.outputs import publish, refuse_replacing, staging
+from maxent_sdm.java.outputs import refuse_replacing
 from maxent_sdm.java.predictions import CLAMPING, Predictor, Request, write_target
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import note
@@ -37,8 +38,7 @@ def project_saved_model(lambdas: Path, layers: Path, output: Path, flags: Flags)
     if flags.skipifexists and all((output.parent / name).is_file() for name in names):
         note(f"Skipping {output}, which exists (skipifexists).")
         return
-    allowed = flags.skipifexists or not flags.askoverwrite
-    refuse_replacing((output.parent / name for name in names), [lambdas, *target.files], allowed=allowed)
+    refuse_replacing((output.parent / name for name in names), [lambdas, *target.files], flags)
     with staging(output.parent) as folder:
         write_target(target, [request], [model], folder, flags)
         publish(folder, names, output.parent)

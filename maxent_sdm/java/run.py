@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from maxent_sdm.atomic import write_text
+from maxent_sdm.atomic import check_output_file, publish, staging, write_text
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.java.draws import JavaRandom, Split, split_records
 from maxent_sdm.java.fitting import FittedModel, Job, fit_split
 from maxent_sdm.java.flags import VERSION, Flags
 from maxent_sdm.java.inputs import Inputs, projection_targets, read_inputs
-from maxent_sdm.java.outputs import Layout, publish, refuse_clashes, refuse_replacing, staging
+from maxent_sdm.java.outputs import Layout, refuse_clashes, refuse_replacing
 from maxent_sdm.java.pages import Pages
 from maxent_sdm.java.predictions import Replicates, Request, Target, summary_endings, write_target
 from maxent_sdm.java.scores import Result, average_result
@@ -79,9 +79,9 @@ def _plan(flags: Flags, output: Path) -> _Plan:
     if flags.skipifexists:
         species = _unfinished(species, output)
     protected = [*inputs.files, *(file for target in layout.targets for file in target.files)]
-    refuse_replacing([output / RESULTS_FILE, output / flags.logfile], protected, allowed=True)
-    allowed = flags.skipifexists or not flags.askoverwrite
-    refuse_replacing((output / file for name in species for file in files[name]), protected, allowed=allowed)
+    for path in (output / RESULTS_FILE, output / flags.logfile):
+        check_output_file(path, overwrite=True, inputs=protected)
+    refuse_replacing((output / file for name in species for file in files[name]), protected, flags)
     if flags.outputgrids and output.samefile(inputs.training.path):
         warn(f"{output} holds the layers, so a later run will take this run's grids for variables. Keep them apart.")
     return _Plan(inputs, layout, species, files, ResultsFile(output / RESULTS_FILE, flags))
@@ -117,7 +117,9 @@ def _carry_out(plan: _Plan, output: Path, command: str, notices: Sequence[Notice
                 results = _write_batch(fitted, plan.layout, pages, workers)
                 if not plan.layout.per_species_results(batch[0]):
                     plan.results.add(results)
-                publish(folder, (file for name in fitted for file in plan.files[name]), output)
+                files = (file for name in fitted for file in plan.files[name])
+                # A picture may be missing: sites without coordinates make no map.
+                publish(folder, [f for f in files if not f.endswith(".png") or (folder / f).exists()], output)
     return failures
 
 

@@ -54,3 +54,20 @@ def test_the_jar_reads_our_grids(maxent, suffix):
     Path("copy.lambdas").write_text(f"Tree_frog, 1.0, 0.0, 1.0\n{closing}")
     run_jar("Project", "copy.lambdas", folder, "copy.asc", "raw")
     np.testing.assert_allclose(np.log(read_asc("copy.asc")) + 1, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", ["asc", "bil"])
+def test_the_jar_takes_our_grid_beside_the_layers_it_was_made_from(maxent, suffix):
+    """Java wants the same corner and cell size to the last digit."""
+    for path in Path("layers").iterdir():
+        header = "xllcorner -180\nyllcorner -60\ncellsize 0.16666666666667"
+        Path("odd", path.name).parent.mkdir(exist_ok=True)
+        lines = path.read_text().splitlines()
+        Path("odd", path.name).write_text("\n".join([*lines[:2], header, *lines[5:], ""]))
+    Path("odd.csv").write_text("species,x,y\n" + "".join(f"toad,{k / 6 - 179.9},-59.9\n" for k in range(20)))
+    folder = maxent("-s", "odd.csv", "-e", "odd", suffix)
+    Path("odd/heat.asc").rename(folder / "heat.asc")
+    closing = "linearPredictorNormalizer, 1.0\ndensityNormalizer, 1.0\nnumBackgroundPoints, 1\nentropy, 0.0\n"
+    Path("both.lambdas").write_text(f"toad, 1.0, 0.0, 1.0\nheat, 1.0, 0.0, 300.0\n{closing}")
+    run_jar("Project", "both.lambdas", folder, "both.asc", "raw")
+    assert np.isfinite(read_asc("both.asc")).sum() == 1176
