@@ -38,6 +38,7 @@ Paths = Iterable[str | Path] | str | Path
 
 _SUFFIXES = (".tif", ".tiff", ".asc", ".asc.gz", ".bil", ".grd", ".img", ".vrt", ".nc", ".mxe")
 _RARER_SUFFIXES = (".gtiff", ".geotiff", ".nc4", ".flt", ".bsq", ".bip", ".sdat", ".rst", ".envi", ".jp2")
+_POLYGON_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
 _ASCII_HEADER = re.compile(rb"\s*ncols\s+\d+\s+nrows\s", re.IGNORECASE)
 _MAIN_FILES = {".gri": (".grd",), ".hdr": (".bil", ".flt", ".bsq", ".bip", ".img")}
 
@@ -99,6 +100,14 @@ def _raster_files(path: Path) -> list[Path]:
 
 def is_raster_name(path: Path) -> bool:
     return path.name.lower().endswith(_SUFFIXES + _RARER_SUFFIXES)
+
+
+def polygon_file(path: Path) -> Path | None:
+    """The path itself, or the one shapefile in a folder. None if it is no kind of polygon file."""
+    if path.is_dir():
+        shapefiles = [each for each in path.glob("[!.]*") if each.suffix.lower() == ".shp"]
+        return shapefiles[0] if len(shapefiles) == 1 else None
+    return path if path.suffix.lower() in _POLYGON_SUFFIXES and path.is_file() else None
 
 
 def _is_raster_by_content(path: Path) -> bool:

@@ -14,6 +14,9 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 
+Bounds = tuple[float, float, float, float]
+"""West, south, east, north."""
+
 WGS84 = "EPSG:4326"
 _POINTS_AT_ONCE = 2**16  # rasterio returns Python lists
 
@@ -44,6 +47,12 @@ def parse_crs(text: str) -> CRS:
 def geometry_of(crs: str) -> Geometry:
     parsed = parse_crs(crs)
     return Geometry() if parsed.is_geographic else Geometry(parsed.linear_units_factor[1] / 1000)
+
+
+def fits_globe(bounds: Bounds) -> bool:
+    """Whether the numbers can be degrees."""
+    west, south, east, north = map(abs, bounds)
+    return max(west, east) <= 361 and max(south, north) <= 91
 
 
 def crs_name(crs: str | None) -> str:

@@ -53,7 +53,8 @@ def open_with_scenarios(
         _describe_scenario(name, catalog, wanted, found)
         if same := sorted({layer.name for layer in found if layer in layers}):
             warn(
-                f"Scenario {name} reads {', '.join(same)} from the same file as --layers, so it shows no change there."
+                f"Scenario {name} reads {', '.join(same)} from the same file as --layers, so it shows no change there.",
+                "scenario-unchanged",
             )
         replaced[name] = {layer.name: f"{name}/{layer.name}" for layer in found}
         layers += [replace(layer, name=replaced[name][layer.name]) for layer in found]
@@ -78,7 +79,7 @@ def _without_futures(
 def _paired(catalog: Catalog, wanted: Mapping[str, Variable], rename: Mapping[str, str]) -> list[Layer]:
     pairs = match_names(wanted, (layer.name for layer in catalog.layers), rename, catalog.where)
     if differing := [f"{variable} = {pairs[variable]}" for variable in sorted(pairs) if pairs[variable] != variable]:
-        note(f"Variables paired with the layers of {catalog.where}: {', '.join(differing)}.")
+        note(f"Variables paired with the layers of {catalog.where}: {', '.join(differing)}.", "paired-layers")
     return [
         replace(layer, name=variable, categorical=wanted[variable].categorical)
         for variable, name in pairs.items()
@@ -116,13 +117,17 @@ def _describe_scenario(name: str, catalog: Catalog, wanted: Mapping[str, Variabl
         )
     replaced = sorted(layer.name for layer in found)
     kept = sorted(wanted.keys() - set(replaced))
-    note(f"Scenario {name} replaces {', '.join(replaced)}" + (f" and keeps {', '.join(kept)}." if kept else "."))
+    note(
+        f"Scenario {name} replaces {', '.join(replaced)}" + (f" and keeps {', '.join(kept)}." if kept else "."),
+        "scenario-layers",
+    )
     used = {(layer.raster, layer.band) for layer in found}
     unused = [layer.name for layer in catalog.layers if (layer.raster, layer.band) not in used]
     if strangers := [each for each in unused if kept and bioclim_number(each) is None]:
         warn(
             f"Scenario {name} has layers that match no variable ({', '.join(strangers[:_NAMES_LISTED])}), while "
-            f"{', '.join(kept)} stay as in --layers. If one should replace another, add --rename LAYER=VARIABLE."
+            f"{', '.join(kept)} stay as in --layers. If one should replace another, add --rename LAYER=VARIABLE.",
+            "unpaired-layers",
         )
 
 

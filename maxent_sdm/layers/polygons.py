@@ -1,70 +1,189 @@
-"""Which points lie in a set of polygons."""
+"""Polygon files (GeoJSON, GeoPackage and shapefiles, zipped or not), read as valid shapely geometries."""
 
-import struct
-from collections.abc import Iterable
+import re
+import threading
+import warnings
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+from rasterio.warp import transform_geom
 
 from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers.catalog import polygon_file
+from maxent_sdm.layers.crs import Bounds, crs_name, fits_globe, geometry_of, parse_crs
+from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
+from maxent_sdm.notices import warn
 
-_POLYGON, _COLLECTIONS = 3, (4, 5, 6, 7)
-_PAIRS_AT_ONCE = 2**19
+# How each kind of file starts. GDAL goes by content, and some other kinds make it use the network.
+_STARTS = {".geojson": b"{", ".json": b"{", ".gpkg": b"SQLite format 3", ".shp": b"\x00\x00\x27\x0a", ".zip": b"PK"}
+_LINKED_CRS = re.compile(rb'"crs"\s*:\s*\{[^}]*"(href|url)"', re.IGNORECASE)
+_LARGEST_BYTES = 2 * 2**30
+_LONGEST_EDGE_KM = 5  # an edge this short bends by less than a metre or so in another coordinate system
+_KM_PER_DEGREE = 111
+
+_TESTING_POINTS = threading.Lock()
+"""A prepared geometry builds its index on first use, so it serves one thread at a time."""
 
 
+@dataclass(frozen=True, eq=False)
 class Polygons:
-    """The union of the polygons in two-dimensional WKB geometries. Points and lines are passed over."""
-
-    def __init__(self, geometries: Iterable[bytes]) -> None:
-        rings: list[Floats] = []
-        for geometry in geometries:
-            _collect_rings(geometry, 0, rings)
-        edges = np.concatenate([np.empty((0, 4)), *(np.hstack([ring, np.roll(ring, -1, axis=0)]) for ring in rings)])
-        self._edges = edges[edges[:, 1] != edges[:, 3]]
-
-    def __bool__(self) -> bool:
-        return len(self._edges) > 0
+    shapes: np.ndarray
+    """A valid Polygon or MultiPolygon for each feature that has an area. They may overlap one another."""
+    attributes: Mapping[str, np.ndarray]
+    """By column, a value for each shape."""
+    crs: str | None
+    """None if the file does not state it."""
+    files: tuple[Path, ...]
 
     @property
-    def bounds(self) -> tuple[float, float, float, float]:
-        x, y = self._edges[:, ::2], self._edges[:, 1::2]
-        return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+    def bounds(self) -> Bounds:
+        return tuple(shapely.total_bounds(self.shapes).tolist())
+
+
+class Outline:
+    """The union of some polygons, for testing many points."""
+
+    def __init__(self, polygons: Polygons) -> None:
+        self._shape = shapely.union_all(polygons.shapes)
+        self._nudge = 1e-9 * max(map(abs, polygons.bounds))
 
     def contains(self, x: Floats, y: Floats) -> Mask:
-        """By winding number, so polygons may overlap. With points sorted by y, an edge meets only those beside it."""
-        order = np.argsort(y)
-        x, y = x[order], y[order]
-        first, last = np.sort(np.searchsorted(y, self._edges[:, 1::2]), axis=1).T
-        met = np.flatnonzero(last > first)
-        counts = (last - first)[met]
-        winding = np.zeros(len(x))
-        for part in np.split(np.arange(len(met)), np.flatnonzero(np.diff(np.cumsum(counts) // _PAIRS_AT_ONCE)) + 1):
-            edge = np.repeat(met[part], counts[part])
-            point = first[edge] + np.arange(len(edge)) - np.repeat(np.cumsum(counts[part]) - counts[part], counts[part])
-            x0, y0, x1, y1 = self._edges[edge].T
-            passes_east = x[point] < x0 + (y[point] - y0) * (x1 - x0) / (y1 - y0)
-            winding += np.bincount(point, passes_east * np.sign(y1 - y0), len(x))
-        inside = np.empty(len(x), bool)
-        inside[order] = winding > 0
+        """A point on an edge belongs to the side east of it, or else north of it, as with a grid's cells."""
+        with _TESTING_POINTS:
+            shapely.prepare(self._shape)  # this does not survive the journey to another process
+            inside = shapely.intersects_xy(self._shape, x, y)
+            on_edge = inside.copy()
+            on_edge[inside] = ~shapely.contains_xy(self._shape, x[inside], y[inside])
+            inside[on_edge] = shapely.contains_xy(self._shape, x[on_edge] + self._nudge, y[on_edge] + self._nudge / 1e3)
         return inside
 
 
-def _collect_rings(wkb: bytes, start: int, rings: list[Floats]) -> int:
-    """Add the geometry's rings, outer ones anticlockwise and holes clockwise. Returns where it ends."""
-    order = "<" if wkb[start] else ">"
-    kind, count = struct.unpack_from(f"{order}2I", wkb, start + 1)
-    position = start + 9
-    if kind in _COLLECTIONS:
-        for _ in range(count):
-            position = _collect_rings(wkb, position, rings)
-        return position
-    if kind != _POLYGON:
-        return start + 21 if kind == 1 else position + 16 * count
-    for number in range(count):
-        (length,) = struct.unpack_from(f"{order}I", wkb, position)
-        ring = np.frombuffer(wkb, f"{order}f8", 2 * length, position + 4).reshape(-1, 2).astype(np.float64)
-        position += 4 + 16 * length
-        if length >= 3:
-            x, y = (ring - ring[0]).T
-            anticlockwise = x[:-1] @ y[1:] > x[1:] @ y[:-1]
-            rings.append(ring if anticlockwise == (number == 0) else ring[::-1])
-    return position
+def read_polygons(
+    path: Path, role: str, *, crs: str | None = None, attributes: bool = False, advice: str = ""
+) -> Polygons:
+    """Read a file's polygons and mend the invalid ones. Points and lines are passed over.
+
+    `role` names the file in messages, such as "study area". The shapes are converted to `crs` if that is given, and
+    are then cut at the antimeridian if it is in degrees. With `attributes`, the file's columns are read too.
+    `advice` is for a user whose file holds no polygons.
+    """
+    file = polygon_file(path)
+    if file is None:
+        raise InputError(
+            f"The {role} {path} is not a file of polygons. "
+            "Give a GeoJSON, a GeoPackage or a shapefile (.shp, or zipped)."
+        )
+    shapes, columns, stated_crs = _read_features(file, role, attributes)
+    shapes = _mended(shapes)
+    has_area = shapely.area(shapes) > 0
+    if not has_area.any():
+        raise InputError(f"The {role} {file} holds no polygons. {advice or 'Give areas, not points or lines.'}")
+    suffixes = (".shx", ".prj", ".dbf") if attributes else (".shx", ".prj")
+    sidecars = [file.with_suffix(suffix) for suffix in suffixes if file.suffix.lower() == ".shp"]
+    files = (file, *filter(Path.exists, sidecars))
+    polygons = Polygons(shapes[has_area], {name: values[has_area] for name, values in columns.items()}, None, files)
+    own_crs = _believable_crs(stated_crs, polygons.bounds)
+    if own_crs is None:
+        warn(
+            f"{file} does not state its coordinate system, so it is taken to be that of the other inputs.",
+            "assumed-crs",
+        )
+    elif crs is not None and parse_crs(crs) != parse_crs(own_crs):
+        polygons = replace(polygons, shapes=_converted(polygons.shapes, own_crs, crs, file))
+    return replace(polygons, crs=crs or own_crs)
+
+
+def _read_features(path: Path, role: str, attributes: bool) -> tuple[np.ndarray, dict[str, np.ndarray], str | None]:
+    """The geometries (None where a feature has none), the columns, and the coordinate system that the file states."""
+    _check_content(path, role)
+    address = _zipped_shapefile(path) if path.suffix.lower() == ".zip" else path
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            layers = [name for name, kind in pyogrio.list_layers(address) if kind and not re.search("Point|Line", kind)]
+            if len(layers) > 1:
+                raise InputError(
+                    f"{path} holds several layers ({', '.join(layers)}). Save the {role} in a file of its own."
+                )
+            meta, _, geometries, columns = pyogrio.raw.read(
+                address, layer=layers[0] if layers else 0, columns=None if attributes else [], force_2d=True
+            )
+    except (DataSourceError, DataLayerError) as error:
+        raise InputError(
+            f"The {role} {path} cannot be read ({str(error).rstrip('.')}). "
+            "A shapefile needs its .shx file beside it. Otherwise, export it again."
+        ) from error
+    shapes = shapely.from_wkb(np.empty(0, object) if geometries is None else geometries, on_invalid="fix")
+    return shapes, dict(zip(meta["fields"], columns, strict=True)), meta["crs"]
+
+
+def _mended(shapes: np.ndarray) -> np.ndarray:
+    """The shapes without crossing edges, and without the points and lines that a collection may hold."""
+    shapes = shapes.copy()
+    invalid = ~shapely.is_valid(shapes)
+    shapes[invalid] = shapely.make_valid(shapes[invalid], method="structure", keep_collapsed=False)
+    collections = shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION
+    shapes[collections] = shapely.buffer(shapes[collections], 0)
+    return shapes
+
+
+def _believable_crs(stated: str | None, bounds: Bounds) -> str | None:
+    if not stated:
+        return None
+    try:
+        in_degrees = geometry_of(stated).geographic
+    except InputError:  # a local system, which says nothing about where on Earth the shapes are
+        return None
+    return None if in_degrees and not fits_globe(bounds) else stated  # GeoJSON claims degrees whatever it holds
+
+
+def _converted(shapes: np.ndarray, from_crs: str, to_crs: str, path: Path) -> np.ndarray:
+    km_per_unit = geometry_of(from_crs).km_per_unit or _KM_PER_DEGREE
+    detailed = shapely.segmentize(shapes, _LONGEST_EDGE_KM / km_per_unit)
+    try:
+        with gdal_settings():
+            moved = transform_geom(parse_crs(from_crs), parse_crs(to_crs), list(detailed))
+    except GDAL_ERRORS as error:
+        raise InputError(
+            f"Some polygons of {path} cannot be converted from {crs_name(from_crs)} to {crs_name(to_crs)}. "
+            "Check the file's coordinate system, and clip it to the region of the layers."
+        ) from error
+    return _mended(np.array([shapely.geometry.shape(each) for each in moved]))
+
+
+def _check_content(path: Path, role: str) -> None:
+    if path.stat().st_size > _LARGEST_BYTES:
+        raise InputError(f"The {role} {path} is over the limit of {_LARGEST_BYTES >> 30} GB. Simplify it.")
+    expected = _STARTS[path.suffix.lower()]
+    with path.open("rb") as file:
+        start = file.read(-1 if expected == b"{" else 64).removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not start.startswith(expected):
+        raise InputError(f"The {role} {path} is empty, damaged or not a {path.suffix} file. Export it again.")
+    if _LINKED_CRS.search(start):
+        raise InputError(
+            f"{path} gives its coordinate system as a link, and sdm never uses the network. Export it in EPSG:4326."
+        )
+
+
+def _zipped_shapefile(path: Path) -> str:
+    """Its address for GDAL. It may lie in a folder of the archive."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if not re.search(r"(^|/)\.", member.filename)]
+            shapefiles = [member.filename for member in members if member.filename.lower().endswith(".shp")]
+            with archive.open(shapefiles[0]) as first:
+                genuine = first.read(4) == _STARTS[".shp"]
+    except (zipfile.BadZipFile, zlib.error, IndexError, RuntimeError):  # the last, for a password
+        members, shapefiles, genuine = [], [], False
+    small = sum(member.file_size for member in members) <= _LARGEST_BYTES
+    if not genuine or not small or len(shapefiles) != 1:
+        raise InputError(f"{path} cannot be read as one zipped shapefile. Unzip it, and give the .shp file.")
+    return f"/vsizip/{path}/{shapefiles[0]}"

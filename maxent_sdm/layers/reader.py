@@ -187,7 +187,7 @@ class StackReader:
             raster.close()
         found = {text for raster in self._rasters for missing in raster.missing for text in missing.warnings}
         for text in sorted(found - self.stack.warned):
-            warn(text)
+            warn(text, "undeclared-nodata")
         self.stack.warned.update(found)
 
 

@@ -116,7 +116,10 @@ def stack_of(layers: Sequence[Layer], nodata: float | None, align: Layer | None)
                 "them, or give --layers the files one by one."
             )
     if nodata is not None and not any(applies_to(layer, nodata) for layer in ordered):
-        warn(f"--nodata {nodata:g} has no effect on {ordered[0].path.parent}: each layer declares its own value.")
+        warn(
+            f"--nodata {nodata:g} has no effect on {ordered[0].path.parent}: each layer declares its own value.",
+            "nodata-unused",
+        )
     grid, shifts = _common_grid(ordered, align)
     by_name = {layer.name: shift for layer, shift in zip(ordered, shifts, strict=True)}
     return LayerStack(grid, tuple(ordered), by_name, NodataRule.given(nodata))
@@ -139,7 +142,7 @@ def _common_grid(layers: Sequence[Layer], align: Layer | None) -> tuple[Grid, li
                 "to resample the others onto that layer's grid."
             )
         _check_resampling(resampled, align, reference)
-        note(f"Resampling {_names(resampled)} onto the grid of {align.name}.")
+        note(f"Resampling {_names(resampled)} onto the grid of {align.name}.", "resampled")
     shared = _overlap(layers, shifts, reference)
     moved = [shift and (shift[0] + shared.row, shift[1] + shared.column) for shift in shifts]
     return reference if shared == reference.whole else reference.part(shared), moved
@@ -207,7 +210,8 @@ def _overlap(layers: Sequence[Layer], shifts: Sequence[Shift | None], reference:
     if len(extents) > 1:
         warn(
             f"The layers have different extents, so only their overlap of {shared.width:,} × {shared.height:,} cells "
-            f"is used:\n{_differences(layers)}"
+            f"is used:\n{_differences(layers)}",
+            "different-extents",
         )
     return shared
 

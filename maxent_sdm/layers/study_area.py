@@ -1,8 +1,6 @@
 """--study-area: polygons in any coordinate system, or a mask raster."""
 
 import os
-import re
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from pathlib import Path
@@ -12,26 +10,12 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Mask
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.catalog import is_raster_name
-from maxent_sdm.layers.crs import WGS84, geometry_of, transform_points
+from maxent_sdm.layers.catalog import is_raster_name, polygon_file
+from maxent_sdm.layers.crs import WGS84, Bounds, fits_globe, geometry_of, transform_points
 from maxent_sdm.layers.missing import NodataRule
-from maxent_sdm.layers.polygons import Polygons
 from maxent_sdm.layers.reader import reading
 from maxent_sdm.layers.stack import open_single
 from maxent_sdm.notices import warn
-
-Bounds = tuple[float, float, float, float]
-
-_LARGEST_STUDY_AREA_BYTES = 2 * 2**30
-# How each kind of file starts. GDAL goes by content, and some other kinds make it use the network.
-_VECTOR_STARTS = {
-    ".geojson": b"{",
-    ".json": b"{",
-    ".gpkg": b"SQLite format 3",
-    ".shp": b"\x00\x00\x27\x0a",
-    ".zip": b"PK",
-}
-_LINKED_CRS = re.compile(rb'"crs"\s*:\s*\{[^}]*"(href|url)"', re.IGNORECASE)
 
 
 class StudyArea(ABC):
@@ -41,7 +25,7 @@ class StudyArea(ABC):
         self.files, self._bounds = files, bounds
         self._route = (asked_crs, crs) if crs and asked_crs and crs != asked_crs else None
         system = crs or asked_crs
-        self._in_degrees = geometry_of(system).geographic if system else _fits_globe(bounds)
+        self._in_degrees = geometry_of(system).geographic if system else fits_globe(bounds)
 
     def contains(self, x: Floats, y: Floats) -> Mask:
         x, y = self._own_coordinates(np.asarray(x, np.float64), np.asarray(y, np.float64))
@@ -82,20 +66,19 @@ class StudyArea(ABC):
 
 
 class _PolygonArea(StudyArea):
+    """Points are converted to the polygons' coordinate system, which is exact where converting an edge is not."""
+
     def __init__(self, path: Path, asked_crs: str | None, asked_in_degrees: bool) -> None:
-        self._polygons, crs = _read_polygons(path)
-        bounds = self._polygons.bounds
-        if crs and geometry_of(crs).geographic and not _fits_globe(bounds):
-            crs = None  # a GeoJSON file is said to be in degrees whatever it holds
-        if crs is None:
-            warn(f"{path} does not state its coordinate system, so it is taken to be that of the other inputs.")
-        elif asked_crs is None:
-            asked_crs = _assumed_crs(path, crs, asked_in_degrees)
-        parts = (path.with_suffix(suffix) for suffix in (".shx", ".prj") if path.suffix.lower() == ".shp")
-        super().__init__((path, *(part for part in parts if part.exists())), bounds, crs, asked_crs)
+        from maxent_sdm.layers.polygons import Outline, read_polygons
+
+        polygons = read_polygons(path, "study area", advice="For a distance around the records, use --buffer.")
+        self._outline = Outline(polygons)
+        if polygons.crs and asked_crs is None:
+            asked_crs = _assumed_crs(path, polygons.crs, asked_in_degrees)
+        super().__init__(polygons.files, polygons.bounds, polygons.crs, asked_crs)
 
     def _covers(self, x: Floats, y: Floats) -> Mask:
-        return self._polygons.contains(x, y)
+        return self._outline.contains(x, y)
 
 
 class _MaskArea(StudyArea):
@@ -121,7 +104,8 @@ class _MaskArea(StudyArea):
         if all_inside and low < high:
             warn(
                 f"The mask {path} runs from {low:g} to {high:g} and has no zero or no-data, so all of it is in the "
-                "study area. If one value marks the outside, name it with --nodata, or change it to 0."
+                "study area. If one value marks the outside, name it with --nodata, or change it to 0.",
+                "mask-covers-all",
             )
         crs = grid.crs or (WGS84 if grid.geometry.geographic and not asked_in_degrees else None)
         if crs and asked_crs is None:
@@ -138,24 +122,18 @@ def open_study_area(path: str | Path, reference: Grid | str | None, nodata: floa
     path = Path(os.path.abspath(path))
     if not path.exists():
         raise InputError(f"The study area {path} does not exist. Check the path given to --study-area.")
-    if path.is_dir() and len(shapefiles := [each for each in path.glob("[!.]*") if each.suffix.lower() == ".shp"]) == 1:
-        path = shapefiles[0]
     if isinstance(reference, Grid):
         crs, in_degrees = reference.crs, reference.geometry.geographic
     else:
         crs, in_degrees = reference, reference is None or geometry_of(reference).geographic
-    if path.suffix.lower() in _VECTOR_STARTS and path.is_file():
-        return _PolygonArea(path, crs, in_degrees)
+    if file := polygon_file(path):
+        return _PolygonArea(file, crs, in_degrees)
     if is_raster_name(path) or path.is_dir():
         return _MaskArea(path, crs, in_degrees, nodata)
     raise InputError(
         f"{path} is not a kind of study area that sdm reads. "
         "Give a GeoJSON, a GeoPackage, a shapefile (.shp, or zipped) or a mask raster."
     )
-
-
-def _fits_globe(bounds: Bounds) -> bool:
-    return max(abs(bounds[0]), abs(bounds[2])) <= 361 and max(abs(bounds[1]), abs(bounds[3])) <= 91
 
 
 def _assumed_crs(path: Path, crs: str, asked_in_degrees: bool) -> str:
@@ -168,66 +146,3 @@ def _assumed_crs(path: Path, crs: str, asked_in_degrees: bool) -> str:
             "system. Give the layers a .prj file (or tables --crs), or save the study area in their system."
         )
     return crs
-
-
-def _read_polygons(path: Path) -> tuple[Polygons, str | None]:
-    from pyogrio import errors, list_layers, raw
-
-    _check_vector_file(path)
-    address = _zipped_shapefile(path) if path.suffix.lower() == ".zip" else path
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            layers = [name for name, kind in list_layers(address) if kind and not re.search("Point|Line", kind)]
-            if len(layers) > 1:
-                raise InputError(
-                    f"{path} holds several layers ({', '.join(layers)}). Save the study area in a file of its own."
-                )
-            meta, _, geometries, _ = raw.read(address, layer=layers[0] if layers else 0, columns=[], force_2d=True)
-    except (errors.DataSourceError, errors.DataLayerError) as error:
-        raise InputError(
-            f"The study area {path} cannot be read ({str(error).rstrip('.')}). "
-            "A shapefile needs its .shx file beside it. Otherwise, export it again."
-        ) from error
-    polygons = Polygons(each for each in (() if geometries is None else geometries) if each)
-    if not polygons:
-        raise InputError(f"The study area {path} holds no polygons. For a distance around the records, use --buffer.")
-    try:
-        return polygons, meta["crs"] if meta["crs"] and geometry_of(meta["crs"]) else None
-    except InputError:
-        return polygons, None
-
-
-def _check_vector_file(path: Path) -> None:
-    if path.stat().st_size > _LARGEST_STUDY_AREA_BYTES:
-        raise InputError(
-            f"{path} is over the limit of {_LARGEST_STUDY_AREA_BYTES >> 30} GB for a study area. Simplify it."
-        )
-    expected = _VECTOR_STARTS[path.suffix.lower()]
-    with path.open("rb") as file:
-        start = file.read(-1 if expected == b"{" else 64).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if not start.startswith(expected):
-        raise InputError(f"The study area {path} is empty, damaged or not a {path.suffix} file. Export it again.")
-    if _LINKED_CRS.search(start):
-        raise InputError(
-            f"{path} gives its coordinate system as a link, and sdm never uses the network. Export it in EPSG:4326."
-        )
-
-
-def _zipped_shapefile(path: Path) -> str:
-    """Its address for GDAL. It may lie in a folder of the archive."""
-    import zipfile
-    import zlib
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if not re.search(r"(^|/)\.", member.filename)]
-            shapefiles = [member.filename for member in members if member.filename.lower().endswith(".shp")]
-            with archive.open(shapefiles[0]) as first:
-                genuine = first.read(4) == _VECTOR_STARTS[".shp"]
-    except (zipfile.BadZipFile, zlib.error, IndexError, RuntimeError):  # the last, for a password
-        members, shapefiles, genuine = [], [], False
-    small = sum(member.file_size for member in members) <= _LARGEST_STUDY_AREA_BYTES
-    if not genuine or not small or len(shapefiles) != 1:
-        raise InputError(f"{path} cannot be read as one zipped shapefile. Unzip it, and give the .shp file.")
-    return f"/vsizip/{path}/{shapefiles[0]}"
