@@ -1,10 +1,10 @@
 """<species>.html: sdm's report with Maxent's tables added, or those tables alone when figures are switched off."""
 
-import logging
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
@@ -20,17 +20,9 @@ from maxent_sdm.java.outputs import picture_files
 from maxent_sdm.java.scores import Result
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import Spread, tracked
-from maxent_sdm.report.failure import warning_on_failure
-from maxent_sdm.report.page import environment
-from maxent_sdm.report.species import (
-    Replicate,
-    SpeciesReport,
-    Surface,
-    TestSample,
-    libraries_loaded,
-    write_species_report,
-)
-from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE
+from maxent_sdm.report.content import Replicate, SpeciesReport, TestSample
+from maxent_sdm.report.page import environment, warning_on_failure
+from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +40,14 @@ class Pages:
             for fitted in models:
                 self.write_model(fitted)
             return
-        with libraries_loaded():
-            # Only a forked worker starts quickly enough to help with one model's figures.
-            if len(models) == 1 and sys.platform == "linux":
-                self.write_model(models[0], workers.spread)
-                return
-            written = workers.map(_write_page, (self, models), range(len(models)))
-            for _ in tracked(written, "Writing pages", len(models)):
-                pass
+        import_module("maxent_sdm.report.fit_pages")  # now, so that forked workers need not each load matplotlib
+        # Only a forked worker starts quickly enough to help with one model's figures.
+        if len(models) == 1 and sys.platform == "linux":
+            self.write_model(models[0], workers.spread)
+            return
+        written = workers.map(_write_page, (self, models), range(len(models)))
+        for _ in tracked(written, "Writing pages", len(models)):
+            pass
 
     def write_model(self, fitted: FittedModel, spread: Spread = map) -> None:
         name = fitted.split.name
@@ -83,6 +75,8 @@ class Pages:
         write_text(self.job.folder / f"{name}.html", self._render("maxent_page.html", result, **parts | more) + "\n")
 
     def _write_report(self, fitted: FittedModel, spread: Spread) -> None:
+        from maxent_sdm.report.fit_pages import write_species_report
+
         folder, name = self.job.folder, fitted.split.name
         page, figures = folder / f"{name}.html", folder / f"{name}.figures"
         tables = self._render("maxent_tables.html", fitted.result)
@@ -100,7 +94,7 @@ class Pages:
         job, split, result, model = self.job, fitted.split, fitted.result, fitted.predictor.model
         data = TrainingData(job.variables, split.train, job.background, geometry=self.geometry)
         tables = {"importance": _importance_rows(result), "jackknife": _jackknife_rows(result)}
-        test, notices = result.test, self._notices([fitted])
+        test = result.test
         report = SpeciesReport(
             model=model,
             data=data,
@@ -109,8 +103,7 @@ class Pages:
             test=TestSample(split.test, test.auc, test.gain) if split.test and test else None,
             scale=job.flags.outputformat,
             replicate=self._replicate(split.species),
-            warnings=warnings_in(notices),
-            notes=[each.text for each in notices if each.level == logging.INFO],
+            notices=self._notices([fitted]),
             record=self.record,
         )
         if not (job.folder / f"{split.name}.tif").is_file():
@@ -128,15 +121,15 @@ class Pages:
         return Surface(*read_preview(self.job.folder / f"{stem}.tif", side))
 
     def _summary_maps(self, species: str) -> Sequence[Any]:
-        from maxent_sdm.report.drawing import colour_scales
+        from maxent_sdm.report.drawing import style
         from maxent_sdm.report.drawing.chart import Chart, draw_chart
         from maxent_sdm.report.drawing.maps import map_panel
 
         mean, spread = (self._surface(species + ending, SMALL_SIDE) for ending in ("_avg", "_stddev"))
         scale = self.job.flags.outputformat
         panels = [
-            map_panel("Mean", mean, colour_scales.suitability_ramp(scale, mean.values)),
-            map_panel("Spread", spread, colour_scales.spread_ramp(f"Standard deviation ({scale})", spread.values)),
+            map_panel("Mean", mean, style.suitability_ramp(scale, mean.values)),
+            map_panel("Spread", spread, style.spread_ramp(f"Standard deviation ({scale})", spread.values)),
         ]
         return draw_chart(Chart(panels))
 

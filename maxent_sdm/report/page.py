@@ -1,55 +1,23 @@
 """From a template to one HTML file, with every value escaped."""
 
-import math
-import re
+import errno
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Undefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from maxent_sdm.atomic import write_text
-from maxent_sdm.notices import counted, listed
+from maxent_sdm.notices import counted, detail, listed, warn
 from maxent_sdm.report import wording
+from maxent_sdm.report.wording import fixed, is_number, p_value, percent, significant
 from maxent_sdm.version import __version__
 
-MISSING = "–"
-
-
-def is_number(value: Any) -> bool:
-    return value is not None and not isinstance(value, Undefined) and math.isfinite(value)
-
-
-def fixed(value: Any, digits: int = 3) -> str:
-    return f"{value:z,.{digits}f}".replace("-", "−") if is_number(value) else MISSING
-
-
-def significant(value: Any, digits: int = 4) -> str:
-    if not is_number(value):
-        return MISSING
-    return fixed(value, 0) if 10**digits <= abs(value) + 0.5 < 1e15 else f"{value:z.{digits}g}".replace("-", "−")
-
-
-def percent(share: Any, digits: int = 0) -> str:
-    """A share that is not quite none or all never reads as one."""
-    if not is_number(share):
-        return MISSING
-    least = 10.0**-digits
-    if 0 < 100 * share < least:
-        return f"<{least:g}%"
-    return f">{100 - least:g}%" if 100 - least < 100 * share < 100 - 1e-9 else f"{fixed(100 * share, digits)}%"
-
-
-def p_value(value: Any) -> str:
-    return "<0.001" if is_number(value) and value < 0.001 else fixed(value)
-
-
-def svg_address(svg: str) -> str:
-    """A data: address. Unlike base64, escaping adds little to the images inside."""
-    for character in "%#\"'<>&\n":
-        svg = svg.replace(character, f"%{ord(character):02X}")
-    return "data:image/svg+xml," + re.sub(r"[^\x00-\x7f]+", lambda text: quote(text[0]), svg)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @cache
@@ -72,3 +40,23 @@ def environment() -> Environment:
 
 def write_page(path: Path, template: str, **context: Any) -> None:
     write_text(path, environment().get_template(template).render(context) + "\n")
+
+
+@contextmanager
+def warning_on_failure(what: str) -> Iterator[None]:
+    """Turn a failure into a warning that names `what`.
+
+    A report is made from results that are already saved, so its failure must not cost them. A full disk, which would
+    stop everything, is raised.
+    """
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            raise
+        detail(traceback.format_exc())
+        warn(
+            f"{what} could not be made ({type(error).__name__}: {error}). The other results are complete. "
+            "Run again with --verbose to see where it failed.",
+            "report-failed",
+        )

@@ -1,6 +1,7 @@
 """The report of `sdm selection-bias`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -8,41 +9,51 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.evaluation.selection_bias import SelectionBias
-from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.drawing import plots
-from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
-from maxent_sdm.report.failure import warning_on_failure
-from maxent_sdm.report.page import write_page
+from maxent_sdm.report.drawing.chart import Chart, Panel, Picture, draw_chart
+from maxent_sdm.report.page import warning_on_failure, write_page
+from maxent_sdm.report.wording import Citations
 
 _MOST_DETAILED = 40
 _MOST_VARIABLES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class _Findings:
+    """What the page says of one species."""
+
+    name: str
+    result: SelectionBias
+    protocols: Mapping[str, Row]
+    selected: Sequence[Row]
+    never: Sequence[str]
+    """The variables that were never selected."""
+    inflation: float | None
+    pictures: Sequence[Picture]
 
 
 def write_selection_bias_report(
     path: Path, results: Mapping[str, SelectionBias], *, repeats: int, split: str, command: str, warnings: Sequence[str]
 ) -> None:
     with warning_on_failure("The report"):
-        species = [_findings(name, result) for name, result in results.items()]
-        for each in species[:_MOST_DETAILED]:
-            each["pictures"] = draw_chart(_chart(each["result"].protocols, each["selected"][:_MOST_VARIABLES]))
+        species = [_findings(name, results[name], drawn=at < _MOST_DETAILED) for at, name in enumerate(results)]
         context = {"repeats": repeats, "command": command, "warnings": warnings, "most_variables": _MOST_VARIABLES}
         write_page(path, "selection_bias.html", species=species, split=split, cite=Citations(), **context)
 
 
-def _findings(name: str, result: SelectionBias) -> Row:
+def _findings(name: str, result: SelectionBias, *, drawn: bool) -> _Findings:
     selected = [row for row in result.variables if row["times_selected"]]
-    reused, fresh = (
-        sum(row[key] * row["times_selected"] for row in selected) for key in ("effect_reused", "effect_fresh")
+    reused = sum(row["effect_reused"] * row["times_selected"] for row in selected)
+    fresh = sum(row["effect_fresh"] * row["times_selected"] for row in selected)
+    return _Findings(
+        name,
+        result,
+        protocols={row["protocol"]: row for row in result.protocols},
+        selected=selected,
+        never=[row["variable"] for row in result.variables if not row["times_selected"]],
+        inflation=reused / fresh if fresh > 0 else None,
+        pictures=draw_chart(_chart(result.protocols, selected[:_MOST_VARIABLES])) if drawn else [],
     )
-    return {
-        "name": name,
-        "result": result,
-        "protocols": {row["protocol"]: row for row in result.protocols},
-        "selected": selected,
-        "never": [row["variable"] for row in result.variables if not row["times_selected"]],
-        "inflation": reused / fresh if fresh > 0 else None,
-        "pictures": [],
-    }
 
 
 def _chart(protocols: Sequence[Row], variables: Sequence[Row]) -> Chart:

@@ -12,8 +12,8 @@ import pytest
 
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.drawing.chart import Chart, draw_chart
-from maxent_sdm.report.drawing.colour_scales import Classes
 from maxent_sdm.report.drawing.maps import map_panel
+from maxent_sdm.report.drawing.style import Classes
 from maxent_sdm.report.surface import Surface
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

@@ -9,10 +9,10 @@ from PIL import Image
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.drawing.chart import Chart, draw_chart
-from maxent_sdm.report.drawing.colour_scales import Classes, Ramp, change_ramp, log_ramp
 from maxent_sdm.report.drawing.maps import Points, map_panel
-from maxent_sdm.report.page import percent, significant
+from maxent_sdm.report.drawing.style import Classes, Ramp, change_ramp, log_ramp
 from maxent_sdm.report.surface import SMALL_SIDE, Surface, counts_on, grid_for_points, means_on
+from maxent_sdm.report.wording import percent, significant
 from tests.support.pages import svg_labels
 
 

@@ -13,8 +13,7 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
 from maxent_sdm.maps.results import ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
 from maxent_sdm.notices import collected
-from maxent_sdm.report.projection import write_projection_report
-from maxent_sdm.report.projection_maps import range_change
+from maxent_sdm.report.projection import range_change, write_projection_report
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.report.survey import calibration, wilson_interval, write_survey_report
 from tests.support.pages import Page, page_of, report_of

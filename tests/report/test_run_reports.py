@@ -12,7 +12,7 @@ import rasterio
 from PIL import Image
 
 from maxent_sdm.commands.fit import reports
-from maxent_sdm.report.figure_files import FIGURE_FILES
+from maxent_sdm.report.figure_files import figure_files
 from tests.support.pages import Page, svg_labels
 from tests.support.rasters import placed, write_raster
 from tests.support.training import write_tables
@@ -51,7 +51,7 @@ def test_page_has_the_checksums_and_the_dropped_records(run, species_folder):
 
 def test_every_claimed_figure_is_written_in_three_forms(species_folder):
     written = {path.relative_to(species_folder).as_posix() for path in (species_folder / "figures").iterdir()}
-    assert written == set(FIGURE_FILES)
+    assert written == set(figure_files())
     for svg in (species_folder / "figures").glob("*.svg"):
         assert svg_labels(svg.read_text(encoding="utf-8"))
         assert np.ptp(np.asarray(Image.open(svg.with_suffix(".png")))) == 255
@@ -146,5 +146,5 @@ def test_a_species_astride_the_antimeridian_gets_a_close_up_of_a_global_map(sdm,
 
 
 def test_naming_the_figures_imports_no_drawing_library():
-    code = "import sys, maxent_sdm.commands.fit.reports; print(sorted({'matplotlib', 'jinja2'} & set(sys.modules)))"
+    code = "import sys, maxent_sdm.commands.fit.run; print(sorted({'matplotlib', 'jinja2'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "[]"

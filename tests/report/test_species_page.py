@@ -1,5 +1,6 @@
 """What a species' page says, and the odd inputs that it must survive."""
 
+import logging
 import warnings
 from dataclasses import replace
 
@@ -10,8 +11,11 @@ import pytest
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation.effects import response_curves
-from maxent_sdm.report.citations import WORKS
-from maxent_sdm.report.species import Correction, SpeciesReport, Surface, TestSample, write_species_report
+from maxent_sdm.notices import Notice
+from maxent_sdm.report.content import Correction, SpeciesReport, TestSample
+from maxent_sdm.report.fit_pages import write_species_report
+from maxent_sdm.report.surface import Surface
+from maxent_sdm.report.wording import WORKS
 from tests.support.pages import Page, page_of, report_of
 from tests.support.training import training
 
@@ -96,7 +100,9 @@ def test_users_text_stays_text_whatever_their_matplotlib_settings(tmp_path):
     report = report_of(TrainingData(variables, renamed(DATA.presences), renamed(DATA.background)), name)
     with warnings.catch_warnings(), matplotlib.rc_context({"text.usetex": True, "svg.image_inline": False}):
         warnings.simplefilter("error")
-        write_species_report(replace(report, warnings=["<script>"]), tmp_path / "page.html", tmp_path / "figures")
+        write_species_report(
+            replace(report, notices=[Notice(logging.WARNING, "<script>")]), tmp_path / "page.html", tmp_path / "figures"
+        )
     page = Page(tmp_path / "page.html").check()
     assert name in page.text and "<script>" in page.text and not page.tags & {"b", "i"}
     assert name in page.labels(f"Map: {name}") and name in page.labels(f"Response to {name}")
@@ -128,7 +134,7 @@ def test_the_page_is_small_with_many_records_many_variables_and_maps_of_noise(tm
         tables={**report.tables, **tables},
         maps=dict.fromkeys(("suitability", "suitability_sd", "disagreement", "effort"), noise),
         correction=Correction(report.model, (noise, Surface(noise.values.T, noise.grid))),
-        warnings=[f"Warning {number}" for number in range(5000)],
+        notices=[Notice(logging.WARNING, f"Warning {number}") for number in range(5000)],
     )
     assert sum(each.startswith("Response to") for each in page.images) == 60 and "Map: Records" in page.images
     assert (tmp_path / "page.html").stat().st_size < 2_700_000

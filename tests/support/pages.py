@@ -8,7 +8,8 @@ from xml.etree import ElementTree
 
 from maxent_sdm.evaluation.analysis import analyse
 from maxent_sdm.notices import collected
-from maxent_sdm.report.species import SpeciesReport, write_species_report
+from maxent_sdm.report.content import SpeciesReport
+from maxent_sdm.report.fit_pages import write_species_report
 from maxent_sdm.settings.settings import Settings
 
 
@@ -83,7 +84,7 @@ def report_of(data, species="alpha", **options):
         reference=settings.reference,
         scale=settings.scale,
         settings=settings,
-        notes=[each.text for each in notices],
+        notices=notices,
     )
 
 

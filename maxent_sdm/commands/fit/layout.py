@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from maxent_sdm.commands.fit.efforts import EffortGroup
 from maxent_sdm.commands.fit.species import RESULT_FILE
 from maxent_sdm.evaluation.analysis import TABLES
+from maxent_sdm.report.figure_files import figure_files
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.models import MODEL_FILE
 from maxent_sdm.study.study import SpeciesData
@@ -30,10 +31,8 @@ def run_files(settings: Settings, species: Sequence[SpeciesData], efforts: Seque
     if draws_maps(settings):
         own += map_files(settings)
     if settings.report:
-        from maxent_sdm.commands.fit.reports import FIGURE_FILES
-
         yield REPORT_FILE
-        own += [REPORT_FILE, *FIGURE_FILES]
+        own += [REPORT_FILE, *figure_files()]
     yield from (f"{each.folder}/{name}" for each in species for name in own)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,11 +18,12 @@ from maxent_sdm.evaluation.procedure import Procedure
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import with_effort
 from maxent_sdm.model.model import Model
-from maxent_sdm.notices import collected
+from maxent_sdm.notices import Notice, collected
 from maxent_sdm.progress import Spread, tracked
-from maxent_sdm.report.failure import warning_on_failure
-from maxent_sdm.report.figure_files import FIGURE_FILES, FIGURES_FOLDER
-from maxent_sdm.report.species import Correction, SpeciesReport, libraries_loaded, write_species_report
+from maxent_sdm.report.content import Correction, SpeciesReport
+from maxent_sdm.report.figure_files import FIGURES_FOLDER
+from maxent_sdm.report.fit_pages import IndexEntry, write_index, write_species_report
+from maxent_sdm.report.page import warning_on_failure
 from maxent_sdm.settings.choices import parse_features
 from maxent_sdm.store.model_file import read_model
 from maxent_sdm.store.models import MODEL_FILE
@@ -65,8 +67,11 @@ def gather_report(job: ReportJob, name: str) -> SpeciesReport:
         correction=None
         if settings.bias_method == "none"
         else Correction(_uncorrected(job.fit, name, model, data, result)),
-        warnings=[*result.warnings, *(whose + text for text in job.record["warnings"])],
-        notes=result.notes,
+        notices=[
+            *(Notice(logging.WARNING, text) for text in result.warnings),
+            *(Notice(logging.WARNING, whose + text) for text in job.record["warnings"]),
+            *(Notice(logging.INFO, text) for text in result.notes),
+        ],
         dropped=species.dropped,
         settings=settings,
         layer_cell_size=job.fit.cell_size if settings.layers else None,
@@ -104,9 +109,6 @@ def _with_rasters(report: SpeciesReport, job: ReportJob, layers: LayerStack, nam
     return replace(report, maps=maps, correction=correction)
 
 
-__all__ = ["FIGURE_FILES", "write_reports"]
-
-
 def write_reports(
     job: FitJob, study: Study, results: Mapping[str, SpeciesResult], record: Mapping[str, Any], workers: Workers
 ) -> None:
@@ -117,12 +119,10 @@ def write_reports(
         if result.summary["status"] == "fitted"
     }
     if names := [name for name, page in pages.items() if not page.is_file()]:
-        with warning_on_failure("The species' reports"), libraries_loaded():
+        with warning_on_failure("The species' reports"):
             record = {**record, "versions": versions()}
             _write_species_reports(_report_job(job, study, record, workers), names, workers)
     with warning_on_failure("The run's report"):
-        from maxent_sdm.report.index import IndexEntry, write_index
-
         entries = [
             IndexEntry(each.summary, each.warnings, each.notes, name in pages and pages[name].is_file())
             for name, each in results.items()

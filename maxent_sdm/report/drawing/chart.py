@@ -1,32 +1,29 @@
-"""A figure made of panels: separate on a page, so that they reflow on a phone, and joined in its files."""
+"""A figure made of panels: joined in its files, and separate on a page, so that they reflow on a phone."""
 
 import base64
 import io
-import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from PIL import Image
 
 from maxent_sdm.atomic import replacing, write_text
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.progress import Spread
-from maxent_sdm.report.drawing.canvas import Sheet
-from maxent_sdm.report.drawing.style import DPI, styled
-from maxent_sdm.report.page import svg_address
+from maxent_sdm.report.drawing.sheet import POINTS_PER_INCH, Sheet
+from maxent_sdm.report.drawing.style import styled
+from maxent_sdm.report.figure_files import DEFAULT_FORMATS, Formats
 from maxent_sdm.tables.writer import write_rows
 
-_SVG_START = (
-    '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-    'width="{0:g}pt" height="{1:g}pt" viewBox="0 0 {0:g} {1:g}">'
-)
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+_DEFINITIONS = re.compile(r"<defs>.*?</defs>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,56 +43,113 @@ class Chart:
 
 @dataclass(frozen=True)
 class Picture:
-    """A drawn panel."""
+    """A drawn panel, ready for a page. Its size is in points."""
 
     description: str
-    body: str
+    address: str
     width: float
     height: float
 
-    @property
-    def address(self) -> str:
-        return svg_address(_document(self.body, self.width, self.height))
+
+class _Place(NamedTuple):
+    """Of a panel, in points from the figure's top left corner."""
+
+    left: int
+    top: int
+    width: int
+    height: int
 
 
-def draw_charts(charts: Mapping[str, Chart], folder: Path | None, spread: Spread = map) -> dict[str, list[Picture]]:
-    """Each chart's pictures. With a folder, also its SVG, PNG and CSV file."""
+def draw_charts(
+    charts: Mapping[str, Chart], folder: Path | None, formats: Formats = DEFAULT_FORMATS, spread: Spread = map
+) -> dict[str, list[Picture]]:
+    """Draw each chart, and give its pictures by its name. With a folder, also save its files there."""
     names = sorted(charts, key=lambda name: -len(charts[name].panels))  # the slowest first
-    return dict(zip(names, spread(partial(_draw_named, charts, folder), names), strict=True))
+    return dict(zip(names, spread(partial(_draw_named, charts, folder, formats), names), strict=True))
 
 
-def _draw_named(charts: Mapping[str, Chart], folder: Path | None, name: str) -> list[Picture]:
-    return draw_chart(charts[name], None if folder is None else folder / name)
+def _draw_named(charts: Mapping[str, Chart], folder: Path | None, formats: Formats, name: str) -> list[Picture]:
+    return draw_chart(charts[name], None if folder is None else folder / name, formats)
 
 
-def draw_chart(chart: Chart, stem: Path | None = None) -> list[Picture]:
-    pictures, images = [], []
+def draw_chart(chart: Chart, stem: Path | None = None, formats: Formats = DEFAULT_FORMATS) -> list[Picture]:
+    """Draw a chart, and give a picture of each panel. With a `stem`, also save it in files of that name."""
+    if not chart.panels:
+        return []
     with styled():
-        for each in chart.panels:
-            figure = each.draw().figure
-            pictures.append(_picture(figure, each.description))
-            if stem is not None:
-                images.append(_image(figure))
-    if stem is not None:
-        _write_joined(stem, pictures, images, chart.columns)
-        _write_numbers(stem.with_suffix(".csv"), chart.numbers)
-    return pictures
+        figure, places = _lay_out([panel.draw() for panel in chart.panels], chart.columns)
+        svg = _compact_svg(figure)
+        if stem is not None:
+            _save_images(figure, svg, stem, formats)
+            _save_numbers(chart.numbers, stem.with_suffix(".csv"))
+        figure.clear()  # its pixels would otherwise wait for the garbage collector
+    return [
+        Picture(panel.description, svg_address(part), place.width, place.height)
+        for panel, place, part in zip(chart.panels, places, _split_svg(svg, places), strict=True)
+    ]
 
 
-def _document(body: str, width: float, height: float) -> str:
-    return f"{_SVG_START.format(width, height)}{body}</svg>"
+def svg_address(svg: str) -> str:
+    """A data: address. Unlike base64, escaping adds little to the images inside."""
+    for character in "%#\"'<>&\n":
+        svg = svg.replace(character, f"%{ord(character):02X}")
+    return "data:image/svg+xml," + re.sub(r"[^\x00-\x7f]+", lambda text: quote(text[0]), svg)
 
 
-def _picture(figure: Figure, description: str) -> Picture:
+def _lay_out(sheets: Sequence[Sheet], columns: int) -> tuple[Figure, list[_Place]]:
+    """One figure with the sheets in rows, and the place of each."""
+    step, height = max(sheet.width for sheet in sheets), 0
+    places: list[_Place] = []
+    for start in range(0, len(sheets), columns):
+        row = sheets[start : start + columns]
+        places += [_Place(column * step, height, sheet.width, sheet.height) for column, sheet in enumerate(row)]
+        height += max(sheet.height for sheet in row)
+    width = step * min(columns, len(sheets))
+    figure = Figure((width / POINTS_PER_INCH, height / POINTS_PER_INCH))
+    for number, (sheet, place) in enumerate(zip(sheets, places, strict=True)):
+        sheet.set_gid(f"panel_{number}")
+        sheet.place(figure, place.left, height - place.top - place.height)
+    return figure, places
+
+
+def _save_images(figure: Figure, svg: str, stem: Path, formats: Formats) -> None:
+    figure.set_dpi(formats.dpi)
+    for kind in formats.kinds:
+        with replacing(stem.with_suffix(f".{kind}")) as path:
+            if kind == "svg":  # already drawn for the page
+                path.write_text(svg + "\n", encoding="utf-8", errors="replace")
+            elif kind == "png":
+                _opaque_image(figure).save(path, kind, compress_level=2, dpi=(formats.dpi, formats.dpi))
+            else:
+                figure.savefig(path, format=kind, dpi=formats.dpi)
+
+
+def _opaque_image(figure: Figure) -> Image.Image:
+    """Without the alpha channel of matplotlib's own PNG files, which are larger and slower to write."""
+    pixels = io.BytesIO()
+    figure.savefig(pixels, format="rgba", dpi=figure.dpi)
+    return Image.frombytes("RGB", figure.canvas.get_width_height(), pixels.getbuffer(), "raw", "RGBX")
+
+
+def _save_numbers(numbers: Sequence[Row] | Mapping[str, Floats], path: Path) -> None:
+    if not isinstance(numbers, Mapping):
+        write_rows(path, numbers)
+        return
+    # A map has many thousands of numbers and no text, so they are formatted in one step.
+    table = np.column_stack(list(numbers.values()))
+    lines = (",".join(["%.9g"] * len(numbers)) + "\n") * len(table) % tuple(table.ravel().tolist())
+    write_text(path, ",".join(numbers) + "\n" + lines.replace("nan", ""))
+
+
+def _compact_svg(figure: Figure) -> str:
+    """The figure as SVG on one line, without what would only make a page larger."""
     stream = io.StringIO()
-    FigureCanvasSVG(figure).print_svg(stream, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    svg = stream.getvalue()
-    body = svg[svg.index(">", svg.index("<svg")) + 1 : svg.rindex("</svg>")]
-    body = re.sub(r'<g id="[^"]*"', "<g", body)  # they would repeat among joined panels
-    body = re.sub(r'(?<=data:image/png;base64,)[^"]+', _with_palette, body)
-    body = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), body)
-    width, height = (figure.get_size_inches() * 72).round().tolist()
-    return Picture(description, re.sub(r"\s*\n\s*", " ", body).replace("> <", "><"), width, height)
+    figure.savefig(stream, format="svg", metadata=_NO_METADATA)
+    svg = "<svg" + stream.getvalue().partition("<svg")[2]
+    svg = re.sub(r'<g id="(?!panel_)[^"]*"', "<g", svg)
+    svg = re.sub(r'(?<=href="data:image/png;base64,)[^"]+', _with_palette, svg)
+    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(?<=\.\d\d)\d+", "", path[0]), svg)
+    return " ".join(line.strip() for line in svg.split("\n")).replace("> <", "><").rstrip()
 
 
 def _with_palette(encoded: re.Match[str]) -> str:
@@ -110,35 +164,13 @@ def _with_palette(encoded: re.Match[str]) -> str:
     return base64.b64encode(stream.getvalue()).decode()
 
 
-def _image(figure: Figure) -> Image.Image:
-    figure.dpi = DPI  # the SVG backend leaves it at 72
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return Image.fromarray(np.asarray(canvas.buffer_rgba()))
-
-
-def _write_joined(stem: Path, pictures: Sequence[Picture], images: Iterable[Image.Image], columns: int) -> None:
-    step, places, height = max(each.width for each in pictures), [], 0.0
-    for start in range(0, len(pictures), columns):
-        row = pictures[start : start + columns]
-        places += [(column * step, height) for column in range(len(row))]
-        height += max(each.height for each in row)
-    width, zoom = step * min(columns, len(pictures)), DPI / 72
-    placed = zip(places, pictures, strict=True)
-    body = "\n".join(f'<g transform="translate({x:g} {y:g})">{each.body}</g>' for (x, y), each in placed)
-    write_text(stem.with_suffix(".svg"), _document(body, width, height) + "\n")
-    joined = Image.new("RGB", (math.ceil(width * zoom), math.ceil(height * zoom)), "white")
-    for (x, y), image in zip(places, images, strict=True):
-        joined.paste(image, (round(x * zoom), round(y * zoom)))
-    with replacing(stem.with_suffix(".png")) as path:
-        joined.save(path, "png", compress_level=3, dpi=(DPI, DPI))
-
-
-def _write_numbers(path: Path, numbers: Sequence[Row] | Mapping[str, Floats]) -> None:
-    if not isinstance(numbers, Mapping):
-        write_rows(path, numbers)
-        return
-    # A map has many thousands of numbers and no text, so they are formatted in one step.
-    table = np.column_stack(list(numbers.values()))
-    lines = (",".join(["%.9g"] * len(numbers)) + "\n") * len(table) % tuple(table.ravel().tolist())
-    write_text(path, ",".join(numbers) + "\n" + lines.replace("nan", ""))
+def _split_svg(svg: str, places: Sequence[_Place]) -> Iterator[str]:
+    """An SVG document for each panel. Each gets all the definitions, since panels share their markers."""
+    definitions = "".join(_DEFINITIONS.findall(svg))
+    drawing = _DEFINITIONS.sub("", svg).removesuffix("</g></svg>")
+    for (left, top, width, height), group in zip(places, re.split(r'<g id="panel_\d+">', drawing)[1:], strict=True):
+        yield (
+            '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+            f'width="{width}pt" height="{height}pt" viewBox="{left} {top} {width} {height}">{definitions}'
+            f'<rect x="{left}" y="{top}" width="{width}" height="{height}" fill="white"/><g>{group}</svg>'
+        )

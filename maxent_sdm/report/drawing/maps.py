@@ -10,9 +10,9 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.canvas import Box, Key, Pen, Plot, Sheet, swatch
 from maxent_sdm.report.drawing.chart import Panel
-from maxent_sdm.report.drawing.colour_scales import Classes, Ramp
+from maxent_sdm.report.drawing.sheet import Box, Legend, Pen, Plot, Sheet, swatch
+from maxent_sdm.report.drawing.style import Classes, Ramp
 from maxent_sdm.report.surface import Surface
 
 WIDE = 400.0
@@ -43,7 +43,10 @@ def map_panel(
     land: Surface | None = None,
     width: float = style.WIDTH,
 ) -> Panel:
-    """Without a key the surface is plain grey, as is `land`, which lies beneath it on the same extent."""
+    """A map of a surface. Every map of every page is made here.
+
+    Without a key the surface is plain grey, as is `land`, which lies beneath it on the same extent.
+    """
     return Panel(f"Map: {title}", partial(_draw_map, title, surface, key, points, land, width))
 
 
@@ -64,28 +67,42 @@ def _draw_map(
     land: Surface | None,
     width: float,
 ) -> Sheet:
-    grid, room = surface.grid, width - _LEFT - _RIGHT
-    size = float(np.clip(36 / math.sqrt(sum(len(each.x) for each in points) or 1), 2.4, 4.5))
-    entries = [(each.name, each.pen(size)) for each in points]
+    """From the bottom up: the ground, the values, what is drawn over them, the axes and the keys."""
+    marker_size = float(np.clip(36 / math.sqrt(sum(len(each.x) for each in points) or 1), 2.4, 4.5))
+    entries = [(each.name, each.pen(marker_size)) for each in points]
     if isinstance(key, Classes):
         entries += zip(key.names, map(swatch, key.colours), strict=True)
-    legend, (across, up) = Key(entries, width), _fitted(grid, room)
-    bottom = legend.height + (42 if isinstance(key, Ramp) else 0) + (22 if grid.geometry.geographic else 36)
-    sheet, (west, south, east, north) = Sheet(width, bottom + up + _TOP, title), grid.bounds
-    plot = Plot(sheet, Box(_LEFT + (room - across) / 2, bottom, across, up), (west, east), (south, north))
+    legend = Legend(entries, width)
+    plot = _blank_map(title, surface.grid, width, legend.height + (42 if isinstance(key, Ramp) else 0))
+    sheet = plot.sheet
     if ground := (surface if key is None else land):
         sheet.image(Classes(("",), (style.LAND,)).pixels(ground.values * 0), plot.box)
     if key is not None:
         sheet.image(key.pixels(surface.values), plot.box)
     for each in points:
-        x = (each.x - west) % 360 + west if grid.geometry.geographic else each.x
-        inside = (west <= x) & (x <= east) & (south <= each.y) & (each.y <= north)
-        plot.line(x[inside], each.y[inside], each.pen(size))
-    _draw_axes(plot, grid)
+        _draw_points(plot, surface.grid, each, marker_size)
+    _draw_axes(plot, surface.grid)
     if isinstance(key, Ramp):
-        key.draw(sheet, _LEFT + 12, legend.height, room - 24)
-    sheet.key(legend)
+        sheet.colour_bar(key, _LEFT + 12, legend.height, width - _LEFT - _RIGHT - 24)
+    sheet.legend(legend)
     return sheet
+
+
+def _blank_map(title: str, grid: Grid, width: float, keys_height: float) -> Plot:
+    """A plot in the grid's coordinates, on a sheet with room for the keys below it."""
+    room = width - _LEFT - _RIGHT
+    across, up = _fitted(grid, room)
+    bottom = keys_height + (22 if grid.geometry.geographic else 36)
+    west, south, east, north = grid.bounds
+    box = Box(_LEFT + (room - across) / 2, bottom, across, up)
+    return Plot(Sheet(width, bottom + up + _TOP, title), box, (west, east), (south, north))
+
+
+def _draw_points(plot: Plot, grid: Grid, points: Points, size: float) -> None:
+    west, south, east, north = grid.bounds
+    x = (points.x - west) % 360 + west if grid.geometry.geographic else points.x
+    inside = (west <= x) & (x <= east) & (south <= points.y) & (points.y <= north)
+    plot.line(x[inside], points.y[inside], points.pen(size))
 
 
 def _fitted(grid: Grid, room: float) -> tuple[float, float]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.canvas import Box, Key, Pen, Plot, Range, Sheet, swatch
-from maxent_sdm.report.drawing.colour_scales import Ramp
+from maxent_sdm.report.drawing.sheet import Box, Legend, Pen, Plot, Range, Sheet, swatch
+from maxent_sdm.report.drawing.style import Ramp
 
 _SMALL = (214.0, 150.0)
 _UNIT = (-0.01, 1.01)
@@ -54,7 +54,7 @@ def response(name: str, x: Floats, y: Floats, band: Band | None, rug: Floats) ->
     rug = rug.clip(*plot.x_range)
     plot.strokes((rug, rug), (-0.09, -0.03), {"color": style.BLACK, "lw": 0.5})
     ticks = style.round_ticks(*plot.x_range)
-    plot.x_axis(ticks if max(map(len, ticks.values()), default=0) < 7 else _ends(ticks), style.label(name, 28))
+    plot.x_axis(ticks if max(map(len, ticks.values()), default=0) < 7 else _ends(ticks), style.shortened(name, 28))
     plot.y_axis(_UNIT_TICKS, "Suitability")
     return plot.sheet
 
@@ -85,7 +85,7 @@ def tuning(lines: Sequence[Line]) -> Sheet:
 def histogram(values: Floats, x_label: str, y_label: str, mark: tuple[str, float]) -> Sheet:
     x_range, pen = _spanning(np.append(values, mark[1]), 0.1), {"color": style.RED, "lw": 1.6}
     counts, edges = np.histogram(values, 24, x_range)
-    plot = _plot(x_range, (0, counts.max() * 1.05), size=(style.WIDTH, 190), key=[(mark[0], pen)])
+    plot = _plot(x_range, (0, counts.max() * 1.05), size=(style.WIDTH, 190), entries=[(mark[0], pen)])
     plot.bars((edges[:-1], edges[1:]), (0, counts), style.GREY)
     plot.line([mark[1]] * 2, plot.y_range, pen)
     plot.x_axis(style.round_ticks(*x_range), x_label)
@@ -104,9 +104,9 @@ def bars(
     mark: tuple[str, float] | None = None,
 ) -> Sheet:
     """A row for each name, from the top. A series with a name is in the legend."""
-    labels, rows, thick = [style.label(name) for name in names], np.arange(len(names)), 0.76 / len(series)
+    labels, rows, thick = [style.shortened(name) for name in names], np.arange(len(names)), 0.76 / len(series)
     colours = (style.SKY,) if band is not None else style.COLOURS
-    key = [(name, swatch(colour)) for name, colour in zip(series, colours, strict=False) if name]
+    entries = [(name, swatch(colour)) for name, colour in zip(series, colours, strict=False) if name]
     shown = np.nan_to_num(np.concatenate([*series.values(), [0, mark[1] if mark else 0]]))
     plot = _plot(
         reach or (shown.min() * 1.04, shown.max() * 1.04 if shown.any() else 1),
@@ -114,7 +114,7 @@ def bars(
         title,
         size=(style.WIDTH, max(len(names), 2) * (8 + 5 * len(series)) + (58 if title else 44)),
         left=16 + style.CHARACTER * max(4, *map(len, labels)),
-        key=[*key, (mark[0], _MARK)] if mark else key,
+        entries=[*entries, (mark[0], _MARK)] if mark else entries,
     )
     for position, (values, colour) in enumerate(zip(series.values(), colours, strict=False)):
         top = rows - 0.38 + position * thick
@@ -130,7 +130,7 @@ def bars(
 
 def correlation_matrix(names: Sequence[str], matrix: Floats) -> Sheet:
     """The lower triangle, with the numbers where they fit."""
-    labels, count = [style.label(name, 16) for name in names], len(names) - 1
+    labels, count = [style.shortened(name, 16) for name in names], len(names) - 1
     size, width = (9, style.WIDTH) if count <= 16 else (7, 400)
     margin = 14 + style.CHARACTER * size / 9 * max(map(len, labels))
     side = min(width - margin - 10, 34.0 * count)
@@ -146,7 +146,7 @@ def correlation_matrix(names: Sequence[str], matrix: Floats) -> Sheet:
         r = shown[row, position]
         text, colour = f"{r:z.2f}".replace("-", "−"), "white" if abs(r) > 0.6 else "black"
         plot.sheet.text(plot.across(position), plot.up(row) - 2.5, text, size=7.5, color=colour)
-    ramp.draw(plot.sheet, width / 2 - 100, 0, 200)
+    plot.sheet.colour_bar(ramp, width / 2 - 100, 0, 200)
     return plot.sheet
 
 
@@ -157,19 +157,19 @@ def _plot(
     *,
     size: Range = (style.WIDTH, 250),
     left: float = 46,
-    key: Sequence[tuple[str, Pen]] = (),
+    entries: Sequence[tuple[str, Pen]] = (),
 ) -> Plot:
     """A sheet with one framed plot. `size` leaves out the legend."""
-    (width, height), legend = size, Key(key, size[0])
+    (width, height), legend = size, Legend(entries, size[0])
     box = Box(left, legend.height + 34, width - left - 14, height - 34 - (22 if title else 8))
     plot = Plot(Sheet(width, height + legend.height, title), box, x_range, y_range)
-    plot.sheet.key(legend)
+    plot.sheet.legend(legend)
     plot.frame()
     return plot
 
 
 def _plot_of(lines: Sequence[Line], x_range: Range, y_range: Range, title: str = "", left: float = 46) -> Plot:
-    plot = _plot(x_range, y_range, title, left=left, key=[(line.name, line.pen) for line in lines if line.name])
+    plot = _plot(x_range, y_range, title, left=left, entries=[(line.name, line.pen) for line in lines if line.name])
     for line in lines:
         if line.band is not None:
             plot.strokes((line.x, line.x), line.band, {"color": line.colour, "lw": 0.7})

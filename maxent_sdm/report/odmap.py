@@ -3,12 +3,10 @@
 import numpy as np
 
 from maxent_sdm.notices import counted, listed
-from maxent_sdm.report.fit.content import SpeciesReport
-from maxent_sdm.report.fit.facts import Facts
-from maxent_sdm.report.fit.methods import Methods, file_name, sentences
-from maxent_sdm.report.page import fixed, is_number, significant
+from maxent_sdm.report.content import STRONG_CORRELATION, SpeciesReport
+from maxent_sdm.report.methods import Methods, file_name, sentences
 from maxent_sdm.report.surface import unbroken
-from maxent_sdm.report.wording import THRESHOLDS
+from maxent_sdm.report.wording import THRESHOLDS, fixed, is_number, significant
 from maxent_sdm.version import __version__
 
 Section = dict[str, str]
@@ -17,7 +15,7 @@ Section = dict[str, str]
 
 def odmap_rows(methods: Methods) -> dict[str, Section]:
     return {
-        "Overview": _overview(methods.facts),
+        "Overview": _overview(methods.report),
         "Data": _data(methods),
         "Model": _model(methods),
         "Assessment": _assessment(methods),
@@ -25,19 +23,18 @@ def odmap_rows(methods: Methods) -> dict[str, Section]:
     }
 
 
-def _overview(facts: Facts) -> Section:
-    report = facts.report
+def _overview(report: SpeciesReport) -> Section:
     return {
         "Authorship": "",
         "Model objective": "",
-        "Focal taxon": facts.taxon,
+        "Focal taxon": report.taxon,
         "Location": "",
         "Spatial extent": _extent(report),
         "Spatial resolution": _resolution(report),
         "Temporal extent": f"Records of {report.settings.years}." if report.settings and report.settings.years else "",
         "Biodiversity data type": "Presence-only records.",
         "Hypotheses and assumptions": "",
-        "Algorithm": f"An ensemble of {len(report.model.members)} maxent models." if facts.ensemble else "Maxent.",
+        "Algorithm": f"An ensemble of {len(report.model.members)} maxent models." if report.ensemble else "Maxent.",
         "Software": f"maxent-sdm {__version__}.",
     }
 
@@ -64,12 +61,12 @@ def _resolution(report: SpeciesReport) -> str:
 
 
 def _data(methods: Methods) -> Section:
-    facts, report = methods.facts, methods.facts.report
+    report = methods.report
     settings = report.settings
-    dropped = "; ".join(f"{row['count']:,} {row['status']}" for row in facts.dropped)
+    dropped = "; ".join(f"{each.records:,} {each.status}" for each in report.dropped_records)
     names = (each.name + " (categorical)" * each.categorical for each in report.data.variables)
     return {
-        "Sample size": f"{counted(facts.records, 'record')}"
+        "Sample size": f"{counted(report.records, 'record')}"
         + (f" from {file_name(settings.occurrences)}." if settings else "."),
         "Data sources and sampling design": "",
         "Cleaning and filtering": sentences(methods.filters, dropped and f"Dropped: {dropped}."),
@@ -83,41 +80,41 @@ def _data(methods: Methods) -> Section:
 
 
 def _model(methods: Methods) -> Section:
-    facts, fit = methods.facts, methods.facts.fit
+    report, fit = methods.report, methods.report.fit
     return {
         "Variable pre-selection": methods.selection or "None in this run.",
-        "Multicollinearity": f"{counted(len(facts.correlated_pairs), 'pair')} of the model's continuous variables had "
-        f"|r| of {facts.strong_correlation} or more over the background.",
+        "Multicollinearity": f"{counted(len(report.correlated_pairs), 'pair')} of the model's continuous variables had "
+        f"|r| of {STRONG_CORRELATION} or more over the background.",
         "Model settings": sentences(methods.model, f"The fit {'converged' if fit.converged else 'did not converge'}."),
         "Model estimates": sentences(methods.importance, "The weights are saved with the model."),
-        "Model selection and averaging": sentences(methods.tuning, facts.ensemble and "See the model settings.")
+        "Model selection and averaging": sentences(methods.tuning, report.ensemble and "See the model settings.")
         or "None in this run.",
         "Non-independence": "Not modelled."
-        + (" Validation held out spatial blocks." if facts.report.validation.get("block_km") else ""),
+        + (" Validation held out spatial blocks." if report.validation.get("block_km") else ""),
         "Threshold selection": f"Computed: {listed(THRESHOLDS.get(row['rule'], row['rule']) for row in rows)}."
-        if (rows := facts.table("thresholds"))
+        if (rows := report.table("thresholds"))
         else "",
     }
 
 
 def _assessment(methods: Methods) -> Section:
-    facts = methods.facts
-    auc = facts.report.summary.get("train_auc")
+    report = methods.report
+    auc = report.summary.get("train_auc")
     return {
         "Performance on training data": sentences(
-            f"Regularized gain {fixed(facts.fit.gain)}{' (mean of the members)' * facts.ensemble}.",
+            f"Regularized gain {fixed(report.fit.gain)}{' (mean of the members)' * report.ensemble}.",
             is_number(auc) and f"AUC {fixed(auc)} against the uniform background.",
         ),
-        "Performance on held-out data": sentences(methods.scores, methods.nulls) or facts.why_unvalidated,
+        "Performance on held-out data": sentences(methods.scores, methods.nulls) or report.why_unvalidated,
         "Performance on independent data": "",
         "Plausibility check": "",
     }
 
 
 def _prediction(methods: Methods) -> Section:
-    report = methods.facts.report
-    ensemble = methods.facts.ensemble and "The standard deviation among the ensemble's members."
-    folds = methods.facts.validated and "The spread of scores and responses over folds."
+    report = methods.report
+    ensemble = methods.report.ensemble and "The standard deviation among the ensemble's members."
+    folds = methods.report.validated and "The spread of scores and responses over folds."
     replicates = report.replicate and f"The spread over the species' {report.replicate.count:,} replicates."
     return {
         "Prediction output": methods.output,

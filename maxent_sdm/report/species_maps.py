@@ -6,17 +6,18 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
-from maxent_sdm.report.drawing import colour_scales, style
+from maxent_sdm.report.content import SpeciesReport
+from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart
 from maxent_sdm.report.drawing.maps import WIDE, Points, map_numbers, map_panel
-from maxent_sdm.report.fit.content import SpeciesReport
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, density_on, grid_for_points, means_on
 
-_MARKERS = "os^Dv"
 _UNLIKE_A_GAP = "#ff9ec4"  # a map of points has white gaps
 
 
-class MapCharts:
+class SpeciesMaps:
+    """Each public method gives one figure, or None if the run has nothing for it."""
+
     most_overlaid = 400
     """More records than this would hide the map, so they get one of their own."""
     most_in_folds = 1500
@@ -29,13 +30,6 @@ class MapCharts:
             len(report.data.presences) + len(report.test.presences if report.test else ()) <= self.most_overlaid
         )
         self.shows_target_group = report.data.target_group is not None and report.data.background.effort is None
-
-    def charts(self) -> dict[str, Chart]:
-        if self._main is None:
-            return {}
-        charts = {"suitability": self._suitability(self._main), "uncertainty": self._uncertainty()}
-        charts |= {"effort": self._effort(), "correction": self._correction(), "folds": self._folds()}
-        return {name: chart for name, chart in charts.items() if chart is not None}
 
     @property
     def reduced(self) -> bool:
@@ -70,25 +64,27 @@ class MapCharts:
         assert self._main is not None
         return (self._given("close_up") or self._main).reduced(SMALL_SIDE)
 
-    def _suitability(self, main: Surface) -> Chart:
+    def suitability(self) -> Chart | None:
+        if (main := self._main) is None:
+            return None
         report, records, close_up = self._report, self._data.presences, self._given("close_up", LARGE_SIDE)
         colour = "white" if self.from_rasters else _UNLIKE_A_GAP
         points = [Points("Records", records.x, records.y, colour)] if self.overlaid else []
         if report.test and self.overlaid:
             points.append(Points("Test records", report.test.presences.x, report.test.presences.y, style.RED, "^"))
         detailed = close_up or main
-        ramp = colour_scales.suitability_ramp(report.scale, main.values, detailed.values)
+        ramp = style.suitability_ramp(report.scale, main.values, detailed.values)
         title = "Where the model was fitted" if close_up else report.model.species
         panels = [map_panel(title, detailed, ramp, points=points, width=WIDE)]
         if close_up:
             panels.append(map_panel("The layers' whole extent", main, ramp, width=WIDE))
         if not self.overlaid:
             counts = density_on(self._land.grid, records.x, records.y)
-            key = colour_scales.count_ramp("Records in each square", counts.values)
+            key = style.count_ramp("Records in each square", counts.values)
             panels.append(map_panel("Records", counts, key, land=self._land, width=WIDE))
         return Chart(panels, map_numbers(suitability=detailed))
 
-    def _uncertainty(self) -> Chart | None:
+    def uncertainty(self) -> Chart | None:
         model, values, scale = self._report.model, self._data.background.values, self._report.scale
         found = {name: self._given(name) for name in ("suitability_sd", "disagreement")}
         if not self.from_rasters and model.replicates:
@@ -99,14 +95,16 @@ class MapCharts:
         if not surfaces:
             return None
         titles = {"suitability_sd": "Among bootstrap refits", "disagreement": "Among the ensemble's members"}
-        ramp = colour_scales.spread_ramp(f"Standard deviation ({scale})", *(each.values for each in surfaces.values()))
+        ramp = style.spread_ramp(f"Standard deviation ({scale})", *(each.values for each in surfaces.values()))
         return Chart([map_panel(titles[name], each, ramp) for name, each in surfaces.items()], map_numbers(**surfaces))
 
-    def _effort(self) -> Chart | None:
+    def effort(self) -> Chart | None:
+        if self._main is None:
+            return None
         background, group = self._data.background, self._data.target_group
         if self.shows_target_group and group is not None:
             counts = density_on(self._land.grid, group.x, group.y)
-            key = colour_scales.count_ramp("Target-group sites in each square", counts.values)
+            key = style.count_ramp("Target-group sites in each square", counts.values)
             return Chart([map_panel("Where people looked", counts, key, land=self._land)], map_numbers(sites=counts))
         effort = self._given("effort")
         if effort is None and background.effort is not None:
@@ -114,12 +112,12 @@ class MapCharts:
         if effort is None or not (effort.values > 0).any():
             return None
         relative = Surface(effort.values / np.nanmean(effort.values), effort.grid)
-        ramp = colour_scales.log_ramp("Sampling effort (1 is the map's mean)", "plasma", relative.values)
+        ramp = style.log_ramp("Sampling effort (1 is the map's mean)", "plasma", relative.values)
         return Chart([map_panel("Where people looked", relative, ramp)], map_numbers(relative_effort=relative))
 
-    def _correction(self) -> Chart | None:
+    def correction(self) -> Chart | None:
         correction, values = self._report.correction, self._data.background.values
-        if correction is None:
+        if correction is None or self._main is None:
             return None
         models = (correction.uncorrected, self._report.model)
         before, after = correction.maps or (self._at_background(model.predict(values)) for model in models)
@@ -127,22 +125,22 @@ class MapCharts:
             return None
         before, after = (each.part(after.data_window).reduced(SMALL_SIDE) for each in (before, after))
         change = Surface(after.values - before.values, after.grid)
-        ramp = colour_scales.change_ramp("Corrected minus uncorrected (cloglog)", change.values, least=0.2)
+        ramp = style.change_ramp("Corrected minus uncorrected (cloglog)", change.values, least=0.2)
         panels = [
-            map_panel("Without the correction", before, colour_scales.suitability_ramp("cloglog")),
+            map_panel("Without the correction", before, style.suitability_ramp("cloglog")),
             map_panel("What the correction changed", change, ramp),
         ]
         return Chart(panels, map_numbers(uncorrected=before, corrected=after, change=change))
 
-    def _folds(self) -> Chart | None:
+    def folds(self) -> Chart | None:
         members = self._report.tables.get("fold_members")
         names = [row["fold"] for row in self._report.tables.get("folds", ())]
-        if not members or not 0 < len(names) <= self.most_folds:
+        if self._main is None or not members or not 0 < len(names) <= self.most_folds:
             return None
         shown = [members[at] for at in np.random.default_rng(0).permutation(len(members))[: self.most_in_folds]]
         points = []
         for position, name in enumerate(names):
             x, y = np.array([(row["x"], row["y"]) for row in shown if row["fold"] == name], float).reshape(-1, 2).T
-            colour, marker = style.COLOURS[position % len(style.COLOURS)], _MARKERS[position % len(_MARKERS)]
-            points.append(Points(f"Fold {style.label(str(name), 14)}", x, y, colour, marker, outlined=False))
+            colour, marker = style.COLOURS[position % len(style.COLOURS)], style.MARKERS[position % len(style.MARKERS)]
+            points.append(Points(f"Fold {style.shortened(str(name), 14)}", x, y, colour, marker, outlined=False))
         return Chart([map_panel("Records by fold", self._land, None, points=points)], members)

@@ -1,4 +1,4 @@
-"""Plots at fixed margins, made of matplotlib's plain artists.
+"""Sheets to draw one panel on, with plots at fixed margins, made of matplotlib's plain artists.
 
 Its Axes, ticks and legends measure and lay out far more than these figures need, and would double a report's time.
 """
@@ -6,7 +6,7 @@ Its Axes, ticks and legends measure and lay out far more than these figures need
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -15,21 +15,23 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
-from numpy.typing import ArrayLike, NDArray
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox
+from numpy.typing import ArrayLike
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.report.drawing import style
+from maxent_sdm.report.drawing.style import Pixels, Ramp
 
-Pixels = NDArray[np.uint8]
-"""RGBA, from the top row down."""
 Pen = Mapping[str, Any]
 """Properties of a matplotlib line."""
 Range = tuple[float, float]
+_Align = Literal["left", "center", "right"]
 
+POINTS_PER_INCH = 72
 RULE: Pen = {"color": style.BLACK, "lw": 0.6}
 _TICK = 3.0
-_KEY_ROW = 13.0
+_LEGEND_ROW = 13.0
 
 
 class Box(NamedTuple):
@@ -39,50 +41,76 @@ class Box(NamedTuple):
     height: float
 
 
-class Key:
-    """A legend: a sample of each pen beside its name, in as many columns as fit."""
+class Legend:
+    """A sample of each pen beside its name, in as many columns as fit."""
 
     def __init__(self, entries: Sequence[tuple[str, Pen]], width: float) -> None:
         self.entries = entries
         self.step = 28 + 5.1 * max((len(name) for name, _ in entries), default=0)
         self.rows = math.ceil(len(entries) / max(1, (width - 8) // self.step))
-        self.height = _KEY_ROW * self.rows + 5 if entries else 0.0
+        self.height = _LEGEND_ROW * self.rows + 5 if entries else 0.0
 
 
 def swatch(colour: str) -> Pen:
     return {"color": colour, "ls": "", "marker": "s", "ms": 7}
 
 
-class Sheet:
-    """One panel, measured in points from its lower left corner."""
+class Sheet(Artist):
+    """One panel, measured in points from its lower left corner. It is laid out once, and drawn in any format."""
 
     def __init__(self, width: float, height: float, title: str = "") -> None:
+        super().__init__()
         self.width, self.height = round(width), round(height)
-        self.figure = Figure((self.width / 72, self.height / 72), dpi=style.DPI)
+        self._marks: list[Artist] = []
         if title:
-            self.text(self.width / 2, self.height - 13, style.label(title, int(width / 6.4)), size=10)
+            self.text(self.width / 2, self.height - 13, style.shortened(title, int(width / 6.4)), size=10)
 
-    def text(self, x: float, y: float, text: str, align: str = "center", **options: Any) -> None:
+    def place(self, figure: Figure, left: float, bottom: float) -> None:
+        """Put the sheet on a figure, this many points from its lower left corner."""
+        to_display = Affine2D().translate(left, bottom).scale(1 / POINTS_PER_INCH) + figure.dpi_scale_trans
+        for mark in self._marks:
+            mark.set_figure(figure)
+            mark.set_transform(to_display)
+        figure.add_artist(self)
+
+    def draw(self, renderer: RendererBase) -> None:
+        """Images lie lowest, then fills, lines and text."""
+        renderer.open_group("sheet", self.get_gid())
+        for mark in sorted(self._marks, key=Artist.get_zorder):
+            mark.draw(renderer)
+        renderer.close_group("sheet")
+
+    def text(self, x: float, y: float, text: str, align: _Align = "center", **options: Any) -> None:
         """`y` is that of the baseline."""
-        self.figure.text(x / self.width, y / self.height, text, ha=align, rotation_mode="anchor", zorder=3, **options)
+        self._marks.append(Text(x, y, text, horizontalalignment=align, rotation_mode="anchor", **options))
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
-        self.figure.add_artist(Line2D(np.divide(x, self.width), np.divide(y, self.height), **pen))
+        self._marks.append(Line2D(x, y, **pen))
 
     def fill(self, x: Floats, y: Floats, colour: str) -> None:
         """A polygon for each row of `x` and `y`."""
-        corners = np.stack([x / self.width, y / self.height], axis=-1)
-        self.figure.add_artist(PathPatch(Path.make_compound_path_from_polys(corners), facecolor=colour, lw=0))
+        polygons = Path.make_compound_path_from_polys(np.stack([x, y], axis=-1))
+        self._marks.append(PathPatch(polygons, facecolor=colour, lw=0))
 
     def image(self, pixels: Pixels, box: Box) -> None:
-        self.figure.add_artist(_Cells(pixels, box))
+        self._marks.append(_Cells(pixels, box))
 
-    def key(self, key: Key) -> None:
+    def colour_bar(self, ramp: Ramp, left: float, bottom: float, width: float) -> None:
+        """It is 40 points high with its labels."""
+        plot, ticks = Plot(self, Box(left, bottom + 32, width, 7)), ramp.ticks
+        self.image(ramp.gradient[None], plot.box)
+        places = ramp.position(np.array(list(ticks)))
+        plot.x_axis(dict(zip(places, ticks.values(), strict=True)), ramp.label)
+
+    def legend(self, legend: Legend) -> None:
         """Along the bottom edge."""
-        columns = math.ceil(len(key.entries) / (key.rows or 1))
-        for position, (name, pen) in enumerate(key.entries):
+        columns = math.ceil(len(legend.entries) / (legend.rows or 1))
+        for position, (name, pen) in enumerate(legend.entries):
             row, column = divmod(position, columns)
-            x, y = (self.width - columns * key.step) / 2 + column * key.step + 6, key.height - _KEY_ROW * (row + 1)
+            x, y = (
+                (self.width - columns * legend.step) / 2 + column * legend.step + 6,
+                legend.height - _LEGEND_ROW * (row + 1),
+            )
             size = {"ms": max(pen.get("ms", 0), 4.5), "markevery": [1]}
             self.line([x, x + 8, x + 16], [y + 3] * 3, {**pen, **size})
             self.text(x + (15 if pen.get("ls") == "" else 20), y, name, "left", size=8.5)
@@ -153,7 +181,7 @@ class _Cells(Artist):
         self._pixels, self._box = pixels, box
 
     def draw(self, renderer: RendererBase) -> None:
-        left, bottom, width, height = np.array(self._box) * renderer.points_to_pixels(1.0)
+        left, bottom, width, height = Bbox.from_bounds(*self._box).transformed(self.get_transform()).bounds
         context = renderer.new_gc()
         if renderer.option_scale_image():
             stretch = Affine2D().scale(width, -height).translate(0, height)

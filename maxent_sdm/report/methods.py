@@ -4,9 +4,8 @@ from pathlib import PurePath
 
 from maxent_sdm.evaluation.selection import ELIMINATED
 from maxent_sdm.notices import counted, listed
-from maxent_sdm.report.citations import Citations
-from maxent_sdm.report.fit.facts import Facts
-from maxent_sdm.report.page import fixed, is_number, p_value
+from maxent_sdm.report.content import SpeciesReport
+from maxent_sdm.report.wording import Citations, fixed, is_number, p_value
 from maxent_sdm.version import __version__
 
 
@@ -19,17 +18,17 @@ def file_name(path: object) -> str:
 
 
 class Methods:
-    def __init__(self, facts: Facts) -> None:
-        self.facts, self.cite = facts, Citations()
-        self._report, self._settings, self._fit = facts.report, facts.report.settings, facts.fit
+    def __init__(self, report: SpeciesReport) -> None:
+        self.report, self.cite = report, Citations()
+        self._settings, self._fit = report.settings, report.fit
 
     @property
     def paragraph(self) -> str:
         opening = (
-            f"We modelled the distribution of {self.facts.taxon} by maximum entropy "
+            f"We modelled the distribution of {self.report.taxon} by maximum entropy "
             f"({self.cite('maxent')}) with maxent-sdm {__version__}, "
-            f"from {counted(self.facts.records, 'presence record')} "
-            f"and {counted(len(self._report.data.variables), 'environmental variable')}."
+            f"from {counted(self.report.records, 'presence record')} "
+            f"and {counted(len(self.report.data.variables), 'environmental variable')}."
         )
         data = (self.replicate, self.resampling, self.filters, self.background, self.correction)
         model = (self.selection, self.model, self.tuning, self.output)
@@ -37,7 +36,7 @@ class Methods:
 
     @property
     def replicate(self) -> str:
-        if (replicate := self._report.replicate) is None:
+        if (replicate := self.report.replicate) is None:
             return ""
         drawn = ", so its records were drawn with replacement" * (replicate.kind == "bootstrap")
         return f"This model is one of {replicate.count:,} {replicate.kind} replicates{drawn}."
@@ -66,12 +65,12 @@ class Methods:
     @property
     def background(self) -> str:
         total = self._fit.background
-        added = self._fit.bias != "approx-factor" and total > len(self._report.data.background)
+        added = self._fit.bias != "approx-factor" and total > len(self.report.data.background)
         return sentences(self._background_drawn, added and f"Adding presence sites to it made {total:,}.")
 
     @property
     def _background_drawn(self) -> str:
-        settings, sites = self._settings, self._report.data.background
+        settings, sites = self._settings, self.report.data.background
         if settings is None:
             return f"The background had {counted(len(sites), 'point')}."
         if settings.background is not None:
@@ -89,7 +88,7 @@ class Methods:
 
     @property
     def target_group(self) -> str:
-        settings, group = self._settings, self._report.data.target_group
+        settings, group = self._settings, self.report.data.target_group
         text = counted(len(group or ()), "target-group site")
         if settings is None:
             return text
@@ -130,16 +129,16 @@ class Methods:
     def selection(self) -> str:
         if (settings := self._settings) is None or not settings.selects:
             return ""
-        limit, names = settings.max_correlation, self._report.model.names
+        limit, names = settings.max_correlation, self.report.model.names
         # --max-correlation alone may have left no more than --select asks for.
         eliminates = settings.select == "auto" or any(
-            row["reason"].startswith(ELIMINATED) for row in self.facts.table("selection")
+            row["reason"].startswith(ELIMINATED) for row in self.report.table("selection")
         )
         steps = (
             limit and f"keeping the stronger of any continuous pair with |r| above {limit:g}",
             eliminates and "recursive elimination" + (", stopped by held-out gain" * (settings.select == "auto")),
         )
-        if not self.facts.reuses_selecting_records:
+        if not self.report.reuses_selecting_records:
             protocol = (
                 f"One part of the records selected the variables and the other {self._fit.presences:,} fitted them"
             )
@@ -157,26 +156,26 @@ class Methods:
 
     @property
     def model(self) -> str:
-        fit, members, settings = self._fit, self._report.model.members, self._settings
-        if self.facts.ensemble:
+        fit, members, settings = self._fit, self.report.model.members, self._settings
+        if self.report.ensemble:
             smooth = any(each.exponent.waves and each.exponent.waves.shape == "cosine" for each in members)
             mean = "the mean" if len({each.share for each in members}) == 1 else "a weighted mean"
             return sentences(
                 f"The model is an ensemble: {mean} of the linear predictors of {len(members)} maxent fits "
-                f"({self.facts.members}), whose penalties and sample spaces follow the software's fixed recipe.",
+                f"({self.report.member_phrase}), whose penalties and sample spaces follow the software's fixed recipe.",
                 smooth and f"Random Fourier features ({self.cite('fourier')}) give smooth responses.",
                 fit.regularization != 1 and f"The members' penalties were multiplied by {fit.regularization:g}.",
             )
         constant = settings and settings.penalty_constant
         penalty = f"one penalty constant of {constant:g} and " if constant else ""
         return (
-            f"The model used {self.facts.features} features under an L1 penalty, with {penalty}a regularization "
-            f"multiplier of {fit.regularization:g}; {counted(self._report.model.term_count, 'feature')} had weight."
+            f"The model used {self.report.feature_phrase} features under an L1 penalty, with {penalty}a regularization "
+            f"multiplier of {fit.regularization:g}; {counted(self.report.model.term_count, 'feature')} had weight."
         )
 
     @property
     def tuning(self) -> str:
-        if not (rows := self.facts.table("tuning")):
+        if not (rows := self.report.table("tuning")):
             return ""
         what = (
             "The feature classes and multiplier were"
@@ -190,9 +189,9 @@ class Methods:
 
     @property
     def output(self) -> str:
-        scale = self._report.scale
+        scale = self.report.scale
         source = f" ({self.cite('cloglog')})" if scale == "cloglog" else ""
-        whose = "each member's " * self.facts.ensemble
+        whose = "each member's " * self.report.ensemble
         capped = f" and {whose}predictions capped at their training maximum" * (self._fit.bias == "approx-factor")
         return sentences(
             f"Predictions are on the {scale} scale{source}, and are read as relative suitability.",
@@ -201,9 +200,9 @@ class Methods:
 
     @property
     def validation(self) -> str:
-        facts, settings = self.facts, self._settings
-        if not facts.validated:
-            if (test := self._report.test) is not None:
+        report, settings = self.report, self._settings
+        if not report.validated:
+            if (test := self.report.test) is not None:
                 return f"The model was tested on {counted(len(test.presences), 'record')} kept out of the fit."
             return "The model was not validated on held-out records."
         steps = (
@@ -215,20 +214,20 @@ class Methods:
                 settings.tune and "tuning",
             )
         )
-        failed = sum(row["status"] != "scored" for row in facts.table("folds"))
-        blocks = f" ({self.cite('blocks')})" if self._report.validation.get("block_km") else ""
+        failed = sum(row["status"] != "scored" for row in report.table("folds"))
+        blocks = f" ({self.cite('blocks')})" if self.report.validation.get("block_km") else ""
         nested = f", repeating {listed(filter(None, steps))} inside each fold" if any(steps) else ""
         return sentences(
-            f"We cross-validated over {facts.folds}{blocks}{nested}, "
-            f"and scored held-out records against {facts.reference}.",
-            self._report.reference == "effort" and self._fit.bias in ("none", "approx-factor") and self.effort,
+            f"We cross-validated over {report.fold_phrase}{blocks}{nested}, "
+            f"and scored held-out records against {report.reference_phrase}.",
+            self.report.reference_phrase == "effort" and self._fit.bias in ("none", "approx-factor") and self.effort,
             failed and f"{counted(failed, 'fold')} failed and {'is' if failed == 1 else 'are'} in no mean.",
         )
 
     @property
     def scores(self) -> str:
-        summary, test = self._report.summary, self._report.test
-        if not self.facts.validated:
+        summary, test = self.report.summary, self.report.test
+        if not self.report.validated:
             return f"The test AUC against the background was {fixed(test.auc)}." if test else ""
 
         def score(name: str) -> str:
@@ -241,25 +240,24 @@ class Methods:
 
     @property
     def nulls(self) -> str:
-        if not (count := len(self.facts.table("null_models"))):
+        if not (count := len(self.report.table("null_models"))):
             return ""
-        p = p_value(self._report.summary.get("null_p"))
+        p = p_value(self.report.summary.get("null_p"))
         return (
             f"The held-out AUC was compared with that of {counted(count, 'null model')}, fitted to records drawn at "
-            f"random from {self.facts.reference} ({self.cite('nulls')}; p {'' if '<' in p else '= '}{p})."
+            f"random from {self.report.reference_phrase} ({self.cite('nulls')}; p {'' if '<' in p else '= '}{p})."
         )
 
     @property
     def importance(self) -> str:
         return sentences(
-            self.facts.table("importance")
+            self.report.table("importance")
             and "Variable importance is the fall in training AUC when a variable's values are permuted.",
-            self.facts.table("jackknife") and "The model was also refitted without, and with only, each variable.",
+            self.report.table("jackknife") and "The model was also refitted without, and with only, each variable.",
         )
 
     @property
     def refits(self) -> str:
-        count = len(self._report.model.replicates)
-        return f"Uncertainty is the standard deviation over {count} bootstrap refits with the same settings." * bool(
-            count
-        )
+        if not (count := len(self.report.model.replicates)):
+            return ""
+        return f"Uncertainty is the standard deviation over {count} bootstrap refits with the same settings."

@@ -1,4 +1,4 @@
-"""The plots of a species' report."""
+"""The plots of a species' report. Each function gives one figure, or None if the run has nothing for it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,11 +10,16 @@ from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.evaluation.cross_validation import ROC_SHARES
 from maxent_sdm.evaluation.metrics import Shares, roc_curve
 from maxent_sdm.evaluation.scoring import Reference
+from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.plots import Line, column
-from maxent_sdm.report.fit.facts import Facts
 
+MOST_VARIABLES = 60
+"""That have a panel or a bar. The CSV files hold them all."""
+MOST_CLASS_PANELS = 12
+MOST_CORRELATED = 30
+_MOST_CLASSES = 24
 _RUG_MARKS = 60
 _MOST_FOLD_CURVES = 20
 _ROC_AXIS = {
@@ -24,78 +29,63 @@ _ROC_AXIS = {
 }
 
 
-def model_charts(facts: Facts) -> dict[str, Chart]:
-    charts = {
-        "responses": _responses(facts),
-        "classes": _classes(facts),
-        "importance": _importance(facts),
-        "jackknife": _jackknife(facts),
-        "roc": _roc(facts),
-        "omission": _omission(facts),
-        "tuning": _tuning(facts),
-        "null_models": _null_models(facts),
-        "correlations": _correlations(facts),
-    }
-    return {name: chart for name, chart in charts.items() if chart is not None and chart.panels}
-
-
-def _curves(facts: Facts, *, categorical: bool) -> dict[str, list[Row]]:
+def _curves(report: SpeciesReport, *, categorical: bool) -> dict[str, list[Row]]:
     """The response rows of each variable of one kind that has weight, the most important first."""
     rows = defaultdict(list)
-    for row in facts.table("responses"):
+    for row in report.table("responses"):
         rows[row["variable"]].append(row)
-    wanted = {each.name for each in facts.model.variables if each.categorical == categorical} & facts.used
-    return {name: rows[name] for name in facts.ranked if name in wanted and rows[name]}
+    wanted = {each.name for each in report.model.variables if each.categorical == categorical} & report.used
+    return {name: rows[name] for name in report.ranked if name in wanted and rows[name]}
 
 
 def _fold_band(rows: Sequence[Row]) -> plots.Band | None:
     return (column(rows, "fold_min"), column(rows, "fold_max")) if "fold_min" in rows[0] else None
 
 
-def _responses(facts: Facts) -> Chart:
-    curves, panels = _curves(facts, categorical=False), []
-    for name, rows in list(curves.items())[: facts.most_drawn]:
-        values = np.sort(facts.report.data.presences.values[name])
+def responses(report: SpeciesReport) -> Chart:
+    curves, panels = _curves(report, categorical=False), []
+    for name, rows in list(curves.items())[:MOST_VARIABLES]:
+        values = np.sort(report.data.presences.values[name])
         rug = np.unique(values[np.linspace(0, len(values) - 1, _RUG_MARKS).round().astype(int)])
         draw = partial(plots.response, name, column(rows, "value"), column(rows, "cloglog"), _fold_band(rows), rug)
         panels.append(Panel(f"Response to {name}", draw))
     return Chart(panels, [row for rows in curves.values() for row in rows], columns=3 if len(panels) <= 12 else 5)
 
 
-def _classes(facts: Facts) -> Chart:
+def classes(report: SpeciesReport) -> Chart:
     panels, numbers = [], []
-    for name, rows in _curves(facts, categorical=True).items():
-        counts = dict(zip(*np.unique(facts.report.data.presences.values[name], return_counts=True), strict=True))
+    for name, rows in _curves(report, categorical=True).items():
+        counts = dict(zip(*np.unique(report.data.presences.values[name], return_counts=True), strict=True))
         rows = [{**row, "records": int(counts.get(row["value"], 0))} for row in rows]
         numbers += rows
-        commonest = sorted(rows, key=lambda row: -row["records"])[: facts.most_classes]
+        commonest = sorted(rows, key=lambda row: -row["records"])[:_MOST_CLASSES]
         shown = sorted(commonest, key=lambda row: row["value"])
-        labels = [f"{style.label(row['class'], 14)} (n={row['records']:,})" for row in shown]
-        title = name if len(shown) == len(rows) else f"{style.label(name)}: {len(shown)} of {len(rows):,} classes"
+        labels = [f"{style.shortened(row['class'], 14)} (n={row['records']:,})" for row in shown]
+        title = name if len(shown) == len(rows) else f"{style.shortened(name)}: {len(shown)} of {len(rows):,} classes"
         options: Row = {"title": title, "band": _fold_band(shown), "reach": (0, 1)}
         draw = partial(plots.bars, labels, {"": column(shown, "cloglog")}, "Suitability", **options)
         panels.append(Panel(f"Effect of each class of {name}", draw))
-    return Chart(panels[: facts.most_class_panels], numbers)
+    return Chart(panels[:MOST_CLASS_PANELS], numbers)
 
 
-def _importance(facts: Facts) -> Chart | None:
-    rows = facts.table("importance")
-    shown = [row for row in rows if row["variable"] in facts.model.names][: facts.most_drawn]
-    if not shown or not facts.used:
+def importance(report: SpeciesReport) -> Chart | None:
+    rows = report.table("importance")
+    shown = [row for row in rows if row["variable"] in report.model.names][:MOST_VARIABLES]
+    if not shown or not report.used:
         return None
     series = {"": column(shown, "permutation_importance")}
     draw = partial(plots.bars, [row["variable"] for row in shown], series, "Permutation importance (%)")
     return Chart([Panel("Permutation importance of each variable", draw)], rows)
 
 
-def _jackknife(facts: Facts) -> Chart | None:
-    rows = facts.table("jackknife")
+def jackknife(report: SpeciesReport) -> Chart | None:
+    rows = report.table("jackknife")
     if not rows:
         return None
-    shown, panels = sorted(rows, key=lambda row: -(row["gain_only"] or 0))[: facts.most_drawn], []
+    shown, panels = sorted(rows, key=lambda row: -(row["gain_only"] or 0))[:MOST_VARIABLES], []
     kinds = [
-        ("cv_gain", "Held-out gain", facts.report.summary.get("cv_gain")),
-        ("gain", "Training gain", facts.fit.gain),
+        ("cv_gain", "Held-out gain", report.summary.get("cv_gain")),
+        ("gain", "Training gain", report.fit.gain),
     ]
     for prefix, label, whole in kinds:
         if f"{prefix}_only" in rows[0]:
@@ -106,8 +96,8 @@ def _jackknife(facts: Facts) -> Chart | None:
     return Chart(panels, rows)
 
 
-def _roc(facts: Facts) -> Chart | None:
-    report, exponent = facts.report, facts.model.exponent
+def roc(report: SpeciesReport) -> Chart | None:
+    exponent = report.model.exponent
     reference = Reference.of(report.data, report.reference, with_presences=True)
     if not reference.weights.any():
         return None
@@ -133,8 +123,8 @@ def _roc_line(name: str, found: Floats, colour: str, style: str, width: float) -
     return Line(name, np.append(0, ROC_SHARES), np.append(0, found), colour, style, width)
 
 
-def _omission(facts: Facts) -> Chart:
-    report, predict, cuts = facts.report, facts.model.predict, np.linspace(0, 1, 201)
+def omission(report: SpeciesReport) -> Chart:
+    predict, cuts = report.model.predict, np.linspace(0, 1, 201)
     uniform = Reference.of(report.data, "uniform", with_presences=True)
     numbers = {
         "cloglog": cuts,
@@ -148,46 +138,43 @@ def _omission(facts: Facts) -> Chart:
     if report.test is not None and len(report.test.presences):
         numbers["test_omission"] = Shares(predict(report.test.presences.values)).below(cuts)
         lines.append(Line("Test records left out", cuts, numbers["test_omission"]))
-    marks = {row["rule"]: row["cloglog"] for row in facts.table("thresholds")[:6]}
+    marks = {row["rule"]: row["cloglog"] for row in report.table("thresholds")[:6]}
     draw = partial(plots.unit_curves, "Threshold (cloglog)", "Share", lines, marks)
     return Chart([Panel("Omission and area at each threshold", draw)], numbers)
 
 
-def _tuning(facts: Facts) -> Chart | None:
-    rows, lines = facts.table("tuning"), []
+def tuning(report: SpeciesReport) -> Chart | None:
+    rows, lines = report.table("tuning"), []
     if not rows:
         return None
-    for features, colour, marker in zip(
-        dict.fromkeys(row["features"] for row in rows), style.COLOURS, "os^Dv", strict=False
-    ):
-        path = [row for row in rows if row["features"] == features]
+
+    def line(name: str, path: Sequence[Row], colour: str, dashes: str, marker: str) -> Line:
+        return Line(
+            name, np.log2(column(path, "regularization")), column(path, "cv_gain"), colour, dashes, marker=marker
+        )
+
+    feature_sets = dict.fromkeys(row["features"] for row in rows)
+    for features, colour, marker in zip(feature_sets, style.COLOURS, style.MARKERS, strict=False):
         initials = "".join(name[0] for name in features.split(",")).upper()
-        lines.append(
-            Line(initials, np.log2(column(path, "regularization")), column(path, "cv_gain"), colour, marker=marker)
-        )
-    chosen = [row for row in rows if row["chosen"]]
-    lines.append(
-        Line(
-            "Chosen", np.log2(column(chosen, "regularization")), column(chosen, "cv_gain"), style.BLACK, "", marker="o"
-        )
-    )
+        lines.append(line(initials, [row for row in rows if row["features"] == features], colour, "-", marker))
+    lines.append(line("Chosen", [row for row in rows if row["chosen"]], style.BLACK, "", "o"))
     return Chart([Panel("Held-out gain of each candidate", partial(plots.tuning, lines))], rows)
 
 
-def _null_models(facts: Facts) -> Chart | None:
-    scores = column(facts.table("null_models"), "cv_auc")
-    if not facts.validated or not np.isfinite(scores).any():
+def null_models(report: SpeciesReport) -> Chart | None:
+    scores = column(report.table("null_models"), "cv_auc")
+    if not report.validated or not np.isfinite(scores).any():
         return None
-    mark = ("The real records", facts.report.summary["cv_auc"])
+    mark = ("The real records", report.summary["cv_auc"])
     draw = partial(plots.histogram, scores[np.isfinite(scores)], "Held-out AUC", "Null models", mark)
-    return Chart([Panel("Held-out AUC of the null models", draw)], facts.table("null_models"))
+    return Chart([Panel("Held-out AUC of the null models", draw)], report.table("null_models"))
 
 
-def _correlations(facts: Facts) -> Chart | None:
-    names, matrix = facts.correlations
+def correlations(report: SpeciesReport) -> Chart | None:
+    names, matrix = report.correlations
     if len(names) < 2:
         return None
-    leading = set([name for name in facts.ranked if name in names][: facts.most_correlated])
+    leading = set([name for name in report.ranked if name in names][:MOST_CORRELATED])
     shown = [position for position, name in enumerate(names) if name in leading]
     draw = partial(plots.correlation_matrix, [names[at] for at in shown], matrix[np.ix_(shown, shown)])
     pairs = zip(*np.triu_indices(len(names), 1), strict=True)

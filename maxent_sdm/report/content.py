@@ -1,0 +1,267 @@
+"""What a species' report is made from, and the facts that its page, figures and methods all draw on."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.evaluation.metrics import Shares, correlations
+from maxent_sdm.model.model import FitSummary, Member, Model
+from maxent_sdm.notices import Notice, counted, listed, warnings_in
+from maxent_sdm.records.rules import STATUSES
+from maxent_sdm.report.surface import Surface
+from maxent_sdm.report.wording import REFERENCES, is_number, significant
+from maxent_sdm.settings.choices import FEATURE_CLASSES
+from maxent_sdm.settings.settings import Settings
+
+STRONG_CORRELATION = 0.7
+_NOTABLE_CHANGE = 0.1
+_SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
+_VALIDATION_SKIPPED = "validation-skipped"
+
+
+@dataclass(frozen=True, eq=False)
+class TestSample:
+    """Presences that were kept out of the fit, and their scores against the background."""
+
+    __test__ = False  # not one of pytest's
+
+    presences: Sites
+    auc: float
+    gain: float
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """The same fit without its bias correction."""
+
+    uncorrected: Model
+    maps: tuple[Surface, Surface] | None = None
+    """Cloglog on one grid, without and with the correction. Otherwise the background points are compared."""
+
+
+@dataclass(frozen=True)
+class Replicate:
+    """One of several models of a species, each with its own name and page."""
+
+    species: str
+    count: int
+    kind: str
+    """bootstrap, subsample or cross-validation."""
+
+
+class Change(NamedTuple):
+    """The shares of the background where cloglog rose or fell by over `step`, and the rank correlation, if any."""
+
+    step: float
+    rose: float
+    fell: float
+    correlation: float | None
+
+
+class CorrelatedPair(NamedTuple):
+    first: str
+    second: str
+    r: float
+
+
+class StatusCount(NamedTuple):
+    status: str
+    records: int
+    meaning: str
+
+
+def status_counts(counts: Mapping[str, int]) -> list[StatusCount]:
+    """The statuses that some record has, each with what it means."""
+    return [StatusCount(status, count, STATUSES.get(status, status)) for status, count in counts.items() if count]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SpeciesReport:
+    """Only `model` and `data` are needed. A section whose input is missing is left out."""
+
+    model: Model
+    """As `evaluation.describe` returns it: named, and with its summary and profiles."""
+    data: TrainingData
+    """With the effort at its sites, if the fit used one."""
+    summary: Row = field(default_factory=dict)
+    """The columns of summary.csv; `train_auc` and those of validation are read."""
+    tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
+    """Any of `evaluation.analysis.TABLES`."""
+    validation: Row = field(default_factory=dict)
+    test: TestSample | None = None
+    replicate: Replicate | None = None
+    reference: str = "uniform"
+    """What validation, importance and the sensitivity-specificity thresholds were scored against."""
+
+    scale: str = "cloglog"
+    maps: Mapping[str, Surface] = field(default_factory=dict)
+    """Of any size. On `scale`: suitability, close_up, suitability_sd and disagreement. In any unit: effort."""
+    correction: Correction | None = None
+
+    notices: Sequence[Notice] = ()
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Counts of records by their status in records.csv, or by a reason in words."""
+    settings: Settings | None = None
+    """Of the `sdm fit` run that the page belongs to. Without them it says only what the model and data show."""
+    layer_cell_size: tuple[float, float] | None = None
+    crs: str | None = None
+    """A short name."""
+    record: Mapping[str, Any] = field(default_factory=dict)
+    """As in run.json, any of: command, started, versions and inputs (checksums by path)."""
+
+    @property
+    def fit(self) -> FitSummary:
+        assert self.model.summary is not None
+        return self.model.summary
+
+    @property
+    def taxon(self) -> str:
+        return self.replicate.species if self.replicate else self.model.species
+
+    @property
+    def records(self) -> int:
+        return len(self.data.presences)
+
+    @property
+    def ensemble(self) -> bool:
+        return len(self.model.members) > 1
+
+    @property
+    def validated(self) -> bool:
+        return is_number(self.summary.get("cv_auc"))
+
+    @property
+    def reference_phrase(self) -> str:
+        return REFERENCES[self.reference]
+
+    @cached_property
+    def used(self) -> set[str]:
+        """The variables that have weight."""
+        return {name for member in self.model.members for name in member.exponent.used}
+
+    def table(self, name: str) -> Sequence[Row]:
+        return self.tables.get(name, ())
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """Every variable, the most important first."""
+        names = [row["variable"] for row in self.table("importance")]
+        return list(dict.fromkeys([*names, *self.model.names, *self.data.names]))
+
+    @property
+    def leading(self) -> list[str]:
+        """The few variables that the model leans on most."""
+        most = min(3, len(self.model.names) - 1)
+        return [row["variable"] for row in self.table("importance")[:most] if row["permutation_importance"] >= 10]
+
+    @property
+    def unused(self) -> list[str]:
+        return [name for name in self.model.names if name not in self.used]
+
+    @property
+    def feature_phrase(self) -> str:
+        return listed(self.fit.features.split(","))
+
+    @property
+    def member_phrase(self) -> str:
+        """An ensemble's members, by the kinds of feature that have weight in them."""
+        kinds = Counter(_kind(member) for member in self.model.members)
+        return "; ".join(f"{count} with {kind}" for kind, count in kinds.items())
+
+    @property
+    def fold_phrase(self) -> str:
+        """How the records were divided. Spatial folds that could not be formed are random ones, and are called so."""
+        settings, count = self.settings, len(self.table("folds"))
+        if settings is not None and settings.fold_column is not None:
+            return f"{count} folds given by the column ‘{settings.fold_column}’"
+        if km := self.validation.get("block_km"):
+            return f"{count} spatial folds, made of square blocks {significant(km)} km wide"
+        return f"{count} random folds"
+
+    @property
+    def warnings(self) -> list[str]:
+        return warnings_in(self.notices)
+
+    @property
+    def notes(self) -> list[str]:
+        """Without the reason for having no validation, which stands where the scores would."""
+        return [each.text for each in self.notices if each.level == logging.INFO and each.code != _VALIDATION_SKIPPED]
+
+    @property
+    def why_unvalidated(self) -> str:
+        for notice in self.notices:
+            if notice.code == _VALIDATION_SKIPPED:
+                return notice.text
+        if self.table("folds"):
+            return "Validation was tried, but no fold could be scored."
+        return "Validation was turned off with --cv none." if self.settings else "No records were held out."
+
+    @property
+    def reuses_selecting_records(self) -> bool:
+        """Whether effects were estimated on records that also chose the variables."""
+        settings = self.settings
+        if settings is None or not settings.selects:
+            return False
+        return settings.select_protocol != "split" or self.fit.presences == self.records
+
+    @property
+    def chosen_in_folds(self) -> list[str]:
+        """Each fold's selected variables, with a semicolon on both sides of every name."""
+        return [f";{row['variables']};" for row in self.table("folds") if row.get("variables")]
+
+    def folds_choosing(self, name: str) -> int:
+        return sum(f";{name};" in names for names in self.chosen_in_folds)
+
+    @property
+    def dropped_records(self) -> list[StatusCount]:
+        """The commonest reason first."""
+        return sorted(status_counts(self.dropped), key=lambda each: -each.records)
+
+    @property
+    def variable_phrase(self) -> str:
+        kinds = [each for each in self.model.variables if each.categorical]
+        return counted(len(self.model.variables), "variable") + (f" ({len(kinds)} categorical)" if kinds else "")
+
+    @cached_property
+    def correlations(self) -> tuple[list[str], Floats]:
+        """Of the continuous variables that were offered, in their own order."""
+        data = self.data
+        names = [each.name for each in data.variables if not each.categorical]
+        return names, correlations(data.background.values, names)
+
+    @property
+    def correlated_pairs(self) -> list[CorrelatedPair]:
+        """The strong correlations among the model's variables, strongest first."""
+        (names, matrix), kept = self.correlations, set(self.model.names)
+        places = zip(*np.nonzero(np.triu(np.abs(matrix) >= STRONG_CORRELATION, 1)), strict=True)
+        pairs = [CorrelatedPair(names[a], names[b], matrix.item(a, b)) for a, b in places]
+        return sorted((pair for pair in pairs if {pair.first, pair.second} <= kept), key=lambda pair: -abs(pair.r))
+
+    @cached_property
+    def change(self) -> Change:
+        """What the correction did to the predictions over the background."""
+        assert self.correction is not None
+        sites = self.data.background
+        before, after = (model.predict(sites.values) for model in (self.correction.uncorrected, self.model))
+        ranks = [Shares(each).beaten_by(each) for each in (before, after)]
+        return Change(
+            step=_NOTABLE_CHANGE,
+            rose=float(np.average(after - before > _NOTABLE_CHANGE, weights=sites.weights)),
+            fell=float(np.average(before - after > _NOTABLE_CHANGE, weights=sites.weights)),
+            correlation=float(np.corrcoef(np.array(ranks))[0, 1]) if np.ptp(before) and np.ptp(after) else None,
+        )
+
+
+def _kind(member: Member) -> str:
+    kinds = {term.kind.removeprefix("reverse_") for term in member.exponent.terms}
+    names = [name for name in FEATURE_CLASSES if name in kinds]
+    if waves := member.exponent.waves:
+        names.append(_SMOOTH_FEATURES[waves.shape])
+    return f"{listed(names)} features" if names else "no weighted feature"
