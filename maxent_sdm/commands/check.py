@@ -46,7 +46,6 @@ def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool
         check_output_file(Path(output), overwrite=overwrite, inputs=study.input_files)
         study.records.write(Path(output))
     background = study.background
-    assert background is not None
     return Findings(
         study,
         columns=[

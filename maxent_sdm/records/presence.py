@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Integers
+from maxent_sdm.data.arrays import Integers, Mask
 from maxent_sdm.errors import InputError
-from maxent_sdm.notices import warn
-from maxent_sdm.records.site_table import STAND_IN, SiteTable
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.numbers import MISSING, TEXT, read_number, tidy
@@ -31,6 +30,21 @@ _HINT = re.compile(r"presen|absen|occur|detect|sighted|captured|recorded$|^(labe
 _COUNT_HINT = re.compile(r"^(total|max|species)?count$|abundan|^(value|n|total|catch)$")
 _OUTRIGHT = frozenset({"present", "absent", "presence", "absence", "pseudo-absence", "pseudoabsence", "background"})
 _YES_OR_NO = _OUTRIGHT | {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n"}
+_SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen|present)", re.IGNORECASE)
+_ABSENCE_FLAG = "absence"  # OBIS's, which is true for an absence
+_STATUS, _VAGUE = headers.PRESENCE[:1], headers.PRESENCE[-1:]
+_OFTEN_BLANK = (*_STATUS, *headers.PRESENCE[2:])
+
+
+@dataclass(frozen=True, eq=False)
+class Absences:
+    """The rows of a table of records that are not presences."""
+
+    absent: Mask
+    unmarked: Mask
+    """Blank where the presences are marked, so either an absence or a site that was not surveyed."""
+    source: str
+    """The columns that say so, as messages name them."""
 
 
 def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
@@ -55,10 +69,10 @@ def possible_presence_columns(table: Table, taken: Collection[int | None], any_n
 
 def warn_of_possible_absences(columns: Sequence[Column], fix: str) -> None:
     if mixed := [each.name for each in columns if {ABSENT, PRESENT} <= set(read_presence(each).tolist())]:
-        warn(
+        notices.warn(
             f"{columns[0].table.label}: every row is taken as a presence, whatever it has in "
             f"{', '.join(map(repr, mixed[:5]))}{', …' if len(mixed) > 5 else ''}. If such a column says whether a "
-            f"species was found, {fix}."
+            f"species was found, {fix}.", "possible-absences"
         )
 
 
@@ -86,29 +100,22 @@ def _state(text: str) -> int:
     return PRESENT if value > 0 else UNCLEAR
 
 
-_SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen|present)", re.IGNORECASE)
-_ABSENCE_FLAG = "absence"  # OBIS's, which is true for an absence
-_STATUS, _VAGUE = headers.PRESENCE[:1], headers.PRESENCE[-1:]
-_OFTEN_BLANK = (*_STATUS, *headers.PRESENCE[2:])
-
-
-def stand_ins(table: Table, presence: list[int], taken: Collection[int | None]) -> dict[str, int | None]:
-    """The columns that speak where the best one is blank, by purpose. GBIF has filled its status in from them."""
+def fallback_columns(table: Table, presence: list[int], taken: Collection[int | None]) -> list[int]:
+    """The columns that speak where the best one is blank, best first. GBIF has filled its status in from them."""
     if not presence or ("gbifID" in table.names and all(table.first_cells(presence[0]))):
-        return {}
+        return []
     ranks = headers.PRESENCE + (((_ABSENCE_FLAG,),) if headers.is_among(table.names[presence[0]], _STATUS) else ())
-    found = [at for rank in ranks for at in table.equally_good((rank,), (*taken, *presence))]
-    return {f"{STAND_IN} {number}": at for number, at in enumerate(found, 2)}
+    return [at for rank in ranks for at in table.equally_good((rank,), (*taken, *presence))]
 
 
-def drop_absences(records: SiteTable, columns: list[Column]) -> None:
-    """Several columns with equally good names are fine for as long as they agree."""
+def read_absences(columns: Sequence[Column], fallbacks: Sequence[Column], used: Mask, noun: str) -> Absences | None:
+    """Read the presence columns, which must agree in the rows that are `used`, and where they are blank the others."""
     if not columns:
-        return
-    states = [_states(column, records) for column in columns]
-    absent = np.logical_or.reduce([each == ABSENT for each in states]) & records.fates.kept
+        return None
+    states = [_states(column, used) for column in columns]
+    absent = np.logical_or.reduce([each == ABSENT for each in states]) & used
     for column, each in zip(columns, states, strict=True):
-        _warn_of_unclear(column, each, records)
+        _warn_of_unclear(column, (each == UNCLEAR) & used, noun)
         if (disputed := absent & (each == PRESENT)).any():
             raise InputError(
                 f"{column.place(disputed.argmax())} is a presence, but another of the columns "
@@ -116,31 +123,34 @@ def drop_absences(records: SiteTable, columns: list[Column]) -> None:
                 "whether the species was found."
             )
     blank = unstated = np.logical_and.reduce([each == BLANK for each in states])
-    for column in records.stand_ins:
-        said = _states(column, records)
+    for column in fallbacks:
+        said = _states(column, used)
         if headers.key(column.name) == _ABSENCE_FLAG:
             absent |= unstated & (said == PRESENT)
         else:
             absent |= blank & (said == ABSENT)
             blank = blank & ~np.isin(said, (ABSENT, PRESENT))
-    records.fates.drop(absent, "absence")
-    # Where the presences are marked, a blank is an absence or a site that was not surveyed.
-    if not headers.is_among(columns[0].name, _OFTEN_BLANK) and any((each == PRESENT).any() for each in states):
-        records.fates.drop(blank & ~records.cells.remarks, "no-presence")
+    best = columns[0]
+    marks_presences = not headers.is_among(best.name, _OFTEN_BLANK) and any((each == PRESENT).any() for each in states)
+    source = f"the column '{best.name}'"
+    if fallbacks:
+        source += f", or where that is blank in {' or '.join(repr(each.name) for each in fallbacks)}"
+    return Absences(absent, blank & ~best.remarks & marks_presences, source)
 
 
-def _states(column: Column, records: SiteTable) -> Integers:
+def _states(column: Column, used: Mask) -> Integers:
     states = read_presence(column)
-    if ((states == UNCLEAR) & records.fates.kept).any() and headers.is_among(column.name, _VAGUE):
+    if ((states == UNCLEAR) & used).any() and headers.is_among(column.name, _VAGUE):
         # A column named like "status" often holds something else, in which a 0 or an A is not an absence.
         labels = column.labels()
         return labels.spread((ABSENT if _SAYS_ABSENT.match(name) else BLANK for name in labels.names), BLANK)
     return states
 
 
-def _warn_of_unclear(column: Column, states: Integers, records: SiteTable) -> None:
-    if (unclear := (states == UNCLEAR) & records.fates.kept).any():
+def _warn_of_unclear(column: Column, unclear: Mask, noun: str) -> None:
+    if unclear.any():
         notices.warn(
             f"{column.place(unclear.argmax())} is neither a presence nor an absence. "
-            f"{notices.counted(int(unclear.sum()), f'such {records.noun} is', f'such {records.noun}s are')} kept."
+            f"{notices.counted(int(unclear.sum()), f'such {noun} is', f'such {noun}s are')} kept.",
+            "unclear-presence",
         )

@@ -1,114 +1,293 @@
-"""What can become of an input record: the `status` column of records.csv."""
+"""Every reason to drop a row, as one ordered list, and the messages that come from applying it."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.atomic import replacing
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.tables.column import Labels
-from maxent_sdm.tables.long_csv import joined, number_letters, text_letters
+from maxent_sdm import notices
+from maxent_sdm.data.arrays import Integers, Mask
+from maxent_sdm.data.names import name_key
+from maxent_sdm.errors import InputError
+from maxent_sdm.records.account import KEPT, Account
+from maxent_sdm.records.filters import Filters, date_columns, read_metres, uncertainty_columns
+from maxent_sdm.records.frame import Conversion
+from maxent_sdm.records.records import ROLES_WITH_EFFORT, ColumnPositions, Environment, Records, RecordTable, Role
+from maxent_sdm.tables.table import Table
 
-KEPT = "kept"
+Failures = Mask | Integers | dict[str, Integers] | None
+"""The rows that fail a rule, if need be by the layer that has no value there. None if the rule has nothing to go by."""
 
-STATUSES = {
-    KEPT: "used",
-    "other-species": "not of a species named by --species",
-    "no-species": "the species is blank",
-    "absence": "an absence, not a presence",
-    "no-presence": "the presence column is blank, where other rows are marked as presences",
-    "no-coordinates": "a coordinate is blank",
-    "unreadable-coordinates": "a coordinate is not a number or an angle",
-    "no-year": "no year to compare with --years",
-    "outside-years": "outside --years",
-    "too-uncertain": "less certain than --max-uncertainty",
-    "zero-coordinates": "at exactly (0, 0), which usually stands for an unknown place",
-    "impossible-coordinates": "the coordinates are not a place on Earth",
-    "off-grid": "outside the layers' extent",
-    "outside-study-area": "outside --study-area",
-    "no-data": "a variable has no value there",
-    "no-effort": "the sampling effort has no value there",
-    "duplicate": "in the same cell, or without rasters at the same coordinates, as a record that is kept",
-    "thinned": "within --thin of a record that is kept",
-}
-"""Why a record has each status, in plain words. A record gets the first that applies."""
+_LAYERS_LISTED = 6
+_EVERY_TABLE = tuple(Role)
+_OCCURRENCES = (Role.OCCURRENCES,)
+_RECORD_TABLES = (Role.OCCURRENCES, Role.TARGET_GROUP)
 
 
-STATUS_NAMES = tuple(STATUSES)
-_BYTES_AT_ONCE = 2**22
+@dataclass(frozen=True)
+class Rule:
+    """One reason to drop a row."""
+
+    status: str
+    """As in records.csv. It is also the code of the rule's warning."""
+    meaning: str
+    test: Callable[[Records], Failures]
+    roles: Collection[Role] = _EVERY_TABLE
+    """The tables that it applies to."""
+    columns: Callable[[Table, Filters], ColumnPositions] | None = None
+    """Finds the columns that must be read for the test."""
+    cause: Callable[[Records], str] | None = None
+    """What messages say in place of `meaning`."""
+    example: Callable[[RecordTable, int], str] | None = None
+    """What the warning shows of the first such row, in place of its line."""
+    warns: bool = True
+    spares_target_group: bool = False
+    """Whether it only chooses a species' presences, so that a target group may still use the rows that it drops."""
 
 
-@dataclass(eq=False)
-class RecordFates:
-    """The `row` of a record is its position here plus 1: titles, the header and blank rows are not counted."""
-
-    species: Labels
-    x: Floats
-    y: Floats
-    """As in the file, before any transformation."""
-    status: Integers = field(init=False)
-    """A position in STATUS_NAMES."""
-    blame: Integers = field(init=False)
-    """A position in `blamed`."""
-    blamed: list[str] = field(default_factory=lambda: [""])
-
-    def __post_init__(self) -> None:
-        self.status, self.blame = np.zeros(len(self.x), np.int8), np.zeros(len(self.x), np.int16)
-
-    def __len__(self) -> int:
-        return len(self.x)
-
-    @property
-    def kept(self) -> Mask:
-        return self.status == 0
-
-    def having(self, *statuses: str) -> Mask:
-        return np.array([name in statuses for name in STATUS_NAMES])[self.status]
-
-    def drop(self, which: Mask | Integers, status: str, layer: str = "") -> None:
-        """A record keeps the first reason that it is given."""
-        rows = np.flatnonzero(which) if which.dtype == bool else which
-        rows = rows[self.status[rows] == 0]
-        self.status[rows] = STATUS_NAMES.index(status)
-        if layer and len(rows):
-            self.blame[rows] = len(self.blamed)
-            self.blamed.append(layer)
-
-    def set_aside(self, which: Mask) -> None:
-        """Mark the records of species that were not asked for, whatever else is true of them."""
-        self.status[which], self.blame[which] = STATUS_NAMES.index("other-species"), 0
-
-    def coordinates(self, rows: Integers) -> tuple[Floats, Floats]:
-        """The file's own coordinates for these values of `row`."""
-        return self.x[rows - 1], self.y[rows - 1]
-
-    def counts(self) -> dict[str, int]:
-        """Records by status, for the statuses that occur."""
-        return _by_name(STATUS_NAMES, np.bincount(self.status, minlength=len(STATUS_NAMES)))
-
-    def blame_counts(self, status: str) -> dict[str, int]:
-        return _by_name(self.blamed, np.bincount(self.blame[self.having(status)], minlength=len(self.blamed)))
-
-    def dropped_by_species(self) -> list[dict[str, int]]:
-        """For each of `species.names`."""
-        shape = (len(self.species.names) + 1, len(STATUS_NAMES))
-        pairs = (self.species.codes + 1).astype(np.int64) * shape[1] + self.status
-        counts = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)[1:]
-        return [{name: n for name, n in _by_name(STATUS_NAMES, row).items() if name != KEPT} for row in counts]
-
-    def write(self, path: Path) -> None:
-        species, statuses = text_letters([*self.species.names, ""]), text_letters(STATUS_NAMES)
-        layers = text_letters(self.blamed)
-        step = max(1, _BYTES_AT_ONCE // (species.shape[1] + layers.shape[1] + 64))
-        with replacing(path) as partial, partial.open("wb") as file:
-            file.write(b"row,species,x,y,status,layer\n")
-            for start in range(0, len(self), step):
-                part = slice(start, min(start + step, len(self)))
-                columns = [number_letters(np.arange(part.start, part.stop) + 1), species[self.species.codes[part]]]
-                columns += [number_letters(self.x[part]), number_letters(self.y[part])]
-                file.write(joined([*columns, statuses[self.status[part]], layers[self.blame[part]]]))
+def _other_species(records: Records) -> Failures:
+    wanted, species = set(map(name_key, records.filters.species)), records.table.species
+    return species.spread((name_key(name) not in wanted for name in species.names), False) if wanted else None
 
 
-def _by_name(names: "tuple[str, ...] | list[str]", counts: Integers) -> dict[str, int]:
-    return {name: count for name, count in zip(names, counts.tolist(), strict=True) if count}
+def _no_species(records: Records) -> Failures:
+    species = records.table.species
+    return species.codes < 0 if species.names else None
+
+
+def _absence(records: Records) -> Failures:
+    return records.table.absences.absent if records.table.absences else None
+
+
+def _absence_cause(records: Records) -> str:
+    assert records.table.absences is not None
+    return f"an absence in {records.table.absences.source}"
+
+
+def _no_presence(records: Records) -> Failures:
+    return records.table.absences.unmarked if records.table.absences else None
+
+
+def _no_coordinates(records: Records) -> Failures:
+    points = records.table.points
+    return (np.isnan(points.x) | np.isnan(points.y)) & ~points.unreadable
+
+
+def _unreadable_cell(table: RecordTable, row: int) -> str:
+    return table.points.unreadable_place(row).removeprefix(f"{table.label}, ")
+
+
+def _no_year(records: Records) -> Failures:
+    if records.filters.years is None:
+        return None
+    if records.table.years is None:
+        _tell_of_missing_column(records.table, "--years", "year, eventDate, observed_on or date")
+        return None
+    return np.isnan(records.table.years.first)
+
+
+def _outside_years(records: Records) -> Failures:
+    if records.filters.years is None or records.table.years is None:
+        return None
+    earliest, latest = records.filters.years
+    return (records.table.years.first < earliest) | (records.table.years.last > latest)
+
+
+def _too_uncertain(records: Records) -> Failures:
+    table, limit = records.table, records.filters.max_uncertainty
+    if limit is None:
+        return None
+    if (column := table.column("uncertainty")) is None:
+        names = "coordinateUncertaintyInMeters, positional_accuracy or uncertainty"
+        _tell_of_missing_column(table, "--max-uncertainty", names)
+        return None
+    metres = read_metres(column, records.kept)
+    if public := table.column("public uncertainty"):  # iNaturalist's positional_accuracy is that of the hidden place
+        metres = np.fmax(metres, read_metres(public, records.kept))
+    if unknown := int((np.isnan(metres) & records.kept).sum()):
+        notices.note(
+            f"{table.label}: --max-uncertainty keeps {notices.counted(unknown, table.noun)} that state none.",
+            "unknown-uncertainty",
+        )
+    return metres > limit
+
+
+def _tell_of_missing_column(table: RecordTable, option: str, names: str) -> None:
+    problem = f"{table.label} has no column named {names}"
+    if table.role is not Role.TARGET_GROUP:
+        raise InputError(f"{problem}, which {option} needs. Rename the column, or leave out {option}.")
+    notices.warn(f"{problem}, so {option} is not applied to the target group.", "filter-not-applied")
+
+
+def _zero_coordinates(records: Records) -> Failures:
+    if not records.conversion.in_degrees or records.environment.frame.origin_is_a_place:
+        return None
+    return (records.table.points.x == 0) & (records.table.points.y == 0)
+
+
+def _off_grid(records: Records) -> Failures:
+    grid = records.environment.frame.grid
+    return None if grid is None else ~grid.cells_of(records.x, records.y)[2]
+
+
+def _outside_study_area(records: Records) -> Failures:
+    """On rasters, a row is in the study area if its cell's centre is."""
+    area = records.environment.study_area
+    if area is None:
+        return None
+    places, rows = records.places, np.flatnonzero(records.kept)
+    return rows[~area.contains(places.x, places.y)[places.of_row[rows]]]
+
+
+def _no_data(records: Records) -> Failures:
+    incomplete = np.zeros(len(records.places.x), bool)
+    for values in records.values.values():
+        incomplete |= np.isnan(values)
+    rows = np.flatnonzero(records.kept)
+    rows = rows[incomplete[records.places.of_row[rows]]]
+    at = records.places.of_row[rows]
+    return {name: rows[np.isnan(values[at])] for name, values in records.values.items()}
+
+
+def _no_effort(records: Records) -> Failures:
+    source = records.environment.effort
+    if source is None or records.effort is None:
+        return None
+    return {source.name_in(records.table): np.flatnonzero(np.isnan(records.effort))}
+
+
+def _within_species(choose: Callable[[Records, Integers, str], Integers]) -> Callable[[Records], Failures]:
+    """A test that compares each species' kept records with each other."""
+
+    def test(records: Records) -> Failures:
+        species = zip(records.table.species.names, records.rows_by_species(), strict=True)
+        failing = [choose(records, rows, name) for name, rows in species if len(rows) > 1]
+        return np.concatenate(failing) if failing else None
+
+    return test
+
+
+RULES = (
+    Rule("other-species", "not of a species named by --species", _other_species, _OCCURRENCES, warns=False, spares_target_group=True),
+    Rule("no-species", "the species is blank", _no_species, _RECORD_TABLES),
+    Rule("absence", "an absence, not a presence", _absence, _RECORD_TABLES, cause=_absence_cause),
+    Rule(
+        "no-presence",
+        "the presence column is blank, where other rows are marked as presences",
+        _no_presence,
+        _RECORD_TABLES,
+    ),
+    Rule("no-coordinates", "a coordinate is blank", _no_coordinates),
+    Rule(
+        "unreadable-coordinates",
+        "a coordinate is not a number or an angle",
+        lambda records: records.table.points.unreadable,
+        example=_unreadable_cell,
+    ),
+    Rule("no-year", "no year to compare with --years", _no_year, _RECORD_TABLES, columns=date_columns),
+    Rule("outside-years", "outside --years", _outside_years, _RECORD_TABLES),
+    Rule(
+        "too-uncertain",
+        "less certain than --max-uncertainty",
+        _too_uncertain,
+        _RECORD_TABLES,
+        columns=uncertainty_columns,
+    ),
+    Rule("zero-coordinates", "at exactly (0, 0), which usually stands for an unknown place", _zero_coordinates),
+    Rule("impossible-coordinates", "the coordinates are not a place on Earth", lambda records: np.isnan(records.x)),
+    Rule("off-grid", "outside the layers' extent", _off_grid),
+    Rule("outside-study-area", "outside --study-area", _outside_study_area),
+    Rule("no-data", "a variable has no value there", _no_data),
+    Rule("no-effort", "the sampling effort has no value there", _no_effort, ROLES_WITH_EFFORT),
+    Rule(
+        "duplicate",
+        "in the same cell, or without rasters at the same coordinates, as a record that is kept",
+        _within_species(Records.duplicates),
+        _OCCURRENCES,
+        cause=lambda _: "a record in the same place is kept",
+        spares_target_group=True,
+    ),
+    Rule("thinned", "within --thin of a record that is kept", _within_species(Records.thinned), _OCCURRENCES, spares_target_group=True),
+)
+"""A row gets the status of the first rule here that it fails."""
+
+PRESENCE_RULES = tuple(rule for rule in RULES if rule.spares_target_group)
+"""Applied to the occurrences once the target group has been taken from them."""
+
+STATUSES = {KEPT: "used"} | {rule.status: rule.meaning for rule in RULES}
+"""What each status of records.csv means."""
+
+
+def rules_for(role: Role) -> list[Rule]:
+    """The rules that a table gets as it is placed, which leaves out the `PRESENCE_RULES`."""
+    return [rule for rule in RULES if role in rule.roles and not rule.spares_target_group]
+
+
+def rules_named(*statuses: str) -> list[Rule]:
+    """These rules, in their usual order."""
+    order = [rule.status for rule in RULES]
+    return [RULES[position] for position in sorted(map(order.index, statuses))]
+
+
+def screen(
+    table: RecordTable,
+    environment: Environment,
+    rules: Iterable[Rule],
+    filters: Filters = Filters(),  # noqa: B008  (frozen)
+    conversion: Conversion = Conversion(),  # noqa: B008
+) -> Records:
+    """Put a table's rows in an environment, and drop those that fail the rules."""
+    account = Account([rule.status for rule in RULES], table.species, table.points.x, table.points.y)
+    records = Records(table, environment, filters, conversion, account)
+    apply_rules(records, rules)
+    return records
+
+
+def apply_rules(records: Records, rules: Iterable[Rule]) -> None:
+    for rule in rules:
+        failures = rule.test(records)
+        if isinstance(failures, dict):
+            for layer, rows in failures.items():
+                records.account.drop(rows, rule.status, layer)
+        elif failures is not None:
+            records.account.drop(failures, rule.status)
+
+
+def warn_of_drops(records: Records, outcome: str = "dropped") -> None:
+    """One warning for each rule that dropped rows. `outcome` says what becomes of them."""
+    table = records.table
+    for rule, count in _drops(records):
+        first = int(records.account.having(rule.status).argmax())
+        line = table.line_of(first) if count == 1 else f"first on {table.line_of(first)}"
+        notices.warn(
+            f"{table.label}: {notices.counted(count, table.noun)} {outcome} as {rule.status}: "
+            f"{_cause(rule, records)} ({rule.example(table, first) if rule.example else line}).",
+            rule.status,
+        )
+
+
+def drops_in_brief(records: Records) -> str:
+    return "; ".join(f"{count:,}: {_cause(rule, records)}" for rule, count in _drops(records))
+
+
+def require_usable(records: Records) -> None:
+    if not records.kept.any():
+        raise InputError(
+            f"{records.table.label} has no usable {records.table.noun} ({drops_in_brief(records)}). Correct the "
+            "table, or loosen the filters."
+        )
+
+
+def _drops(records: Records) -> list[tuple[Rule, int]]:
+    counts = records.account.counts()
+    return [(rule, counts[rule.status]) for rule in RULES if rule.warns and rule.status in counts]
+
+
+def _cause(rule: Rule, records: Records) -> str:
+    layers = sorted(records.account.counts_by_layer(rule.status).items(), key=lambda pair: -pair[1])
+    if len(layers) == 1:
+        return f"no value in {layers[0][0]}"
+    if layers:
+        listed = ", ".join(f"{name} at {count:,}" for name, count in layers[:_LAYERS_LISTED])
+        return f"no value in {listed}{', …' if len(layers) > _LAYERS_LISTED else ''}"
+    return rule.cause(records) if rule.cause else rule.meaning

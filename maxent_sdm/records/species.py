@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -64,7 +64,7 @@ def warn_of_shared_names(species: Labels, genus: Column) -> None:
         own = " and ".join(genera.names[code] for code in pairs[pairs[:, 0] == shared[0], 1][:4])
         notices.warn(
             f"{genus.table.label}: '{species.names[shared[0]]}' is taken as one species, but has the genera {own} in "
-            f"'{genus.name}'. If they are different species, put the whole name in the species column."
+            f"'{genus.name}'. If they are different species, put the whole name in the species column.", "shared-epithet"
         )
 
 
@@ -94,7 +94,7 @@ def read_names(column: Column, genus: Column | None = None) -> Labels:
                 "letters for a name. Check that this is the right column."
             )
     if genus is not None:
-        notices.note(f"{column.table.label}: species are named by the columns '{genus.name}' and '{column.name}'.")
+        notices.note(f"{column.table.label}: species are named by the columns '{genus.name}' and '{column.name}'.", "joined-names")
         labels = _binomials(genus.labels(), labels)
     keys = [name_key(name) for name in labels.names]
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -108,7 +108,20 @@ def read_names(column: Column, genus: Column | None = None) -> Labels:
     return labels.merged(best.get(key, "") for key in keys)
 
 
-def differing_in_authors(names: list[str]) -> list[list[str]]:
+def warn_of_authors(names: list[str], chosen: Collection[str], label: str) -> None:
+    """Warn of one species under several names, unless --species has `chosen` only others."""
+    keys = set(map(name_key, chosen))
+    groups = [group for group in _differing_in_authors(names) if not keys or keys.intersection(map(name_key, group))]
+    if groups:
+        more = f", as do {notices.counted(len(groups) - 1, 'other set')} of names" if len(groups) > 1 else ""
+        notices.warn(
+            f"{label}: {' and '.join(map(repr, groups[0][:4]))} seem to differ only in their authors{more}. "
+            "Each is taken as a species of its own. If they are one, give them one name.",
+            "names-with-authors",
+        )
+
+
+def _differing_in_authors(names: list[str]) -> list[list[str]]:
     """Groups like "Solanum acaule" and "Solanum acaule Bitter". Mere labels, like North and South, make none."""
     authors: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for name in names:

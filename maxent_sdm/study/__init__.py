@@ -1,1 +1,1 @@
-"""From records and variables to each species' training data: background, target group and effort."""
+"""From input files to what a fit needs: variables, presences, background, target group and effort."""

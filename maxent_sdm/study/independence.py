@@ -12,7 +12,7 @@ from maxent_sdm.data.hashing import fingerprints
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import TrainingSites
 from maxent_sdm.records.coordinates import read_points
-from maxent_sdm.records.placement import Frame, geometry_in
+from maxent_sdm.records.frame import Frame, geometry_in, transformed
 from maxent_sdm.records.survey import Observed, listed
 from maxent_sdm.store.models import StoredModel
 from maxent_sdm.study.model_sites import ModelSites
@@ -32,14 +32,14 @@ def warn_of_dependent_sites(
 ) -> None:
     label, places = survey.cells.table.label, _places(survey, coordinates)
     if places is None:
-        notices.note(f"{label} has no coordinates, so it is not checked for sites that training used.")
+        notices.note(f"{label} has no coordinates, so it is not checked for sites that training used.", "independence-unchecked")
         return
     shared, repeated = [], []
     systems = {each.model.training_sites.crs for each in observed if each.model.training_sites is not None}
     as_trained = {crs: _in_system(places, crs) for crs in systems}
     if None in systems and places.crs is not None:
         notices.note(
-            f"The training inputs stated no coordinate system, so sites of {label} that they share may be missed."
+            f"The training inputs stated no coordinate system, so sites of {label} that they share may be missed.", "independence-unchecked"
         )
     for each, rows in observed.items():
         surveyed, training = np.concatenate([rows.present, rows.absent]), each.model.training_sites
@@ -54,18 +54,18 @@ def warn_of_dependent_sites(
     if shared:
         notices.warn(
             f"{label} shares sites with the presences used in training, so its scores are not "
-            f"independent and may be too good: {listed(shared)}."
+            f"independent and may be too good: {listed(shared)}.", "shared-sites"
         )
     if repeated:
         notices.warn(
             f"{label} has several rows for one place: {listed(repeated)}. Each counts as a site, so auc_se is too "
-            "small. If they are repeat visits, merge them into one row for each place and species."
+            "small. If they are repeat visits, merge them into one row for each place and species.", "repeated-sites"
         )
 
 
 def _places(survey: ModelSites, coordinates: tuple[int, int] | None) -> _Places | None:
     if survey.placed is not None:
-        return _Places(survey.placed.x, survey.placed.y, survey.crs)
+        return _Places(survey.placed.x, survey.placed.y, survey.placed.environment.frame.assumed_crs)
     if coordinates is not None:
         with suppress(InputError), notices.collected(silent=True):
             points = read_points(survey.cells, coordinates)
@@ -76,12 +76,9 @@ def _places(survey: ModelSites, coordinates: tuple[int, int] | None) -> _Places 
 
 
 def _in_system(places: _Places, crs: str | None) -> tuple[Floats, Floats]:
-    if crs is None or places.crs in (None, crs):
+    if crs is None or places.crs is None or places.crs == crs:
         return places.x, places.y
-    from maxent_sdm.layers.crs import transform_points
-
-    assert places.crs is not None
-    return transform_points(places.x, places.y, places.crs, crs)
+    return transformed(places.x, places.y, places.crs, crs)
 
 
 def _shared(training: TrainingSites, x: Floats, y: Floats) -> int:

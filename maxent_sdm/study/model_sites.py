@@ -16,8 +16,10 @@ from maxent_sdm.layers.names import check_renames, match_names
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
 from maxent_sdm.records.coordinates import find_coordinates
-from maxent_sdm.records.placement import Frame
-from maxent_sdm.records.site_table import SiteTable
+from maxent_sdm.records.filters import Filters
+from maxent_sdm.records.frame import Frame
+from maxent_sdm.records.records import Records, RecordTable, Role
+from maxent_sdm.records.rules import warn_of_drops
 from maxent_sdm.settings.settings import PathLike, flag
 from maxent_sdm.study.as_fitted import column_as_fitted, layers_as_fitted
 from maxent_sdm.tables.table import Cells, Table, open_table
@@ -52,9 +54,8 @@ class ModelSites:
     values: Mapping[Variable, Floats]
     """A value for every row; NaN where it is missing."""
     variable_columns: frozenset[int] = frozenset()
-    placed: SiteTable | None = None
-    crs: str | None = None
-    """Of the placed sites."""
+    placed: Records | None = None
+    """The sites on the layers, if the values come from there."""
 
     def values_for(self, model: Model) -> Values:
         return {variable.name: self.values[variable] for variable in model.variables}
@@ -88,19 +89,20 @@ class SiteReader:
         return sites
 
     def _from_layers(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
-        from maxent_sdm.study.raster_landscape import place_on_rasters
+        from maxent_sdm.study.rasters import RasterEnvironment
 
         assert self._stack is not None
         x, y = find_coordinates(table, self._options.x_column, self._options.y_column, insist=main)
-        placed = SiteTable.read("site", table, {"x": x, "y": y}, others)
-        place_on_rasters(placed, self._stack, self._options.crs)
-        placed.warn_of_drops(outcome)
+        environment = RasterEnvironment(frame=Frame.of_grid(self._stack.grid), stack=self._stack)
+        sites = RecordTable.read(table, Role.SITES, {"x": x, "y": y}, others)
+        placed = environment.place(sites, self._options.crs, Filters())
+        warn_of_drops(placed, outcome)
         # A model that lacks the layer to blame still has its values there.
-        rows = np.flatnonzero(placed.fates.having("kept", "no-data"))
-        values: dict[Variable, Floats] = {variable: np.full(len(placed.fates), np.nan) for variable in self._variables}
+        rows = np.flatnonzero(placed.account.having("kept", "no-data"))
+        values: dict[Variable, Floats] = {variable: np.full(len(placed), np.nan) for variable in self._variables}
         for variable, column in values.items():
-            column[rows] = placed.places.values[variable.name][placed.place[rows]]
-        return ModelSites(placed.cells, values, placed=placed, crs=Frame.of_grid(self._stack.grid).assumed_crs)
+            column[rows] = placed.values[variable.name][placed.places.of_row[rows]]
+        return ModelSites(sites.cells, values, placed=placed)
 
     def _from_columns(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
         positions = self._paired_columns(table, main)
@@ -117,7 +119,7 @@ class SiteReader:
             rows = np.logical_or.reduce(list(lacking.values()))
             notices.warn(
                 f"{table.label}: {notices.counted(int(rows.sum()), 'site')} {outcome} as no-data: no value in "
-                f"{', '.join(lacking)} (first on {table.line_word} {cells.lines[rows.argmax()]})."
+                f"{', '.join(lacking)} (first on {table.line_word} {cells.lines[rows.argmax()]}).", "no-data"
             )
         for variable in (each for each in self._variables if each.labels):
             self._warn_of_unseen_names(variable, values[variable], cells[positions[variable.name]].texts())
@@ -135,7 +137,7 @@ class SiteReader:
                 "--layers to read the values at the sites' coordinates, or pair columns with --rename COLUMN=VARIABLE."
             )
         if differing := [f"{name} = {pairs[name]}" for name in needed if pairs[name] != name]:
-            notices.note(f"Variables paired with the columns of {table.label}: {', '.join(differing)}.")
+            notices.note(f"Variables paired with the columns of {table.label}: {', '.join(differing)}.", "variables-paired")
         return {name: table.position(column) for name, column in pairs.items()}
 
     def _warn_of_unseen_names(self, variable: Variable, codes: Floats, texts: list[str]) -> None:
@@ -151,5 +153,5 @@ class SiteReader:
         if unseen.any():
             notices.warn(
                 f"{variable.name} has classes not seen in training "
-                f"({', '.join(texts[row].strip() for row in rows[unseen][:8])}). They have no effect on the score."
+                f"({', '.join(texts[row].strip() for row in rows[unseen][:8])}). They have no effect on the score.", "unseen-classes"
             )

@@ -2,33 +2,46 @@
 
 import re
 from collections.abc import Collection, Sequence
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Values
-from maxent_sdm.data.sites import Sites, Variable
+from maxent_sdm.data.arrays import Floats, Mask, Values
+from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.presence import presence_columns
-from maxent_sdm.records.site_table import SiteTable
-from maxent_sdm.settings.settings import Settings
+from maxent_sdm.records.occurrences import TableOptions
+from maxent_sdm.records.records import Records, RecordTable
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.table import Table
 from maxent_sdm.tables.variables import categorical_variable, check_class_count, class_key, read_variable
 
 _OUTCOMES = ("presence", "presenceabsence", "occurrence", "occurrencestatus", "presabs", "prab", "speciesobserved")
+_FEW_VALUES = 20
+_HIGH_FILLS = (255, 999, 9999, 32767, 99999)
 
 
-def candidate_columns(table: Table, settings: Settings, taken: Collection[int | None]) -> list[int]:
-    """The columns that may be variables, going by their names and the options."""
-    excluded = {table.position(name, "--exclude") for name in settings.exclude}
-    classes = {table.position(name, "--categorical") for name in settings.categorical}
-    others = (settings.group_column, settings.fold_column, settings.bias_column, settings.species_column)
+@dataclass(frozen=True)
+class VariableOptions:
+    """The names in --variables, --exclude and --categorical."""
+
+    named: Sequence[str] = ()
+    excluded: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+
+
+def candidate_columns(
+    table: Table, options: VariableOptions, columns: TableOptions, taken: Collection[int | None], has_records: bool
+) -> list[int]:
+    """The background's columns that may be variables, going by their names and the options."""
+    excluded = {table.position(name, "--exclude") for name in options.excluded}
+    classes = {table.position(name, "--categorical") for name in options.categorical}
+    others = (columns.group_column, columns.fold_column, columns.bias_column, columns.species_column)
     reserved = {table.find(name) for name in others if name is not None}
-    if settings.variables:
-        named = [table.position(name, "--variables") for name in settings.variables]
+    if options.named:
+        named = [table.position(name, "--variables") for name in options.named]
         if clash := [table.names[position] for position in named if position in reserved]:
             raise InputError(f"--variables names '{clash[0]}', which another option uses. It cannot be both.")
         return sorted(set(named) - excluded)
@@ -36,12 +49,12 @@ def candidate_columns(table: Table, settings: Settings, taken: Collection[int | 
     free = [position for position, name in enumerate(table.names) if name and position not in unwanted]
     free = [position for position in free if not headers.is_among(table.names[position], headers.SPECIES)]
     # A name such as pa may be a variable's, but not in a table that holds both the records and the background.
-    outcomes = presence_columns(table, classes) if table.path == Path(settings.occurrences) else []
+    outcomes = presence_columns(table, classes) if has_records else []
     labels = [at for at in free if at in outcomes or (at not in classes and _is_label(table.names[at]))]
     if labels:
         notices.note(
             f"{table.label}: left out as identifiers, coordinates or presences: "
-            f"{', '.join(table.names[at] for at in labels)}. To use one, name it in --variables."
+            f"{', '.join(table.names[at] for at in labels)}. To use one, name it in --variables.", "columns-left-out"
         )
     return [table.position(table.names[position]) for position in free if position not in labels]
 
@@ -50,25 +63,26 @@ def _is_label(name: str) -> bool:
     return headers.is_identifier(name) or headers.axis_of(name) is not None or headers.key(name) in _OUTCOMES
 
 
-def choose_variables(background: SiteTable, candidates: Sequence[int], settings: Settings) -> dict[str, bool]:
+def choose_variables(background: Records, candidates: Sequence[int], options: VariableOptions, nodata: float | None) -> dict[str, bool]:
     """Whether each variable is categorical, by name. Text, empty and constant columns are left out."""
-    table, used = background.table, background.fates.kept
-    classes = {table.position(name) for name in settings.categorical}
+    cells, used = background.table.cells, background.kept
+    table = cells.table
+    classes = {table.position(name) for name in options.categorical}
     chosen, words = {}, []
     for position in sorted(candidates, key=lambda position: table.names[position]):
-        column = background.cells[position]
+        column = cells[position]
         texts, numbers = (column.has_text & used).sum(), (column.has_number & used).sum()
         if position not in classes and texts > numbers and not _numbers_with_units(column):
-            if settings.variables:
+            if options.named:
                 raise InputError(
                     f"{column.place((column.has_text & used).argmax())} is text. If the column holds classes, add "
                     f"--categorical '{column.name}'."
                 )
             words.append(column.name)
-        elif _varies(column, position in classes and texts > 0, background, settings.nodata):
+        elif _varies(column, position in classes and texts > 0, used, nodata):
             chosen[column.name] = position in classes
     if words:
-        notices.note(f"{table.label}: left out as text: {', '.join(words)}. To use one as classes, add --categorical.")
+        notices.note(f"{table.label}: left out as text: {', '.join(words)}. To use one as classes, add --categorical.", "columns-left-out")
     if not chosen:
         raise InputError(
             f"{table.label} has no column that can be a variable. Without --layers, the background needs a numeric "
@@ -83,8 +97,7 @@ def _numbers_with_units(column: Column) -> bool:
     return all(re.fullmatch(r"[-−+]?\d[\d.,]*(%| ?°[CF]?| [%a-zA-Z/²]{1,5})", column.text(row).strip()) for row in rows)
 
 
-def _varies(column: Column, named_classes: bool, background: SiteTable, nodata: float | None) -> bool:
-    used = background.fates.kept
+def _varies(column: Column, named_classes: bool, used: Mask, nodata: float | None) -> bool:
     if named_classes:
         labels = column.labels()
         codes = labels.merged(class_key(name, nodata) for name in labels.names).codes
@@ -95,51 +108,29 @@ def _varies(column: Column, named_classes: bool, background: SiteTable, nodata: 
     if np.fmin.reduce(values) < np.fmax.reduce(values):
         return True
     if np.isnan(values).all():
-        notices.warn(f"{background.label}: the column {column.name} has no values, so it is left out.")
+        notices.warn(f"{column.table.label}: the column {column.name} has no values, so it is left out.", "empty-variable")
     else:
         warn_of_constant(column.name, on_rasters=False)
     return False
 
 
-def variable_positions(table: Table, names: Collection[str], settings: Settings) -> dict[str, int]:
-    found = {name: position for name in names if (position := table.find(name)) is not None}
-    if missing := [name for name in names if name not in found]:
-        raise InputError(
-            f"{table.label} lacks {', '.join(missing)}. Without --layers, every table needs the variables of "
-            f"{settings.background}. Its columns are: {', '.join(filter(None, table.names[:60]))}. Add what is "
-            f"missing, or leave it out with --exclude {','.join(missing)}."
-        )
-    return found
-
-
 def define_variables(
-    chosen: dict[str, bool], tables: Sequence[SiteTable], nodata: float | None
+    chosen: dict[str, bool], tables: Sequence[RecordTable], nodata: float | None
 ) -> tuple[Variable, ...]:
+    """The chosen variables, with the class names that any of the tables uses."""
     return tuple(
         categorical_variable(name, [table.cells[name] for table in tables], nodata) if categorical else Variable(name)
         for name, categorical in chosen.items()
     )
 
 
-def take_own_values(table: SiteTable, variables: Sequence[Variable], nodata: float | None) -> None:
-    """Make each row a place of its own, with the values in its cells."""
-    used = table.fates.kept
-    values = {each.name: read_variable(table.cells[each.name], each, nodata, used) for each in variables}
-    table.places, table.place = Sites(table.x, table.y, values), np.arange(len(used))
-    for name, column in values.items():
-        table.fates.drop(np.isnan(column), "no-data", name)
-
-
-_FEW_VALUES = 20
-_HIGH_FILLS = (255, 999, 9999, 32767, 99999)
-
-
 def warn_of_constant(name: str, on_rasters: bool) -> None:
     mask = " If it is a mask, give it as --study-area instead." if on_rasters else ""
-    notices.warn(f"{name} is constant over the background, so it is left out.{mask}")
+    notices.warn(f"{name} is constant over the background, so it is left out.{mask}", "constant-variable")
 
 
 def check_variables(variables: Sequence[Variable], values: Values) -> None:
+    """Point out copies, classes that are taken as numbers, and likely no-data codes among the background's values."""
     first_with: dict[bytes, str] = {}
     maybe_classes = []
     for variable in variables:
@@ -147,7 +138,7 @@ def check_variables(variables: Sequence[Variable], values: Values) -> None:
         if (twin := first_with.setdefault(column.tobytes(), name)) != name:
             notices.warn(
                 f"{twin} and {name} are identical over the background. Check that neither is a copy by mistake, or "
-                f"add --exclude {name}."
+                f"add --exclude {name}.", "identical-variables"
             )
         if variable.categorical:
             check_class_count(name, len(set(column.tolist())))
@@ -156,7 +147,7 @@ def check_variables(variables: Sequence[Variable], values: Values) -> None:
         else:
             _warn_of_high_fill(name, column)
     for name, count in maybe_classes:
-        notices.note(f"{name} has only {count} values, all whole. If they are classes, add --categorical {name}.")
+        notices.note(f"{name} has only {count} values, all whole. If they are classes, add --categorical {name}.", "possible-classes")
 
 
 def apparent_classes(values: Floats) -> int:
@@ -175,5 +166,5 @@ def _warn_of_high_fill(name: str, values: Floats) -> None:
         if len(others) and top - others.max() > np.ptp(others) > 0:
             notices.warn(
                 f"{name} is {top:g} at {notices.counted(len(values) - len(others), 'background site')}, far above its "
-                f"other values. It is taken as real. If it marks missing data, add --nodata {top:g}."
+                f"other values. It is taken as real. If it marks missing data, add --nodata {top:g}.", "possible-nodata"
             )

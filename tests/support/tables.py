@@ -9,7 +9,6 @@ import rasterio
 from rasterio.transform import Affine
 
 from maxent_sdm import notices
-from maxent_sdm.records.rules import STATUS_NAMES
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.study import prepare
 
@@ -41,13 +40,13 @@ def prepared(occurrences, **options):
 
 
 def statuses(study):
-    return [STATUS_NAMES[code] for code in study.records.status]
+    return [study.records.statuses[code] for code in study.records.status]
 
 
 def kept_records(study):
-    fates = study.records
-    rows = np.flatnonzero(fates.kept)
-    return [(fates.species.names[fates.species.codes[row]], fates.x[row], fates.y[row]) for row in rows]
+    account = study.records
+    rows = np.flatnonzero(account.kept)
+    return [(account.species.names[account.species.codes[row]], account.x[row], account.y[row]) for row in rows]
 
 
 def save_layer(path, values, west=WEST, north=NORTH, size=1.0, crs="EPSG:4326"):

@@ -1,0 +1,88 @@
+"""The account of what became of each row of a table, which records.csv and the messages are made from."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from maxent_sdm.atomic import replacing
+from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.tables.column import Labels
+from maxent_sdm.tables.long_csv import joined, number_letters, text_letters
+
+KEPT = "kept"
+
+_BYTES_AT_ONCE = 2**22
+
+
+class Account:
+    """Each row's status, beside its species and its coordinates as in the file.
+
+    It holds none of the table's cells, so it is cheap to keep for a whole run. A record's `row` in records.csv is its
+    position here plus 1: titles, the header and blank rows are not counted.
+    """
+
+    def __init__(self, reasons: Sequence[str], species: Labels, x: Floats, y: Floats) -> None:
+        """`reasons` are the statuses that a dropped row can have, in order of precedence."""
+        self.species, self.x, self.y = species, x, y
+        self.statuses = (KEPT, *reasons)
+        self.status = np.zeros(len(x), np.int8)
+        """Positions in `statuses`."""
+        self._layers = [""]
+        self._layer = np.zeros(len(x), np.int16)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def kept(self) -> Mask:
+        return self.status == 0
+
+    def having(self, *statuses: str) -> Mask:
+        return np.array([name in statuses for name in self.statuses])[self.status]
+
+    def drop(self, which: Mask | Integers, status: str, layer: str = "") -> None:
+        """Give rows this status, unless they have an earlier one. `layer` is the one that has no value there."""
+        code = self.statuses.index(status)
+        rows = np.flatnonzero(which) if which.dtype == bool else which
+        rows = rows[(self.status[rows] == 0) | (self.status[rows] > code)]
+        if layer not in self._layers:
+            self._layers.append(layer)
+        self.status[rows], self._layer[rows] = code, self._layers.index(layer)
+
+    def coordinates(self, rows: Integers) -> tuple[Floats, Floats]:
+        """The file's own coordinates for these values of `row`."""
+        return self.x[rows - 1], self.y[rows - 1]
+
+    def counts(self) -> dict[str, int]:
+        """Rows by status, for the statuses that occur."""
+        return _by_name(self.statuses, np.bincount(self.status, minlength=len(self.statuses)))
+
+    def counts_by_layer(self, status: str) -> dict[str, int]:
+        """Of the rows with this status, how many each layer left without a value."""
+        counts = np.bincount(self._layer[self.having(status)], minlength=len(self._layers))
+        return _by_name(self._layers[1:], counts[1:])
+
+    def dropped_by_species(self) -> list[dict[str, int]]:
+        """For each of `species.names`, its dropped rows by status."""
+        shape = (len(self.species.names) + 1, len(self.statuses))
+        pairs = (self.species.codes + 1).astype(np.int64) * shape[1] + self.status
+        counts = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
+        return [_by_name(self.statuses[1:], row) for row in counts[1:, 1:]]
+
+    def write(self, path: Path) -> None:
+        """Write records.csv."""
+        species, statuses = text_letters([*self.species.names, ""]), text_letters(self.statuses)
+        layers = text_letters(self._layers)
+        step = max(1, _BYTES_AT_ONCE // (species.shape[1] + layers.shape[1] + 64))
+        with replacing(path) as partial, partial.open("wb") as file:
+            file.write(b"row,species,x,y,status,layer\n")
+            for start in range(0, len(self), step):
+                part = slice(start, min(start + step, len(self)))
+                columns = [number_letters(np.arange(part.start, part.stop) + 1), species[self.species.codes[part]]]
+                columns += [number_letters(self.x[part]), number_letters(self.y[part])]
+                file.write(joined([*columns, statuses[self.status[part]], layers[self._layer[part]]]))
+
+
+def _by_name(names: Sequence[str], counts: Integers) -> dict[str, int]:
+    return {name: count for name, count in zip(names, counts.tolist(), strict=True) if count}

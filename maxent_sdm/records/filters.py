@@ -1,0 +1,161 @@
+"""The options that leave records out, and what they judge by: years, uncertainty and nearness to other records."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.hashing import Hashes
+from maxent_sdm.errors import InputError
+from maxent_sdm.settings.choices import parse_years
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.tables import headers
+from maxent_sdm.tables.column import Column
+from maxent_sdm.tables.numbers import MISSING, read_number
+from maxent_sdm.tables.table import Table
+
+RENAME_ONE = "Rename or delete one of them"
+
+_TIME = re.compile(r"[T ]\d\d?:[^/]*")
+_YEAR = re.compile(r"(?<!\d)([12])[, ]?(\d{3})(?:(?:0[1-9]|1[0-2])[0-3]\d)?(?!\d)")
+_DISTANCE = re.compile(r"[±~<]? ?(\d+(?:\.\d+)?) ?(k?)m")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """Which records the user asks for."""
+
+    species: Sequence[str] = ()
+    years: tuple[float, float] | None = None
+    max_uncertainty: float | None = None
+    keep_duplicates: bool = False
+    thin: float | None = None
+    seed: int = 0
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Filters:
+        return cls(
+            species=settings.species,
+            years=None if settings.years is None else parse_years(settings.years),
+            max_uncertainty=settings.max_uncertainty,
+            keep_duplicates=settings.keep_duplicates,
+            thin=settings.thin,
+            seed=settings.seed,
+        )
+
+
+class Years(NamedTuple):
+    """The first and last year that each row's date covers; NaN where it has none."""
+
+    first: Floats
+    last: Floats
+
+
+def date_columns(table: Table, filters: Filters) -> dict[str, int | None]:
+    """The columns that --years goes by."""
+    if filters.years is None:
+        return {}
+    year = table.best(headers.YEAR, "the year", RENAME_ONE)
+    date = table.best(headers.DATE, "the date", RENAME_ONE, _geodetic_datums(table))
+    is_start = date is not None and headers.key(table.names[date]) == "startdate"
+    end = table.best(headers.END_DATE, "the end date", RENAME_ONE) if is_start else None
+    return {"year": year, "date": date, "end date": end}
+
+
+def _geodetic_datums(table: Table) -> list[int]:
+    """Columns named Datum that hold WGS84 or GDA2020, and not a German date."""
+    named = table.equally_good((("datum",),))
+    return [at for at in named if not any(cell[:1].isdigit() for cell in table.first_cells(at))]
+
+
+def years_of(year: Column | None, date: Column | None, end_date: Column | None) -> Years | None:
+    """From the year, and from the date where that is blank."""
+    columns = [column for column in (year, date) if column is not None]
+    if not columns:
+        return None
+    first, last = read_years(columns[0])
+    if len(columns) > 1 and (blank := np.isnan(first)).any():
+        dated = read_years(columns[1], insist=False)
+        first, last = np.where(blank, dated.first, first), np.where(blank, dated.last, last)
+    if end_date is not None:
+        last = np.fmax(last, read_years(end_date, insist=False).last)
+    return Years(first, last)
+
+
+def read_years(column: Column, insist: bool = True) -> Years:
+    """Read years, dates or ranges of dates. With `insist`, a column in which many have no year is an error."""
+    labels = column.labels()
+    spans = [_span(text) for text in labels.names]
+    unclear = labels.spread((span is None for span in spans), False) & ~column.remarks
+    first, last = (labels.spread((span[end] if span else math.nan for span in spans), math.nan) for end in (0, 1))
+    if insist and unclear.sum() > np.isfinite(first).sum() / 20:
+        raise InputError(
+            f"{column.place(unclear.argmax())} has no year of four digits, which --years needs. "
+            "Write dates like 2019-05-31, or add a column named year."
+        )
+    return Years(first, last)
+
+
+def _span(text: str) -> tuple[float, float] | None:
+    years = [float("".join(parts)) for parts in _YEAR.findall(_TIME.sub("", text))]
+    if years:
+        return min(years), max(years)
+    value, form = read_number(text)
+    return (math.nan, math.nan) if form == MISSING or value in (0, -9999, 9999) else None
+
+
+def uncertainty_columns(table: Table, filters: Filters) -> dict[str, int | None]:
+    """The columns that --max-uncertainty goes by."""
+    if filters.max_uncertainty is None:
+        return {}
+    return {
+        "uncertainty": table.best(headers.UNCERTAINTY, "the uncertainty", RENAME_ONE),
+        "public uncertainty": table.best(headers.PUBLIC_UNCERTAINTY, "the uncertainty", RENAME_ONE),
+    }
+
+
+def read_metres(column: Column, used: Mask) -> Floats:
+    """Read distances like 30, "30 m" or "±2 km". Other text is an error in the rows that are `used`."""
+
+    def with_unit(text: str) -> float:
+        match = _DISTANCE.fullmatch(text.strip().lower())
+        return float(match[1]) * (1000 if match[2] else 1) if match else math.nan
+
+    metres = column.loose_numbers(with_unit)
+    column.numbers(used & np.isnan(metres))  # refuses any other text
+    return metres
+
+
+def repeats(keys: Hashes) -> Mask:
+    """Which keys have appeared earlier."""
+    order = np.argsort(keys)
+    ordered = keys[order]
+    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
+    repeated = np.ones(len(keys), bool)
+    if len(keys):
+        repeated[np.minimum.reduceat(order, starts)] = False
+    return repeated
+
+
+def crowded(x: Floats, y: Floats, km: float, geometry: Geometry) -> Mask:
+    """Going through the records in order, those that lie nearer than `km` to one that was kept."""
+    from scipy.spatial import KDTree
+
+    points, radius = geometry.points(x, y), geometry.chord(km) * (1 - 1e-9)
+    dropped = np.zeros(len(x), bool)
+    if len(x) < 2:
+        return dropped
+    tree = KDTree(points)
+    has_neighbour = np.isfinite(tree.query(points, k=[2], distance_upper_bound=radius)[0][:, 0])
+    for index in np.flatnonzero(has_neighbour).tolist():
+        if not dropped[index]:
+            dropped[tree.query_ball_point(points[index], radius)] = True
+            dropped[index] = False
+    return dropped

@@ -1,0 +1,243 @@
+"""A table of records as it was read, and its records among the variables of a study."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
+from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.hashing import Hashes, fingerprints, scramble, seed_for
+from maxent_sdm.data.names import name_key
+from maxent_sdm.data.sites import Sites
+from maxent_sdm.records.account import Account
+from maxent_sdm.records.coordinates import Points, find_zone, read_points, warn_of_several_zones
+from maxent_sdm.records.filters import Filters, Years, crowded, repeats, years_of
+from maxent_sdm.records.frame import Conversion, Frame
+from maxent_sdm.records.presence import Absences
+from maxent_sdm.tables.column import Column, Labels
+from maxent_sdm.tables.table import Cells, Table
+
+if TYPE_CHECKING:
+    from maxent_sdm.layers.study_area import StudyArea
+
+ColumnPositions = Mapping[str, int | None]
+"""Positions by purpose, such as "x", "species" or "year". None stands for a column that the table lacks."""
+
+
+class Role(Enum):
+    """What a table is for, which decides the rules that apply to it. The value is what messages call a row."""
+
+    OCCURRENCES = "record"
+    TARGET_GROUP = "target-group record"
+    BACKGROUND = "background point"
+    SITES = "site"
+
+
+ROLES_WITH_EFFORT = (Role.OCCURRENCES, Role.BACKGROUND)
+
+
+@dataclass(frozen=True, eq=False)
+class RecordTable:
+    """The columns that were read from a table, and what they say about each row."""
+
+    role: Role
+    cells: Cells
+    columns: Mapping[str, int]
+    """Positions by purpose."""
+    points: Points
+    species: Labels
+    """Without any name for a table that is not about species."""
+    absences: Absences | None = None
+
+    @classmethod
+    def read(cls, table: Table, role: Role, columns: ColumnPositions, others: Iterable[int | None] = ()) -> RecordTable:
+        """Read the `columns`, which include "x" and "y", and any `others`, such as variables."""
+        found = {purpose: position for purpose, position in columns.items() if position is not None}
+        zone = find_zone(table, found["x"])
+        cells = table.read([*found.values(), *others, zone])
+        points = read_points(cells, (found["x"], found["y"]))
+        if zone is not None:
+            warn_of_several_zones(points, cells[zone])
+        return cls(role, cells, found, points, Labels([], np.full(len(cells), -1, np.int32)))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def label(self) -> str:
+        return self.cells.table.label
+
+    @property
+    def noun(self) -> str:
+        return self.role.value
+
+    def column(self, purpose: str) -> Column | None:
+        return self.cells[self.columns[purpose]] if purpose in self.columns else None
+
+    def line_of(self, row: int | np.integer) -> str:
+        return f"{self.cells.table.line_word} {self.cells.lines[row]}"
+
+    @cached_property
+    def years(self) -> Years | None:
+        """None if no year or date was read."""
+        return years_of(self.column("year"), self.column("date"), self.column("end date"))
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where a table's variables are read: the centres of the cells that hold its rows, or else the rows' own points."""
+
+    x: Floats
+    y: Floats
+    of_row: Integers
+    """Each row's position in `x` and `y`. It may be -1 for a row that was already dropped."""
+
+    @cached_property
+    def keys(self) -> Hashes:
+        """Equal for places whose coordinates are equal."""
+        return fingerprints((self.x, self.y))
+
+
+class Effort(Protocol):
+    """Sampling effort that the user supplies."""
+
+    source: str
+    """The file or column that holds it, as messages name it."""
+    files: tuple[Path, ...]
+
+    def name_in(self, table: RecordTable) -> str:
+        """What records.csv gives as the layer of a row that has no effort."""
+
+    def at(self, records: Records) -> Floats:
+        """For each row; NaN where it is unknown. Only the kept rows need have one."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Environment:
+    """What records are placed among. This one has no variables; its subclasses read them from rasters or columns."""
+
+    frame: Frame = Frame(Geometry())  # noqa: RUF009  (frozen)
+    study_area: StudyArea | None = None
+    effort: Effort | None = None
+
+    def locate(self, records: Records) -> Places:
+        return Places(records.x, records.y, np.arange(len(records)))
+
+    def values_at(self, records: Records) -> Values:
+        """Each variable at each of the records' places; NaN where it is missing."""
+        return {}
+
+    def areas_at(self, x: Floats, y: Floats) -> Floats | None:
+        """The area of the cell at each point, if sites are weighted by it."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """A table's rows in an environment, with the account of those that are dropped. `rules.screen` makes one.
+
+    Coordinates, places, values and effort are worked out when a rule first asks for them, and only for the rows that
+    are kept at that point. So a row that is dropped early costs no reading, and its other cells can cause no error.
+    """
+
+    table: RecordTable
+    environment: Environment
+    filters: Filters
+    conversion: Conversion
+    account: Account
+
+    def __len__(self) -> int:
+        return len(self.account)
+
+    @property
+    def kept(self) -> Mask:
+        return self.account.kept
+
+    @property
+    def x(self) -> Floats:
+        """In the environment's coordinate system."""
+        return self._converted[0]
+
+    @property
+    def y(self) -> Floats:
+        return self._converted[1]
+
+    @cached_property
+    def _converted(self) -> tuple[Floats, Floats]:
+        points = self.table.points
+        return self.conversion(np.where(self.kept, points.x, np.nan), points.y)
+
+    @cached_property
+    def places(self) -> Places:
+        return self.environment.locate(self)
+
+    @cached_property
+    def values(self) -> Values:
+        """The variables at each of the `places`."""
+        return self.environment.values_at(self)
+
+    @cached_property
+    def effort(self) -> Floats | None:
+        """For each row, if the study has sampling effort and the table needs it."""
+        source = self.environment.effort
+        return source.at(self) if source is not None and self.table.role in ROLES_WITH_EFFORT else None
+
+    @cached_property
+    def _areas(self) -> Floats | None:
+        return self.environment.areas_at(self.places.x, self.places.y)
+
+    def rows_by_species(self) -> list[Integers]:
+        """The kept rows of each of the table's species."""
+        return rows_by_label(self.table.species, np.flatnonzero(self.kept))
+
+    def sites(self, rows: Integers, folds: Integers | None = None, numbered: bool = False) -> Sites:
+        """These rows as sites to fit on. `folds` has each row's fold, and `numbered` adds the `row` of records.csv."""
+        at = self.places.of_row[rows]
+        return Sites(
+            self.places.x[at],
+            self.places.y[at],
+            {name: values[at] for name, values in self.values.items()},
+            area=None if self._areas is None else self._areas[at],
+            effort=None if self.effort is None else self.effort[rows],
+            fold=None if folds is None else folds[rows],
+            row=rows + 1 if numbered else None,
+        )
+
+    def duplicates(self, rows: Integers, name: str) -> Integers:
+        """Of the rows of one species or target group, those that share their place with one that is kept."""
+        if self.filters.keep_duplicates:
+            return rows[:0]
+        rows = rows[np.isfinite(self.x[rows] + self.y[rows])]
+        if self.filters.thin is not None:
+            rows = self._shuffled(rows, name)  # thinning goes by the coordinates of the one that is kept
+        return rows[repeats(self.places.keys[self.places.of_row[rows]])]
+
+    def thinned(self, rows: Integers, name: str) -> Integers:
+        """Of the rows of one species or target group, those that lie within --thin of one that is kept."""
+        if self.filters.thin is None:
+            return rows[:0]
+        rows = self._shuffled(rows, name)
+        return rows[crowded(self.x[rows], self.y[rows], self.filters.thin, self.environment.frame.geometry)]
+
+    def _shuffled(self, rows: Integers, name: str) -> Integers:
+        """In a random order that depends on the coordinates, the name and the seed, and not on the file's order."""
+        seed = seed_for(self.filters.seed, "thinning", name_key(name))
+        return rows[np.argsort(scramble(fingerprints((self.x[rows], self.y[rows])), seed), kind="stable")]
+
+
+def rows_by_label(labels: Labels, rows: Integers) -> list[Integers]:
+    """Of these rows, those that have each of the labels' names."""
+    if not labels.names:
+        return []
+    rows = rows[labels.codes[rows] >= 0]
+    codes = labels.codes[rows]
+    small = codes.astype(np.uint16) if len(labels.names) < 2**16 else codes  # which numpy sorts in linear time
+    ends = np.cumsum(np.bincount(codes, minlength=len(labels.names)))
+    return np.split(rows[np.argsort(small, kind="stable")], ends[:-1])

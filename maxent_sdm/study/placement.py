@@ -1,0 +1,143 @@
+"""Place a table's rows in a study's environment, and check that they land where the variables are."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from maxent_sdm import notices
+from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.errors import InputError
+from maxent_sdm.records.filters import Filters
+from maxent_sdm.records.frame import Conversion, looks_projected
+from maxent_sdm.records.records import Environment, Records, RecordTable
+from maxent_sdm.records.rules import drops_in_brief, rules_for, screen
+
+Region = Callable[[Floats, Floats], Mask]
+"""Says which coordinates lie in it."""
+
+_ROWS_TRIED = 2000
+
+
+def place(table: RecordTable, environment: Environment, crs: str | None, filters: Filters) -> Records:
+    """Bring a table into the environment's coordinate system, and apply the rules for its role."""
+    conversion = Conversion.into(environment.frame, table.points, crs)
+    return screen(table, environment, rules_for(table.role), filters, conversion)
+
+
+def anywhere(x: Floats, y: Floats) -> Mask:
+    return np.isfinite(x)
+
+
+def rectangle_around(x: Floats, y: Floats) -> Region:
+    """The rectangle that holds these points, with a margin."""
+    margin = 0.1 * max(np.ptp(x), np.ptp(y))
+    west, east, south, north = x.min() - margin, x.max() + margin, y.min() - margin, y.max() + margin
+    return lambda x, y: (x >= west) & (x <= east) & (y >= south) & (y <= north)
+
+
+class PlacementCheck:
+    """Looks for a mistake in the coordinates behind the rows that miss the `region` where the variables are.
+
+    `landed` says which rows lie in the region, where that is already known.
+    """
+
+    def __init__(self, records: Records, region: Region, landed: Mask | None = None) -> None:
+        self._records, self._region = records, region
+        self._table, self._points, self._frame = records.table, records.table.points, records.environment.frame
+        landed = region(records.x, records.y) if landed is None else landed
+        missed = (~np.isnan(records.x) & ~landed) | records.account.having("impossible-coordinates")
+        self._landed_count, self._missed_count = int(landed.sum()), int(missed.sum())
+        self._landed, self._missed = _sample(landed), _sample(missed)
+
+    def run(self) -> None:
+        """An error if the whole table is swapped or in another system, and a warning if some rows look swapped."""
+        if not self._missed_count:
+            return
+        x_name, y_name = self._points.x_column.name, self._points.y_column.name
+        self.refuse_swapped(f"Correct the header, or add --x-column '{y_name}' --y-column '{x_name}'.")
+        if self._landed_count:
+            self._warn_of_swapped_rows()
+        else:
+            self._explain_why_none_landed()
+
+    def refuse_swapped(self, fix: str) -> None:
+        """An error if clearly more rows land with x and y the other way round."""
+        if not self._missed_count:
+            return
+        share = self._landed_count / (self._landed_count + self._missed_count)
+        share_swapped = (1 - share) * self._rescued.mean()
+        if share_swapped > 0.25 and self._landed_count:
+            share_swapped += share * self._land_swapped(self._landed).mean()
+        if share_swapped > max(0.5, share + 0.25) and (self._rescued.sum() >= 3 or not self._landed_count):
+            raise InputError(
+                f"{self._table.label}: the coordinates look swapped. As given, {share:.0%} of the "
+                f"{self._table.noun}s lie {self._where}, and the other way round {share_swapped:.0%} do. {fix}"
+            )
+
+    @cached_property
+    def _rescued(self) -> Mask:
+        """Which of the missed rows land when they are swapped."""
+        return self._land_swapped(self._missed)
+
+    def _land_swapped(self, rows: Integers) -> Mask:
+        return self._land(self._points.y[rows], self._points.x[rows])
+
+    def _land(self, x: Floats, y: Floats) -> Mask:
+        return self._region(*self._records.conversion(x, y))
+
+    @property
+    def _where(self) -> str:
+        return "where the layers have data" if self._frame.grid else "in the region of the background"
+
+    def _warn_of_swapped_rows(self) -> None:
+        table, x, y, missed = self._table, self._points.x, self._points.y, self._missed
+        suspect = self._rescued & rectangle_around(x[self._landed], y[self._landed])(y[missed], x[missed])
+        if self._frame.grid and self._rescued.mean() < 0.8:
+            # Over half a globe of land, many a point at sea lands somewhere by chance when it is swapped.
+            suspect &= ~self._records.account.having("no-data")[missed]
+        if suspect.any():
+            least = "at least " if len(missed) < self._missed_count else ""
+            notices.warn(
+                f"{table.label}: the coordinates of {least}{notices.counted(int(suspect.sum()), table.noun)} look "
+                f"swapped (first on {table.line_of(missed[suspect][0])}). They were not corrected; please check them.",
+                "swapped-coordinates",
+            )
+
+    def _explain_why_none_landed(self) -> None:
+        table, points, frame, row = self._table, self._points, self._frame, self._missed[0]
+        example = f"{table.line_of(row)} has {points.x[row]:.10g}, {points.y[row]:.10g}"
+        impossible = self._records.account.having("impossible-coordinates").any()
+        if frame.geometry.geographic and looks_projected(points) and impossible:
+            raise InputError(
+                f"{table.label}: the coordinates are not degrees ({example}). If they are projected, give their system "
+                "with --crs, such as --crs EPSG:32633. Otherwise check that their decimal points were not lost."
+            )
+        if frame.grid is None:
+            notices.warn(
+                f"{table.label}: no {table.noun} lies among the background points ({example}). Check that the tables "
+                "have the same coordinate system.",
+                "outside-background",
+            )
+            return
+        west, south, east, north = frame.grid.bounds
+        raise InputError(
+            f"{table.label}: no {table.noun} lies {self._where} ({drops_in_brief(self._records)}). The layers span x "
+            f"{west:.10g} to {east:.10g} and y {south:.10g} to {north:.10g}, and {example}. {self._likely_cause()}"
+        )
+
+    def _likely_cause(self) -> str:
+        points, counts = self._points, self._records.account.counts()
+        if not self._frame.geometry.geographic and not looks_projected(points) and not points.named_as_degrees:
+            return "They look like degrees, while the layers are projected: add --crs EPSG:4326."
+        if counts.get("no-data", 0) > counts.get("off-grid", 0):
+            return "Check the coordinates, or leave out the layers that have no data there with --exclude."
+        x, y = points.x[self._missed], points.y[self._missed]
+        if any(self._land(x * east, y * north).mean() > 0.5 for east, north in ((-1, 1), (1, -1), (-1, -1))):
+            return "They would with another sign: west and south must be negative."
+        return "Check that the layers cover the region, that x and y are not swapped, and whether --crs is needed."
+
+
+def _sample(which: Mask) -> Integers:
+    rows = np.flatnonzero(which)
+    return rows if len(rows) <= _ROWS_TRIED else rows[np.linspace(0, len(rows) - 1, _ROWS_TRIED).astype(int)]
