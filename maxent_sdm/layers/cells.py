@@ -59,6 +59,12 @@ def read_cells(stack: LayerStack, rows: Integers, columns: Integers, *, jobs: in
     return values
 
 
+def values_at(stack: LayerStack, x: Floats, y: Floats, *, jobs: int | None = None) -> dict[str, Floats]:
+    """Each layer's value at each point; NaN where it is missing, or the point is off the grid."""
+    rows, columns, inside = stack.grid.cells_of(x, y)
+    return read_cells(stack, np.where(inside, rows, -1), columns, jobs=jobs)
+
+
 def read_preview(path: str | Path, longest_side: int) -> tuple[Floats, Grid]:
     """Evenly spaced cells, with NaN where data are missing, and the coarser grid that they stand for.
 

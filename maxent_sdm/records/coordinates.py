@@ -143,7 +143,8 @@ def warn_of_several_zones(points: Points, column: Column) -> None:
         warn(
             f"{points.label}: the column '{column.name}' has several zones ({', '.join(map(str, zones))}), but all "
             "rows are read in one coordinate system. If these are UTM zones, the rows of the others are misplaced by "
-            "hundreds of km: convert the table to longitude and latitude.", "several-zones"
+            "hundreds of km: convert the table to longitude and latitude.",
+            "several-zones",
         )
 
 

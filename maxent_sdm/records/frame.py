@@ -41,7 +41,10 @@ class Frame:
         if not looks_projected(first) if first.named_as_degrees else _share_of_degrees(first.x, first.y) > 0.99:
             return cls(Geometry())
         tell = notices.warn if first.named_as_degrees else notices.note
-        tell(f"The coordinates of {first.label} are not degrees, so they are taken as metres. Give --crs to be sure.", "assumed-crs")
+        tell(
+            f"The coordinates of {first.label} are not degrees, so they are taken as metres. Give --crs to be sure.",
+            "assumed-crs",
+        )
         return cls(Geometry(0.001))
 
 
@@ -80,7 +83,10 @@ def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | No
         return crs, True
     if points.named_as_degrees and not looks_projected(points):
         if crs is not None:
-            notices.note(f"{points.label} has longitudes and latitudes, so they are taken as WGS 84 and not as {crs}.", "assumed-crs")
+            notices.note(
+                f"{points.label} has longitudes and latitudes, so they are taken as WGS 84 and not as {crs}.",
+                "assumed-crs",
+            )
         elif frame.crs is None and not frame.geometry.geographic and _mostly_on_grid(points, frame):
             return None, False  # a made-up landscape, whose units are nothing in particular
         return None if frame.geometry.geographic else _WGS84, True
@@ -89,7 +95,8 @@ def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | No
     if points.named_as_degrees and frame.grid and not frame.geometry.geographic and _mostly_on_grid(points, frame):
         notices.warn(
             f"{points.label}: '{points.x_column.name}' and '{points.y_column.name}' do not hold degrees, so they are "
-            "taken to be in the layers' coordinate system. Give --crs to be sure.", "assumed-crs"
+            "taken to be in the layers' coordinate system. Give --crs to be sure.",
+            "assumed-crs",
         )
     _refuse_degrees_at_origin(points, frame)
     return None, frame.geometry.geographic

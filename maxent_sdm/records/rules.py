@@ -168,7 +168,14 @@ def _within_species(choose: Callable[[Records, Integers, str], Integers]) -> Cal
 
 
 RULES = (
-    Rule("other-species", "not of a species named by --species", _other_species, _OCCURRENCES, warns=False, spares_target_group=True),
+    Rule(
+        "other-species",
+        "not of a species named by --species",
+        _other_species,
+        _OCCURRENCES,
+        warns=False,
+        spares_target_group=True,
+    ),
     Rule("no-species", "the species is blank", _no_species, _RECORD_TABLES),
     Rule("absence", "an absence, not a presence", _absence, _RECORD_TABLES, cause=_absence_cause),
     Rule(
@@ -207,7 +214,13 @@ RULES = (
         cause=lambda _: "a record in the same place is kept",
         spares_target_group=True,
     ),
-    Rule("thinned", "within --thin of a record that is kept", _within_species(Records.thinned), _OCCURRENCES, spares_target_group=True),
+    Rule(
+        "thinned",
+        "within --thin of a record that is kept",
+        _within_species(Records.thinned),
+        _OCCURRENCES,
+        spares_target_group=True,
+    ),
 )
 """A row gets the status of the first rule here that it fails."""
 

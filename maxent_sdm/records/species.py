@@ -64,7 +64,8 @@ def warn_of_shared_names(species: Labels, genus: Column) -> None:
         own = " and ".join(genera.names[code] for code in pairs[pairs[:, 0] == shared[0], 1][:4])
         notices.warn(
             f"{genus.table.label}: '{species.names[shared[0]]}' is taken as one species, but has the genera {own} in "
-            f"'{genus.name}'. If they are different species, put the whole name in the species column.", "shared-epithet"
+            f"'{genus.name}'. If they are different species, put the whole name in the species column.",
+            "shared-epithet",
         )
 
 
@@ -94,7 +95,10 @@ def read_names(column: Column, genus: Column | None = None) -> Labels:
                 "letters for a name. Check that this is the right column."
             )
     if genus is not None:
-        notices.note(f"{column.table.label}: species are named by the columns '{genus.name}' and '{column.name}'.", "joined-names")
+        notices.note(
+            f"{column.table.label}: species are named by the columns '{genus.name}' and '{column.name}'.",
+            "joined-names",
+        )
         labels = _binomials(genus.labels(), labels)
     keys = [name_key(name) for name in labels.names]
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)

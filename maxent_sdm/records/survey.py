@@ -19,9 +19,9 @@ from maxent_sdm.records.presence import (
     read_presence,
     warn_of_possible_absences,
 )
+from maxent_sdm.records.records import rows_by_label
 from maxent_sdm.records.species import find_genus, find_species, read_names
 from maxent_sdm.store.models import StoredModel
-from maxent_sdm.records.records import rows_by_label
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.table import Cells, Table
@@ -85,7 +85,8 @@ def _long(cells: Cells, names: Labels, states: Integers, models: Sequence[Stored
     if (nameless := (names.codes < 0) & (states != BLANK) & ~cells.remarks).any():
         notices.warn(
             f"{cells.table.label}: {notices.counted(int(nameless.sum()), 'row')} without a species left out (first on "
-            f"{cells.table.line_word} {cells.lines[nameless.argmax()]}). An absence needs its species too.", "no-species"
+            f"{cells.table.line_word} {cells.lines[nameless.argmax()]}). An absence needs its species too.",
+            "no-species",
         )
     rows = rows_by_label(names, np.arange(len(cells)))
     return {model: _observed(states, rows[code]) for model, code in matched.items()}
@@ -130,7 +131,8 @@ def _states(column: Column) -> Integers:
     if (blank := (states == BLANK) & ~column.remarks).any() and not (states == ABSENT).any():
         notices.warn(
             f"{column.table.label}: the column '{column.name}' has no absences, and its "
-            f"{notices.counted(int(blank.sum()), 'blank')} count as not surveyed. Write 0 for an absence.", "survey-without-absences"
+            f"{notices.counted(int(blank.sum()), 'blank')} count as not surveyed. Write 0 for an absence.",
+            "survey-without-absences",
         )
     return states
 

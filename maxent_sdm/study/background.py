@@ -1,7 +1,6 @@
 """The background that species are fitted against: over the whole study area, or within --buffer of their records."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 

@@ -32,14 +32,17 @@ def warn_of_dependent_sites(
 ) -> None:
     label, places = survey.cells.table.label, _places(survey, coordinates)
     if places is None:
-        notices.note(f"{label} has no coordinates, so it is not checked for sites that training used.", "independence-unchecked")
+        notices.note(
+            f"{label} has no coordinates, so it is not checked for sites that training used.", "independence-unchecked"
+        )
         return
     shared, repeated = [], []
     systems = {each.model.training_sites.crs for each in observed if each.model.training_sites is not None}
     as_trained = {crs: _in_system(places, crs) for crs in systems}
     if None in systems and places.crs is not None:
         notices.note(
-            f"The training inputs stated no coordinate system, so sites of {label} that they share may be missed.", "independence-unchecked"
+            f"The training inputs stated no coordinate system, so sites of {label} that they share may be missed.",
+            "independence-unchecked",
         )
     for each, rows in observed.items():
         surveyed, training = np.concatenate([rows.present, rows.absent]), each.model.training_sites
@@ -54,12 +57,14 @@ def warn_of_dependent_sites(
     if shared:
         notices.warn(
             f"{label} shares sites with the presences used in training, so its scores are not "
-            f"independent and may be too good: {listed(shared)}.", "shared-sites"
+            f"independent and may be too good: {listed(shared)}.",
+            "shared-sites",
         )
     if repeated:
         notices.warn(
             f"{label} has several rows for one place: {listed(repeated)}. Each counts as a site, so auc_se is too "
-            "small. If they are repeat visits, merge them into one row for each place and species.", "repeated-sites"
+            "small. If they are repeat visits, merge them into one row for each place and species.",
+            "repeated-sites",
         )
 
 

@@ -119,7 +119,8 @@ class SiteReader:
             rows = np.logical_or.reduce(list(lacking.values()))
             notices.warn(
                 f"{table.label}: {notices.counted(int(rows.sum()), 'site')} {outcome} as no-data: no value in "
-                f"{', '.join(lacking)} (first on {table.line_word} {cells.lines[rows.argmax()]}).", "no-data"
+                f"{', '.join(lacking)} (first on {table.line_word} {cells.lines[rows.argmax()]}).",
+                "no-data",
             )
         for variable in (each for each in self._variables if each.labels):
             self._warn_of_unseen_names(variable, values[variable], cells[positions[variable.name]].texts())
@@ -137,7 +138,9 @@ class SiteReader:
                 "--layers to read the values at the sites' coordinates, or pair columns with --rename COLUMN=VARIABLE."
             )
         if differing := [f"{name} = {pairs[name]}" for name in needed if pairs[name] != name]:
-            notices.note(f"Variables paired with the columns of {table.label}: {', '.join(differing)}.", "variables-paired")
+            notices.note(
+                f"Variables paired with the columns of {table.label}: {', '.join(differing)}.", "variables-paired"
+            )
         return {name: table.position(column) for name, column in pairs.items()}
 
     def _warn_of_unseen_names(self, variable: Variable, codes: Floats, texts: list[str]) -> None:
@@ -153,5 +156,6 @@ class SiteReader:
         if unseen.any():
             notices.warn(
                 f"{variable.name} has classes not seen in training "
-                f"({', '.join(texts[row].strip() for row in rows[unseen][:8])}). They have no effect on the score.", "unseen-classes"
+                f"({', '.join(texts[row].strip() for row in rows[unseen][:8])}). They have no effect on the score.",
+                "unseen-classes",
             )

@@ -1,13 +1,13 @@
 """Reading a study whose variables are raster layers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Mask, Values
+from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.cells import Cells, draw_background, read_cells, values_at
@@ -44,11 +44,16 @@ class RasterEnvironment(Environment):
         return Places(*grid.centres(*np.divmod(cells, grid.width)), of_row)
 
     def values_at(self, records: Records) -> Values:
-        return values_at(self.stack, records.places.x, records.places.y)
+        return read_cells(self.stack, *self._cells_centred_on(records.places.x, records.places.y))
 
     def areas_at(self, x: Floats, y: Floats) -> Floats | None:
+        return cell_areas_km2(self.stack.grid, *self._cells_centred_on(x, y)) if self.area_weights else None
+
+    def _cells_centred_on(self, x: Floats, y: Floats) -> tuple[Integers, Integers]:
+        """Unlike `Grid.cells_of` it never wraps, which matters on a grid that spans more than 360 degrees."""
         grid = self.stack.grid
-        return cell_areas_km2(grid, *grid.cells_of(x, y)[:2]) if self.area_weights else None
+        across, down = grid.cell_size
+        return ((grid.north - y) // down).astype(np.int64), ((x - grid.west) // across).astype(np.int64)
 
     def has_data(self, x: Floats, y: Floats) -> Mask:
         return _complete(values_at(self.stack, x, y))

@@ -71,7 +71,11 @@ class TargetGroups:
         if len(group.sites) < _FEWEST_SITES:
             return f"Its target group ({where}) has {notices.counted(len(group.sites), 'usable site')}. {fix}"
         if share > WARNED_SHARE:
-            notices.warn(f"{species} {makes_up}, so the correction also removes much of its own signal. {fix}", "dominates-target-group", species)
+            notices.warn(
+                f"{species} {makes_up}, so the correction also removes much of its own signal. {fix}",
+                "dominates-target-group",
+                species,
+            )
         return None
 
 

@@ -10,8 +10,8 @@ from maxent_sdm import notices
 from maxent_sdm.data.arrays import Floats, Mask, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.presence import presence_columns
 from maxent_sdm.records.occurrences import TableOptions
+from maxent_sdm.records.presence import presence_columns
 from maxent_sdm.records.records import Records, RecordTable
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
@@ -54,7 +54,8 @@ def candidate_columns(
     if labels:
         notices.note(
             f"{table.label}: left out as identifiers, coordinates or presences: "
-            f"{', '.join(table.names[at] for at in labels)}. To use one, name it in --variables.", "columns-left-out"
+            f"{', '.join(table.names[at] for at in labels)}. To use one, name it in --variables.",
+            "columns-left-out",
         )
     return [table.position(table.names[position]) for position in free if position not in labels]
 
@@ -63,7 +64,9 @@ def _is_label(name: str) -> bool:
     return headers.is_identifier(name) or headers.axis_of(name) is not None or headers.key(name) in _OUTCOMES
 
 
-def choose_variables(background: Records, candidates: Sequence[int], options: VariableOptions, nodata: float | None) -> dict[str, bool]:
+def choose_variables(
+    background: Records, candidates: Sequence[int], options: VariableOptions, nodata: float | None
+) -> dict[str, bool]:
     """Whether each variable is categorical, by name. Text, empty and constant columns are left out."""
     cells, used = background.table.cells, background.kept
     table = cells.table
@@ -82,7 +85,10 @@ def choose_variables(background: Records, candidates: Sequence[int], options: Va
         elif _varies(column, position in classes and texts > 0, used, nodata):
             chosen[column.name] = position in classes
     if words:
-        notices.note(f"{table.label}: left out as text: {', '.join(words)}. To use one as classes, add --categorical.", "columns-left-out")
+        notices.note(
+            f"{table.label}: left out as text: {', '.join(words)}. To use one as classes, add --categorical.",
+            "columns-left-out",
+        )
     if not chosen:
         raise InputError(
             f"{table.label} has no column that can be a variable. Without --layers, the background needs a numeric "
@@ -108,7 +114,9 @@ def _varies(column: Column, named_classes: bool, used: Mask, nodata: float | Non
     if np.fmin.reduce(values) < np.fmax.reduce(values):
         return True
     if np.isnan(values).all():
-        notices.warn(f"{column.table.label}: the column {column.name} has no values, so it is left out.", "empty-variable")
+        notices.warn(
+            f"{column.table.label}: the column {column.name} has no values, so it is left out.", "empty-variable"
+        )
     else:
         warn_of_constant(column.name, on_rasters=False)
     return False
@@ -138,7 +146,8 @@ def check_variables(variables: Sequence[Variable], values: Values) -> None:
         if (twin := first_with.setdefault(column.tobytes(), name)) != name:
             notices.warn(
                 f"{twin} and {name} are identical over the background. Check that neither is a copy by mistake, or "
-                f"add --exclude {name}.", "identical-variables"
+                f"add --exclude {name}.",
+                "identical-variables",
             )
         if variable.categorical:
             check_class_count(name, len(set(column.tolist())))
@@ -147,7 +156,10 @@ def check_variables(variables: Sequence[Variable], values: Values) -> None:
         else:
             _warn_of_high_fill(name, column)
     for name, count in maybe_classes:
-        notices.note(f"{name} has only {count} values, all whole. If they are classes, add --categorical {name}.", "possible-classes")
+        notices.note(
+            f"{name} has only {count} values, all whole. If they are classes, add --categorical {name}.",
+            "possible-classes",
+        )
 
 
 def apparent_classes(values: Floats) -> int:
@@ -166,5 +178,6 @@ def _warn_of_high_fill(name: str, values: Floats) -> None:
         if len(others) and top - others.max() > np.ptp(others) > 0:
             notices.warn(
                 f"{name} is {top:g} at {notices.counted(len(values) - len(others), 'background site')}, far above its "
-                f"other values. It is taken as real. If it marks missing data, add --nodata {top:g}.", "possible-nodata"
+                f"other values. It is taken as real. If it marks missing data, add --nodata {top:g}.",
+                "possible-nodata",
             )

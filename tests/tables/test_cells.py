@@ -9,7 +9,7 @@ import pytest
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.coordinates import read_angle
-from maxent_sdm.records.dates import read_years
+from maxent_sdm.records.filters import read_years
 from maxent_sdm.records.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.table import open_table
