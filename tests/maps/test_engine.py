@@ -7,28 +7,17 @@ import sys
 import numpy as np
 import pytest
 import rasterio
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from maxent_sdm.features.terms import Term
 from maxent_sdm.layers.cells import read_preview
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.reader import tiling_of
-from maxent_sdm.layers.stack import open_layers
 from maxent_sdm.maps.engine import write_maps
 from maxent_sdm.maps.suitability import write_suitability
-from maxent_sdm.model.exponent import Exponent
-from tests.support.maps import cloglog_of, landscape, model_of, save_run, uncertain_model
-from tests.support.rasters import placed, read_raster, write_raster
+from tests.support.maps import cloglog_of, landscape, model_of, save_run, stack_of
+from tests.support.rasters import placed, read_raster
 
 LARGE = landscape(530, 2100)
-
-
-def stack_of(folder, layers, **profile):
-    for name, values in layers.items():
-        write_raster(folder / f"{name}.tif", values, transform=placed(size=0.01), **profile)
-    return open_layers(folder)
 
 
 @pytest.fixture(scope="module")
@@ -62,27 +51,6 @@ def test_a_large_map_is_ready_for_a_gis_and_for_previews(tiled, tmp_path):
         assert small.shape == (53, 210) and grid.bounds == pytest.approx(tiled.grid.bounds)
         assert np.isnan(small[:26, :69]).all() and np.isfinite(small[27:52, :209]).all()
         assert np.nanmean(small) == pytest.approx(np.nanmean(values), rel=0.02)
-
-
-def test_each_model_is_masked_by_its_own_variables(tmp_path):
-    layers = landscape()
-    models = [model_of(), model_of(names=("heat", "soil"))]
-    targets = [(model, tmp_path / f"{number}.tif") for number, model in enumerate(models)]
-    write_suitability(stack_of(tmp_path / "env", layers), targets, scale="cloglog", jobs=1, tags={})
-    assert_allclose(read_raster(tmp_path / "0.tif"), cloglog_of(layers), atol=1e-7)
-    del layers["rain"]
-    assert_allclose(read_raster(tmp_path / "1.tif"), cloglog_of(layers), atol=1e-7)
-
-
-def test_uncertainty_maps_are_named_before_the_main_map(tmp_path, monkeypatch):
-    layers, slopes, renamed = landscape(), (1.0, 2.0, 6.0), []
-    stack, rename = stack_of(tmp_path / "env", layers), type(tmp_path).replace
-    monkeypatch.setattr(type(tmp_path), "replace", lambda old, new: (renamed.append(new.name), rename(old, new)))
-    write(stack, tmp_path / "suitability.tif", uncertain_model(slopes))
-    assert renamed == ["suitability_sd.tif", "disagreement.tif", "suitability.tif"]
-    spread = np.std([cloglog_of(layers, slope) for slope in slopes], axis=0, ddof=1)
-    for name, expected in zip(renamed, (spread, spread, cloglog_of(layers, 3.0)), strict=True):
-        assert_allclose(read_raster(tmp_path / name), expected, atol=1e-7)
 
 
 def test_an_interruption_leaves_the_earlier_map_and_nothing_else(tiled, tmp_path):
@@ -135,27 +103,3 @@ print(*{"pandas", "matplotlib", "scipy"} & set(sys.modules))
     done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout.strip()) == (0, ""), done.stderr
     assert len(list(tmp_path.rglob("suitability.tif"))) == species * (1 + scenarios)
-
-
-@settings(derandomize=True, max_examples=40, database=None, deadline=None)
-@given(st.integers(0, 10**6), st.booleans())
-def test_the_folded_exponent_is_the_sum_of_its_terms(seed, clamp):
-    random = np.random.default_rng(seed)
-    ranges = {name: tuple(np.sort(random.uniform(-50, 300, 2))) for name in "ab"}
-    terms = [Term("indicator", "c", code, code, random.normal()) for code in (0.0, 2.0)]
-    terms.append(Term("product", "a", -500, 20_000, random.normal(), "b"))
-    for name, (low, high) in ranges.items():
-        knot, squares = random.uniform(low, high), sorted([low**2, high**2])
-        ends = {"linear": (low, high), "hinge": (knot, high), "reverse_hinge": (low, knot), "threshold": (knot, knot)}
-        terms += [Term(kind, name, *pair, random.normal()) for kind, pair in {**ends, "quadratic": squares}.items()]
-    values = {
-        "a": random.uniform(-90, 400, 99),
-        "b": random.uniform(-90, 400, 99),
-        "c": random.integers(-1, 4, 99) * 1.0,
-    }
-    held = {name: x.clip(*ranges[name]) if clamp and name in ranges else x for name, x in values.items()}
-    expected = sum(term.weight * (term.feature(held).clip(0, 1) if clamp else term.feature(held)) for term in terms)
-    exponent = Exponent(tuple(terms), ranges)
-    assert_allclose(exponent(values, clamp), expected, atol=1e-9, rtol=1e-9)
-    # A presence that sets a threshold must get the very same value on the map.
-    assert exponent({name: x[7:8] for name, x in values.items()}, clamp)[0] == exponent(values, clamp)[7]

@@ -7,10 +7,12 @@ import numpy as np
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.terms import Term
+from maxent_sdm.layers.stack import open_layers
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model, Profile
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.store.model_file import write_model
+from tests.support.rasters import placed, write_raster
 
 TRAINED = {"heat": np.linspace(0, 20, 101), "rain": np.linspace(100, 500, 101), "soil": np.array([1.0, 2.0, 4.0])}
 CALIBRATION = Calibration(8.0, 6.0, 1000)
@@ -64,3 +66,9 @@ def landscape(height=20, width=30):
     }
     layers["heat"][: height // 2, : width // 3] = layers["rain"][-1] = layers["soil"][:, -1] = np.nan
     return layers
+
+
+def stack_of(folder, layers, **profile):
+    for name, values in layers.items():
+        write_raster(folder / f"{name}.tif", values, transform=placed(size=0.01), **profile)
+    return open_layers(folder)
