@@ -2,14 +2,17 @@
 
 import csv
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
 from maxent_sdm.atomic import replacing
-from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.arrays import Floats, Integers, Row
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_ROWS_AT_ONCE = 50_000
 
 
 def as_text(text: str) -> str:
@@ -48,3 +51,38 @@ def print_rows(rows: Sequence[Row], stream: TextIO, columns: Sequence[str] | Non
 def write_rows(path: Path, rows: Sequence[Row], columns: Sequence[str] | None = None) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as stream:
         print_rows(rows, stream, columns)
+
+
+CodedTexts = tuple[Sequence[str], Integers]
+"""A column's distinct texts, and each row's position among them; -1 for an empty cell."""
+
+
+def write_columns(path: Path, columns: Mapping[str, Floats | Integers | CodedTexts]) -> None:
+    """Write a table that may have millions of rows. Numbers keep the decimals that coordinates need."""
+    arrays = [_spread(*column) if isinstance(column, tuple) else column for column in columns.values()]
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(map(as_text, columns))
+        for start in range(0, len(arrays[0]), _ROWS_AT_ONCE):
+            parts = [array[start : start + _ROWS_AT_ONCE] for array in arrays]
+            cells = [_decimals(part) if part.dtype.kind == "f" else part.tolist() for part in parts]
+            writer.writerows(zip(*cells, strict=True))
+
+
+def _spread(texts: Sequence[str], codes: Integers) -> np.ndarray:
+    return np.array([*map(as_text, texts), ""], object)[codes]
+
+
+def _decimals(values: Floats) -> list[str]:
+    """Ten decimals for degrees and six for metres, without trailing zeros, and nothing for NaN."""
+    known = np.isfinite(values)
+    largest = np.abs(values[known]).max(initial=0)
+    if largest >= 1e9:
+        return [format_cell(value) for value in values.tolist()]
+    decimals = 10 if largest < 1000 else 6
+    rounded = values.round(decimals) + 0.0  # adding zero turns -0 into 0
+    style = f"%.{decimals}f"
+    cells = [(style % value).rstrip("0").removesuffix(".") for value in rounded.tolist()]
+    for row in np.flatnonzero(~known).tolist():
+        cells[row] = ""
+    return cells
