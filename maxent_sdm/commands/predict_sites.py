@@ -80,7 +80,7 @@ def _own_cells(sites: ModelSites, position: int) -> list[str]:
     """The output has commas between its columns, so its numbers must not have decimal commas."""
     column, table = sites.cells[position], sites.cells.table
     marks = table.decimal_marks
-    continental = COMMA in marks and (POINT not in marks or table.layout.dialect.delimiter != b",")
+    continental = COMMA in marks and (POINT not in marks or table.delimiter != ",")
     if continental or position in sites.variable_columns:
         with suppress(InputError), notices.collected(silent=position in sites.variable_columns):
             return column.standard_texts()  # an ambiguous column that no model uses stays as it was written

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +27,7 @@ from maxent_sdm.tables.numbers import (
     read_number,
     read_plain_numbers,
 )
-from maxent_sdm.tables.tokenizer import Part
+from maxent_sdm.tables.rows import PackedTexts
 
 if TYPE_CHECKING:
     from maxent_sdm.tables.table import Table
@@ -59,7 +59,7 @@ class Labels:
 class Column:
     table: Table
     name: str
-    parts: list[Part]
+    cells: PackedTexts
     lines: Integers
     remarks: Mask
     """Rows that are too short to be records, such as a note under the table."""
@@ -68,20 +68,16 @@ class Column:
         return len(self.lines)
 
     def text(self, row: int) -> str:
-        for part in self.parts:
-            if row < len(part):
-                return self.table.layout.decode(part[row])
-            row -= len(part)
-        raise IndexError(row)
+        return self.cells[row]
 
     def texts(self) -> list[str]:
         """Each cell exactly as it was written."""
-        distinct = self._distinct(self.parts)
+        distinct = _distinct(self.cells)  # equal cells share one string
         return [distinct.names[code] for code in distinct.codes.tolist()]
 
     def labels(self) -> Labels:
         """The cells without padding. NA and the like are blanks."""
-        distinct = self._distinct(self.parts)
+        distinct = _distinct(self.cells)
         return distinct.merged(map(_label, distinct.names))
 
     def place(self, row: int | np.integer) -> str:
@@ -135,13 +131,11 @@ class Column:
     @cached_property
     def _scan(self) -> tuple[Floats, Forms, Labels]:
         """Each cell's value and form, and the text of those that are not plain."""
-        scanned = [read_plain_numbers(part) for part in self.parts]
-        values = np.concatenate([np.empty(0), *(each[0] for each in scanned)])
-        forms = np.concatenate([np.empty(0, np.int8), *(each[1] for each in scanned)])
+        values, forms = read_plain_numbers(self.cells)
         rows = np.flatnonzero(forms == TEXT)
         if not len(rows):
             return values, forms, Labels([], rows)
-        others = self._distinct(part[each[1] == TEXT] for part, each in zip(self.parts, scanned, strict=True))
+        others = _distinct(compress(self.cells, (forms == TEXT).tobytes()))
         read = [read_number(text) for text in others.names]
         values[rows] = others.spread((each[0] for each in read), np.nan)
         forms[rows] = others.spread((each[1] for each in read), MISSING)
@@ -170,7 +164,7 @@ class Column:
         marks = {other} if (forms == other).any() else self.table.decimal_marks
         if self.table.from_workbook:
             marks = marks - {POINT}  # its true numbers have no decimal mark, so they say nothing about its text
-        if marks == {mark} or (mark == POINT and marks != {COMMA} and self.table.layout.dialect.delimiter != b";"):
+        if marks == {mark} or (mark == POINT and marks != {COMMA} and self.table.delimiter != ";"):
             return False
         small, large = values[rows.argmax()], round(values[rows.argmax()] * 1000)
         ungrouped = (np.abs(values) >= 1000) & (others.codes < 0 if others.names else True)
@@ -185,10 +179,11 @@ class Column:
             "Save it with commas between the columns, decimal points and no thousands separators."
         )
 
-    def _distinct(self, parts: Iterable[Part]) -> Labels:
-        seen: defaultdict[bytes, int] = defaultdict(count().__next__)
-        codes = [np.fromiter(map(seen.__getitem__, part.tolist()), np.int32, len(part)) for part in parts]
-        return Labels(list(map(self.table.layout.decode, seen)), np.concatenate([np.empty(0, np.int32), *codes]))
+
+def _distinct(cells: Iterable[str]) -> Labels:
+    seen: defaultdict[str, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(seen.__getitem__, cells), np.int32)
+    return Labels(list(seen), codes)
 
 
 def _mostly_within(values: Floats, largest: float) -> bool:
@@ -196,7 +191,7 @@ def _mostly_within(values: Floats, largest: float) -> bool:
 
 
 def _label(cell: str) -> str:
-    text = " ".join(cell.replace("\ufeff", "").replace("\u200b", "").replace("\0", "").split())
+    text = " ".join(cell.replace("\ufeff", "").replace("\u200b", "").split())
     if text.startswith('"') and (text.count('"') == 1 or (text.count('"') == 2 and text.endswith('"'))):
         text = text.strip('" ')
     elif text.startswith("'") and text[1:2] in ("=", "+", "-", "@"):  # as our own tables protect text

@@ -5,12 +5,14 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maxent_sdm.data.arrays import Floats
-from maxent_sdm.tables.tokenizer import Part
+from maxent_sdm.tables.rows import PackedTexts
 
 WHOLE, POINT, COMMA, POINT_OR_GROUP, COMMA_OR_GROUP, MISSING, TEXT = range(7)
 """POINT and COMMA show the decimal mark. The value of 1.234 or 1,234, which do not, is the smaller reading."""
@@ -24,9 +26,10 @@ _NO_NUMBER = re.compile(
 _DASHES = str.maketrans(dict.fromkeys("−‐‑‒–—", "-") | dict.fromkeys("\u200b\u200e\u200f\ufeff"))
 _PLAIN = re.compile(r"[-+]?(?=[.,]?\d)(\d*)(?:([.,])(\d*))?(e[-+]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([., '’])(?:\d{2,3}\2)*\d{3})(?:(?!\2)([.,])(\d*))?", re.ASCII)
-_LONGEST_QUICK = 24
-_EXACT_DIGITS = 15
-_POWERS = np.array([float(10**power) for power in range(_LONGEST_QUICK + 2)])
+_PLAIN_OR_EMPTY = re.compile(r" *([-+]?(?=[.,]?\d)\d*[.,]?\d*)? *", re.ASCII)
+_LONGEST_PLAIN = 24
+_SHAPES = str.maketrans("23456789", "11111111")
+_POINTS = str.maketrans(",", ".")
 
 
 def tidy(text: str) -> str:
@@ -57,38 +60,19 @@ def read_number(cell: str) -> tuple[float, int]:
     return math.nan, TEXT
 
 
-def read_plain_numbers(part: Part) -> tuple[Floats, Forms]:
-    """`read_number` for all the cells that hold only a sign, digits and one mark. The rest come back as TEXT."""
-    if part.dtype == object or part.itemsize > _LONGEST_QUICK:
-        part = part.astype(f"S{_LONGEST_QUICK + 1}")
-    fits = np.strings.str_len(part) <= _LONGEST_QUICK
-    if b" " in part.tobytes():
-        part = np.strings.strip(part, b" ")
-    lengths = np.strings.str_len(part)
-    letters = np.ascontiguousarray(part.view(np.uint8).reshape(len(part), part.itemsize).T)
-    digits = letters - np.uint8(48)
-    is_digit, is_comma = digits < 10, letters == ord(",")
-    is_mark = is_comma | (letters == ord("."))
-    negative = letters[0] == ord("-")
-    signed = negative | (letters[0] == ord("+"))
-    count, marks = is_digit.sum(0, np.int8), is_mark.sum(0, np.int8)
-    plain = fits & (count > 0) & (marks <= 1) & (count + marks + signed == lengths)
+def read_plain_numbers(texts: PackedTexts) -> tuple[Floats, Forms]:
+    """`read_number` for all the cells that hold only a sign, digits and one mark. The rest come back as TEXT.
 
-    values, decimals, past_mark = np.zeros(len(part)), np.zeros(len(part), np.int8), np.zeros(len(part), bool)
-    for digit, counts, mark in zip(digits * is_digit, is_digit, is_mark, strict=True):
-        values *= counts * np.uint8(9) + np.uint8(1)
-        values += digit
-        decimals += counts & past_mark
-        past_mark |= mark
-    values /= _POWERS[decimals]  # both are exact, so the quotient is correctly rounded
-    np.negative(values, out=values, where=negative)
-    if (long := plain & (count > _EXACT_DIGITS)).any():
-        values[long] = [float(cell.replace(b",", b".")) for cell in part[long].tolist()]
-
-    forms = marks + is_comma.any(0)
-    leading = np.where(signed, letters[min(1, len(letters) - 1)], letters[0])
-    forms[(decimals == 3) & (count > 3) & (count <= 6) & (leading != ord("0"))] += POINT_OR_GROUP - POINT
-    forms[~plain] = TEXT
-    forms[fits & (lengths == 0)] = MISSING
-    values[~plain] = np.nan
+    A cell's form does not change when its digits from 2 to 9 are written as 1, and a column has few such shapes.
+    """
+    forms = np.fromiter(map(_plain_form, texts.translated(_SHAPES)), np.int8, len(texts))
+    plain = forms < MISSING
+    values = np.full(len(texts), np.nan)
+    values[plain] = np.fromiter(map(float, compress(texts.translated(_POINTS), plain.tobytes())), float)
     return values, forms
+
+
+@lru_cache(maxsize=2**14)
+def _plain_form(shape: str) -> int:
+    is_plain = len(shape) <= _LONGEST_PLAIN and _PLAIN_OR_EMPTY.fullmatch(shape)
+    return read_number(shape)[1] if is_plain else TEXT

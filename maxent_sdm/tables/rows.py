@@ -1,132 +1,199 @@
-"""Which rows of a table are its records, and whether they line up with the header."""
+"""Split a table's text into rows of cells.
 
+A row whose quotation marks do not pair is read without them. So an unclosed mark takes no rows with it, and neither
+do two stray marks that happen to pair up across rows.
+"""
+
+import csv
+import io
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
 
-import numpy as np
-
-from maxent_sdm import notices
-from maxent_sdm.data.arrays import Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import limits
-from maxent_sdm.tables.encoding import text_pieces
-from maxent_sdm.tables.layout import Layout
-from maxent_sdm.tables.numbers import MISSING, read_number
-from maxent_sdm.tables.source import Source
-from maxent_sdm.tables.tokenizer import Block, blocks
 
-PIECE_BYTES = 2**21
-_BOM = b"\xef\xbb\xbf"
-_TOTAL = re.compile(rb'(sub|grand )?totals?[: "]*', re.IGNORECASE)
-_MY_EBIRD_DATA = ("Submission ID", "Common Name")  # its rows end at their last filled cell
-_FILLER = b' \t"\n\xc2\xa0'
+_SPACES = re.compile(r'("[^"\n]*")|^ +| +$|( +)', re.MULTILINE)
+_NUMBER = re.compile(r'[ "]*[-+]?\d[\d.,]*[ "]*')
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 
 
-def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, Mask]]:
-    """Blocks without titles, blank rows, comments or repeats of the header, and which rows are mere remarks."""
-    total, uneven, stray = 0, [], []
-    for block in blocks(text_pieces(source, PIECE_BYTES), layout.dialect, source.label):
-        block = block.rows(block.lines >= layout.first_line)
-        block = block.rows(~(_blank(block, layout) | _comments(block, layout) | _headers(block, layout)))
-        block = block.rows(~_totals(block, source.label))
-        if not len(block):
-            continue
-        total += len(block)
-        if total > limits.ROWS:
-            raise InputError(f"{source.label} has more rows than the limit of {limits.ROWS:,}. Filter or split it.")
-        _refuse_surplus(block, layout, source.label)
-        lone = (block.ends - block.edges[block.first + 1] == block.counts - 1) & (len(layout.names) > 2)
-        uneven.append(block.lines[(block.counts != layout.dialect.width) & ~lone])
-        stray += [line for line in block.stray_lines if line >= layout.first_line][:1]
-        yield block, lone | (block.counts < min(3, layout.dialect.width, _named_width(layout)))
-    if total and layout.names[:2] != _MY_EBIRD_DATA and len(lines := np.concatenate(uneven)):
-        notices.warn(
-            f"{source.label}: {notices.counted(len(lines), 'row has', 'rows have')} more or fewer cells than the usual "
-            f"{layout.dialect.width}, first on line {lines[0]}. Check that no cell is in the wrong column."
-        )
-    if stray and layout.dialect.delimiter != b"\t":
-        notices.warn(
-            f"{source.label}, line {stray[0]}: a quotation mark opens a cell and does not close it. "
-            "It is read as text, and the rows after it are read as usual."
-        )
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quoted: bool = True
+    width: int = 0
+    """The usual number of cells in a row, once known."""
+
+    @property
+    def separator(self) -> str:
+        """Runs of spaces are turned into tabs before splitting."""
+        return "\t" if self.delimiter == " " else self.delimiter
 
 
-def _named_width(layout: Layout) -> int:
-    return max((index + 1 for index, name in enumerate(layout.names) if name), default=0)
+@dataclass(eq=False)
+class Block:
+    """Some consecutive rows, and the line on which each starts."""
+
+    rows: list[list[str]]
+    lines: list[int]
+    unpaired: set[int] = field(default_factory=set)
+    """The lines whose quotation marks do not pair."""
+    start_quoted: set[int] = field(default_factory=set)
+    """The lines whose first cell is in quotation marks."""
 
 
-def _blank(block: Block, layout: Layout) -> Mask:
-    filler = _FILLER + layout.dialect.separator
-    is_filler = np.zeros(256, bool)
-    is_filler[list(filler)] = True
-    starts, ends = block.starts, block.ends
-    blank = np.ones(len(block), bool)
-    for probe in (starts, starts + 1, (starts + ends) // 2, ends - 2):
-        blank &= is_filler[block.letters[np.clip(probe, starts, ends)]]
-    for row in np.flatnonzero(blank & (ends - starts >= block.counts)).tolist():
-        blank[row] = not block.text[starts[row] : ends[row]].strip(filler)
-    return blank
+class PackedTexts:
+    """A column's cells, joined into a string for each block: millions of separate strings would fill the memory."""
+
+    def __init__(self) -> None:
+        self._blocks: list[str] = []
+        self._starts = [0]
+
+    def extend(self, cells: list[str]) -> None:
+        """No cell holds a zero byte, since `split_rows` turns them into spaces."""
+        self._blocks.append("\0".join(cells))
+        self._starts.append(len(self) + len(cells))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, row: int) -> str:
+        block = bisect_right(self._starts, row) - 1
+        return self._blocks[block].split("\0")[row - self._starts[block]]
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(block.split("\0") for block in self._blocks)
+
+    def translated(self, letters: dict[int, int]) -> Iterator[str]:
+        return chain.from_iterable(block.translate(letters).split("\0") for block in self._blocks)
+
+    def filled(self, others: Iterator[str]) -> "PackedTexts":
+        """With each empty cell replaced by the one in the same row of `others`."""
+        filled = PackedTexts()
+        for block in self._blocks:
+            filled.extend([cell or other for cell, other in zip(block.split("\0"), others, strict=False)])
+        return filled
 
 
-def _comments(block: Block, layout: Layout) -> Mask:
-    """A row that starts with # and goes on to hold numbers is a record, such as that of site #12."""
-    marked = block.letters[block.starts] == ord("#")
-    for row in np.flatnonzero(marked).tolist():
-        first, *others = map(layout.decode, block.row(row))
-        has_numbers = any(read_number(cell)[1] < MISSING for cell in others)
-        is_blank_cell = read_number(first)[1] == MISSING  # such as #N/A
-        marked[row] = not is_blank_cell and (not has_numbers or len(others) + 1 < min(3, layout.dialect.width))
-    return marked
+def split_rows(pieces: Iterable[str], dialect: Dialect, label: str) -> Iterator[Block]:
+    """The rows of a text, a block at a time, however it is cut into pieces."""
+    rest, line = "", 1
+    for piece in chain(pieces, [None]):
+        if piece is None:
+            text, rest = rest.rstrip("\x1a\0").removesuffix("\n") + "\n", ""  # old programs mark the end of a file
+        else:
+            text, line_break, rest = (rest + piece).rpartition("\n")
+            text += line_break
+        if len(text) + len(rest) > limits.LINE_BYTES:
+            _check_lengths((text + rest).split("\n"), line, label)
+        text = text.replace("\0", " ")
+        if dialect.delimiter == " ":
+            text = _SPACES.sub(lambda run: run[1] or ("\t" if run[2] else ""), text)
+        if dialect.quoted and '"' in text:
+            block, unfinished = _split_quoted(text, dialect, line, is_last=piece is None)
+        else:
+            block, unfinished = _split_unquoted(text, dialect.separator, line), ""
+        rest = unfinished + rest
+        line += text.count("\n") - unfinished.count("\n")
+        if block.rows:
+            _check_widths(block, label)
+            yield block
 
 
-def _totals(block: Block, label: str) -> Mask:
-    """A spreadsheet's row of sums would pass for a site."""
-    starts, ends = block.starts, block.edges[block.first + 1]
-    starts = starts + (block.letters[starts] == ord('"'))
-    totals = np.zeros(len(block), bool)
-    for word in (starts, starts + len("sub"), starts + len("grand ")):
-        totals |= (block.letters[word] | 32 == ord("t")) & (block.letters[word + 4] | 32 == ord("l"))
-    for row in np.flatnonzero(totals).tolist():
-        totals[row] = bool(_TOTAL.fullmatch(block.text, starts[row], ends[row]))
-    if totals.any():
-        notices.note(f"{label}, line {block.lines[totals.argmax()]}: a row of totals is left out.")
-    return totals
+def _split_unquoted(text: str, separator: str, first_line: int) -> Block:
+    rows = [line.split(separator) for line in text.split("\n")[:-1]]
+    return Block(rows, list(range(first_line, first_line + len(rows))))
 
 
-def _headers(block: Block, layout: Layout) -> Mask:
-    """Files joined end to end repeat their header."""
-    repeats = np.zeros(len(block), bool)
-    if not any(layout.header):
-        return repeats
-    position = max(index for index, name in enumerate(layout.header) if name)
-    index = block.first + np.minimum(position, block.counts - 1)
-    starts, name = block.edges[index] + 1, layout.header[position]
-    likely = block.edges[index + 1] - starts >= len(name)
-    while (padded := likely & np.isin(block.letters[starts], (ord(" "), ord('"')))).any():
-        starts = starts + padded
-    for offset, letter in enumerate(name[:8].partition(b'"')[0]):
-        likely &= block.letters[starts + offset] == letter
-    for row in np.flatnonzero(likely).tolist():
-        cells = [cell.removeprefix(_BOM).strip(b'" \t') for cell in block.row(row)]
-        repeats[row] = cells[: position + 1] == [cell.strip(b'"') for cell in layout.header[: position + 1]]
-    return repeats
+def _split_quoted(text: str, dialect: Dialect, first_line: int, is_last: bool) -> tuple[Block, str]:
+    """The rows, and the text of a last row whose quoted cell may go on in the next piece."""
+    separator, block = dialect.separator, Block([], [])
+    lines = io.StringIO(_without_padding(text, separator)).readlines()
+    start = 0
+    while start < len(lines):
+        reader, skipped = csv.reader(lines[start:], delimiter=separator, strict=True), start
+        try:
+            for row in reader:
+                end = skipped + reader.line_num
+                if (end - start > 1 or separator == "\t") and _paired_by_chance(row, lines[start:end], dialect):
+                    break
+                block.rows.append(row)
+                block.lines.append(first_line + start)
+                start = end
+        except csv.Error:
+            may_go_on = not is_last and skipped + reader.line_num == len(lines)
+            if may_go_on and sum(map(len, lines[start:])) < limits.LINE_BYTES:
+                break
+        if start < len(lines):
+            cells = _split_backslashed(lines[start], separator)
+            if cells is None:
+                block.unpaired.add(first_line + start)
+            block.rows.append(cells or lines[start][:-1].split(separator))
+            block.lines.append(first_line + start)
+            start += 1
+    block.start_quoted = {number for number, line in enumerate(lines, first_line) if line[0] == '"'}
+    return block, "".join(lines[start:])
 
 
-def _refuse_surplus(block: Block, layout: Layout, label: str) -> None:
-    """A row with too many cells has a separator inside a cell, so that those after it are in the wrong columns."""
-    long = block.rows(block.counts > len(layout.names))
-    named = _named_width(layout)
-    starts, ends = long.edges[long.first + named] + 1, long.ends
-    for row in np.flatnonzero(ends - starts >= long.counts - named).tolist():
-        if long.text[starts[row] : ends[row]].strip(_FILLER + layout.dialect.separator):
-            line, mark = long.lines[row], layout.dialect.delimiter.decode()
-            cause = {
-                ",": "A comma in a name or a decimal comma needs quotation marks around its cell",
-                " ": "Text that holds a space needs quotation marks around it",
-            }.get(mark, f"A cell that holds the separator {mark!r} needs quotation marks around it")
-            if line in long.stray_lines:
-                cause = "A quotation mark opens a cell and does not close it"
+def _without_padding(text: str, separator: str) -> str:
+    """Without the spaces around quoted cells, which would hide their quotation marks."""
+    if ' "' not in text and '" ' not in text:
+        return text
+    edge = f"[{re.escape(separator)}\n]"
+    return re.sub(f'({edge}) *("(?:[^"]++|"")*+") *(?={edge})', r"\1\2", "\n" + text)[1:]
+
+
+def _split_backslashed(line: str, separator: str) -> list[str] | None:
+    """R's write.table puts a backslash before a quotation mark in a cell."""
+    if '\\"' in line:
+        with suppress(csv.Error):
+            return next(csv.reader([line.replace('\\"', '""')], delimiter=separator, strict=True))
+    return None
+
+
+def _paired_by_chance(row: list[str], lines: list[str], dialect: Dialect) -> bool:
+    """Whether these lines are whole rows without their quotation marks, which would swallow their numbers."""
+    separator = dialect.separator
+    all_whole = all(line.count(separator) + 1 == dialect.width for line in lines)
+    if len(lines) == 1:
+        return all_whole and len(row) < dialect.width
+    if all_whole and separator == "\t":  # free text holds commas, but hardly ever tabs
+        return True
+    unquoted = [line[:-1].split(separator) for line in lines]
+    numbers = [
+        (line, place)
+        for line, cells in enumerate(unquoted)
+        if len(cells) >= max(2, dialect.width or len(unquoted[0]))
+        for place, cell in enumerate(cells)
+        if _NUMBER.fullmatch(cell)
+    ]
+    spanning = [place for place, cell in enumerate(row) if "\n" in cell]
+    opened = (0, separator.join([*row[: spanning[0]], ""]).count(separator))
+    closed = (len(lines) - 1, row[spanning[-1]].rpartition("\n")[2].count(separator))
+    swallowed = {place for line, place in numbers if opened < (line, place) < closed}
+    lines_with = Counter(place for _, place in numbers)
+    return any(all_whole or lines_with[place] > 1 for place in swallowed)
+
+
+def _check_lengths(lines: list[str], first_line: int, label: str) -> None:
+    for number, line in enumerate(lines, first_line):
+        if len(line) > limits.LINE_BYTES:
             raise InputError(
-                f"{label}, line {line}: the row has {long.counts[row]} cells, but the header on line "
-                f"{layout.first_line - 1} has {len(layout.names)}. {cause}. Correct the row, or name every column."
+                f"{label}, line {number}: a line is longer than the limit of {limits.LINE_BYTES // 10**6} MB. "
+                "Check that the file is a table with one record on each line."
             )
+
+
+def _check_widths(block: Block, label: str) -> None:
+    widths = list(map(len, block.rows))
+    if (widest := max(widths, default=0)) > limits.COLUMNS:
+        raise InputError(
+            f"{label}, line {block.lines[widths.index(widest)]}: there are {widest:,} columns, and the "
+            f"limit is {limits.COLUMNS:,}. Check that each record is a row, or split the table."
+        )

@@ -1,75 +1,84 @@
-"""From a path to the bytes of one table, through any archives around it."""
+"""One table's bytes, wherever they are kept, and their text."""
 
+import codecs
 import errno
 import io
-import re
 import zlib
-from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from maxent_sdm import notices
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import limits
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
-_PACKED = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\xfd7zXZ": "lzma"}
-_LARGE_BYTES = 2**24
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_NOT_TABLES = {
-    (b"II*\0", b"MM\0*", b"II+\0"): "a TIFF raster",
-    (b"%PDF-",): "a PDF document",
-    (b"PAR1",): "a Parquet file",
-    (b"SQLite format",): "a GeoPackage or SQLite database",
-    (b"\0\0\x27\x0a",): "a shapefile",
-    (b"RDX2\n", b"RDX3\n", b"X\n\0\0"): "an R data file",
-    (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): "an archive of a kind that is not read (7z, rar or zstd)",
-    (b"<!doctype", b"<!DOCTYPE", b"<html", b"<?xml"): "a web page or XML, perhaps from a failed download",
-    (b'{"', b"{\n", b"{\r", b"[{", b"[\n"): "JSON",
-}
+PIECE_BYTES = 2**17
+_GUESS_BYTES = 2**16
+_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+"""With more to choose from, Windows-1252 is often mistaken for one of them."""
+_NAME_THE_ENCODING = "Save it as CSV (UTF-8), or name its encoding, as in --encoding mac-roman or --encoding latin-1."
 
 
 @dataclass(frozen=True)
 class Declared:
     """What a Darwin Core archive says about one of its files."""
 
-    delimiter: bytes
+    delimiter: str
     quoted: bool
     header_lines: int
-    encoding: str
     names: dict[int, str]
     defaults: dict[str, str]
     key: int | None
     """The column that joins events and their occurrences."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Source:
     label: str
     """How messages name it."""
     open: Opener
     packed_bytes: int
+    encoding: str | None = None
+    """If nobody has named it, it is guessed from the first text that is not plain ASCII."""
     declared: Declared | None = None
     events: "Source | None" = None
     """The table whose rows hold the place and date of this one's records."""
-    from_workbook: bool = False
+    rows: list[list[str]] | None = None
+    """The cells of a file that is not text, such as a workbook's sheet."""
 
     def inside(self, name: str, opener: Opener) -> "Source":
-        return Source(f"{self.label} ({name})", opener, self.packed_bytes)
+        return Source(f"{self.label} ({name})", opener, self.packed_bytes, self.encoding)
 
     def start(self, size: int) -> bytes:
         with self.reading() as stream:
             return stream.read(size)
 
-    def pieces(self, size: int) -> Iterator[bytes]:
-        total = 0
-        with self.reading() as stream, closing(_read_ahead(stream, size)) as pieces:
-            for piece in pieces:
+    def text(self) -> Iterator[str]:
+        """The text in pieces, with one kind of line break and without a byte-order mark."""
+        line_breaks = io.IncrementalNewlineDecoder(None, translate=True)
+        for number, piece in enumerate(self._decoded()):
+            yield line_breaks.decode(piece if number else piece.removeprefix("\ufeff"))
+        yield line_breaks.decode("", final=True)
+
+    def _decoded(self) -> Iterator[str]:
+        decoder, total = None, 0
+        with self.reading() as stream:
+            while piece := stream.read(PIECE_BYTES):
+                is_wide = total == 0 and b"\0" in piece[:2]
+                if self.encoding is None and (is_wide or not piece.isascii()):
+                    piece += _whole_letters(stream)
+                    self.encoding = _guess_encoding(piece, self.label)
+                if decoder is None and self.encoding:
+                    decoder = codecs.getincrementaldecoder(self.encoding)()
                 total += len(piece)
                 self.check_size(total)
-                yield piece
+                yield decoder.decode(piece) if decoder else piece.decode("ascii")
+            if decoder:
+                decoder.decode(b"", final=True)
 
     def check_size(self, unpacked: int) -> None:
         if unpacked > min(
@@ -89,6 +98,12 @@ class Source:
     def explaining_damage(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeError as error:
+            name = codecs.lookup(self.encoding or "utf-8").name.upper()
+            raise InputError(
+                f"{self.label} is read as {name} text but is damaged, or is partly in another encoding. "
+                + _NAME_THE_ENCODING
+            ) from error
         except Exception as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
                 raise InputError(f"{self.label} cannot be read: {error.strerror}. Check the path.") from error
@@ -98,70 +113,40 @@ class Source:
             raise InputError(f"{self.label} is damaged or incomplete ({error}). Download or copy it again.") from error
 
 
-def _read_ahead(stream: IO[bytes], size: int) -> Generator[bytes, None, None]:
-    """In a large file, the next piece is unpacked on another core while this one is split."""
-    total = 0
-    while total < _LARGE_BYTES:
-        if not (piece := stream.read(size)):
-            return
-        total += len(piece)
-        yield piece
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(stream.read, size)
-        while piece := coming.result():
-            coming = pool.submit(stream.read, size)
-            yield piece
-
-
 def require_path(path: Path) -> None:
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
 
 
-def find_source(path: Path) -> Source:
-    if path.is_dir():
-        from maxent_sdm.tables.archives import table_in_folder
-
-        return table_in_folder(path)
-    require_path(path)
-    source = Source(str(path), lambda: path.open("rb"), path.stat().st_size)
-    if not path.is_file():  # a pipe can be read only once
-        content = source.start(-1)
-        source = Source(str(path), lambda: io.BytesIO(content), len(content))
-    return unwrap(source)
+def is_encoding(name: str) -> bool:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True
 
 
-def unwrap(source: Source, depth: int = 0) -> Source:
-    """The content decides what a file is, since downloads are often misnamed."""
-    if depth > limits.NESTED_ARCHIVES:
-        raise InputError(f"{source.label} is packed more than {limits.NESTED_ARCHIVES} times, the limit. Unpack it.")
-    start = source.start(512)
-    for magic, module in _PACKED.items():
-        if re.match(magic, start):
-            return unwrap(replace(source, open=_unpacking(module, source.open)), depth + 1)
-    if start.startswith((b"PK\3\4", b"PK\5\6")) or start[257:262] == b"ustar":
-        from maxent_sdm.tables.archives import table_in_tar, table_in_zip
-
-        with source.explaining_damage():
-            return (table_in_zip if start.startswith((b"PK\3", b"PK\5")) else table_in_tar)(source, depth + 1)
-    if start.startswith(_OLD_EXCEL):
-        from maxent_sdm.tables.workbook import table_in_workbook
-
-        return table_in_workbook(source)
-    for magics, kind in _NOT_TABLES.items():
-        if start.startswith(magics):
-            raise InputError(f"{source.label} is {kind}, not a table. Save the table as CSV or .xlsx.")
-    return source
+def _whole_letters(stream: IO[bytes]) -> bytes:
+    """Some more text, which does not end in the middle of a letter."""
+    sample = bytearray(stream.read(_GUESS_BYTES))
+    while not sample[-1:].isascii() and len(sample) < limits.LINE_BYTES and (more := stream.read(4)):
+        sample += more
+    return bytes(sample)
 
 
-def _unpacking(module: str, opener: Opener) -> Opener:
-    @contextmanager
-    def unpacked() -> Iterator[IO[bytes]]:
-        from importlib import import_module
+def _guess_encoding(sample: bytes, label: str) -> str:
+    from charset_normalizer import from_bytes  # slow to import, and many tables are plain ASCII
 
-        with opener() as packed, import_module(module).open(packed) as stream:
-            yield stream
-
-    return unpacked
+    # The library is tuned to prose. Tables look messier, and one with few accents can rank above UTF-8 by chance.
+    padded = sample + b" " * (len(sample) % 2)  # UTF-16 that was cut short is still UTF-16
+    matches = from_bytes(padded, cp_isolation=_LIKELY_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    best = next((match for match in matches if match.encoding == "utf_8"), matches.best())
+    if best is None:
+        raise InputError(f"{label} is not a text table, or has an unusual encoding. {_NAME_THE_ENCODING}")
+    if not best.encoding.startswith("utf"):
+        notices.note(
+            f"{label} is not UTF-8, and its encoding was guessed to be {best.encoding}. "
+            "If names look wrong, give the right one with --encoding.",
+            "encoding-guessed",
+        )
+    return best.encoding

@@ -11,29 +11,32 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Integers, Mask
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.tables import headers
+from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.column import Column
-from maxent_sdm.tables.layout import find_layout
+from maxent_sdm.tables.files import find_source
+from maxent_sdm.tables.layout import find_layout, record_blocks
 from maxent_sdm.tables.numbers import COMMA, COMMA_OR_GROUP, POINT, POINT_OR_GROUP, TEXT, read_number
-from maxent_sdm.tables.rows import record_blocks
-from maxent_sdm.tables.source import Source, find_source
-from maxent_sdm.tables.tokenizer import Part
+from maxent_sdm.tables.rows import PackedTexts
+from maxent_sdm.tables.source import Source
+
+_LINEAGE = ("eventID", "parentEventID")
 
 
-def open_table(path: str | os.PathLike[str], expected: Iterable[str | None] = ()) -> Table:
-    """Reads only as far as the header. Names that are `expected` in it help to find it under title rows."""
-    source = find_source(Path(path))
-    if source.declared:
-        from maxent_sdm.tables.described import DescribedTable
+def open_table(path: str | os.PathLike[str], expected: Iterable[str | None] = (), encoding: str | None = None) -> Table:
+    """Open a table of any kind, reading only as far as its header.
 
-        return DescribedTable(Path(path), source)
-    return Table(Path(path), source, expected)
+    Names that are `expected` in the header help to find it under title rows. The `encoding` of a text file is
+    guessed unless it is given.
+    """
+    source = find_source(Path(path), encoding)
+    return (DarwinCoreTable if source.declared else Table)(Path(path), source, expected)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +57,11 @@ class Cells:
 
 class Table:
     def __init__(self, path: Path, source: Source, expected: Iterable[str | None] = ()) -> None:
-        self.path, self.label, self.from_workbook = path, source.label, source.from_workbook
-        self.line_word = "row" if source.from_workbook else "line"
+        self.path, self.label, self.from_workbook = path, source.label, source.rows is not None
+        self.line_word = "row" if self.from_workbook else "line"
         self._source = source
-        self.layout = find_layout(source, expected)
-        self.names = self.layout.names
+        self._layout = find_layout(source, expected)
+        self.names, self.delimiter = self._layout.names, self._layout.dialect.delimiter
 
     @property
     def files(self) -> list[Path]:
@@ -111,26 +114,33 @@ class Table:
 
     def read(self, columns: Iterable[str | int | None]) -> Cells:
         """One pass over the file. None stands for a column that the table lacks."""
-        parts: dict[int, list[Part]] = {self.position(column): [] for column in columns if column is not None}
-        lines, remarks = [], []
-        for block, block_remarks in record_blocks(self._source, self.layout):
-            for position, column in parts.items():
-                column.append(block.column(position))
-            lines.append(block.lines)
-            remarks.append(block_remarks)
-        if not lines:
+        texts = {self.position(column): PackedTexts() for column in columns if column is not None}
+        line_blocks, remark_lines, total = [], [], 0
+        for block, remarks in record_blocks(self._source, self._layout):
+            total += len(block.rows)
+            if total > limits.ROWS:
+                raise InputError(f"{self.label} has more rows than the limit of {limits.ROWS:,}. Filter or split it.")
+            for position, column in texts.items():
+                in_file = position < len(self._layout.names)
+                column.extend([row[position] for row in block.rows] if in_file else [""] * len(block.rows))
+            line_blocks.append(np.array(block.lines))
+            remark_lines += remarks
+        if not total:
             raise InputError(f"{self.label} has a header but no rows under it. Check that it is the right file.")
-        return self._cells(parts, np.concatenate(lines), np.concatenate(remarks))
+        lines = np.concatenate(line_blocks)
+        is_remark = np.zeros(total, bool)
+        is_remark[np.searchsorted(lines, remark_lines)] = True
+        return self._cells(texts, lines, is_remark)
 
-    def _cells(self, parts: dict[int, list[Part]], lines: Integers, remarks: Mask) -> Cells:
-        columns = {at: Column(self, self.names[at], column, lines, remarks) for at, column in parts.items()}
+    def _cells(self, texts: dict[int, PackedTexts], lines: Integers, remarks: Mask) -> Cells:
+        columns = {at: Column(self, self.names[at], column, lines, remarks) for at, column in texts.items()}
         return Cells(self, columns, lines, remarks)
 
     @cached_property
     def decimal_marks(self) -> set[int]:
         """The decimal marks that the first rows show beyond doubt."""
         marks = set()
-        for position, name in enumerate(self.layout.names):
+        for position, name in enumerate(self._layout.names):
             read = [read_number(cell) for cell in self.first_cells(position)]
             forms = {form for _, form in read}
             if headers.axis_of(name) and not any(abs(value) > 180 for value, _ in read):
@@ -141,7 +151,7 @@ class Table:
 
     def first_cells(self, position: int) -> list[str]:
         """A column's cells in the rows that were read with the header."""
-        return [row[position].decode(errors="replace") if position < len(row) else "" for row in self.layout.sample]
+        return [row[position] if position < len(row) else "" for row in self._layout.sample]
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
@@ -158,3 +168,60 @@ def _positions(names: Iterable[str]) -> dict[str, list[int]]:
         if name:
             positions.setdefault(name, []).append(position)
     return positions
+
+
+class DarwinCoreTable(Table):
+    """A blank cell takes its event's value, then a parent event's, and failing that the default in meta.xml."""
+
+    def __init__(self, path: Path, source: Source, expected: Iterable[str | None] = ()) -> None:
+        super().__init__(path, source, expected)
+        assert source.declared is not None
+        self._defaults, self.key = source.declared.defaults, source.declared.key or 0
+        self._events = DarwinCoreTable(path, source.events) if source.events else None
+        more = dict.fromkeys([*(self._events.names if self._events else ()), *self._defaults])
+        self.names = (*self.names, *(name for name in more if name and name not in self.names))
+
+    def read(self, columns: Iterable[str | int | None]) -> Cells:
+        positions = [self.position(column) for column in columns if column is not None]
+        cells = super().read([*positions, self.key if self._events else None])
+        texts = {position: cells[position].cells for position in positions}
+        if self._events:
+            shared = [position for position in texts if self.names[position] in set(self._events.names) - {""}]
+            lineage = _LINEAGE if set(_LINEAGE) <= set(self._events.names) else ()
+            events = self._events.read([self._events.key, *lineage, *(self.names[position] for position in shared)])
+            parents = _parent_rows(events) if lineage else None
+            rows = self._event_rows(cells[self.key], events[self._events.key])
+            for position in shared:
+                values = np.array([*events[self.names[position]].texts(), ""], object)
+                if parents is not None:
+                    values = _inherited(values, parents)
+                texts[position] = texts[position].filled(iter(values[rows]))
+        for position in texts:
+            if default := self._defaults.get(self.names[position]):
+                texts[position] = texts[position].filled(repeat(default))
+        return self._cells(texts, cells.lines, cells.remarks)
+
+    def _event_rows(self, keys: Column, event_keys: Column) -> Integers:
+        row_of = {key: row for row, key in enumerate(event_keys.cells)}
+        if len(row_of) < len(event_keys):
+            raise InputError(
+                f"{self.label}: several events share an id, so the records cannot be placed. "
+                "Unpack the archive, and give a table with coordinates on every row."
+            )
+        return np.fromiter((row_of.get(key, -1) for key in keys.cells), np.intp)
+
+
+def _parent_rows(events: Cells) -> np.ndarray:
+    """Row -1, which is added at the end, stands for no event."""
+    ids, parents = (events[name].texts() for name in _LINEAGE)
+    row_of = {key: row for row, key in enumerate(ids) if key}
+    return np.array([*(row_of.get(key, -1) for key in parents), -1])
+
+
+def _inherited(values: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """Each round looks twice as far up, so that events that are their own ancestors cannot keep it going."""
+    for _ in range(len(parents).bit_length()):
+        if (parents < 0).all():
+            break
+        values, parents = np.where(values == "", values[parents], values), parents[parents]
+    return values

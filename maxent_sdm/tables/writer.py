@@ -59,7 +59,7 @@ CodedTexts = tuple[Sequence[str], Integers]
 
 def write_columns(path: Path, columns: Mapping[str, Floats | Integers | CodedTexts]) -> None:
     """Write a table that may have millions of rows. Numbers keep the decimals that coordinates need."""
-    arrays = [_spread(*column) if isinstance(column, tuple) else column for column in columns.values()]
+    arrays: list[np.ndarray] = [_spread(*each) if isinstance(each, tuple) else each for each in columns.values()]
     with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as stream:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(map(as_text, columns))

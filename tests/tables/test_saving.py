@@ -12,12 +12,11 @@ from hypothesis import strategies as st
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.coordinates import find_coordinates, read_points
-from maxent_sdm.tables import quotes, source
-from maxent_sdm.tables import rows as records
-from maxent_sdm.tables.long_csv import joined, number_letters, text_letters
-from maxent_sdm.tables.numbers import TEXT, read_number, read_plain_numbers
+from maxent_sdm.tables import source
+from maxent_sdm.tables.numbers import COMMA_OR_GROUP, POINT_OR_GROUP, TEXT, read_number
+from maxent_sdm.tables.rows import Dialect, split_rows
 from maxent_sdm.tables.table import open_table
-from maxent_sdm.tables.tokenizer import Dialect, blocks
+from maxent_sdm.tables.writer import write_columns
 from tests.support.tables import prepared, save, zipped
 
 quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -75,7 +74,7 @@ def saved(rows, way):
 @given(st.lists(ROW, min_size=1, max_size=12), WAYS)
 def test_the_way_of_saving_changes_nothing(tmp_path_factory, rows, way):
     path = save(tmp_path_factory.getbasetemp() / "saved.csv", saved(rows, way))
-    with mock.patch.object(records, "PIECE_BYTES", way["piece"]), mock.patch.object(source, "_LARGE_BYTES", 300):
+    with mock.patch.object(source, "PIECE_BYTES", way["piece"]):
         table = open_table(path)
         cells = table.read(way["order"])
     points = read_points(cells, find_coordinates(table, None, None))
@@ -86,28 +85,23 @@ def test_the_way_of_saving_changes_nothing(tmp_path_factory, rows, way):
 
 @quick
 @given(st.lists(st.lists(NOTES, min_size=2, max_size=4), min_size=1, max_size=6), st.integers(1, 40))
-def test_splitting_agrees_with_the_csv_module_whichever_way_quotes_are_paired(rows, piece):
+def test_rows_are_split_as_they_were_written_however_the_text_is_cut(rows, piece):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
-    content = text.getvalue().encode()
-
-    def split():
-        pieces = [content[start : start + piece] for start in range(0, len(content), piece)]
-        found = [block.row(index) for block in blocks(pieces, Dialect(b","), "t") for index in range(len(block))]
-        return [[cell.decode() for cell in row] for row in found if row != [b""]]
-
-    assert split() == rows
-    with mock.patch.object(quotes, "paired_in_order", return_value=None):
-        assert split() == rows
+    content = text.getvalue()
+    pieces = [content[start : start + piece] for start in range(0, len(content), piece)]
+    assert [row for block in split_rows(pieces, Dialect(","), "t") for row in block.rows if row != [""]] == rows
 
 
 @quick
 @given(st.lists(st.text("0123456789012345.,-+ e", max_size=9) | st.floats().map(repr), min_size=1, max_size=20))
-def test_the_quick_number_reader_agrees_with_the_general_one(cells):
-    values, forms = read_plain_numbers(np.array([cell.encode() for cell in cells], "S"))
-    for cell, value, form in zip(cells, values, forms, strict=True):
-        if form != TEXT:
-            np.testing.assert_equal((value, form), read_number(cell), cell)
+def test_a_column_reads_its_numbers_as_each_cell_is_read_alone(tmp_path_factory, cells):
+    text = "lon\tlat\n" + "".join(f"1\t{cell}\n" for cell in cells)
+    column = open_table(save(tmp_path_factory.getbasetemp() / "cells.csv", text)).read([1])[1]
+    values, forms = np.array([read_number(cell) for cell in cells]).T
+    np.testing.assert_equal(column.has_text, forms == TEXT)
+    if not np.isin(forms, (POINT_OR_GROUP, COMMA_OR_GROUP)).any():
+        np.testing.assert_equal(column.loose_numbers(), values)
 
 
 @quick
@@ -119,10 +113,12 @@ def test_numbers_are_read_to_the_last_bit(tmp_path_factory, values):
 
 @quick
 @given(st.lists(st.tuples(st.floats(-1e11, 1e11) | st.floats(-180, 180), NOTES), min_size=1, max_size=9))
-def test_long_tables_are_written_as_the_csv_module_reads_them(rows):
+def test_long_tables_are_written_as_the_csv_module_reads_them(tmp_path_factory, rows):
     numbers, texts = np.array([np.nan, *(row[0] for row in rows)]), ["", *("a" + row[1] for row in rows)]
-    content = joined([number_letters(np.arange(len(texts))), number_letters(numbers), text_letters(texts)])
-    counters, written, read = zip(*csv.reader(io.StringIO(content.decode())), strict=True)
+    path, counter = tmp_path_factory.getbasetemp() / "long.csv", np.arange(len(texts))
+    write_columns(path, {"row": counter, "number": numbers, "text": (texts, counter)})
+    _, *lines = csv.reader(io.StringIO(path.read_text("utf-8")))
+    counters, written, read = zip(*lines, strict=True)
     assert (list(read), list(counters)) == (texts, [str(number) for number in range(len(texts))])
     assert written[0] == ""
     assert [float(cell) for cell in written[1:]] == pytest.approx(numbers[1:], abs=1e-6, rel=1e-9)
