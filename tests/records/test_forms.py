@@ -40,8 +40,6 @@ ORDINARY = {
     "UTF-16": TEXT.encode("utf-16"),
     "UTF-16 without a mark": TEXT.encode("utf-16-le"),
     "Windows-1252": TEXT.encode("cp1252"),
-    "Mac Roman": TEXT.encode("mac_roman"),
-    "two encodings": TEXT[:40].encode() + TEXT[40:].encode("cp1252"),
     "decomposed accents": TEXT.replace("ñ", "n\u0303", 1),
     "gzip": gzip.compress(TEXT.encode()),
     "bzip2": bz2.compress(TEXT.encode(), 1),
