@@ -1,7 +1,6 @@
 """The scikit-learn face: an estimator, and a spatial splitter to use as its `cv`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,23 +14,72 @@ from maxent_sdm.data.arrays import Floats, Integers, Values
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.evaluation import concerns, metrics
+from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.analysis import AnalysisOptions, fitter_for
+from maxent_sdm.evaluation.concerns import Evidence, warn_of_concerns, with_advice
 from maxent_sdm.evaluation.folds import spatial_partition
-from maxent_sdm.evaluation.procedure import Procedure
 from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort, with_effort
-from maxent_sdm.notices import warn
-from maxent_sdm.settings.combinations import changed_options, checked
+from maxent_sdm.settings.choices import OWN_REFERENCE, parse_features
 from maxent_sdm.settings.settings import Settings
+
+# The concerns that apply to a bare table, with advice in terms of the estimator's parameters.
+_CONCERNS = with_advice(
+    {
+        "not-converged": "Raise regularization, or use fewer feature classes.",
+        "zero-effort": "Check that the effort covers every row where the species was recorded.",
+        "unsurveyed-peak": "Leave those rows out, or use bias='approx-factor'.",
+        "heavy-records": "Use bias='factor', or a smoother effort.",
+    }
+)
 
 
 class MaxentEstimator(ClassifierMixin, BaseEstimator):
-    """Maxent on a table whose rows are presences (y = 1) and background points (y = 0).
+    """Fit Maxent to a table whose rows are presences (y = 1) and background points (y = 0).
 
-    The parameters are the options of `sdm fit`. `categorical` holds column names or positions; classes are numeric
-    codes. `score` is the AUC. `predict_proba` gives cloglog suitability, which is not a calibrated probability, and
-    `predict` applies the max-sss threshold.
+    It gives the model that `sdm fit` gives for the same rows. `score` is the AUC. `predict_proba` gives cloglog
+    suitability, which is not a calibrated probability, and `predict` applies the max-sss threshold.
+
+    Parameters
+    ----------
+    features
+        The feature classes, as names ("linear,hinge") or initials ("lqh"). "auto" chooses them by the number of
+        presences, as Java Maxent does.
+    regularization
+        A multiplier on Maxent's penalties. Higher values give smoother models.
+    penalty_constant
+        One constant that replaces Maxent's penalties for all the feature classes.
+    bias
+        The correction for where people looked: "none", "debias", "factor" or "approx-factor". "debias" and "factor"
+        need `effort` or `target_group` in `fit`, and "approx-factor" needs `target_group`.
+    categorical
+        The names or positions of the columns that hold classes, as numeric codes.
+    ensemble
+        Average several unlike models. This is a fixed recipe, so it takes no `features` or `penalty_constant`.
+    seed
+        Decides the ensemble's random features.
+
+    Attributes
+    ----------
+    gain_
+        The regularised training gain.
+    converged_
+        Whether the fit reached its optimum.
+
+    Examples
+    --------
+    A simulated species that lives at about 20 °C, in a region of 0 to 30 °C:
+
+    >>> import numpy as np
+    >>> from maxent_sdm import MaxentEstimator
+    >>> temperature = np.concatenate([np.linspace(18, 22, 40), np.linspace(0, 30, 500)])
+    >>> present = np.arange(540) < 40
+    >>> estimator = MaxentEstimator(features="lq").fit(temperature[:, None], present)
+    >>> estimator.predict([[5.0], [20.0]])
+    array([False,  True])
+    >>> round(estimator.score(temperature[:, None], present), 1)
+    0.9
     """
 
     def __init__(
@@ -54,7 +102,19 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         self.seed = seed
 
     def fit(self, X: Any, y: ArrayLike, effort: ArrayLike | None = None, target_group: Any = None) -> Self:
-        """`effort` has a value per row of X. `target_group` has the columns of X, and a row per surveyed site."""
+        """Fit the model, and return the estimator.
+
+        Parameters
+        ----------
+        X
+            A data frame or array with a column per variable, and no missing values.
+        y
+            1 for a presence and 0 for a background point.
+        effort
+            The sampling effort at each row of X, in any unit.
+        target_group
+            A table with the columns of X, and a row for each site where similar species were recorded.
+        """
         table, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -64,33 +124,38 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
                 f"Only binary classification is supported: y must mark presences and background, but has {found}."
             )
         variables = self._variables()
-        settings = self._settings(variables, effort is not None, target_group is not None)
+        options = self._options(variables)
+        _require_inputs_of(options.recipe.bias, effort is not None, target_group is not None)
+        reference = OWN_REFERENCE[options.recipe.bias]
         sites, present = _sites(self._columns(table), _checked_effort(effort, len(table))), labels == self.classes_[1]
         group = None if target_group is None else _sites(self._values(target_group))
         data = TrainingData(variables, sites.take(present), sites.take(~present), group)
-        if settings.estimates_effort:
-            data = with_effort(data, estimate_effort(data, Recipe.from_settings(settings)))
-        outcome = Procedure(settings, settings.seed).run(data)
-        model = outcome.model
-        assert model.summary is not None
-        if not model.summary.converged:
-            warn("The fit stopped short of the optimum. Raise regularization, or use fewer feature classes.")
-        if settings.uses_effort:
-            concerns.warn_of_unsurveyed_records(data.presences)
-            if fault := concerns.unsurveyed_peak(model, data.background):
-                warn(f"{fault} Leave those rows out, or use bias='approx-factor'.")
-            if fault := concerns.heavy_records(data, outcome.recipe, located=False):
-                warn(f"{fault} Use bias='factor', or a smoother effort.")
-        self._model = describe(model, data, "", settings.reference).model
-        self.gain_, self.converged_ = model.summary.gain, model.summary.converged
+        if reference == "effort" and effort is None:
+            data = with_effort(data, estimate_effort(data, options.recipe))
+        fit = fitter_for(options, options.seed).fit(data)
+        warn_of_concerns(Evidence(fit, data, located=False), concerns=_CONCERNS)
+        self._model = describe(fit.model, data, "", reference).model
+        assert fit.model.summary is not None
+        self.gain_, self.converged_ = fit.model.summary.gain, fit.model.summary.converged
         return self
 
     def predict_suitability(self, X: Any, scale: str = "cloglog", *, clamp: bool = True) -> Floats:
-        """On the cloglog, logistic, raw or cumulative scale."""
+        """Predict each row's suitability.
+
+        Parameters
+        ----------
+        X
+            The variables. A data frame's columns are matched by name.
+        scale
+            "cloglog", "logistic", "raw" or "cumulative".
+        clamp
+            Treat values beyond the training range as if they were at its ends.
+        """
         check_is_fitted(self)
         return self._model.predict(self._values(X), scale, clamp)
 
     def predict_proba(self, X: Any) -> Floats:
+        """Two columns: 1 minus the cloglog suitability, and the suitability."""
         suitability = self.predict_suitability(X)
         return np.column_stack([1 - suitability, suitability])
 
@@ -100,6 +165,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         return self._model.exponent(self._values(X)) - self._model.thresholds["max-sss"]
 
     def predict(self, X: Any) -> np.ndarray:
+        """The presences' label for rows above the max-sss threshold, and the background's for the others."""
         in_range = self.decision_function(X) > 0
         return self.classes_[in_range.astype(int)]
 
@@ -134,23 +200,51 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
                 raise unknown_name("column", str(key), names, "X")
         return tuple(Variable(name, name in {known[key] for key in wanted}) for name in names)
 
-    def _settings(self, variables: Sequence[Variable], has_effort: bool, has_group: bool) -> Settings:
-        options = self.get_params() | {"categorical": [each.name for each in variables if each.categorical]}
-        settings = Settings(occurrences="X", background="X", **options)
-        settings = checked(settings, changed_options(settings))
-        settings = replace(settings, bias_column="effort" if has_effort else None)
-        if has_group != settings.uses_target_group or (has_effort and not settings.uses_effort):
-            needs = {"none": "neither effort nor target_group", "approx-factor": "target_group, and no effort"}
-            raise InputError(
-                f"With bias={self.bias!r}, fit takes {needs.get(self.bias, 'either effort or target_group')}."
-            )
-        return settings
+    def _options(self, variables: Sequence[Variable]) -> AnalysisOptions:
+        """The parameters, checked as the options of `sdm fit` are."""
+        given = {name: _check(name, value) for name, value in self.get_params().items() if name != "categorical"}
+        recipe = Recipe(
+            features=parse_features(given["features"]),
+            regularization=given["regularization"],
+            penalty_constant=given["penalty_constant"],
+            bias=given["bias"] or "none",
+        )
+        if recipe.features == ("indicator",) and not any(variable.categorical for variable in variables):
+            raise InputError("features='indicator' applies only to classes. Name them in categorical, or add features.")
+        if given["ensemble"] and (recipe.features is not None or recipe.penalty_constant is not None):
+            raise InputError("features or penalty_constant has no effect with ensemble=True, which is a fixed recipe.")
+        if recipe.penalty_constant is not None and recipe.regularization != 1:
+            raise InputError("regularization has no effect with penalty_constant, which replaces Maxent's penalties.")
+        return AnalysisOptions(recipe=recipe, ensemble=given["ensemble"], seed=given["seed"])
 
 
 class SpatialFolds(BaseCrossValidator):
-    """The spatial blocks of `sdm fit`, balanced by the presences (y = 1), as a scikit-learn `cv`.
+    """Split rows into the spatial blocks of `sdm fit`, balanced by the presences (y = 1), as a scikit-learn `cv`.
 
-    `coordinates` has a row of x and y for each row of X: longitude and latitude, or metres if not `geographic`.
+    Parameters
+    ----------
+    coordinates
+        An x and a y for each row of X.
+    folds
+        The number of folds.
+    block_size
+        The side of a block in kilometres. By default, the largest that gives enough blocks and balances the folds.
+    geographic
+        True for longitude and latitude, and False for metres.
+    seed
+        Decides where the blocks' edges fall, and how the blocks are dealt to the folds.
+
+    Examples
+    --------
+    Thirty presences and 270 background points, at simulated places:
+
+    >>> import numpy as np
+    >>> from maxent_sdm import SpatialFolds
+    >>> coordinates = np.random.default_rng(0).uniform(0, 20, (300, 2))
+    >>> present = np.arange(300) < 30
+    >>> folds = SpatialFolds(coordinates, folds=3)
+    >>> [int(present[held_out].sum()) for _, held_out in folds.split(coordinates, present)]
+    [10, 10, 10]
     """
 
     def __init__(
@@ -172,7 +266,8 @@ class SpatialFolds(BaseCrossValidator):
         return self.folds
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Integers, Integers]]:
-        settings = Settings(occurrences="X", folds=self.folds, block_size=self.block_size, seed=self.seed)
+        """Yield the positions of each fold's training rows and held-out rows. Without `y`, all rows are balanced."""
+        folds, block_km, seed = (_check(name, getattr(self, name)) for name in ("folds", "block_size", "seed"))
         points = np.asarray(self.coordinates, float)
         if points.shape != (len(X), 2) or not np.isfinite(points).all():
             raise InputError(
@@ -183,12 +278,27 @@ class SpatialFolds(BaseCrossValidator):
         sites = Sites(points[:, 0], points[:, 1], {})
         presences = sites if y is None else sites.take(np.asarray(y).ravel() == np.unique(y)[-1])
         geometry = Geometry(None if self.geographic else 0.001)
-        partition = spatial_partition(presences, geometry, settings.folds, settings.seed, settings.block_size)
+        partition = spatial_partition(presences, geometry, folds, seed, block_km)
         if len(partition.names) < self.folds:
             raise InputError(f"The presences fill only {len(partition.names)} blocks. Lower folds or block_size.")
         fold_of = partition.fold_of(sites)
         for number in range(self.folds):
             yield np.flatnonzero(fold_of != number), np.flatnonzero(fold_of == number)
+
+
+def _require_inputs_of(bias: str, has_effort: bool, has_group: bool) -> None:
+    """The bias method must get what it needs, and nothing that it would ignore."""
+    fits, wanted = {
+        "uniform": (not has_effort and not has_group, "neither effort nor target_group"),
+        "effort": (has_effort != has_group, "either effort or target_group"),
+        "target-group": (has_group and not has_effort, "target_group, and no effort"),
+    }[OWN_REFERENCE[bias]]
+    if not fits:
+        raise InputError(f"With bias={bias!r}, fit takes {wanted}.")
+
+
+def _check(name: str, value: Any) -> Any:
+    return getattr(Settings(occurrences="X", **{name: value}), name)
 
 
 def _sites(values: Values, effort: Floats | None = None) -> Sites:

@@ -86,6 +86,10 @@ def test_known_effort_is_split_with_the_rows(sites):
         ({"bias": "debias"}, {"effort": -np.ones(480)}, "0 or more"),
         ({"categorical": ["sol"]}, {}, "soil"),
         ({"regularization": 0}, {}, "above 0"),
+        ({"bias": "approx-factor"}, {}, "target_group, and no effort"),
+        ({"ensemble": True, "features": "lq"}, {}, "no effect with ensemble"),
+        ({"penalty_constant": 1, "regularization": 2}, {}, "no effect with penalty_constant"),
+        ({"features": "indicator"}, {}, "only to classes"),
     ],
 )
 def test_bad_calls_are_explained(sites, parameters, given, named):

@@ -54,7 +54,7 @@ def _test(metric: str, first: Floats, second: Floats, test_to_train: float = 0.0
     both = np.isfinite(first) & np.isfinite(second)
     means = [float(values[both].mean()) if both.any() else np.nan for values in (first, second)]
     test = paired_t_test(second[both] - first[both], test_to_train)
-    return {"metric": metric, **test, "mean_a": means[0], "mean_b": means[1], "pairs": int(both.sum())}
+    return {"metric": metric, **test._asdict(), "mean_a": means[0], "mean_b": means[1], "pairs": int(both.sum())}
 
 
 def _paired(

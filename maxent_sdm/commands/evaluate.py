@@ -76,7 +76,7 @@ def evaluate(
         ]
         warn_of_dependent_sites(observed, survey, coordinates)
         _warn_of_gaps(results, observed.values(), table.label)
-    rows = [{"species": result.model.species, **result.scores} for result in results]
+    rows = [{"species": result.model.species, **result.scores._asdict()} for result in results]
     if report is not None:
         from maxent_sdm.report.survey import write_survey_report
 
@@ -140,7 +140,7 @@ def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed],
         notices.warn(f"The absences of {label} are not used, because --background stands in for them.")
     gaps: dict[tuple[str, str], list[str]] = {}
     for result in results:
-        empty = [name for name, value in result.scores.items() if value is None or math.isnan(value)]
+        empty = [name for name, value in result.scores._asdict().items() if math.isnan(value)]
         if empty:
             gaps.setdefault((", ".join(empty), _why_undefined(result, empty)), []).append(result.model.species)
     for (figures, why), species in gaps.items():

@@ -1,20 +1,18 @@
 """`sdm selection-bias`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from maxent_sdm.commands.fit.run import check_selection, run_record, set_aside
 from maxent_sdm.commands.fit.species import announce
 from maxent_sdm.commands.workers import open_workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.analysis import species_seed
+from maxent_sdm.evaluation.analysis import AnalysisOptions
 from maxent_sdm.evaluation.selection_bias import FEWEST_RECORDS, SelectionBias, measure_selection_bias
 from maxent_sdm.notices import collected, note, warn, warnings_in
-from maxent_sdm.progress import tracked
+from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder
@@ -53,7 +51,7 @@ def run_selection_bias(
             announce(result)
         failed = [name for name, result in left_out.items() if result.summary["status"] == "failed"]
         species = [each for each in study.species if each.name not in left_out]
-        measure = partial(_measure, settings, repeats, spread=workers.spread)
+        measure = partial(_measure, AnalysisOptions.from_settings(settings), repeats, spread=workers.spread)
         measured = {each.name: measure(each) for each in tracked(species, "Measuring", len(species))}
         results = {name: result for name, result in measured.items() if result is not None}
         if not results:
@@ -81,11 +79,9 @@ def run_selection_bias(
     )
 
 
-def _measure(
-    settings: Settings, repeats: int, species: SpeciesData, spread: Callable[..., Any]
-) -> SelectionBias | None:
+def _measure(options: AnalysisOptions, repeats: int, species: SpeciesData, spread: Spread) -> SelectionBias | None:
     try:
-        return measure_selection_bias(species.data, settings, repeats, species_seed(settings, species.name), spread)
+        return measure_selection_bias(species.data, options, repeats, options.seed_of(species.name), spread)
     except InputError as error:
-        warn(f"{species.name} failed: {error}")
+        warn(f"{species.name} failed: {error}", "failed", species.name)
         return None

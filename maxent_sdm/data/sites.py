@@ -1,5 +1,6 @@
 """Places with their variables, and the sets of them that one fit needs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -101,7 +102,13 @@ class TrainingData:
     def names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
 
-    def using(self, names: "tuple[str, ...] | list[str]") -> "TrainingData":
+    @property
+    def site_sets(self) -> dict[str, Sites]:
+        """Every set of sites by its field's name. A fold holds out its part of each."""
+        named = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return {name: sites for name, sites in named if isinstance(sites, Sites)}
+
+    def using(self, names: Collection[str]) -> "TrainingData":
         return replace(self, variables=tuple(variable for variable in self.variables if variable.name in names))
 
     def with_presences(self, presences: Sites) -> "TrainingData":

@@ -1,7 +1,9 @@
-"""What each variable does in one fitted model: its effect, its importance and its response curve."""
+"""What each variable does in a fitted model: its effect, its importance, its response curve and its jackknife."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -9,9 +11,19 @@ from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.cross_validation import ScoredFold, Validation
+from maxent_sdm.evaluation.folds import Folds
 from maxent_sdm.evaluation.scoring import Reference
+from maxent_sdm.fitting.fitter import Fit
 from maxent_sdm.model.model import Model
+from maxent_sdm.progress import Spread
 from maxent_sdm.settings.choices import OWN_REFERENCE
+
+Score = TypeVar("Score")
+
+_SHUFFLES = 5
+_MOST_SITES = 20_000
+_STEPS = 101
 
 
 def typical_value(variable: Variable, presences: Sites) -> float:
@@ -51,15 +63,17 @@ def effect_sizes(model: Model, data: TrainingData) -> dict[str, float]:
     }
 
 
-_SHUFFLES = 5
-_MOST_SITES = 20_000
+class Importance(NamedTuple):
+    """A row of importance.csv."""
+
+    variable: str
+    permutation_importance: float
+    auc_drop: float
 
 
-def permutation_importance(model: Model, data: TrainingData, reference_kind: str, seed: int) -> list[Row]:
-    """A row for each of the data's variables, most important first; the percentages add up to 100."""
-    reference, random = Reference.of(data, reference_kind), generator(seed, "importance")
-    if not reference.weights.any():
-        reference = Reference.of(data, "uniform")
+def permutation_importance(model: Model, data: TrainingData, reference_kind: str, seed: int) -> list[Importance]:
+    """The training AUC lost by shuffling each of the data's variables, most important first."""
+    reference, random = Reference.to_draw_from(data, reference_kind), generator(seed, "importance")
     records, others = (
         random.permutation(each.canonical_order)[:_MOST_SITES] for each in (data.presences, reference.sites)
     )
@@ -76,14 +90,14 @@ def permutation_importance(model: Model, data: TrainingData, reference_kind: str
         name: whole - float(np.mean([auc(name) for _ in range(shuffles)])) if name in used else 0.0
         for name in data.names
     }
-    total = sum(max(drop, 0) for drop in drops.values()) or 1.0
-    return [
-        {"variable": name, "permutation_importance": 100 * max(drops[name], 0) / total, "auc_drop": drops[name]}
-        for name in sorted(drops, key=lambda name: -drops[name])
-    ]
+    shares = percentages(drops)
+    return [Importance(name, shares[name], drops[name]) for name in sorted(drops, key=lambda name: -drops[name])]
 
 
-_STEPS = 101
+def percentages(amounts: Mapping[str, float]) -> dict[str, float]:
+    """Each amount's share of their sum. A negative amount counts as zero."""
+    total = sum(max(amount, 0) for amount in amounts.values()) or 1.0
+    return {name: 100 * max(amount, 0) / total for name, amount in amounts.items()}
 
 
 def response_curves(model: Model, data: TrainingData, fold_models: Sequence[Model] = ()) -> list[Row]:
@@ -103,3 +117,52 @@ def response_curves(model: Model, data: TrainingData, fold_models: Sequence[Mode
             points = {name: curve.item(position) for name, curve in curves.items()}
             rows.append({"variable": variable.name, "value": step, "class": label, **points})
     return rows
+
+
+def jackknife(
+    names: Sequence[str], score: Callable[[list[str]], Score], spread: Spread = map, among: Sequence[str] | None = None
+) -> dict[str, tuple[Score, Score]]:
+    """For each variable, the score of a model without it, and of one with it alone.
+
+    `score` fits and scores a model of the variables that it is given, which may be none. "Without" starts from the
+    variables `among`, which are `names` unless given.
+    """
+    both = partial(_without_and_only, score, names if among is None else among)
+    return dict(zip(names, spread(both, names), strict=True))
+
+
+def _without_and_only(score: Callable[[list[str]], Score], among: Sequence[str], name: str) -> tuple[Score, Score]:
+    return score([other for other in among if other != name]), score([name])
+
+
+def jackknife_table(fit: Fit, validation: Validation | None, spread: Spread = map) -> list[Row]:
+    """The rows of jackknife.csv. Each fold's scores start from that fold's own variables and settings."""
+    names = fit.data.names
+    gains = jackknife(names, partial(_training_gain, fit), spread)
+    rows: list[Row] = [
+        {"variable": name, "gain_without": without, "gain_only": only} for name, (without, only) in gains.items()
+    ]
+    if validation is not None and validation.scored:
+        by_fold = list(spread(partial(_held_out_jackknife, validation.folds, names), validation.scored))
+        for row, means in zip(rows, np.mean(by_fold, axis=0).tolist(), strict=True):
+            (auc_without, gain_without), (auc_only, gain_only) = means
+            row |= {"cv_auc_without": auc_without, "cv_auc_only": auc_only}
+            row |= {"cv_gain_without": gain_without, "cv_gain_only": gain_only}
+    return rows
+
+
+def _training_gain(fit: Fit, names: list[str]) -> float:
+    summary = fit.refit(fit.data.using(names)).summary if names else None
+    return summary.gain if summary else 0.0
+
+
+def _held_out_jackknife(folds: Folds, names: Sequence[str], result: ScoredFold) -> Floats:
+    fold = folds.fold(result.number)
+
+    def auc_and_gain(chosen: list[str]) -> tuple[float, float]:
+        if not chosen:
+            return 0.5, 0.0  # a model without variables is flat
+        model = result.fixed.fit(fold.train.using(chosen)).model
+        return fold.auc(model), fold.gain(model)
+
+    return np.array(list(jackknife(names, auc_and_gain, among=result.model.names).values()))

@@ -1,9 +1,10 @@
 """Dividing sites among folds, and each fold's training and held-out data."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,17 +16,50 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort, with_effort
+from maxent_sdm.model.model import Model
 from maxent_sdm.settings.settings import Settings
 
 _BLOCKS_PER_FOLD = 3
 _PLACES_PER_BLOCK = 3
 _LEAST_FAIR_SHARE = 0.7
 _KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
+_FEWEST_FOR_CHOOSING = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoldOptions:
+    """How folds are drawn, and what is worked out again inside each."""
+
+    method: str = "spatial"
+    """spatial, random or none. With none, selection and tuning still use spatial folds."""
+    count: int = 5
+    block_km: float | None = None
+    column: str | None = None
+    """The name of the user's column of folds."""
+    seed: int = 0
+    reference: str = "uniform"
+    """What presences are scored against."""
+    buffer_km: float | None = None
+    effort_recipe: Recipe | None = None
+    """Given when the effort is estimated from the target group."""
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "FoldOptions":
+        return cls(
+            method=settings.cv,
+            count=settings.folds,
+            block_km=settings.block_size,
+            column=settings.fold_column,
+            seed=settings.seed,
+            reference=settings.reference,
+            buffer_km=settings.buffer,
+            effort_recipe=Recipe.from_settings(settings) if settings.estimates_effort else None,
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Every fold holds a presence, so there may be fewer folds than were asked for."""
+    """A rule that gives any site its fold. Every fold holds a presence, so there may be fewer than were asked for."""
 
     names: tuple[str, ...]
     fold_of: Callable[[Sites], Integers]
@@ -118,77 +152,87 @@ def _look_up(known: Hashes, dealt: Integers, blocks: Hashes, folds: int, seed: i
     return np.where(known[position] == blocks, dealt[position], (scramble(blocks, seed) % np.uint64(folds)).astype(int))
 
 
-def partition_for(data: TrainingData, settings: Settings) -> Partition:
-    spatial = settings.cv != "random"
+def partition_for(data: TrainingData, options: FoldOptions) -> Partition:
+    spatial = options.method != "random"
     if data.presences.fold is not None and len(np.unique(data.presences.fold)) > 1:
-        return user_partition(data, spatial, settings.seed)
+        return user_partition(data, spatial, options.seed)
     if spatial:
-        return spatial_partition(data.presences, data.geometry, settings.folds, settings.seed, settings.block_size)
-    return random_partition(data.presences, settings.folds, settings.seed)
+        return spatial_partition(data.presences, data.geometry, options.count, options.seed, options.block_km)
+    return random_partition(data.presences, options.count, options.seed)
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
+    """The data that trains a model, and the held-out data that scores it."""
+
     train: TrainingData
-    test: Sites
+    test: TrainingData
     reference: Reference
     borrowed_reference: bool = False
     """The fold has no reference site of its own, so those of all the folds stand in."""
 
+    def auc(self, model: Model) -> float:
+        return self.reference.auc(model, self.test.presences)
+
+    def gain(self, model: Model) -> float:
+        return self.reference.gain(model, self.test.presences)
+
     @property
     def signature(self) -> list[float]:
         """Two numbers that agree between runs only if they held out the same records against the same reference."""
-        weighted = ((self.test, np.ones(len(self.test))), (self.reference.sites, self.reference.weights))
+        presences = self.test.presences
+        weighted = ((presences, np.ones(len(presences))), (self.reference.sites, self.reference.weights))
         return [float(weights @ (scramble(sites.places) / 2**64) / weights.sum()) for sites, weights in weighted]
 
 
 @dataclass(frozen=True, eq=False)
-class Splits:
+class Folds:
     """A species' sites with their folds. A fold's data is built on demand, so only one is in memory at a time."""
 
     data: TrainingData
+    options: FoldOptions
     names: tuple[str, ...]
-    of_presences: Integers
-    of_background: Integers
-    of_target_group: Integers | None
+    block_km: float | None
+    numbers: Mapping[str, Integers]
+    """For each of the data's `site_sets`, every site's fold as a position in `names`."""
 
     @classmethod
-    def of(cls, data: TrainingData, partition: Partition) -> "Splits":
-        fold_of, group = partition.fold_of, data.target_group
-        of_group = None if group is None else fold_of(group)
-        return cls(data, partition.names, fold_of(data.presences), fold_of(data.background), of_group)
+    def of(cls, data: TrainingData, options: FoldOptions, partition: Partition | None = None) -> "Folds":
+        """Without a partition, the options decide it."""
+        partition = partition or partition_for(data, options)
+        numbers = {name: partition.fold_of(sites) for name, sites in data.site_sets.items()}
+        return cls(data, options, partition.names, partition.block_km, numbers)
 
-    def inner_fold(self, number: int, reference: str) -> Fold:
-        """A fold of data that already has its buffer and effort."""
-        return self._fold(self.part(number, held_out=False), self.part(number, held_out=True), self.data, reference)
+    def __len__(self) -> int:
+        return len(self.names)
 
-    def fold(self, number: int, settings: Settings) -> Fold:
+    def fold(self, number: int) -> Fold:
         """A fold whose buffer and effort estimate come from its training records alone."""
         train, test, whole = self.part(number, held_out=False), self.part(number, held_out=True), self.data
-        if settings.buffer is not None:
-            train = _within_buffer(train, settings.buffer)
+        if self.options.buffer_km is not None:
+            train = _within_buffer(train, self.options.buffer_km)
         if not len(train.background):
             raise InputError("no background point is left outside the fold")
-        if settings.estimates_effort:
-            effort = estimate_effort(train, Recipe.from_settings(settings))
+        if self.options.effort_recipe is not None:
+            effort = estimate_effort(train, self.options.effort_recipe)
             train, test, whole = (with_effort(each, effort) for each in (train, test, whole))
-        return self._fold(train, test, whole, settings.reference)
+        return self._with_reference(train, test, whole)
 
-    @staticmethod
-    def _fold(train: TrainingData, test: TrainingData, whole: TrainingData, kind: str) -> Fold:
-        reference = Reference.of(test, kind)
-        if np.count_nonzero(reference.weights) >= 2:
-            return Fold(train, test.presences, reference)
-        return Fold(train, test.presences, Reference.of(whole, kind), borrowed_reference=True)
+    def inner_fold(self, number: int) -> Fold:
+        """A fold of data that already has its buffer and effort."""
+        return self._with_reference(self.part(number, held_out=False), self.part(number, held_out=True), self.data)
 
     def part(self, number: int, *, held_out: bool) -> TrainingData:
-        data, group = self.data, self.data.target_group
-        return replace(
-            data,
-            presences=data.presences.take((self.of_presences == number) == held_out),
-            background=data.background.take((self.of_background == number) == held_out),
-            target_group=None if group is None else group.take(np.asarray(self.of_target_group == number) == held_out),
-        )
+        parts: dict[str, Any] = {
+            name: sites.take((self.numbers[name] == number) == held_out) for name, sites in self.data.site_sets.items()
+        }
+        return replace(self.data, **parts)
+
+    def _with_reference(self, train: TrainingData, test: TrainingData, whole: TrainingData) -> Fold:
+        reference = Reference.of(test, self.options.reference)
+        if np.count_nonzero(reference.weights) >= 2:
+            return Fold(train, test, reference)
+        return Fold(train, test, Reference.of(whole, self.options.reference), borrowed_reference=True)
 
 
 def _within_buffer(data: TrainingData, km: float) -> TrainingData:
@@ -199,16 +243,17 @@ def _within_buffer(data: TrainingData, km: float) -> TrainingData:
     return replace(data, background=near(data.background), target_group=None if group is None else near(group))
 
 
-_FEWEST_FOR_CHOOSING = 6
-
-
-def inner_folds(data: TrainingData, settings: Settings) -> list[Fold]:
+def inner_folds(data: TrainingData, options: FoldOptions) -> list[Fold]:
     """Folds for choosing variables or settings; none when the records are too few to compare anything."""
     if len(np.unique(data.presences.places)) < _FEWEST_FOR_CHOOSING:
         return []
-    splits = Splits.of(data, partition_for(data, settings))
-    if len(splits.names) < 2:
+    folds = Folds.of(data, options)
+    if len(folds) < 2:
         return []
-    folds = (splits.inner_fold(number, settings.reference) for number in range(len(splits.names)))
-    usable = [fold for fold in folds if len(fold.train.background)]
+    usable = [fold for fold in map(folds.inner_fold, range(len(folds))) if len(fold.train.background)]
     return usable if len(usable) > 1 else []
+
+
+def bootstrap(sites: Sites, random: "np.random.Generator") -> Sites:
+    """A sample with replacement, which does not depend on the order of the records."""
+    return sites.take(sites.canonical_order[np.sort(random.integers(len(sites), size=len(sites)))])

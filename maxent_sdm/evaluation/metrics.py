@@ -5,10 +5,11 @@ A score that is undefined is NaN.
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row, Values
+from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.model.scales import log_weighted_sum
 
 _BOYCE_WINDOWS = 101
@@ -103,7 +104,13 @@ def correlations(values: Values, names: Sequence[str]) -> Floats:
     return matrix
 
 
-def paired_t_test(differences: Floats, test_to_train: float = 0.0) -> Row:
+class TTest(NamedTuple):
+    difference: float
+    t: float
+    p: float
+
+
+def paired_t_test(differences: Floats, test_to_train: float = 0.0) -> TTest:
     """The mean difference, t and two-sided p.
 
     When the differences come from overlapping training sets, `test_to_train` (n_test/n_train) widens the variance:
@@ -119,7 +126,7 @@ def paired_t_test(differences: Floats, test_to_train: float = 0.0) -> Row:
         t = 0.0 if abs(mean) < 1e-14 else math.nan
     else:
         t = mean / math.sqrt((1 / count + test_to_train) * variance) if count else math.nan
-    return {"difference": mean, "t": t, "p": float(2 * stdtr(count - 1, -abs(t)))}
+    return TTest(mean, t, float(2 * stdtr(count - 1, -abs(t))))
 
 
 def standard_errors(by_fold: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
@@ -13,6 +13,10 @@ from maxent_sdm.fitting.bias import SampleSpace
 from maxent_sdm.model.model import Model, Profile
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.settings.choices import OWN_REFERENCE
+
+# A threshold is a site's own exponent. This keeps that site in range when another machine rounds differently.
+_ROUNDING = 1e-9
+_THRESHOLD_SCALES = ("cloglog", "logistic", "raw", "cumulative")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,12 @@ class Reference:
             weights = weights * sites.effort
         return cls(sites, weights)
 
+    @classmethod
+    def to_draw_from(cls, data: TrainingData, kind: str) -> "Reference":
+        """Uniform when no site of that kind has any weight."""
+        reference = cls.of(data, kind)
+        return reference if reference.weights.any() else cls.of(data, "uniform")
+
     def gain(self, model: Model, presences: Sites) -> float:
         return metrics.gain(model.exponent(presences.values), model.exponent(self.sites.values), self.weights)
 
@@ -62,15 +72,26 @@ def find_thresholds(present: Floats, others: Floats, weights: Floats | None) -> 
     }
 
 
-# A threshold is a site's own exponent. This keeps that site in range when another machine rounds differently.
-_ROUNDING = 1e-9
+@dataclass(frozen=True, kw_only=True)
+class Threshold:
+    """A rule's threshold on each scale, and what it does to the training data. A row of thresholds.csv."""
+
+    rule: str
+    cloglog: float
+    logistic: float
+    raw: float
+    cumulative: float
+    omission: float
+    area_share: float
+    reference: str
 
 
 @dataclass(frozen=True, eq=False)
 class Description:
     model: Model
-    scores: Row
-    thresholds: list[Row]
+    train_auc: float
+    train_log_loss: float
+    thresholds: list[Threshold]
 
 
 def describe(model: Model, data: TrainingData, species: str, reference_kind: str) -> Description:
@@ -89,24 +110,18 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
         thresholds={rule: cut - _ROUNDING for rule, cut in thresholds.items()},
         profiles={each.name: Profile.of(seen.values[each.name], each.categorical) for each in model.variables},
     )
-    scores = {
-        "train_auc": metrics.auc(present, everywhere, uniform.weights),
-        "train_log_loss": -float(model.calibration.log_raw(present).mean()),
-    }
-    rows = [
-        {
-            "rule": rule,
-            **{
-                scale: float(model.calibration.to_scale(np.array([cut]), scale)[0])
-                for scale in ("cloglog", "logistic", "raw", "cumulative")
-            },
-            "omission": float(np.mean(present < cut)),
-            "area_share": float(uniform.weights @ (everywhere >= cut)) / len(everywhere),
-            "reference": "presences" if rule in ("mtp", "p10") else reference_kind,
-        }
+    table = [
+        Threshold(
+            rule=rule,
+            **{scale: float(model.calibration.to_scale(np.array([cut]), scale)[0]) for scale in _THRESHOLD_SCALES},
+            omission=float(np.mean(present < cut)),
+            area_share=float(uniform.weights @ (everywhere >= cut)) / len(everywhere),
+            reference="presences" if rule in ("mtp", "p10") else reference_kind,
+        )
         for rule, cut in thresholds.items()
     ]
-    return Description(model, scores, rows)
+    train_log_loss = -float(model.calibration.log_raw(present).mean())
+    return Description(model, metrics.auc(present, everywhere, uniform.weights), train_log_loss, table)
 
 
 def _calibrated(model: Model, uniform: Reference) -> tuple[Model, Floats]:

@@ -2,45 +2,107 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Row
-from maxent_sdm.data.sites import TrainingData
+from maxent_sdm.data.hashing import generator, scramble
+from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.effects import gain_losses
-from maxent_sdm.evaluation.folds import inner_folds
+from maxent_sdm.evaluation.folds import FoldOptions, bootstrap, inner_folds
 from maxent_sdm.evaluation.metrics import beats_flat_model, correlations, simplest_good_enough
-from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.fitter import Fit, Recipe, Wrapper
 from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.model.model import Model
-from maxent_sdm.notices import warn
+from maxent_sdm.notices import note, warn
 from maxent_sdm.settings.settings import Settings
 
-ELIMINATED = "among the weakest"
+ELIMINATION = "elimination"
 _SINGLY_FROM = 12
 _KEPT_PER_STEP = 0.75
+_FEWEST_TO_SPLIT = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectionOptions:
+    max_correlation: float | None = None
+    keep: int | str | None = None
+    """How many variables elimination leaves, or "auto" to choose that on held-out records."""
+    protocol: str = "same"
+    """Which records select, and which then fit: the same, a split, or two bootstrap samples."""
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "SelectionOptions | None":
+        if not settings.selects:
+            return None
+        return cls(max_correlation=settings.max_correlation, keep=settings.select, protocol=settings.select_protocol)
+
+
+class Verdict(NamedTuple):
+    """What became of one variable. A row of selection.csv."""
+
+    variable: str
+    selected: bool = True
+    reason: str = ""
+    dropped_by: str = ""
+    """The step that dropped it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    names: tuple[str, ...]
-    rows: list[Row]
-    """A row per variable, with why and when it was dropped."""
+    verdicts: list[Verdict]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(verdict.variable for verdict in self.verdicts if verdict.selected)
 
 
-def select_variables(data: TrainingData, recipe: Recipe, settings: Settings) -> Selection:
-    rows: dict[str, Row] = {name: {"variable": name, "selected": True, "reason": ""} for name in data.names}
-    if settings.max_correlation is not None:
-        for name, reason in _correlated(data, recipe, settings.max_correlation).items():
-            rows[name].update(selected=False, reason=reason)
-        data = data.using([name for name in rows if rows[name]["selected"]])
-    if settings.select is not None:
-        count = settings.select if isinstance(settings.select, int) else _best_count(data, recipe, settings)
-        for model in _eliminate(data, recipe, count):
-            for name in set(data.names) - set(model.names):
-                rows[name].update(selected=False, reason=f"{ELIMINATED} when {len(data.names)} were left")
-            data = data.using(model.names)
-    return Selection(data.names, list(rows.values()))
+@dataclass(frozen=True)
+class Selected(Wrapper):
+    """Chooses variables with single maxent models, then runs the inner fitter on them."""
+
+    options: SelectionOptions
+    folds: FoldOptions
+    seed: int
+
+    def fit(self, data: TrainingData) -> Fit:
+        selecting, fitting = self._records_by_protocol(data.presences)
+        selection = select_variables(data.with_presences(selecting), self.recipe, self.options, self.folds)
+        return self.inner.fit(data.using(selection.names).with_presences(fitting)).with_choice(selection)
+
+    def _records_by_protocol(self, presences: Sites) -> tuple[Sites, Sites]:
+        """The records that select the variables, and those that fit the model."""
+        if self.options.protocol == "same":
+            return presences, presences
+        if self.options.protocol == "bootstrap":
+            random = generator(self.seed, "selection")
+            return bootstrap(presences, random), bootstrap(presences, random)
+        places, place_of = np.unique(scramble(presences.places, self.seed), return_inverse=True)
+        if len(places) < _FEWEST_TO_SPLIT:
+            text = "There are too few separate records to split, so the same ones selected and fitted the variables."
+            warn(text, "too-few-to-split")
+            return presences, presences
+        first_half = place_of < len(places) // 2
+        selecting, fitting = presences.take(first_half), presences.take(~first_half)
+        text = f"Under --select-protocol split, {len(fitting):,} of its {len(presences):,} records fitted the model."
+        note(text, "split-records")
+        return selecting, fitting
+
+
+def select_variables(data: TrainingData, recipe: Recipe, options: SelectionOptions, folds: FoldOptions) -> Selection:
+    """Each step sees the variables that are left, and returns those to drop with the reason for each."""
+    verdicts = {name: Verdict(name) for name in data.names}
+
+    def without(step: str, reasons: dict[str, str]) -> TrainingData:
+        verdicts.update({name: Verdict(name, False, reason, step) for name, reason in reasons.items()})
+        return data.using([name for name, verdict in verdicts.items() if verdict.selected])
+
+    if options.max_correlation is not None:
+        data = without("correlation", _correlated(data, recipe, options.max_correlation))
+    if options.keep is not None:
+        count = options.keep if isinstance(options.keep, int) else _best_count(data, recipe, folds)
+        data = without(ELIMINATION, _weakest(data, recipe, count))
+    return Selection(list(verdicts.values()))
 
 
 def _correlated(data: TrainingData, recipe: Recipe, limit: float) -> dict[str, str]:
@@ -65,6 +127,16 @@ def _correlated(data: TrainingData, recipe: Recipe, limit: float) -> dict[str, s
     return dropped
 
 
+def _weakest(data: TrainingData, recipe: Recipe, count: int) -> dict[str, str]:
+    """The variables that elimination drops to leave `count`, with reasons."""
+    dropped: dict[str, str] = {}
+    left = data.names
+    for model in _eliminate(data, recipe, count):
+        dropped |= {name: f"among the weakest when {len(left)} were left" for name in left if name not in model.names}
+        left = model.names
+    return dropped
+
+
 def _eliminate(data: TrainingData, recipe: Recipe, count: int) -> Iterator[Model]:
     """Models on ever fewer variables, down to `count`. Many variables go several at a time, and the last singly."""
     model = fit_model(data, recipe)
@@ -79,18 +151,21 @@ def _eliminate(data: TrainingData, recipe: Recipe, count: int) -> Iterator[Model
         yield model
 
 
-def _best_count(data: TrainingData, recipe: Recipe, settings: Settings) -> int:
-    folds = inner_folds(data, settings)
+def _best_count(data: TrainingData, recipe: Recipe, options: FoldOptions) -> int:
+    """The fewest variables whose held-out gain is as good as the best, within chance."""
+    folds = inner_folds(data, options)
     if not folds:
-        warn("There are too few separate records for --select auto, so no variable was eliminated.")
+        warn(
+            "There are too few separate records for --select auto, so no variable was eliminated.", "too-few-to-select"
+        )
         return len(data.names)
-    paths = [
-        [(len(each.names), fold.reference.gain(each, fold.test)) for each in _eliminate(fold.train, recipe, 1)]
-        for fold in folds
-    ]
+    paths = [[(len(each.names), fold.gain(each)) for each in _eliminate(fold.train, recipe, 1)] for fold in folds]
     sizes: Sequence[int] = [size for size, _ in paths[0]]
     gains = np.array(paths)[:, :, 1]
     best = simplest_good_enough(gains, sizes)
     if not beats_flat_model(gains[:, best]):
-        warn("On held-out records, the choice of --select auto is no better than a flat model, within chance.")
+        warn(
+            "On held-out records, the choice of --select auto is no better than a flat model, within chance.",
+            "flat-selection",
+        )
     return sizes[best]

@@ -11,16 +11,14 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
+from maxent_sdm.evaluation.analysis import AnalysisOptions, fitter_for
 from maxent_sdm.evaluation.effects import effect_sizes
-from maxent_sdm.evaluation.folds import Partition, Splits, random_partition, spatial_partition
+from maxent_sdm.evaluation.folds import FoldOptions, Folds, Partition, bootstrap, random_partition, spatial_partition
 from maxent_sdm.evaluation.metrics import paired_t_test
-from maxent_sdm.evaluation.procedure import Procedure, bootstrap
 from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.evaluation.selection import select_variables
-from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.notices import collected
 from maxent_sdm.progress import Spread
-from maxent_sdm.settings.settings import Settings
 
 PROTOCOLS = {"M1": "biased", "M2": "unbiased", "M3": "bootstrap", "M4": "complete"}
 FEWEST_RECORDS = 15
@@ -45,13 +43,13 @@ class _Repeat:
 
 
 def measure_selection_bias(
-    data: TrainingData, settings: Settings, repeats: int, seed: int, spread: Spread = map
+    data: TrainingData, options: AnalysisOptions, repeats: int, seed: int, spread: Spread = map
 ) -> SelectionBias:
-    results: list[_Repeat] = list(spread(partial(_repeat, data, settings, seed), range(repeats)))
+    results: list[_Repeat] = list(spread(partial(_repeat, data, options, seed), range(repeats)))
     scores = {name: np.array([result.scores[name] for result in results]) for name in PROTOCOLS}
 
     def test(first: str, second: str, metric: str) -> Row:
-        return paired_t_test((scores[second] - scores[first])[:, _SCORES.index(metric)], _TEST_TO_TRAIN)
+        return paired_t_test((scores[second] - scores[first])[:, _SCORES.index(metric)], _TEST_TO_TRAIN)._asdict()
 
     protocols = []
     for name, label in PROTOCOLS.items():
@@ -72,27 +70,29 @@ def measure_selection_bias(
     return SelectionBias(protocols, comparisons, _variable_rows(data, results))
 
 
-def _repeat(data: TrainingData, settings: Settings, seed: int, number: int) -> _Repeat:
+def _repeat(data: TrainingData, options: AnalysisOptions, seed: int, number: int) -> _Repeat:
     seed = seed_for(seed, "selection bias", str(number))
-    if settings.cv == "spatial":
-        thirds = spatial_partition(data.presences, data.geometry, 3, seed, settings.block_size)
+    selection, folds = options.selection, options.folds
+    assert selection is not None
+    if folds.method == "spatial":
+        thirds = spatial_partition(data.presences, data.geometry, 3, seed, folds.block_km)
     else:
         thirds = random_partition(data.presences, 3, seed)
     if len(thirds.names) < 3:
         raise InputError("The records cannot be split in three, since they lie in too few places or blocks.")
     # The first fold is dealt the fullest block, so the held-out part takes turns.
-    fold = Splits.of(data, thirds).fold(number % 3, settings)
+    fold = Folds.of(data, folds, thirds).fold(number % 3)
     both, random = fold.train, generator(seed)
-    part_a, part_b = (_third(both, thirds, (number + step) % 3) for step in (1, 2))
-    fitting = Procedure(replace(settings, select=None, max_correlation=None), seed)
+    part_a, part_b = (_third(both, folds, thirds, (number + step) % 3) for step in (1, 2))
+    fitter = fitter_for(replace(options, selection=None), seed)
 
     def select(part: TrainingData) -> tuple[str, ...]:
-        return select_variables(part, Recipe.from_settings(settings), settings).names
+        return select_variables(part, options.recipe, selection, folds).names
 
     def fit(names: tuple[str, ...], part: TrainingData) -> tuple[list[float], dict[str, float]]:
-        model, reference = fitting.run(part.using(names)).model, fold.reference
-        train_auc = Reference.of(part, settings.reference, with_presences=True).auc(model, part.presences)
-        scores = [reference.auc(model, fold.test), reference.gain(model, fold.test), train_auc]
+        model = fitter.fit(part.using(names)).model
+        train_auc = Reference.of(part, folds.reference, with_presences=True).auc(model, part.presences)
+        scores = [fold.auc(model), fold.gain(model), train_auc]
         return scores, effect_sizes(model, both.with_presences(part.presences))
 
     def resample() -> TrainingData:
@@ -112,8 +112,8 @@ def _repeat(data: TrainingData, settings: Settings, seed: int, number: int) -> _
     return _Repeat({"M1": means[0], "M2": means[1], "M3": resampled, "M4": complete}, effects)
 
 
-def _third(data: TrainingData, thirds: Partition, number: int) -> TrainingData:
-    part = Splits.of(data, thirds).part(number, held_out=True)
+def _third(data: TrainingData, options: FoldOptions, thirds: Partition, number: int) -> TrainingData:
+    part = Folds.of(data, options, thirds).part(number, held_out=True)
     if thirds.block_km is None:
         return data.with_presences(part.presences)
     # With its background left in, the other third's blocks would look searched and empty.

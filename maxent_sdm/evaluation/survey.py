@@ -2,12 +2,28 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.data.arrays import Floats
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.model.model import Model
+
+
+class SurveyScores(NamedTuple):
+    """The columns of `sdm evaluate`. A score that the sites leave undefined is NaN."""
+
+    presences: int
+    absences: int
+    auc: float
+    auc_se: float
+    log_loss: float
+    uniform_log_loss: float
+    test_gain: float
+    boyce: float
+    tss: float
+    brier: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,12 +32,14 @@ class SurveyResult:
     present: Floats
     """The model's exponent at the presences."""
     absent: Floats
-    scores: Row
+    scores: SurveyScores
     absences_are_background: bool = False
 
 
-def survey_scores(model: Model, present: Floats, absent: Floats, *, absences_are_background: bool = False) -> Row:
-    """The columns of `sdm evaluate`, from the model's exponent at the surveyed sites."""
+def survey_scores(
+    model: Model, present: Floats, absent: Floats, *, absences_are_background: bool = False
+) -> SurveyScores:
+    """Score a model from its exponent at the surveyed sites."""
     calibration, both = model.calibration, bool(len(present) and len(absent))
     log_loss = -float(calibration.log_raw(present).mean()) if len(present) else math.nan
     uniform_log_loss = math.log(calibration.points)
@@ -29,17 +47,18 @@ def survey_scores(model: Model, present: Floats, absent: Floats, *, absences_are
     available = at_absences if absences_are_background else np.concatenate([at_presences, at_absences])
     threshold = model.thresholds.get("max-sss")
     errors = np.concatenate([1 - at_presences, at_absences])
-    return {
-        "presences": len(present),
-        "absences": len(absent),
-        "auc": metrics.auc(present, absent),
-        "auc_se": metrics.auc_standard_error(present, absent),
-        "log_loss": log_loss,
-        "uniform_log_loss": uniform_log_loss,
-        "test_gain": uniform_log_loss - log_loss,
-        "boyce": metrics.boyce(at_presences, available) if both else math.nan,
-        "tss": float(np.mean(present >= threshold) - np.mean(absent >= threshold))
-        if both and threshold is not None
-        else math.nan,
-        "brier": float(np.mean(errors**2)) if len(errors) and not absences_are_background else math.nan,
-    }
+    tss = math.nan
+    if both and threshold is not None:
+        tss = float(np.mean(present >= threshold) - np.mean(absent >= threshold))
+    return SurveyScores(
+        presences=len(present),
+        absences=len(absent),
+        auc=metrics.auc(present, absent),
+        auc_se=metrics.auc_standard_error(present, absent),
+        log_loss=log_loss,
+        uniform_log_loss=uniform_log_loss,
+        test_gain=uniform_log_loss - log_loss,
+        boyce=metrics.boyce(at_presences, available) if both else math.nan,
+        tss=tss,
+        brier=float(np.mean(errors**2)) if len(errors) and not absences_are_background else math.nan,
+    )

@@ -1,6 +1,7 @@
 """One fixed recipe of unlike maxent models, whose exponents are averaged. docs/ensemble.md gives the reasons."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.features.terms import Shape, Term, Warp, Waves
 from maxent_sdm.fitting.bias import SampleSpace, sampling_for
-from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.fitting.maxent import calibrated_model, fit_model
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Model
@@ -45,6 +46,20 @@ _SMOOTH_MEMBERS = (
     (Smoothness(shape="bump", length=0.4, amplitude=1.5, count=200), _MIXED),
     (Smoothness(shape="bump", length=0.6, amplitude=2.0, count=200), 0.0),
 )
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The fitter of the ensemble. `seed` draws the smooth members' features."""
+
+    recipe: Recipe
+    seed: int
+
+    def with_recipe(self, recipe: Recipe) -> Self:
+        return replace(self, recipe=recipe)
+
+    def fit(self, data: TrainingData) -> Fit:
+        return Fit(fit_ensemble(data, self.recipe, self.seed), data, self)
 
 
 def fit_ensemble(data: TrainingData, recipe: Recipe, seed: int) -> Model:

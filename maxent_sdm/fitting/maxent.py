@@ -1,7 +1,8 @@
 """One maxent model from training data: of a species, or of the sampling effort behind its target group."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Candidates
 from maxent_sdm.fitting.bias import Sampling, sampling_for
-from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.fitting.regularization import Intervals
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model
@@ -21,6 +22,19 @@ from maxent_sdm.solver.lasso import Problem, solve
 # At full weight the group's own sites flatten the estimate, and with none the fit can diverge.
 _ADDED_SHARE = 0.01
 _LEAST_LOG_EFFORT = -200.0  # an estimate is never exactly zero
+
+
+@dataclass(frozen=True)
+class Maxent:
+    """The fitter of a single model."""
+
+    recipe: Recipe
+
+    def with_recipe(self, recipe: Recipe) -> Self:
+        return replace(self, recipe=recipe)
+
+    def fit(self, data: TrainingData) -> Fit:
+        return Fit(fit_model(data, self.recipe), data, self)
 
 
 def fit_model(data: TrainingData, recipe: Recipe) -> Model:
@@ -77,7 +91,7 @@ def _classes_in_use(data: TrainingData, classes: Sequence[str]) -> str:
 
 
 def estimate_effort(data: TrainingData, recipe: Recipe) -> Model:
-    """An uncorrected fit to the target group."""
+    """Sampling effort, as an uncorrected fit to where the target group was recorded."""
     group = data.target_group
     if group is None or not len(group):
         raise InputError("Estimating effort needs target-group records, and none is left. Check --target-group.")

@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from maxent_sdm.evaluation.selection import ELIMINATED
+from maxent_sdm.evaluation.selection import ELIMINATION
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.wording import Citations, fixed, is_number, p_value
@@ -130,10 +130,9 @@ class Methods:
         if (settings := self._settings) is None or not settings.selects:
             return ""
         limit, names = settings.max_correlation, self.report.model.names
-        # --max-correlation alone may have left no more than --select asks for.
-        eliminates = settings.select == "auto" or any(
-            row["reason"].startswith(ELIMINATED) for row in self.report.table("selection")
-        )
+        # --max-correlation alone may have left no more than --select asks for. Older runs do not say which step it was.
+        used = {row.get("dropped_by", ELIMINATION) for row in self.report.table("selection") if not row["selected"]}
+        eliminates = settings.select == "auto" or (settings.select is not None and ELIMINATION in used)
         steps = (
             limit and f"keeping the stronger of any continuous pair with |r| above {limit:g}",
             eliminates and "recursive elimination" + (", stopped by held-out gain" * (settings.select == "auto")),

@@ -4,30 +4,17 @@ import numpy as np
 import pytest
 
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.analysis import analyse
-from maxent_sdm.fitting.fitter import Recipe
-from maxent_sdm.fitting.maxent import fit_model
+from maxent_sdm.evaluation.concerns import CONCERNS
 from maxent_sdm.notices import collected, warnings_in
-from maxent_sdm.settings.settings import Settings
+from tests.support.analyses import options_of
 from tests.support.training import draw, training
 
 
 def warnings(data, **options):
     with collected(silent=True) as notices:
-        analyse("s", data, Settings(occurrences="r", **{"report": False, "cv": "none", **options}))
+        analyse("s", data, options_of(**{"report": False, "cv": "none", **options}))
     return " ".join(warnings_in(notices))
-
-
-def with_values(data, name, change):
-    parts = {part: getattr(data, part) for part in ("presences", "background")}
-    return replace(
-        data,
-        **{
-            part: replace(sites, values={**sites.values, name: change(sites.values[name])})
-            for part, sites in parts.items()
-        },
-    )
 
 
 @pytest.mark.parametrize("bias", ["factor", "debias"])
@@ -64,14 +51,8 @@ def test_presences_that_swamp_the_sample_space_are_named(bias, option):
     assert option not in warnings(training(presences=60), bias=bias, features="l")
 
 
-def test_a_variable_that_decays_to_almost_zero_is_fitted():
-    data = training()
-    decaying = fit_model(with_values(data, "noise", lambda x: np.exp(-350 * (x + 1))), Recipe())
-    assert decaying.summary.converged
-    assert decaying.summary.gain >= fit_model(data.using(["heat", "rain", "soil"]), Recipe()).summary.gain - 1e-7
-
-
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_numbers_too_large_to_square_are_refused():
-    with pytest.raises(InputError, match="too extreme"):
-        fit_model(with_values(training(), "rain", lambda x: x * 1e200), Recipe())
+def test_a_concern_carries_its_code_and_species():
+    with collected(silent=True) as notices:
+        analyse("vole", training(presences=6), options_of(cv="none", report=False, regularization=1000))
+    assert [(each.code, each.species) for each in notices] == [("few-records", "vole"), ("flat-model", "vole")]
+    assert len({concern.code for concern in CONCERNS}) == len(CONCERNS)

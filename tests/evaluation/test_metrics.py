@@ -1,25 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given
 from scipy import stats
 from sklearn import metrics as reference
 
 from maxent_sdm.evaluation import metrics
-from maxent_sdm.evaluation.metrics import paired_t_test
-from maxent_sdm.evaluation.scoring import describe, find_thresholds
-from maxent_sdm.evaluation.survey import survey_scores
-from maxent_sdm.fitting.fitter import Recipe
-from maxent_sdm.fitting.maxent import fit_model
-from tests.support.training import training
-
-quick = settings(derandomize=True, max_examples=25, deadline=None)
-
-
-@st.composite
-def scored_sites(draw):
-    random, decimals = np.random.default_rng(draw(st.integers(0, 10**6))), draw(st.sampled_from([1, 8]))
-    return random.normal(1, 1, 30).round(decimals), random.normal(0, 1, 80).round(decimals), random.uniform(0.1, 3, 80)
+from maxent_sdm.evaluation.metrics import paired_t_test, simplest_good_enough
+from tests.support.scores import quick, scored_sites
 
 
 @quick
@@ -66,30 +53,6 @@ def test_boyce_is_spearmans_correlation_over_windows(seed):
     assert metrics.boyce(present, others, weights) == pytest.approx(stats.spearmanr(ratios, range(len(ratios)))[0])
 
 
-@quick
-@given(scored_sites())
-def test_thresholds_are_the_best_cuts(sites):
-    present, others, weights = sites
-    found = find_thresholds(present, others, weights)
-    rates = {cut: (np.mean(present < cut), np.average(others >= cut, weights=weights)) for cut in (*present, *others)}
-    assert sum(rates[found["max-sss"]]) == pytest.approx(min(map(sum, rates.values())))
-    assert np.ptp(rates[found["equal-ss"]]) == pytest.approx(min(map(np.ptp, rates.values())))
-    assert (found["mtp"], found["p10"]) == (min(present), sorted(present)[3])
-
-
-def test_survey_scores_follow_their_definitions():
-    data, survey = training(), training(seed=1)
-    model = describe(fit_model(data, Recipe()), data, "s", "uniform").model
-    sites = survey.presences.followed_by(survey.background)
-    found, exponent = np.arange(len(sites)) < 60, model.exponent(sites.values)
-    scores = survey_scores(model, exponent[found], exponent[~found])
-    assert scores["log_loss"] == pytest.approx(-np.log(model.predict(survey.presences.values, "raw")).mean())
-    assert scores["test_gain"] == pytest.approx(np.log(model.summary.background) - scores["log_loss"])
-    assert scores["brier"] == pytest.approx(reference.brier_score_loss(found, model.predict(sites.values)))
-    in_range = exponent >= model.thresholds["max-sss"]
-    assert scores["tss"] == pytest.approx(reference.balanced_accuracy_score(found, in_range, adjusted=True))
-
-
 def test_undefined_scores_are_nan():
     some, none = np.arange(3.0), np.empty(0)
     undefined = [metrics.auc(none, some), metrics.auc(some, some, 0 * some), metrics.gain(some, none, none)]
@@ -97,25 +60,10 @@ def test_undefined_scores_are_nan():
     assert np.isnan(undefined).all()
 
 
-@pytest.mark.parametrize("background", [300, 5000])
-def test_the_cumulative_scale_sums_the_background(background):
-    data = training(background=background)
-    model = describe(fit_model(data, Recipe()), data, "s", "uniform").model
-    space = data.background.followed_by(data.presences.take(data.background.positions_of(data.presences) < 0))
-    raw = model.predict(space.values, "raw")
-    expected = 100 * np.array([raw[raw <= value].sum() for value in raw])
-    np.testing.assert_allclose(
-        model.predict(space.values, "cumulative"), expected, atol=1e-6 if background == 300 else 0.2
-    )
-    relative = raw * np.exp(-raw @ np.log(raw))
-    np.testing.assert_allclose(model.predict(space.values, "logistic"), relative / (1 + relative))
-    np.testing.assert_allclose(model.predict(space.values), 1 - np.exp(-relative), atol=1e-12)
-
-
 def test_the_paired_test_is_scipys():
     first, second = np.random.default_rng(0).normal(size=(2, 9))
     test, expected = paired_t_test(second - first), stats.ttest_rel(second, first)
-    assert (test["t"], test["p"]) == pytest.approx((expected.statistic, expected.pvalue))
+    assert (test.t, test.p) == pytest.approx((expected.statistic, expected.pvalue))
 
 
 def test_the_corrected_test_keeps_its_error_rate_where_the_plain_one_does_not():
@@ -131,7 +79,13 @@ def test_the_corrected_test_keeps_its_error_rate_where_the_plain_one_does_not():
                 np.sign(variables[:, test] - variables[:, train].mean(axis=1, keepdims=True)) != labels[test], axis=1
             )
             differences.append(errors[1] - errors[0])
-        rejected.append([paired_t_test(np.array(differences), ratio)["p"] < 0.05 for ratio in (0, 30 / 60)])
+        rejected.append([paired_t_test(np.array(differences), ratio).p < 0.05 for ratio in (0, 30 / 60)])
     plain, corrected = np.mean(rejected, axis=0)
     assert plain > 0.3
     assert 0.01 < corrected < 0.08
+
+
+def test_the_simplest_model_within_one_standard_error_wins():
+    gains = np.array([[0.0, 1.0, 1.2], [0.1, 2.0, 1.9], [0.2, 3.0, 3.0]])
+    assert simplest_good_enough(gains, [1, 5, 9]) == 1
+    assert simplest_good_enough(gains + np.array([0, 0, 1]), [1, 5, 9]) == 2

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.analysis import analyse
 from maxent_sdm.settings.choices import SCALES
-from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store import model_file
 from maxent_sdm.store.model_file import read_model, write_model
+from tests.support.analyses import options_of
 from tests.support.training import training
 
 KINDS = {
@@ -26,7 +26,7 @@ ELSEWHERE = {name: values * 1.5 for name, values in training(seed=3).background.
 def saved(tmp_path_factory):
     folder, models = tmp_path_factory.mktemp("models"), {}
     for kind, options in KINDS.items():
-        model = analyse('São "x"', training(), Settings(occurrences="r", cv="none", report=False, **options)).model
+        model = analyse('São "x"', training(), options_of(cv="none", report=False, **options)).model
         write_model(folder / kind, model)
         models[kind] = model, folder / kind
     return models

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from maxent_sdm.evaluation.analysis import analyse
+from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
 from maxent_sdm.notices import collected
 from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.fit_pages import write_species_report
@@ -74,7 +74,7 @@ def svg_labels(svg):
 def report_of(data, species="alpha", **options):
     settings = Settings(occurrences="records.csv", background="background.csv", **{"cv": "none", **options})
     with collected(silent=True) as notices:
-        result = analyse(species, data, settings)
+        result = analyse(species, data, AnalysisOptions.from_settings(settings))
     return SpeciesReport(
         model=result.model,
         data=data,

@@ -13,8 +13,7 @@ from maxent_sdm.commands.fit.species import FitJob, SpeciesResult, read_result
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import RunError
-from maxent_sdm.evaluation.analysis import species_seed
-from maxent_sdm.evaluation.procedure import Procedure
+from maxent_sdm.evaluation.analysis import AnalysisOptions, fitter_for
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import with_effort
 from maxent_sdm.model.model import Model
@@ -91,7 +90,8 @@ def _uncorrected(job: FitJob, name: str, model: Model, data: TrainingData, resul
         if row["chosen"]:
             recipe = replace(recipe, features=parse_features(row["features"]), regularization=row["regularization"])
     with collected(silent=True):
-        return Procedure(job.settings, species_seed(job.settings, name)).fit(data.using(model.names), recipe)
+        options = AnalysisOptions(recipe=recipe, ensemble=job.settings.ensemble, seed=job.settings.seed)
+        return fitter_for(options, options.seed_of(name)).fit(data.using(model.names)).model
 
 
 def _with_rasters(report: SpeciesReport, job: ReportJob, layers: LayerStack, name: str) -> SpeciesReport:

@@ -10,7 +10,7 @@ from pathlib import Path
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError, RunError
-from maxent_sdm.evaluation.analysis import analyse
+from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
 from maxent_sdm.model.model import Model, TrainingSites
 from maxent_sdm.notices import Notice, collected, detail, tell
 from maxent_sdm.progress import Spread
@@ -61,7 +61,13 @@ def fit_species(job: FitJob, name: str, spread: Spread = map) -> SpeciesResult:
     species = job.species[name]
     try:
         with collected(silent=True) as notices:
-            analysis = analyse(name, species.data, job.settings, effort=job.efforts.get(name), spread=spread)
+            analysis = analyse(
+                name,
+                species.data,
+                AnalysisOptions.from_settings(job.settings),
+                effort=job.efforts.get(name),
+                spread=spread,
+            )
     except (OSError, RunError):
         raise
     except Exception as error:

@@ -1,0 +1,34 @@
+import pytest
+
+from maxent_sdm.evaluation.effects import jackknife, percentages
+from maxent_sdm.fitting.fitter import Recipe
+from maxent_sdm.fitting.maxent import fit_model
+from tests.support.analyses import analysed
+from tests.support.training import training
+
+
+def test_importance_and_jackknife_point_at_the_real_variable():
+    data = training(presences=200, background=4000)
+    analysis, _ = analysed(
+        data, report=True, jackknife=True, cv="random", features="lq", bias="factor", bias_column="e"
+    )
+    importance = {row["variable"]: row["permutation_importance"] for row in analysis.tables["importance"]}
+    assert importance["heat"] > 50
+    assert importance["noise"] < 5
+    assert sum(importance.values()) == pytest.approx(100)
+    heat = next(row for row in analysis.tables["jackknife"] if row["variable"] == "heat")
+    recipe = Recipe(features=("linear", "quadratic"), bias="factor")
+    assert heat["gain_only"] == pytest.approx(fit_model(data.using(["heat"]), recipe).summary.gain)
+    assert heat["cv_auc_only"] > heat["cv_auc_without"]
+    curve = [row for row in analysis.tables["responses"] if row["variable"] == "heat"]
+    assert max(curve, key=lambda row: row["cloglog"])["value"] == pytest.approx(19, abs=2)
+
+
+def test_the_jackknife_scores_each_variable_left_out_and_alone():
+    assert jackknife(["a", "b", "c"], "".join) == {"a": ("bc", "a"), "b": ("ac", "b"), "c": ("ab", "c")}
+    assert jackknife(["a", "b"], "".join, among=["b", "d"]) == {"a": ("bd", "a"), "b": ("d", "b")}
+
+
+def test_percentages_count_a_negative_amount_as_zero():
+    assert percentages({"a": 3, "b": -2, "c": 1}) == {"a": 75, "b": 0, "c": 25}
+    assert percentages({"a": 0}) == {"a": 0}

@@ -1,0 +1,41 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from maxent_sdm.data.sites import TrainingData, Variable
+from maxent_sdm.evaluation.analysis import fitter_for
+from maxent_sdm.settings.choices import PROTOCOLS
+from tests.support.analyses import analysed, noise, options_of
+
+
+def test_selection_from_noise_looks_good_in_training_only():
+    rows = [analysed(noise(seed), features="l", select=5, cv="random")[0].summary for seed in range(8)]
+    assert np.mean([row["train_auc"] for row in rows]) > 0.65
+    assert np.mean([row["cv_auc"] for row in rows]) == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize("select", [2, "auto"])
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_selection_finds_the_real_variables(protocol, select):
+    analysis, _ = analysed(noise(0, signal=1.2, presences=120), features="l", select=select, select_protocol=protocol)
+    assert analysis.summary["variables"] == "v00;v01"
+    assert sum(row["selected"] for row in analysis.tables["selection"]) == 2
+
+
+def test_the_split_protocol_fits_on_half_of_the_records():
+    fit = fitter_for(options_of(select=2, select_protocol="split"), 0).fit(noise(0))
+    assert fit.model.summary.presences == 20
+
+
+def test_of_two_correlated_variables_the_stronger_stays():
+    data, random = noise(0, signal=1.5, variables=4, presences=150), np.random.default_rng(1)
+
+    def with_echo(sites):
+        return replace(sites, values={**sites.values, "echo": sites.values["v00"] + random.normal(0, 0.6, len(sites))})
+
+    data = TrainingData((Variable("echo"), *data.variables), with_echo(data.presences), with_echo(data.background))
+    analysis, _ = analysed(data, max_correlation=0.7)
+    assert analysis.summary["variables"] == "v00;v01;v02;v03"
+    assert "correlated with v00" in analysis.tables["selection"][0]["reason"]
+    assert [row["dropped_by"] for row in analysis.tables["selection"]] == ["correlation", "", "", "", ""]
