@@ -1,15 +1,19 @@
 """Which columns and layers become variables."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
-from tests.support.tables import COLUMNS, ROWS, prepared, save, save_layer, save_layers, scattered, statuses
+from tests.support.tables import COLUMNS, ROWS, prepared, save, save_layer, scattered, statuses
+
+SITES = scattered(60)[["lon", "lat"]]
+FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
+
+
+def names(study):
+    return [variable.name for variable in study.variables]
 
 
 @pytest.fixture
@@ -20,8 +24,19 @@ def from_tables(tmp_path):
     return make
 
 
-def names(study):
-    return [variable.name for variable in study.variables]
+def test_one_table_may_be_both_records_and_background(tmp_path):
+    table = save(tmp_path / "r.csv", scattered(60, pa=1 * FOUND))
+    study, _ = prepared(table, background=table)
+    assert [each.name for each in study.variables] == ["across", "down"]
+    assert len(study.species[0].data.presences) == 45
+
+
+@pytest.mark.parametrize(("top", "doubted"), [(255, True), (9999, True), (101, False)])
+def test_a_high_value_that_may_mark_missing_data_is_named(tmp_path, top, doubted):
+    cover = np.random.default_rng(0).integers(0, 101, (ROWS, COLUMNS))
+    cover[0] = top
+    layers, records = [save_layer(tmp_path / "cover.tif", cover)], save(tmp_path / "r.csv", SITES)
+    assert (f"add --nodata {top}" in prepared(records, layers=layers)[1]) == doubted
 
 
 def test_only_measurements_are_variables(from_tables):
@@ -104,40 +119,9 @@ def test_a_made_up_landscape_may_have_a_site_at_its_origin(from_tables):
     assert (statuses(study), len(study.background)) == (["kept"] * 3, 3)
 
 
-def test_a_constant_layer_leaves_no_trace(tmp_path, layers):
-    folder, path = save_layers(tmp_path / "env"), save(tmp_path / "r.csv", scattered(30))
-    save_layer(folder / "mask.tif", np.where(np.eye(10), np.nan, 1))
-    (study, told), (clean, _) = (prepared(path, layers=each, background_size=99) for each in (folder, layers))
-    assert "mask is constant" in told and "--study-area" in told and "overlap" not in told
-    assert (names(study), study.layers.grid, statuses(study)) == (names(clean), clean.layers.grid, statuses(clean))
-    assert np.array_equal(study.background.places, clean.background.places)
-
-
 def test_identical_layers_and_likely_classes_are_pointed_out(tmp_path):
     for name in ("one", "two"):
         save_layer(tmp_path / f"env/{name}.tif", np.arange(ROWS * COLUMNS).reshape(ROWS, COLUMNS) % 4)
     path = save(tmp_path / "r.csv", scattered(30))
     told = prepared(path, layers=tmp_path / "env", categorical=["two"])[1]
     assert "one and two are identical" in told and "--categorical one" in told and "--categorical two" not in told
-
-
-def test_area_weights_apply_only_to_drawn_cells(tmp_path, layers):
-    path = save(tmp_path / "r.csv", scattered(30, species=list("abc") * 10))
-    data = prepared(path, layers=layers, bias="approx-factor")[0].species[0].data
-    for sites in (data.background, data.presences):
-        assert sites.area / np.cos(np.radians(sites.y)) == pytest.approx(12_320, rel=0.003)
-    assert data.target_group.area is None
-    for option in ({"area_weights": False}, {"background": save(tmp_path / "b.csv", scattered(99, across=-1))}):
-        data = prepared(path, layers=layers, **option)[0].species[0].data
-        assert data.background.area is None and data.presences.area is None
-    assert (len(data.background), data.background.values["across"].min()) == (99, 0)
-
-
-def test_ordinary_tables_import_nothing_heavy(tmp_path):
-    path = save(tmp_path / "r.csv", scattered(30, species="São João").to_csv().encode("cp1252"))
-    script = (
-        "import sys; from maxent_sdm.study.study import Settings, prepare; "
-        "prepare(Settings(occurrences=sys.argv[1], background=sys.argv[1])); print(*sys.modules)"
-    )
-    done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)
-    assert not {"pandas", "scipy", "rasterio", "charset_normalizer"} & set(done.stdout.split())

@@ -71,3 +71,18 @@ def scattered(count, seed=0, /, **columns):
     return pd.DataFrame(
         {"lon": WEST + across + 0.25, "lat": NORTH - down - 0.25, "across": across, "down": down}
     ).assign(**columns)
+
+
+def cells(study):
+    values = study.species[0].data.presences.values
+    return list(zip(values["across"], values["down"], strict=True))
+
+
+def true_cells(sites):
+    return list(zip(sites.across, sites.down, strict=True))
+
+
+def great_circle_km(a, b):
+    (lon1, lat1), (lon2, lat2) = np.radians(a.T)[:, :, None], np.radians(b.T)[:, None, :]
+    half = np.sin((lat1 - lat2) / 2) ** 2 + np.cos(lat1) * np.cos(lat2) * np.sin((lon1 - lon2) / 2) ** 2
+    return 2 * 6371.007 * np.arcsin(np.sqrt(half))

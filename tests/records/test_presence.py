@@ -1,0 +1,89 @@
+"""The ways of marking absences, which would give a plausible wrong map if they were fitted."""
+
+import numpy as np
+import pytest
+
+from maxent_sdm.errors import InputError
+from tests.support.tables import prepared, save, scattered, statuses
+
+SITES = scattered(60)[["lon", "lat"]]
+FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
+
+
+def test_a_status_column_that_is_about_something_else_drops_nothing(tmp_path):
+    study, _ = prepared(save(tmp_path / "r.csv", scattered(3, status=["A", "breeding", "absent"])))
+    assert statuses(study) == ["kept", "kept", "absence"]
+
+
+def test_two_presence_columns_must_agree(tmp_path):
+    path = save(tmp_path / "r.csv", scattered(3, count=[0, 2, None], abundance=[0, 1, 0]))
+    assert statuses(prepared(path)[0]) == ["absence", "kept", "absence"]
+    with pytest.raises(InputError, match=r"line 3.*'count' and 'abundance'"):
+        prepared(save(path, scattered(2, count=[1, 0], abundance=1)))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Presence (1/0)", "Present Y/N", "pres (1=present, 0=absent)", "species_observed", "pr_ab", "n_individuals"],
+)
+def test_absences_are_dropped_under_other_names_for_presence(tmp_path, name):
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(species="a", **{name: 1 * FOUND})))
+    assert statuses(study) == ["kept"] * 45 + ["absence"] * 15
+
+
+@pytest.mark.parametrize(
+    ("columns", "doubted"),
+    [
+        ({"GuloGulo": 1 * FOUND}, True),
+        ({"species": "a", "wolf_detected": FOUND}, True),
+        ({"species": "a", "type": np.where(FOUND, "presence", "absence")}, True),
+        ({"species": "a", "value": 1 * FOUND}, True),
+        ({"species": "a", "total_count": 7 * FOUND}, True),
+        ({"species": "a", "comments_count": 7 * FOUND}, False),
+        ({"GuloGulo": 1}, False),
+        ({"species": "a", "captive_cultivated": FOUND}, False),
+    ],
+)
+def test_a_column_that_may_hold_absences_is_named(tmp_path, columns, doubted):
+    study, told = prepared(save(tmp_path / "r.csv", SITES.assign(**columns)))
+    assert statuses(study) == ["kept"] * 60
+    assert (f"whatever it has in '{list(columns)[-1]}'" in told) == doubted
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("dwc:occurrenceStatus", ("present", "absent")),
+        ("pa", ("presence", "pseudo-absence")),
+        ("status", ("confirmed", "not detected")),
+    ],
+)
+def test_absences_are_dropped_in_other_words(tmp_path, name, words):
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(**{name: np.where(FOUND, *words)})))
+    assert statuses(study) == ["kept"] * 45 + ["absence"] * 15
+
+
+@pytest.mark.parametrize(
+    ("columns", "rest"),
+    [
+        ({"presence": ("+", "-")}, "absence"),
+        ({"presence": ("X", "")}, "no-presence"),
+        ({"presence": (1, "NA")}, "no-presence"),
+        ({"presence": (1, ""), "count": ("", 2)}, "kept"),
+        ({"presence": ("", "")}, "kept"),
+        ({"count": (3, "none")}, "absence"),
+        ({"count": (3, "None")}, "kept"),
+        ({"count": (3, "")}, "kept"),
+        ({"occurrenceStatus": ("present", "")}, "kept"),
+        ({"status": ("Present", "Not present")}, "absence"),
+        ({"count": (3, ""), "status": ("present", "absent")}, "absence"),
+        ({"count": (3, "NA"), "observed": ("TRUE", "FALSE")}, "absence"),
+        ({"count": (3, ""), "status": ("verified", "0")}, "kept"),
+        ({"individualCount": ("", ""), "organismQuantity": (3, 0)}, "absence"),
+    ],
+    ids=str,
+)
+def test_only_presences_are_kept_however_the_rest_are_written(tmp_path, columns, rest):
+    cells = {name: [first] * 45 + [second] * 15 for name, (first, second) in columns.items()}
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(species="a", **cells)))
+    assert statuses(study) == ["kept"] * 45 + [rest] * 15
