@@ -7,13 +7,13 @@ from typing import TypeVar
 import numpy as np
 
 from maxent_sdm.atomic import check_output_file
-from maxent_sdm.commands.fit.species import RESULT_FILE, SpeciesResult, read_result
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.evaluation.metrics import paired_t_test
 from maxent_sdm.notices import counted, note, warn
-from maxent_sdm.store.run_folder import read_json
+from maxent_sdm.store.results import SpeciesResult
+from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
 from maxent_sdm.tables.table import open_table
 from maxent_sdm.tables.writer import write_rows
 
@@ -94,11 +94,12 @@ def _compare_runs(first: Path, second: Path, species: Sequence[str]) -> list[Row
 
 
 def _validated(run: Path) -> dict[str, SpeciesResult]:
-    folders = [run] if read_json(run / RESULT_FILE) else sorted(path.parent for path in run.glob(f"*/{RESULT_FILE}"))
-    results = [result for result in map(read_result, folders) if result is not None]
+    """The validated species of a run folder, or of one species' folder."""
+    folders = [run] if SpeciesFolder(run).result.is_file() else [file.parent for file in RunFolder(run).model_files()]
+    results = [result for folder in folders if (result := SpeciesFolder(folder).read_result()) is not None]
     if not results:
         raise InputError(f"{run} holds no fitted species. Give a folder that sdm fit wrote.")
-    validated = {result.summary["species"]: result for result in results if "folds" in result.tables}
+    validated = {result.summary.species: result for result in results if "folds" in result.tables}
     if not validated:
         raise InputError(
             f"{run} has no folds to compare. Fit it with --cv spatial or random, and 15 or more presences."
@@ -118,7 +119,7 @@ def _check_same_folds(a: SpeciesResult, b: SpeciesResult, where: str) -> None:
             f"The folds of {where} differ, so their scores cannot be paired. Fit both on the same records and filters, "
             "with the same --cv, --folds, --block-size and --seed."
         )
-    kinds = a.summary["cv_reference"], b.summary["cv_reference"]
+    kinds = a.summary.cv_reference, b.summary.cv_reference
     if kinds[0] != kinds[1]:
         shared = next(kind for kind in kinds if kind != "uniform")
         raise InputError(

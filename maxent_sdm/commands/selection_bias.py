@@ -1,11 +1,10 @@
 """`sdm selection-bias`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from maxent_sdm.commands.fit.run import check_selection, run_record, set_aside
-from maxent_sdm.commands.fit.species import announce
+from maxent_sdm.commands.fit.models import announce, check_selection, set_aside
 from maxent_sdm.commands.workers import open_workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.errors import InputError
@@ -16,7 +15,8 @@ from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder
-from maxent_sdm.store.run_folder import write_json
+from maxent_sdm.store.run_folder import RunFolder
+from maxent_sdm.store.run_record import RunRecord
 from maxent_sdm.store.settings_file import write_settings
 from maxent_sdm.study.study import SpeciesData, prepare
 from maxent_sdm.tables.writer import write_rows
@@ -49,7 +49,7 @@ def run_selection_bias(
         left_out = set_aside(study, FEWEST_RECORDS)
         for result in left_out.values():
             announce(result)
-        failed = [name for name, result in left_out.items() if result.summary["status"] == "failed"]
+        failed = [name for name, result in left_out.items() if result.summary.status == "failed"]
         species = [each for each in study.species if each.name not in left_out]
         measure = partial(_measure, AnalysisOptions.from_settings(settings), repeats, spread=workers.spread)
         measured = {each.name: measure(each) for each in tracked(species, "Measuring", len(species))}
@@ -60,19 +60,19 @@ def run_selection_bias(
             file: [{"species": name, **row} for name, result in results.items() for row in getattr(result, part)]
             for file, part in _TABLES.items()
         }
-        files = [*tables, "settings.toml", "run.json", *(["report.html"] if settings.report else [])]
-        with folder.writing(files, study.input_files):
+        with folder.writing([*tables, *RunFolder.common_files(settings)], study.input_files) as destination:
+            run = RunFolder(destination)
             for file, rows in tables.items():
-                write_rows(output / file, rows)
-            write_settings(output / "settings.toml", settings, f"selection-bias --repeats {repeats}")
+                write_rows(run.path / file, rows)
+            write_settings(run.settings, settings, f"selection-bias --repeats {repeats}")
             warnings = warnings_in(notices)
-            record = run_record(command, settings, study, execution) | {"repeats": repeats, "warnings": warnings}
-            write_json(output / "run.json", record, indent=1)
+            record = RunRecord.start(command, settings, study.input_files, notices, execution.cores)
+            replace(record, repeats=repeats).write(run)
             if settings.report:
                 from maxent_sdm.report.selection_bias import write_selection_bias_report
 
                 write_selection_bias_report(
-                    output / "report.html", results, repeats=repeats, split=split, command=command, warnings=warnings
+                    run.report, results, repeats=repeats, split=split, command=command, warnings=warnings
                 )
     return SelectionBiasTables(
         tables["protocols.csv"], tables["bias.csv"], failed + sorted(measured.keys() - results.keys())

@@ -9,8 +9,7 @@ from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import warn
 from maxent_sdm.store.model_file import read_model
-
-MODEL_FILE = "model.json"
+from maxent_sdm.store.run_folder import MODEL_FILE, RunFolder
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ def load_models(path: Path, species: Sequence[str] = ()) -> list[StoredModel]:
             raise unknown_name("species", name, (each.model.species for each in stored), str(path))
     if wanted:
         stored = [each for each in stored if wanted & {name_key(each.model.species), name_key(each.folder)}]
-    elif (path / "run.json").is_file() and not (path / "summary.csv").is_file():
+    elif RunFolder(path).is_unfinished():
         warn(f"{path} is an unfinished run, so some species may be missing. Finish it with sdm fit --resume.")
     return sorted(stored, key=lambda each: each.model.species)
 
@@ -50,7 +49,7 @@ def _model_files(path: Path) -> list[Path]:
         raise InputError(f"{path} does not exist. {choices}")
     if (path / MODEL_FILE).is_file():
         return [path / MODEL_FILE]
-    files = sorted(path.glob(f"*/{MODEL_FILE}")) or sorted(path.glob("[!.]*.lambdas"))
+    files = RunFolder(path).model_files() or sorted(path.glob("[!.]*.lambdas"))
     if not files:
         raise InputError(f"{path} holds no {MODEL_FILE}, either in itself or in its species' folders. {choices}")
     return files

@@ -1,40 +1,165 @@
-"""A run folder: the names of its files, its JSON records, and whether it can be resumed."""
+"""The files of a run folder: what each is called, which a run may write, and which a resumed run can keep.
 
-import hashlib
+No other module spells these names. To add a file, name it here and list it in `files`.
+"""
+
 import json
 import math
-import os
-import platform
-import sys
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from maxent_sdm.atomic import write_text
-from maxent_sdm.errors import InputError
-from maxent_sdm.settings.settings import DEFAULTS, Settings, flag
-from maxent_sdm.store.models import MODEL_FILE
-from maxent_sdm.store.settings_file import resolved
-from maxent_sdm.version import __version__
+from maxent_sdm.model.model import Model
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.model_file import read_model, write_model
+from maxent_sdm.store.results import SpeciesResult
+from maxent_sdm.tables.writer import write_rows
 
 FORMAT_VERSION = 1
-_LIBRARIES = ("numpy", "scipy", "pandas", "rasterio", "matplotlib")
+MODEL_FILE = "model.json"
+
+
+def draws_maps(settings: Settings) -> bool:
+    return bool(settings.layers) and settings.map
+
+
+class SpeciesFolder:
+    """The folder of one fitted species."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.model = path / MODEL_FILE
+        self.result = path / "result.json"
+        self.uncorrected = path / "uncorrected.json"
+        self.suitability = path / "suitability.tif"
+        self.suitability_sd = path / "suitability_sd.tif"
+        self.disagreement = path / "disagreement.tif"
+        self.report = path / "report.html"
+
+    def table(self, name: str) -> Path:
+        return self.path / f"{name}.csv"
+
+    def maps(self, settings: Settings) -> list[Path]:
+        """The maps that these settings ask for."""
+        wanted = {
+            self.suitability: True,
+            self.suitability_sd: settings.replicates,
+            self.disagreement: settings.ensemble,
+        }
+        return [path for path, is_wanted in wanted.items() if is_wanted and draws_maps(settings)]
+
+    def files(self, settings: Settings, tables: Iterable[str], figures: Iterable[str]) -> list[Path]:
+        """Every file that a run may write here, given the names of the analysis' tables and the report's figures."""
+        files = [self.model, self.result, *map(self.table, tables), *self.maps(settings)]
+        if settings.report:
+            files += [self.report, self.uncorrected, *(self.path / name for name in figures)]
+        return files
+
+    def save(self, result: SpeciesResult, model: Model, uncorrected: Model | None = None) -> None:
+        """Write all that fitting gives. `uncorrected` is the model without its bias correction, for the report."""
+        for name, rows in result.tables.items():
+            write_rows(self.table(name), rows)
+        write_json(self.result, result.as_json())
+        if uncorrected is not None:
+            write_model(self.uncorrected, uncorrected)
+        write_model(self.model, model)  # last, so that it marks a finished species
+
+    def read_result(self) -> SpeciesResult | None:
+        """None unless the species is finished. A resumed run fits it again then."""
+        try:
+            result = SpeciesResult.from_json(read_json(self.result))
+        except msgspec.ValidationError:
+            return None
+        return result if all(path.is_file() for path in (self.model, *map(self.table, result.tables))) else None
+
+    def read_model(self) -> Model:
+        return read_model(self.model)
+
+    def read_uncorrected(self) -> Model | None:
+        return read_model(self.uncorrected) if self.uncorrected.is_file() else None
+
+    def has_maps(self, settings: Settings) -> bool:
+        """Whether a resumed run can keep the maps."""
+        return all(path.is_file() for path in self.maps(settings))
+
+    def has_report(self) -> bool:
+        """Whether a resumed run can keep the report."""
+        return self.report.is_file()
+
+    def discard_map_and_report(self) -> None:
+        """Before a species is fitted, so that those of an earlier attempt cannot pass for the new model's."""
+        self.suitability.unlink(missing_ok=True)
+        self.report.unlink(missing_ok=True)
+
+
+class RunFolder:
+    """The output of `sdm fit`. That of `sdm selection-bias` has the same settings, record and report."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings = path / "settings.toml"
+        self.run_record = path / "run.json"
+        self.records = path / "records.csv"
+        self.summary = path / "summary.csv"
+        self.report = path / "report.html"
+
+    def species(self, folder: str) -> SpeciesFolder:
+        return SpeciesFolder(self.path / folder)
+
+    def effort(self, folder: str, settings: Settings) -> Path:
+        """An estimate of sampling effort in `folder`, which is empty for the run's own."""
+        return self.path / folder / ("effort.tif" if draws_maps(settings) else "effort.csv")
+
+    @staticmethod
+    def group_folder(name: str) -> str:
+        """The folder for the effort of one of several target groups."""
+        return f"effort/{name}"
+
+    def model_files(self) -> list[Path]:
+        return sorted(self.path.glob(f"*/{MODEL_FILE}"))
+
+    def is_unfinished(self) -> bool:
+        return self.run_record.is_file() and not self.summary.is_file()
+
+    @classmethod
+    def common_files(cls, settings: Settings) -> list[str]:
+        """The names of the files that both commands write."""
+        run = cls(Path())
+        return [run.settings.name, run.run_record.name, *([run.report.name] if settings.report else [])]
+
+    @classmethod
+    def files(
+        cls,
+        settings: Settings,
+        species_folders: Iterable[str],
+        effort_folders: Iterable[str],
+        *,
+        tables: Iterable[str],
+        figures: Iterable[str],
+    ) -> Iterator[str]:
+        """Every file that `sdm fit` may write, by the relative names that `OutputFolder.writing` takes."""
+        run = cls(Path())
+        yield from (*cls.common_files(settings), run.records.name, run.summary.name)
+        yield from (run.effort(folder, settings).as_posix() for folder in effort_folders)
+        names = [path.as_posix() for path in SpeciesFolder(Path()).files(settings, tables, figures)]
+        yield from (f"{folder}/{name}" for folder in species_folders for name in names)
 
 
 def write_json(path: Path, document: dict[str, Any], indent: int | None = None) -> None:
-    """An undefined number is written as null."""
+    """Write result.json or run.json. An undefined number becomes null."""
     text = json.dumps(_defined({"format_version": FORMAT_VERSION, **document}), ensure_ascii=False, indent=indent)
     write_text(path, text + "\n")
 
 
-def read_json(path: Path) -> dict[str, Any] | None:
-    """None if the file is missing or damaged."""
+def read_json(path: Path) -> Any:
+    """The contents of a JSON file, or None if it is missing or damaged."""
     try:
-        document = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
     except (OSError, ValueError):
         return None
-    return document if isinstance(document, dict) else None
 
 
 def _defined(value: Any) -> Any:
@@ -43,66 +168,3 @@ def _defined(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_defined(each) for each in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def versions() -> dict[str, str]:
-    """Of sdm, Python and the libraries that this run has used."""
-    found = {"sdm": __version__, "python": platform.python_version()}
-    found |= {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
-    if "rasterio" in sys.modules:
-        found["gdal"] = sys.modules["rasterio"].__gdal_version__
-    return found
-
-
-def checksums(paths: Iterable[Path], threads: int) -> dict[str, str]:
-    """The SHA-256 of each file, by absolute path. A folder stands for its files."""
-    listed = (path.rglob("*") if path.is_dir() else [path] for path in paths)
-    files = sorted({Path(os.path.abspath(file)) for group in listed for file in group if file.is_file()})
-    with ThreadPoolExecutor(threads) as pool:
-        return dict(zip(map(str, files), pool.map(_checksum, files), strict=True))
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-_FIX = "Resume with what the run had, or start again with --overwrite."
-
-
-def earlier_run(output: Path, settings: Settings) -> dict[str, Any] | None:
-    """The folder's run.json, if it has one. Other settings than its own are refused by name."""
-    record = read_json(output / "run.json")
-    if record is None or not {"settings", "inputs"} <= record.keys():
-        if any(output.glob(f"*/{MODEL_FILE}")):
-            raise InputError(
-                f"{output} has models but no readable run.json, so it is unknown how they were fitted. "
-                "Start again with --overwrite."
-            )
-        return None
-    before = {name: list(value) if isinstance(value, tuple) else value for name, value in DEFAULTS.items()}
-    before |= record["settings"]
-    changes = [
-        f"{flag(name)} was {_shown(before.get(name))} and is now {_shown(value)}"
-        for name, value in resolved(settings).items()
-        if before.get(name) != (None if isinstance(value, float) and not math.isfinite(value) else value)
-    ]
-    if changes:
-        raise InputError(f"{output} cannot be resumed with other settings: {'; '.join(changes)}. {_FIX}")
-    return record
-
-
-def check_inputs(output: Path, before: Mapping[str, str], now: Mapping[str, str]) -> None:
-    changes = [
-        f"{path} {'is new' if path not in before else 'is gone' if path not in now else 'has changed'}"
-        for path in sorted(before.keys() | now.keys())
-        if before.get(path) != now.get(path)
-    ]
-    if changes:
-        raise InputError(f"{output} cannot be resumed with other inputs: {'; '.join(changes)}. {_FIX}")
-
-
-def _shown(value: Any) -> str:
-    if value is None or value == []:
-        return "not given"
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -81,7 +81,7 @@ def test_the_documented_formulas_give_the_prediction(saved):
         (lambda text: text.replace('"name": "heat"', '"name": "cold"'), "uses heat"),
         (lambda text: text.replace('"share": 1.0', '"share": 1e999'), r"finite number at members\[0\]\.share"),
         (lambda text: text.replace('"weight"', '"w"', 1), r"'weight' is missing at members\[0\]\.terms\[0\]"),
-        (lambda text: text.replace('"kind": "linear"', '"kind": "product"'), r"second variable at members\[0\]"),
+        (lambda text: text.replace('"kind": "linear"', '"kind": "product"'), r"second variable at .*terms"),
     ],
 )
 def test_damage_is_named(saved, tmp_path, damage, named):

@@ -1,1 +1,1 @@
-"""`sdm fit`: from settings to a run folder."""
+"""`sdm fit`. run.py has its steps in order; the long ones are in models.py, maps.py and reports.py."""
