@@ -1,1 +1,1 @@
-"""Scores, folds, tuning and selection: arrays in, numbers out."""
+"""Choosing, validating and describing a species' model: arrays in, numbers out."""

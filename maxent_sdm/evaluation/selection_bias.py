@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
@@ -23,49 +24,68 @@ from maxent_sdm.progress import Spread
 PROTOCOLS = {"M1": "biased", "M2": "unbiased", "M3": "bootstrap", "M4": "complete"}
 FEWEST_RECORDS = 15
 _COMPARED_WITH = {"M1": "M2", "M3": "M2", "M4": "M3"}
-_SCORES = ("auc", "gain", "train_auc")
+_TESTED = ("auc", "gain")
 _TEST_TO_TRAIN = 0.5  # every protocol draws on two thirds of the records, and is tested on the last
 
 
 @dataclass(frozen=True, eq=False)
 class SelectionBias:
+    """A species' rows of protocols.csv, comparisons.csv and bias.csv."""
+
     protocols: list[Row]
     comparisons: list[Row]
     """Every pair of protocols; `difference` is the second minus the first."""
     variables: list[Row]
 
 
+class _Scores(NamedTuple):
+    auc: float
+    gain: float
+    train_auc: float
+
+
+class _Effect(NamedTuple):
+    """A selected variable's effect, fitted on the records that selected it, and on the other part."""
+
+    variable: str
+    reused: float
+    fresh: float
+
+
 @dataclass(frozen=True, eq=False)
 class _Repeat:
-    scores: dict[str, list[float]]
-    effects: list[tuple[str, float, float]]
-    """For each selected variable: its effect fitted on the records that selected it, and on the other part."""
+    scores: dict[str, _Scores]
+    """By protocol."""
+    effects: list[_Effect]
 
 
 def measure_selection_bias(
     data: TrainingData, options: AnalysisOptions, repeats: int, seed: int, spread: Spread = map
 ) -> SelectionBias:
+    """Split the records in three, `repeats` times. Each protocol selects and fits on two parts, and the last scores."""
     results: list[_Repeat] = list(spread(partial(_repeat, data, options, seed), range(repeats)))
-    scores = {name: np.array([result.scores[name] for result in results]) for name in PROTOCOLS}
+
+    def scores(protocol: str, metric: str) -> Floats:
+        return np.array([getattr(result.scores[protocol], metric) for result in results])
 
     def test(first: str, second: str, metric: str) -> Row:
-        return paired_t_test((scores[second] - scores[first])[:, _SCORES.index(metric)], _TEST_TO_TRAIN)._asdict()
+        return paired_t_test(scores(second, metric) - scores(first, metric), _TEST_TO_TRAIN)._asdict()
 
     protocols = []
     for name, label in PROTOCOLS.items():
         row: Row = {"protocol": name, "name": label}
-        for metric, values in zip(_SCORES, scores[name].T, strict=True):
+        for metric in _Scores._fields:
+            values = scores(name, metric)
             row |= {metric: float(values.mean()), f"{metric}_sd": float(values.std(ddof=1))}
         if other := _COMPARED_WITH.get(name):
             row["compared_with"] = other
-            row |= {
-                f"{metric}_{key}": value for metric in _SCORES[:2] for key, value in test(other, name, metric).items()
-            }
+            for metric in _TESTED:
+                row |= {f"{metric}_{key}": value for key, value in test(other, name, metric).items()}
         protocols.append(row)
     comparisons = [
         {"first": first, "second": second, "metric": metric, **test(first, second, metric)}
         for first, second in combinations(PROTOCOLS, 2)
-        for metric in _SCORES[:2]
+        for metric in _TESTED
     ]
     return SelectionBias(protocols, comparisons, _variable_rows(data, results))
 
@@ -89,10 +109,10 @@ def _repeat(data: TrainingData, options: AnalysisOptions, seed: int, number: int
     def select(part: TrainingData) -> tuple[str, ...]:
         return select_variables(part, options.recipe, selection, folds).names
 
-    def fit(names: tuple[str, ...], part: TrainingData) -> tuple[list[float], dict[str, float]]:
+    def fit(names: tuple[str, ...], part: TrainingData) -> tuple[_Scores, dict[str, float]]:
         model = fitter.fit(part.using(names)).model
         train_auc = Reference.of(part, folds.reference, with_presences=True).auc(model, part.presences)
-        scores = [fold.auc(model), fold.gain(model), train_auc]
+        scores = _Scores(fold.auc(model), fold.gain(model), train_auc)
         return scores, effect_sizes(model, both.with_presences(part.presences))
 
     def resample() -> TrainingData:
@@ -105,11 +125,11 @@ def _repeat(data: TrainingData, options: AnalysisOptions, seed: int, number: int
             (same_scores, reused), (other_scores, fresh) = fit(names, selecting), fit(names, spare)
             same.append(same_scores)
             other.append(other_scores)
-            effects += [(name, reused[name], fresh[name]) for name in names]
+            effects += [_Effect(name, reused[name], fresh[name]) for name in names]
         resampled = fit(select(resample()), resample())[0]
         complete = fit(select(both), both)[0]
-    means = np.mean([same, other], axis=1).tolist()
-    return _Repeat({"M1": means[0], "M2": means[1], "M3": resampled, "M4": complete}, effects)
+    biased, unbiased = (_Scores(*means) for means in np.mean([same, other], axis=1).tolist())
+    return _Repeat({"M1": biased, "M2": unbiased, "M3": resampled, "M4": complete}, effects)
 
 
 def _third(data: TrainingData, options: FoldOptions, thirds: Partition, number: int) -> TrainingData:
