@@ -1,8 +1,9 @@
 """One model as Maxent's flags ask for it: the fit, the ranking of its variables and the jackknife."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.concerns import heavy_records, unsurveyed_peak
+from maxent_sdm.evaluation.effects import jackknife, percentages
 from maxent_sdm.evaluation.metrics import auc
 from maxent_sdm.fitting.bias import SampleSpace, sampling_for
 from maxent_sdm.fitting.fitter import Recipe
@@ -18,7 +20,7 @@ from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.java.draws import JavaRandom, Split
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.predictions import Predictor
-from maxent_sdm.java.scores import Refit, Result, Scored
+from maxent_sdm.java.scores import Result, Scored
 from maxent_sdm.java.tables import write_model_tables, write_plot_data
 from maxent_sdm.model.model import FitSummary, Model, Profile
 from maxent_sdm.model.scales import Calibration, log_weighted_sum
@@ -73,13 +75,15 @@ def fit_split(job: Job, split: Split) -> FittedModel:
         whole = fit(split.name, data, flags)
         _warn_of_concerns(whole)
         scored = Scored(whole.model, whole.space, split, flags)
-        with_jackknife = flags.jackknife and len(data.names) > 1
+        result, refit, alone = _result(whole, scored, flags), partial(_refit, split, data, flags), {}
         with_curves = flags.responsecurves and flags.writeplotdata
-        alone = _refits(split, data, flags, only=True) if with_jackknife or with_curves else {}
-        result = _result(whole, scored, flags)
-        if with_jackknife:
-            without = _refits(split, data, flags, only=False)
-            result = replace(result, without=_gains(without), only=_gains(alone))
+        if flags.jackknife and len(data.names) > 1:
+            pairs = jackknife(data.names, refit)
+            alone = {name: only for name, (_, only) in pairs.items()}
+            without = {name: others.refit() for name, (others, _) in pairs.items()}
+            result = replace(result, without=without, only={name: only.refit() for name, only in alone.items()})
+        elif with_curves:
+            alone = {name: refit([name]) for name in data.names}
     predictor = predictor_for(scored, whole.space, flags)
     write_model_tables(job.folder, split, data, scored, flags)
     exact = predictor.model.calibration.with_cumulative(scored.space, np.ones(len(scored.space)))
@@ -212,12 +216,6 @@ def auc_drops(model: Model, data: TrainingData) -> dict[str, float]:
     return drops
 
 
-def percentages(amounts: Mapping[str, float]) -> dict[str, float]:
-    """A negative amount counts as zero."""
-    total = sum(max(amount, 0) for amount in amounts.values()) or 1.0
-    return {name: 100 * max(amount, 0) / total for name, amount in amounts.items()}
-
-
 def _warn_of_concerns(whole: Fit) -> None:
     name = whole.model.species
     if not whole.model.term_count:
@@ -249,10 +247,6 @@ def _result(whole: Fit, scored: Scored, flags: Flags) -> Result:
     )
 
 
-def _gains(refits: Mapping[str, Scored]) -> dict[str, Refit]:
-    return {name: scored.refit() for name, scored in refits.items()}
-
-
 def predictor_for(scored: Scored, space: Sites, flags: Flags) -> Predictor:
     variables = scored.model.variables
     profiles = {each.name: Profile.of(space.values[each.name], each.categorical) for each in variables}
@@ -272,10 +266,7 @@ def _profile_as_numbers(values: Floats) -> Profile:
     return Profile(float(ordered[0]), float(ordered[-1]), ordered[step // 2 :: step].copy())
 
 
-def _refits(split: Split, data: TrainingData, flags: Flags, *, only: bool) -> dict[str, Scored]:
-    """With only, or without, each variable. The sites keep all their values, so the same presences are added."""
-    result = {}
-    for name in data.names:
-        part = fit(split.name, data.using([each for each in data.names if (each == name) == only]), flags)
-        result[name] = Scored(part.model, part.space, split, flags)
-    return result
+def _refit(split: Split, data: TrainingData, flags: Flags, names: list[str]) -> Scored:
+    """With some of the variables. The sites keep all their values, so the same presences are added."""
+    part = fit(split.name, data.using(names), flags)
+    return Scored(part.model, part.space, split, flags)

@@ -1,7 +1,7 @@
 """Maxent's directories of grids: which files count, Java's draw of the background, and predictions as grids."""
 
 import copy
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -28,9 +28,6 @@ from maxent_sdm.maps.engine import Block, Put, batches, write_maps
 from maxent_sdm.notices import note, warn
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
-
-EFFORT = "<sampling effort>"
-"""The bias grid's name among the layers. No variable can have it."""
 
 _JAVA_SUFFIXES = (".mxe", ".asc", ".grd", ".bil")  # best first
 _CELLS_SAMPLED = 50_000
@@ -94,16 +91,12 @@ def _preferred(catalog: Catalog) -> dict[str, Layer]:
     return chosen
 
 
-def with_bias_grid(stack: LayerStack, path: str) -> LayerStack:
+def with_bias_grid(stack: LayerStack, path: str, name: str) -> LayerStack:
+    """As in Java, the bias grid is one more layer, so a cell without effort is not drawn."""
     (layer,) = open_single(path, "The bias file").layers
     if twin := next((each for each in stack.layers if each.path == layer.path), None):
         warn(f"The bias grid {path} is also a predictor. Move it out of the layers' directory, or add -N {twin.name}.")
-    return stack_of([*stack.layers, replace(layer, name=EFFORT)], None, None)
-
-
-def values_at(stack: LayerStack, names: Collection[str], x: Floats, y: Floats, jobs: int | None) -> dict[str, Floats]:
-    rows, columns, inside = stack.grid.cells_of(x, y)
-    return read_cells(stack.using(names), np.where(inside, rows, -1), columns, jobs=jobs) if names else {}
+    return stack_of([*stack.layers, replace(layer, name=name)], None, None)
 
 
 def draw_background(stack: LayerStack, size: int, random: JavaRandom, jobs: int | None) -> Sites:

@@ -14,13 +14,17 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.java.draws import JavaRandom
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.predictions import TableTarget, Target
-from maxent_sdm.java.samples import MaxentTable, read_complete_rows, read_samples, safe_name, without_duplicates
+from maxent_sdm.java.samples import MaxentTable, read_complete_rows, read_samples, safe_name
 from maxent_sdm.notices import counted, note, warn
 from maxent_sdm.store.lambdas import name_fault
+from maxent_sdm.study.effort import refuse_negative_effort, require_some_effort
 from maxent_sdm.tables.variables import check_class_count
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
+
+_EFFORT = "<sampling effort>"
+"""The bias grid's name among the layers. No variable can have it."""
 
 _TABLE_SUFFIXES = ("", ".csv", ".txt", ".swd")
 
@@ -63,17 +67,17 @@ def _from_table(path: Path, tables: list[MaxentTable], flags: Flags) -> Inputs:
 
 
 def _from_grids(path: Path, tables: list[MaxentTable], flags: Flags, random: JavaRandom) -> Inputs:
-    from maxent_sdm.java.grids import EFFORT, Directory, GridTarget, draw_background, with_bias_grid
+    from maxent_sdm.java.grids import Directory, GridTarget, draw_background, with_bias_grid
 
     directory = Directory(path)
     variables = _variables(directory.training_names(), path, flags)
     predictors = directory.stack(variables)
-    stack = with_bias_grid(predictors, flags.bias_grid) if flags.bias_grid else predictors
+    stack = with_bias_grid(predictors, flags.bias_grid, _EFFORT) if flags.bias_grid else predictors
     samples, tests = _records(tables, variables, stack, flags)
     background = draw_background(stack, flags.maximumbackground, random, flags.jobs)
     if flags.bias_grid:
-        background = replace(background, effort=background.values[EFFORT])
-        samples = {name: replace(sites, effort=sites.values[EFFORT]) for name, sites in samples.items()}
+        background = replace(background, effort=background.values[_EFFORT])
+        samples = {name: replace(sites, effort=sites.values[_EFFORT]) for name, sites in samples.items()}
         _check_effort(background, list(samples.values()), flags.bias_grid)
     training = GridTarget(path, "", predictors, f".{flags.outputfiletype}")
     return Inputs(variables, background, samples, tests, training, stack.grid.geometry, stack.files)
@@ -102,27 +106,21 @@ def _records(
         return chosen
 
     names = [variable.name for variable in variables]
-    samples = read_samples(tables[0], names, stack, selected, flags)
-    if flags.removeduplicates:
-        samples = without_duplicates(samples, stack, tables[0].label)
+    samples = read_samples(tables[0], names, stack, flags, selected, flags.removeduplicates)
     # A test record needs no effort, since it is scored without.
-    tests = read_samples(tables[1], names, stack and stack.using(names), set, flags) if tables[1:] else None
+    tests = read_samples(tables[1], names, stack and stack.using(names), flags) if tables[1:] else None
     return samples, tests
 
 
 def _check_effort(background: Sites, samples: list[Sites], path: str) -> None:
-    efforts = [sites.effort for sites in (background, *samples) if sites.effort is not None]
-    if (lowest := min(effort.min(initial=0) for effort in efforts)) < 0:
-        raise InputError(
-            f"The bias grid {path} has negative values, such as {lowest:g}, and sampling effort cannot be negative. "
-            "Give the effort itself, not its logarithm, and check the grid's no-data value."
-        )
-    if not efforts[0].any():
-        raise InputError(f"The bias grid {path} is zero over the whole background. Check that it is the right grid.")
-    if zeros := int((efforts[0] == 0).sum()):
-        warn(f"The bias grid {path} is zero in {counted(zeros, 'background cell')}. They have no weight in the fit.")
-    if zeros := sum(int((effort == 0).sum()) for effort in efforts[1:]):
-        warn(f"The bias grid {path} is zero at {counted(zeros, 'record')}. They get its smallest positive value.")
+    for sites in (background, *samples):
+        refuse_negative_effort(sites.values[_EFFORT], sites.x, sites.y, path, "correct the grid's no-data value")
+    require_some_effort(background, f"the bias grid {path}")
+    zero = f"The bias grid {path} is zero"
+    if cells := int((background.values[_EFFORT] == 0).sum()):
+        warn(f"{zero} in {counted(cells, 'background cell')}. They have no weight in the fit.", "zero-effort")
+    if records := sum(int((sites.values[_EFFORT] == 0).sum()) for sites in samples):
+        warn(f"{zero} at {counted(records, 'record')}. They get its smallest positive value.", "zero-effort")
 
 
 def _toggled(names: Collection[str], flag: str, flags: Flags) -> set[str]:
@@ -134,10 +132,12 @@ def _toggled(names: Collection[str], flag: str, flags: Flags) -> set[str]:
             name for name in names if name == value or (name.startswith(value) and (flags.prefixes or not value))
         }
         if not matched:
-            warn(f"{flag}={given} has no effect: it matches none of {', '.join(sorted(names)[:25])}.")
+            warn(f"{flag}={given} has no effect: it matches none of {', '.join(sorted(names)[:25])}.", "no-effect")
         elif value in matched and len(matched) > 1:
             others = ", ".join(sorted(matched - {value})[:25])
-            note(f"{flag}={given} also applies to {others}, as in Java Maxent. Add noprefixes for exact names.")
+            note(
+                f"{flag}={given} also applies to {others}, as in Java Maxent. Add noprefixes for exact names.", "prefix"
+            )
         result ^= matched
     return result
 

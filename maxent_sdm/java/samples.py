@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.arrays import Integers, Values
+from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.notices import counted, note, warn
-from maxent_sdm.records.coordinates import find_coordinates, read_points
+from maxent_sdm.records.coordinates import find_coordinates
+from maxent_sdm.records.frame import Conversion, Frame
+from maxent_sdm.records.presence import fallback_columns, presence_columns, read_absences
+from maxent_sdm.records.records import Environment, Places, Records, RecordTable, Role
+from maxent_sdm.records.rules import apply_rules, rules_named, screen, warn_of_drops
 from maxent_sdm.records.species import find_species, read_names
+from maxent_sdm.study.placement import PlacementCheck
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Labels
 from maxent_sdm.tables.numbers import TEXT, read_number
-from maxent_sdm.tables.table import Cells, open_table
+from maxent_sdm.tables.table import open_table
 from maxent_sdm.tables.variables import read_measurements
 
 if TYPE_CHECKING:
@@ -28,6 +34,13 @@ if TYPE_CHECKING:
 
 # Maxent's own replacements, and what no file name may hold.
 _UNSAFE = re.compile(r"""[ /()'\\?!~{}<>:|*\x00-\x1f]|^\.""")
+_COORDINATE_RULES = (
+    "no-coordinates",
+    "unreadable-coordinates",
+    "zero-coordinates",
+    "impossible-coordinates",
+    "off-grid",
+)
 
 
 def safe_name(name: str) -> str:
@@ -35,6 +48,8 @@ def safe_name(name: str) -> str:
 
 
 class MaxentTable:
+    """A samples, test samples, background or projection file, of which only the header has been read."""
+
     def __init__(self, path: str | Path) -> None:
         self._table = open_table(path)
         self.path, self.label = Path(path), self._table.label
@@ -63,172 +78,186 @@ class MaxentTable:
             return start, start + 2, start + 1
         return start, start + 1, start + 2
 
-    def column_of(self, variable: str) -> int | None:
-        position = self._table.find(variable)
-        return position if position in self.variables.values() else None
+    def columns_of(self, variables: Iterable[str]) -> dict[str, int]:
+        """The positions of those that it has."""
+        found = {name: self._table.find(name) for name in variables}
+        return {name: at for name, at in found.items() if at is not None and at in self.variables.values()}
 
     def require(self, variables: Collection[str], why: str) -> None:
-        if missing := [name for name in variables if self.column_of(name) is None]:
+        found = self.columns_of(variables)
+        if missing := [name for name in variables if name not in found]:
             raise InputError(
                 f"{self.label} has no column for {', '.join(missing)}. {why} Its variables are: "
                 f"{', '.join(list(self.variables)[:40]) or 'none'}."
             )
 
-    def read(self, variables: Sequence[str], flags: Flags) -> Rows:
-        """With those of the variables that it has."""
-        columns = {name: at for name in variables if (at := self.column_of(name)) is not None}
-        cells = self._table.read([self._species, self._x, self._y, *columns.values()])
-        points = read_points(cells, (self._x, self._y))
-        nodata = flags.nodata if flags.nodata != Flags.nodata else None
-        values = {name: read_measurements(cells[at], nodata) for name, at in columns.items()}
-        return Rows(self, cells, self._species, Sites(points.x, points.y, values), np.ones(len(cells), bool))
+    def read(self, role: Role, variables: Sequence[str]) -> RecordTable:
+        """Its coordinates and those of the variables that it has, and for samples the species and any absences."""
+        columns = {"x": self._x, "y": self._y, "species": self._species}
+        values = list(self.columns_of(variables).values())
+        if role is not Role.OCCURRENCES:
+            return RecordTable.read(self._table, role, columns, values)
+        taken = (*columns.values(), *values)
+        presence = presence_columns(self._table, taken)
+        presence += fallback_columns(self._table, presence, taken)
+        read = RecordTable.read(self._table, role, columns, (*values, *presence))
+        species, marks = self._file_names(read_names(read.cells[self._species])), [read.cells[at] for at in presence]
+        absences = read_absences(marks[:1], marks[1:], species.codes >= 0, read.noun)
+        return replace(read, species=species, absences=absences)
 
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    table: MaxentTable
-    cells: Cells
-    species_column: int
-    sites: Sites
-    """Every row, with NaN for what is missing."""
-    kept: Mask
-
-    def species(self) -> Labels:
-        """Under the names that their files get."""
-        labels = read_names(self.cells[self.species_column])
+    def _file_names(self, species: Labels) -> Labels:
         owners: dict[str, str] = {}
-        for name in labels.names:
+        for name in species.names:
             if (other := owners.setdefault(safe_name(name).casefold(), name)) != name:
                 raise InputError(
-                    f"{self.table.label}: the species '{other}' and '{name}' would both have their results in files "
+                    f"{self.label}: the species '{other}' and '{name}' would both have their results in files "
                     f"named {safe_name(name)}. Rename one, or spell them alike if they are one species."
                 )
-        return labels.merged(map(safe_name, labels.names))
+        return species.merged(map(safe_name, species.names))
 
-    def drop(self, which: Mask, reason: str) -> None:
-        if (which := which & self.kept).any():
-            first = f"{self.cells.table.line_word} {self.cells.lines[which.argmax()]}"
-            warn(f"{self.table.label}: {counted(int(which.sum()), 'row')} dropped, {reason} (first on {first}).")
-            self.kept[which] = False
 
-    def drop_incomplete(self, sites: Sites) -> None:
-        gaps = {name: gap for name, column in sites.values.items() if (gap := np.isnan(column) & self.kept).any()}
-        if gaps:
-            self.drop(np.logical_or.reduce(list(gaps.values())), f"with no value for {', '.join(gaps)}")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _MaxentEnvironment(Environment):
+    """A table's own values go before the grids', so each row is a place, even if it shares its cell."""
+
+    columns: Mapping[str, int]
+    """The positions of the variables that are read from the table."""
+    flags: Flags
+    stack: LayerStack | None = None
+
+    @property
+    def from_grids(self) -> list[str]:
+        return [name for name in self.stack.names if name not in self.columns] if self.stack else []
+
+    def locate(self, records: Records) -> Places:
+        """The centre of a row's cell, if it has one, so that duplicates are found by cell."""
+        x, y = records.x, records.y
+        if self.stack is not None:
+            rows, columns, inside = self.stack.grid.cells_of(x, y)
+            x, y = np.where(inside, self.stack.grid.centres(rows, columns), (x, y))
+        return Places(x, y, np.arange(len(records)))
+
+    def values_at(self, records: Records) -> Values:
+        nodata = self.flags.nodata if self.flags.nodata != Flags.nodata else None
+        values = {name: read_measurements(records.table.cells[at], nodata) for name, at in self.columns.items()}
+        if self.stack is None or not self.from_grids:
+            return values
+        from maxent_sdm.layers.cells import values_at
+
+        return values | values_at(self.stack.using(self.from_grids), records.x, records.y, jobs=self.flags.jobs)
 
 
 def read_complete_rows(table: MaxentTable, variables: Sequence[str], flags: Flags) -> Sites:
-    """An SWD background or projection file."""
+    """The rows of an SWD background or projection file that have every variable."""
     table.require(variables, "An SWD file needs every variable of the model.")
-    rows = table.read(variables, flags)
-    rows.drop_incomplete(rows.sites)
-    if not rows.kept.any():
+    environment = _MaxentEnvironment(columns=table.columns_of(variables), flags=flags)
+    records = screen(table.read(Role.SITES, variables), environment, rules_named("no-data"))
+    warn_of_drops(records)
+    if not records.kept.any():
         raise InputError(f"{table.label} has no row with a value for every variable. Check its no-data values.")
-    return rows.sites.take(rows.kept)
+    return _sites(records, np.flatnonzero(records.kept))
 
 
 def read_samples(
     table: MaxentTable,
     variables: Sequence[str],
     stack: LayerStack | None,
-    choose: Callable[[Sequence[str]], Collection[str]],
     flags: Flags,
+    choose: Callable[[Sequence[str]], Collection[str]] = set,
+    remove_duplicates: bool = False,
 ) -> dict[str, Sites]:
-    """The usable records of the chosen species, in the file's order. The file's own values go before the grids'."""
+    """The usable records of the species that `choose` picks, in the file's order."""
     if stack is None:
         table.require(variables, "With an SWD background, the samples must be SWD too.")
-    rows = table.read(variables if stack is None else _given_in_file(table, variables), flags)
-    species = rows.species()
+    given = variables if stack is None else _given_in_file(table, variables)
+    frame = Frame(Geometry()) if stack is None else Frame.of_grid(stack.grid)
+    environment = _MaxentEnvironment(frame=frame, columns=table.columns_of(given), flags=flags, stack=stack)
+    conversion = Conversion(in_degrees=bool(environment.from_grids) and frame.geometry.geographic)
+    records = screen(table.read(Role.OCCURRENCES, given), environment, rules_named("no-species"), conversion=conversion)
+    species = records.table.species
     chosen = choose(species.names)
-    rows.drop(species.codes < 0, "with no species")
-    rows.kept[~species.spread((name in chosen for name in species.names), False)] = False
-    wanted = rows.kept.any()
-    sites = rows.sites if stack is None else _placed(rows, stack, flags)
-    _refuse_partial_data(rows, sites, flags)
-    rows.drop_incomplete(sites)
-    if wanted and not rows.kept.any():
-        raise _nothing_usable(rows, stack)
-    kept = np.flatnonzero(rows.kept)
-    kept = kept[np.argsort(species.codes[kept], kind="stable")]
-    groups = np.split(kept, np.searchsorted(species.codes[kept], np.arange(1, len(species.names))))
-    return {name: sites.take(group) for name, group in zip(species.names, groups, strict=False) if name in chosen}
+    records.account.drop(species.spread((name not in chosen for name in species.names), False), "other-species")
+    if environment.from_grids:
+        _place_on_grid(records)
+    if flags.allowpartialdata:
+        _refuse_partial_data(records)
+    apply_rules(records, rules_named("no-data"))
+    warn_of_drops(records)
+    if not records.kept.any():
+        raise _nothing_usable(records)
+    if remove_duplicates:
+        _remove_duplicates(records)
+    _warn_of_absences(records)
+    by_species = zip(species.names, records.rows_by_species(), strict=True)
+    return {name: _sites(records, rows) for name, rows in by_species if name in chosen}
+
+
+def _sites(records: Records, rows: Integers) -> Sites:
+    """With the file's own coordinates, which Maxent's tables repeat."""
+    return replace(records.sites(rows), x=records.table.points.x[rows], y=records.table.points.y[rows])
 
 
 def _given_in_file(table: MaxentTable, variables: Sequence[str]) -> list[str]:
     """Only a grid's exact name displaces it, as in Java: a column BIO1 may be in other units than the grid bio1."""
     exact = [name for name in variables if name in table.variables]
     if exact:
-        note(f"The records' values of {', '.join(exact)} are taken from {table.label}, not from the grids.")
-    if near := [name for name in variables if name not in exact and table.column_of(name) is not None]:
+        taken = f"The records' values of {', '.join(exact)} are taken from {table.label}, not from the grids."
+        note(taken, "values-from-table")
+    if near := [name for name in table.columns_of(variables) if name not in exact]:
         warn(
             f"{table.label} has columns named nearly like {', '.join(near)}. They are ignored, and the grids are read. "
-            "To use a column instead, give it the grid's exact name."
+            "To use a column instead, give it the grid's exact name.",
+            "ignored-columns",
         )
     return exact
 
 
-def _placed(rows: Rows, stack: LayerStack, flags: Flags) -> Sites:
-    from maxent_sdm.java.grids import values_at
-
-    sites = rows.sites
-    lacking = [name for name in stack.names if name not in sites.values]
-    if not lacking:
-        return sites
-    rows.drop(np.isnan(sites.x + sites.y), "without readable coordinates")
-    if stack.grid.geometry.geographic:
-        rows.drop((sites.x == 0) & (sites.y == 0), "at exactly (0, 0), which usually stands for an unknown place")
-    _refuse_swapped(rows, stack)
-    rows.drop(~stack.grid.cells_of(sites.x, sites.y)[2], "outside the layers")
-    x = np.where(rows.kept, sites.x, np.nan)
-    return replace(sites, values={**sites.values, **values_at(stack, lacking, x, sites.y, flags.jobs)})
+def _place_on_grid(records: Records) -> None:
+    grid = records.environment.frame.grid
+    assert grid is not None
+    apply_rules(records, rules_named(*_COORDINATE_RULES))
+    on_grid = PlacementCheck(records, lambda x, y: grid.cells_of(x, y)[2])
+    on_grid.refuse_swapped("Put x (longitude) in column 2, and y in column 3.")
 
 
-def _refuse_swapped(rows: Rows, stack: LayerStack) -> None:
-    x, y = rows.sites.x[rows.kept], rows.sites.y[rows.kept]
-    as_given, swapped = (int(stack.grid.cells_of(*pair)[2].sum()) for pair in ((x, y), (y, x)))
-    if swapped > max(len(x) / 2, as_given + len(x) / 4) and (swapped >= as_given + 3 or not as_given):
+def _refuse_partial_data(records: Records) -> None:
+    gaps = np.isnan(list(records.values.values()))
+    if (partial := gaps.any(axis=0) & ~gaps.all(axis=0) & records.kept).any():
         raise InputError(
-            f"{rows.table.label}: the coordinates look swapped. As given, {as_given:,} of {len(x):,} records lie "
-            f"within the layers, and the other way round {swapped:,} do. Put x (longitude) in column 2, y in 3."
-        )
-
-
-def _refuse_partial_data(rows: Rows, sites: Sites, flags: Flags) -> None:
-    gaps = [np.isnan(column) for column in sites.values.values()]
-    partial = np.logical_or.reduce(gaps) & ~np.logical_and.reduce(gaps) & rows.kept
-    if flags.allowpartialdata and partial.any():
-        raise InputError(
-            f"{rows.table.label}, line {rows.cells.lines[partial.argmax()]}, lacks some variables, and fitting such "
+            f"{records.table.label}, {records.table.line_of(partial.argmax())}, lacks some variables, and fitting such "
             "records (allowpartialdata) is not supported. Leave the flag out to drop them, or fill in the values."
         )
 
 
-def _nothing_usable(rows: Rows, stack: LayerStack | None) -> InputError:
-    start = f"{rows.table.label} has no record with a value for every variable."
-    if stack is None:
+def _nothing_usable(records: Records) -> InputError:
+    points, grid = records.table.points, records.environment.frame.grid
+    start = f"{records.table.label} has no record with a value for every variable."
+    if grid is None:
         return InputError(f"{start} Check its no-data values, or leave out the empty variable with -N.")
-    west, south, east, north = stack.grid.bounds
+    west, south, east, north = grid.bounds
     return InputError(
         f"{start} The layers span x {west:.10g} to {east:.10g} and y {south:.10g} to {north:.10g}, and its first "
-        f"record is at {rows.sites.x[0]:.10g}, {rows.sites.y[0]:.10g}. Give x and y in the layers' coordinate system."
+        f"record is at {points.x[0]:.10g}, {points.y[0]:.10g}. Give x and y in the layers' coordinate system."
     )
 
 
-def without_duplicates(samples: dict[str, Sites], stack: LayerStack | None, label: str) -> dict[str, Sites]:
-    """Each species' first record in a cell, or without grids at a pair of coordinates."""
-    result = {name: _first_of_each(sites, stack) for name, sites in samples.items()}
-    total = sum(map(len, samples.values()))
-    if dropped := total - sum(map(len, result.values())):
-        place = "at the same coordinates" if stack is None else "in the same cell"
+def _remove_duplicates(records: Records) -> None:
+    total = int(records.kept.sum())
+    apply_rules(records, rules_named("duplicate"))
+    if dropped := total - int(records.kept.sum()):
+        place = "in the same cell" if records.environment.frame.grid else "at the same coordinates"
         tell = warn if dropped > total / 2 else note
-        tell(f"{label}: {counted(dropped, 'record')} dropped, {place} as another (noremoveduplicates keeps them).")
-    return result
+        what = f"{counted(dropped, 'record')} dropped, {place} as another"
+        tell(f"{records.table.label}: {what} (noremoveduplicates keeps them).", "duplicate")
 
 
-def _first_of_each(sites: Sites, stack: LayerStack | None) -> Sites:
-    x: Floats = sites.x
-    y: Floats = sites.y
-    if stack is not None:
-        rows, columns, inside = stack.grid.cells_of(x, y)
-        x, y = np.where(inside, stack.grid.centres(rows, columns), (x, y))
-    return sites.take(np.sort(np.unique(x + 1j * y, return_index=True, equal_nan=False)[1]))
+def _warn_of_absences(records: Records) -> None:
+    """They are kept, since an old script must keep its old model."""
+    table = records.table
+    if table.absences and (absent := table.absences.absent & records.kept).any():
+        warn(
+            f"{table.label} marks {counted(int(absent.sum()), 'record')} as absent in {table.absences.source} (first "
+            f"on {table.line_of(absent.argmax())}). As in Java Maxent, every row is taken as a presence. Remove the "
+            "absences from the file, or use sdm fit, which leaves them out.",
+            "absence",
+        )

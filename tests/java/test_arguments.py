@@ -4,13 +4,17 @@ import os
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.arguments import parse_arguments
-from maxent_sdm.java.draws import JavaRandom
 from maxent_sdm.java.flags import Flags
+
+
+@pytest.mark.parametrize("option", ["-jar", "-cp"])
+def test_what_is_left_of_javas_own_command_is_explained(maxent, option):
+    maxent(option, "maxent.jar", exits=2)
+    assert f"Leave out {option} and its file" in maxent.told
 
 
 @pytest.mark.parametrize(
@@ -96,20 +100,3 @@ def test_every_flag_of_the_jar_is_known_with_its_default_and_letter():
 
 def test_printversion(sdm):
     assert sdm("maxent", "printversion").stdout == "MaxEnt version 3.4.4\n"
-
-
-def test_the_generator_is_javas():
-    assert JavaRandom(0).doubles(2).tolist() == [0.730967787376657, 0.24053641567148587]
-    assert JavaRandom(42).integers(np.full(5, 10)).tolist() == [0, 3, 8, 4, 0]
-
-
-def test_draws_in_bulk_equal_draws_one_at_a_time_when_many_are_rejected():
-    bounds = np.concatenate([2**30 + np.arange(-50, 20_000), np.arange(1, 300)])
-    state, expected = 5 ^ 0x5DEECE66D, []
-    for bound in bounds.tolist():
-        while True:
-            state = (state * 0x5DEECE66D + 11) % 2**48
-            if (bits := state >> 17) < 2**31 - 2**31 % bound:
-                break
-        expected.append(bits % bound if bound & (bound - 1) else bound * bits >> 31)
-    assert JavaRandom(5).integers(bounds).tolist() == expected

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from maxent_sdm.data.sites import TrainingData
+from maxent_sdm.evaluation.effects import percentages
 from maxent_sdm.evaluation.metrics import auc
 from maxent_sdm.fitting.bias import SampleSpace
 from maxent_sdm.java.arguments import parse_arguments
 from maxent_sdm.java.draws import JavaRandom, Split
-from maxent_sdm.java.fitting import auc_drops, percentages, predictor_for
+from maxent_sdm.java.fitting import auc_drops, predictor_for
 from maxent_sdm.java.inputs import projection_targets, read_inputs
 from maxent_sdm.java.outputs import Layout
 from maxent_sdm.java.predictions import Request

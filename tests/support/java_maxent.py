@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 QUICK = ("noplots", "nopictures", "threads=1")
+FROG, GAIN = "Tree_frog", "Regularized training gain"
 ROWS, COLUMNS, WEST, SOUTH, SIZE = 30, 40, 10.0, -20.0, 0.25
 
 
@@ -47,6 +48,11 @@ def write_table(path, species, cells, layers=None):
     table += [values.ravel()[cells] for values in (layers or {}).values()]
     lines = [",".join(["species", "lon", "lat", *(layers or ())])]
     path.write_text("\n".join(lines + [",".join(map(str, row)) for row in zip(*table, strict=True)]) + "\n")
+
+
+def rewrite(path, change):
+    rows = [line.split(",") for line in Path(path).read_text().splitlines()]
+    Path(path).write_text("".join(f"{change(number, row)}\n" for number, row in enumerate(rows)))
 
 
 def make_landscape(root):

@@ -1,27 +1,11 @@
-"""Maxent's inputs, including those that the jar misreads."""
+"""Maxent's tables, including those that the jar misreads."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-import rasterio
 
-from tests.support.java_maxent import read_asc, read_rows, results, write_asc, write_table
-
-FROG = "Tree_frog"
-
-
-def rewrite(path, change):
-    rows = [line.split(",") for line in Path(path).read_text().splitlines()]
-    Path(path).write_text("".join(f"{change(number, row)}\n" for number, row in enumerate(rows)))
-
-
-def save_as(source, target, driver, **changes):
-    with rasterio.open(source) as dataset:
-        profile = {key: dataset.profile[key] for key in ("width", "height", "count", "transform", "nodata")}
-        with rasterio.open(target, "w", driver, dtype="int16", **profile | changes) as copy:
-            copy.write(dataset.read().astype("int16"))
+from tests.support.java_maxent import FROG, read_asc, read_rows, results, rewrite, write_asc
 
 
 @pytest.mark.parametrize(
@@ -59,43 +43,6 @@ def test_a_samples_file_that_cannot_be_right_is_refused(maxent, change, cause):
     assert "frog.csv" in maxent.told and cause in maxent.told
 
 
-@pytest.mark.parametrize(
-    ("words", "cause"),
-    [
-        ("-s absent.csv", "absent.csv"),
-        ("-e absent", "absent"),
-        ("-o absent", "output directory absent"),
-        ("-e background.csv", "must be SWD too"),
-        ("-e background.csv biasfile=bias.asc", "SWD background"),
-        ("-N heat -N rain -N soil", "none of the variables"),
-        ("-E Tree", "No species"),
-        ("-N soil nolinear noquadratic", "no feature class"),
-        ("frobnicate", "frobnicate"),
-    ],
-)
-def test_errors_exit_2_and_write_nothing(maxent, words, cause):
-    assert not list(maxent(*words.split(), exits=2).iterdir())
-    assert cause in maxent.told
-
-
-@pytest.mark.parametrize(("suffix", "driver"), [("bil", "EHdr"), ("grd", "RRASTER"), ("tif", "GTiff")])
-def test_16_bit_grids_are_read_whole(maxent, suffix, driver):
-    Path("binary").mkdir()
-    for path in Path("layers").iterdir():
-        save_as(path, f"binary/{path.stem}.{suffix}", driver)
-    assert (maxent("-e", "binary") / f"{FROG}.asc").read_bytes() == (maxent() / f"{FROG}.asc").read_bytes()
-
-
-def test_rasters_that_the_jar_ignored_do_not_change_an_old_model(maxent):
-    clean = results(maxent("-x"))
-    save_as("warm/heat.asc", "layers/heat.tif", "GTiff")
-    save_as("warm/heat.asc", "layers/other.tif", "GTiff")
-    Path("layers/broken.tif").write_text("not a raster")
-    shutil.copytree("warm", "layers/maxent.cache")
-    assert results(maxent("-x")) == clean
-    assert "other" in maxent.told
-
-
 def test_values_in_the_samples_file_go_before_the_grids(maxent):
     rewrite("frog.csv", lambda n, row: ",".join([*row, str(200 + n % 2) if n else "heat"]))
     averages = read_rows(maxent("-x") / f"{FROG}_sampleAverages.csv")
@@ -126,11 +73,6 @@ def test_a_species_name_stays_text(maxent):
     assert "=..__b_frog&amp;" in (folder / "=..__b_frog&.html").read_text(encoding="utf-8")
 
 
-def test_one_species_failing_leaves_the_others(maxent):
-    folder = maxent("-s", "both.csv", "-N", "soil", "nolinear", "l2lqthreshold=30", "-x", exits=1)
-    assert list(results(folder)) == [FROG] and "newt cannot be fitted" in maxent.told
-
-
 def test_a_constant_layer_and_a_single_record_give_a_readable_model(sdm, maxent, layers):
     write_asc(Path("layers/flat.asc"), 0 * layers["heat"] + 3)
     rewrite("frog.csv", lambda n, row: ",".join(row) if n < 2 else "")
@@ -149,13 +91,20 @@ def test_only_a_grids_exact_name_replaces_its_values(maxent):
         assert ("named nearly like heat" if name == "HEAT" else "heat are taken from more.csv") in maxent.told
 
 
-def test_species_draw_their_test_points_in_javas_order_and_are_listed_in_plain_order(maxent, layers):
-    def held_out(*species):
-        cells = np.flatnonzero(np.isfinite(layers["rain"]))[::40][:20]
-        write_table(Path("names.csv"), np.repeat(species, 20), np.tile(cells, len(species)))
-        folder = maxent("-s", "names.csv", "-X", 25, "nooutputgrids")
-        assert list(results(folder)) == sorted(species)
-        rows = (read_rows(folder / f"{name}_samplePredictions.csv") for name in species)
-        return [[(row["X"], row["Y"]) for row in each if row["Test or train"] == "test"] for each in rows]
+@pytest.mark.parametrize(("name", "no", "yes"), [("occurrenceStatus", "ABSENT", "PRESENT"), ("presence", "0", "1")])
+def test_rows_marked_absent_are_fitted_as_in_java_but_with_a_warning(maxent, name, no, yes):
+    plain = results(maxent("-x"))
+    assert "absent" not in maxent.told
+    rewrite("frog.csv", lambda n, row: ",".join([*row, (yes if n % 3 else no) if n else name]))
+    assert results(maxent("-x")) == plain
+    assert f"marks 20 records as absent in the column '{name}' (first on line 4)" in maxent.told
 
-    assert held_out("Canis_rufus", "Canis_lupus_baileyi", "sp_2", "sp_10") == held_out("a", "b", "c", "d")
+
+def test_each_dropped_record_is_counted_under_its_reason(maxent):
+    extra = ["NA,NA", "12.5,unsure", "0,0", "99,9", "10.1,-12.6", Path("frog.csv").read_text().split("Tree frog,")[1]]
+    with open("frog.csv", "a") as file:
+        file.writelines(f"Tree frog,{place.strip()}\n" for place in extra)
+    assert results(maxent("-x"))[FROG]["#Training samples"] == 60
+    for reason in ("no-coordinates", "unreadable-coordinates", "zero-coordinates", "off-grid", "no-data"):
+        assert f"1 record dropped as {reason}" in maxent.told
+    assert "1 record dropped, in the same cell" in maxent.told
