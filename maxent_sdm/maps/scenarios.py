@@ -18,6 +18,7 @@ from maxent_sdm.maps.results import BASELINE, RangeArea, ScenarioSummary, Specie
 from maxent_sdm.maps.suitability import SuitabilityMaps
 from maxent_sdm.model.model import Model
 from maxent_sdm.store.models import StoredModel
+from maxent_sdm.store.run_folder import SpeciesFolder
 
 
 @dataclass
@@ -91,7 +92,7 @@ class _ScenarioMaps:
         self.name, self._variables, self._replaced = name, sorted(model.names), plan.scenarios[name]
         self._is_compared = len(plan.scenarios) > 1
         tags = {**tags, "scenario": name}
-        self._suitability = SuitabilityMaps(model, folder / "suitability.tif", plan.scale, tags, plan.clamp)
+        self._suitability = SuitabilityMaps(model, SpeciesFolder(folder).suitability, plan.scale, tags, plan.clamp)
         self.tags = self._suitability.tags
         self._change = map_file(folder, "change", f"{plan.scale}, scenario minus baseline", self.tags)
         self._novelty = NoveltyMaps(model, folder, self.tags) if plan.novelty else None

@@ -10,6 +10,7 @@ from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, batches, write_maps
 from maxent_sdm.model.model import Model
+from maxent_sdm.store.run_folder import SpeciesFolder
 
 
 class SuitabilityMaps:
@@ -21,9 +22,9 @@ class SuitabilityMaps:
         self.tags["variables"] = ", ".join(model.names)
         if model.summary is not None:
             self.tags["bias"] = model.summary.bias
-        self._main = self._file(path)
-        self._sd = self._file(path.with_stem(f"{path.stem}_sd")) if model.replicates else None
-        self._disagreement = self._file(path.with_name("disagreement.tif")) if len(model.members) > 1 else None
+        self._main, beside = self._file(path), SpeciesFolder(path.parent)
+        self._sd = self._file(beside.suitability_sd) if model.replicates else None
+        self._disagreement = self._file(beside.disagreement) if len(model.members) > 1 else None
 
     @property
     def files(self) -> list[MapFile]:

@@ -8,6 +8,7 @@ from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import warn
+from maxent_sdm.store.lambdas import read_lambdas
 from maxent_sdm.store.model_file import read_model
 from maxent_sdm.store.run_folder import MODEL_FILE, RunFolder
 
@@ -57,13 +58,12 @@ def _model_files(path: Path) -> list[Path]:
 
 def _read(file: Path) -> Model:
     if file.suffix.lower() == ".lambdas":
-        from maxent_sdm.store.lambdas import read_lambdas
-
         return read_lambdas(file)
     return read_model(file)
 
 
 def _folders(models: dict[Path, Model]) -> dict[Path, str]:
+    """The name of each model's folder in an output, by its file."""
     seen: dict[str, Path] = {}
     for file, model in models.items():
         if (twin := seen.setdefault(model.species, file)) != file:

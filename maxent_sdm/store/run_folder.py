@@ -89,10 +89,10 @@ class SpeciesFolder:
         """Whether a resumed run can keep the report."""
         return self.report.is_file()
 
-    def discard_map_and_report(self) -> None:
-        """Before a species is fitted, so that those of an earlier attempt cannot pass for the new model's."""
-        self.suitability.unlink(missing_ok=True)
-        self.report.unlink(missing_ok=True)
+    def discard_earlier_attempt(self) -> None:
+        """Before a species is fitted, remove the files that would otherwise pass for the new model's."""
+        for path in (self.suitability, self.report, self.uncorrected):
+            path.unlink(missing_ok=True)
 
 
 class RunFolder:

@@ -140,7 +140,7 @@ class FitJob:
 def fit_all(job: FitJob, names: Sequence[str], workers: Workers) -> dict[str, SpeciesResult]:
     """Fit and save these species, and announce each as it finishes."""
     for name in names:
-        job.folder_of(name).discard_map_and_report()
+        job.folder_of(name).discard_earlier_attempt()
     finished: Iterable[tuple[str, SpeciesResult]]
     if len(names) < max(2, min(workers.size, 4)) and not workers.remote and _is_slow(job):
         # With cores to spare, each species' folds and refits are what runs in parallel.

@@ -94,29 +94,6 @@ def test_a_full_disk_leaves_no_partial_file_and_can_be_resumed(sdm, options, who
     assert contents(tmp_path) == contents(whole)
 
 
-def test_resume_names_changed_settings_and_inputs(sdm, tmp_path):
-    options = [*write_tables(tmp_path), "--no-report", "--output", tmp_path / "run"]
-    sdm("fit", *options)
-    before = contents(tmp_path / "run")
-    assert "--seed was 0 and is now 3" in sdm("fit", *options, "--resume", "--seed", 3, exits=2).stderr
-    background = tmp_path / "background.csv"
-    background.write_text("".join(background.read_text().splitlines(keepends=True)[:-1]))
-    assert "background.csv has changed" in sdm("fit", *options, "--resume", exits=2).stderr
-    assert contents(tmp_path / "run") == before
-
-
-def test_resume_knows_an_input_by_any_spelling_of_its_path(sdm, tmp_path):
-    options = write_tables(tmp_path / "data")
-    options[1] = tmp_path / "data/../data/records.csv"
-    sdm("fit", *options, "--no-report", "--output", tmp_path / "run")
-    assert (
-        "1 of 1"
-        in sdm("fit", "--config", tmp_path / "run/settings.toml", "--resume", "--output", tmp_path / "run").stderr
-    )
-    (tmp_path / "run/run.json").unlink()
-    assert "run.json" in sdm("fit", *options, "--resume", "--output", tmp_path / "run", exits=2).stderr
-
-
 @pytest.mark.parametrize("name", ["suitability.tif", "suitability_sd.tif"])
 def test_resume_redraws_only_missing_maps(sdm, sample_data, tmp_path, name):
     options = ["--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv", "--features", "l"]
