@@ -77,12 +77,14 @@ def draw_chart(chart: Chart, stem: Path | None = None, formats: Formats = DEFAUL
     if not chart.panels:
         return []
     with styled():
-        figure, places = _lay_out([panel.draw() for panel in chart.panels], chart.columns)
+        sheets = [panel.draw() for panel in chart.panels]
+        figure, places = _lay_out(sheets, chart.columns)
         svg = _compact_svg(figure)
         if stem is not None:
             _save_images(figure, svg, stem, formats)
             _save_numbers(chart.numbers, stem.with_suffix(".csv"))
-        figure.clear()  # its pixels would otherwise wait for the garbage collector
+    for sheet in sheets:
+        sheet.remove()  # the figure's pixels would otherwise wait for the garbage collector
     return [
         Picture(panel.description, svg_address(part), place.width, place.height)
         for panel, place, part in zip(chart.panels, places, _split_svg(svg, places), strict=True)
@@ -117,7 +119,7 @@ def _save_images(figure: Figure, svg: str, stem: Path, formats: Formats) -> None
     for kind in formats.kinds:
         with replacing(stem.with_suffix(f".{kind}")) as path:
             if kind == "svg":  # already drawn for the page
-                path.write_text(svg + "\n", encoding="utf-8", errors="replace")
+                path.write_text(svg + "\n", encoding="utf-8", errors="replace", newline="")
             elif kind == "png":
                 _opaque_image(figure).save(path, kind, compress_level=2, dpi=(formats.dpi, formats.dpi))
             else:

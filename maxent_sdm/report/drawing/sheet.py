@@ -6,16 +6,21 @@ Its Axes, ticks and legends measure and lay out far more than these figures need
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
+from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import ArrayLike
 
@@ -82,7 +87,7 @@ class Sheet(Artist):
 
     def text(self, x: float, y: float, text: str, align: _Align = "center", **options: Any) -> None:
         """`y` is that of the baseline."""
-        self._marks.append(Text(x, y, text, horizontalalignment=align, rotation_mode="anchor", **options))
+        self._marks.append(_Label(x, y, text, horizontalalignment=align, rotation_mode="anchor", **options))
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
         self._marks.append(Line2D(x, y, **pen))
@@ -171,6 +176,32 @@ class Plot:
 def _with_gaps(x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike]) -> tuple[Floats, Floats]:
     x0, x1, y0, y1, gap = np.broadcast_arrays(*x, *y, [np.nan])
     return np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel()
+
+
+class _Label(Text):
+    """Text that is filled from remembered outlines in a PNG image. In other formats it stays text.
+
+    Most labels recur in every panel and species, and setting each afresh would take a quarter of a report's time.
+    """
+
+    def draw(self, renderer: RendererBase) -> None:
+        if not isinstance(renderer, RendererAgg) or self.get_bbox_patch() is not None:
+            super().draw(renderer)
+            return
+        outline, width = _outline(self.get_text(), self.get_fontproperties())
+        shift = {"left": 0, "center": -width / 2, "right": -width}[self.get_horizontalalignment()]
+        to_sheet = Affine2D().translate(shift, 0).rotate_deg(self.get_rotation()).translate(*self.get_position())
+        context = renderer.new_gc()
+        context.set_linewidth(0)
+        context.set_snap(False)
+        renderer.draw_path(context, outline, to_sheet + self.get_transform(), to_rgba(self.get_color()))
+        context.restore()
+
+
+@lru_cache(maxsize=2000)
+def _outline(text: str, font: FontProperties) -> tuple[Path, float]:
+    """The letters' shapes, and their width in points."""
+    return TextPath((0, 0), text, prop=font), text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
 class _Cells(Artist):

@@ -15,36 +15,15 @@ from maxent_sdm.notices import Notice
 from maxent_sdm.report.content import Correction, SpeciesReport, TestSample
 from maxent_sdm.report.fit_pages import write_species_report
 from maxent_sdm.report.surface import Surface
-from maxent_sdm.report.wording import WORKS
 from tests.support.pages import Page, page_of, report_of
 from tests.support.training import training
 
 DATA = training().using(["heat", "rain"])
-CLAIMS = ("cross-validated", "To correct", "selected", "candidates", "null model", "ensemble", "bootstrap", "refitted")
 
 
 @pytest.fixture(scope="module")
 def plain():
     return report_of(DATA.using(["heat"]))
-
-
-@pytest.mark.parametrize(
-    ("options", "claims"),
-    [
-        ({}, ()),
-        ({"bias": "approx-factor", "replicates": 2}, ("To correct", "bootstrap")),
-        ({"cv": "random", "null_models": 2, "select": 1}, ("cross-validated", "null model", "selected")),
-        ({"tune": True, "features": "l", "jackknife": True}, ("candidates", "refitted")),
-        ({"ensemble": True}, ("ensemble",)),
-    ],
-)
-def test_methods_claim_only_what_was_done_and_list_what_they_cite(options, claims, tmp_path):
-    page = page_of(report_of(DATA, **options), tmp_path)
-    assert {claim for claim in CLAIMS if claim in page.methods} == set(claims)
-    assert ("L1 penalty" in page.methods) == ("ensemble" not in options)
-    assert "spatial" not in page.methods
-    for work in WORKS.values():
-        assert (work.short in page.text) == (work.full in page.text)
 
 
 @pytest.mark.parametrize(("protocol", "inflated"), [("same", True), ("bootstrap", True), ("split", False)])
@@ -138,23 +117,3 @@ def test_the_page_is_small_with_many_records_many_variables_and_maps_of_noise(tm
     )
     assert sum(each.startswith("Response to") for each in page.images) == 60 and "Map: Records" in page.images
     assert (tmp_path / "page.html").stat().st_size < 2_700_000
-
-
-@pytest.mark.parametrize(("select", "eliminated"), [(2, True), (3, False)])
-def test_methods_name_elimination_only_when_a_variable_was_eliminated(select, eliminated, tmp_path):
-    data = training()
-    twins = {part: getattr(data, part) for part in ("presences", "background")}
-    twins = {
-        part: replace(each, values={**each.values, "noise": each.values["heat"] + 1}) for part, each in twins.items()
-    }
-    report = report_of(replace(data, **twins, target_group=None), features="lq", max_correlation=0.9, select=select)
-    assert ("recursive elimination" in page_of(report, tmp_path).methods) == eliminated
-
-
-def test_methods_say_how_the_layers_background_and_target_group_were_prepared(tmp_path):
-    report = report_of(training(), features="lq", bias="approx-factor")
-    options = {"layers": ["env"], "background": None, "align": "bio1", "buffer": 30, "bias_grid": "effort.tif"}
-    methods = page_of(report, tmp_path, settings=replace(report.settings, **options)).methods
-    assert "resampled onto that of bio1" in methods
-    assert "400 cells with known effort, from a random draw of at most 10,000" in methods
-    assert "filtered in the same way and limited to 30 km from a record" in methods

@@ -1,53 +1,19 @@
-"""The pages of `sdm evaluate`, `sdm predict` and `sdm selection-bias`."""
+"""The page of `sdm predict`."""
 
 import html
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
 
 from maxent_sdm.data.grid import Grid
-from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
 from maxent_sdm.maps.results import ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
 from maxent_sdm.notices import collected
 from maxent_sdm.report.projection import range_change, write_projection_report
 from maxent_sdm.report.surface import Surface
-from maxent_sdm.report.survey import calibration, wilson_interval, write_survey_report
-from tests.support.pages import Page, page_of, report_of
+from tests.support.pages import Page
 from tests.support.rasters import placed, write_raster
-from tests.support.training import training
-
-
-def test_survey_page_shows_the_scores_of_the_table(evaluation):
-    page, row = Page(evaluation).check(), pd.read_csv(evaluation.with_suffix(".csv")).iloc[0]
-    assert page.row(row.species)[1] == f"{row.auc:.3f} ± {row.auc_se:.3f}"
-    assert set(page.images) == {f"ROC curve of {row.species}", f"Calibration of {row.species}"}
-
-
-def test_survey_page_with_background_and_a_species_never_found(tmp_path):
-    model, some, results = report_of(training().using(["heat"])).model, np.linspace(-3, 1, 20), []
-    for name, present in (("found", some + 1), ("missed", some[:0])):
-        scores = survey_scores(model, present, some, absences_are_background=True)
-        results.append(SurveyResult(replace(model, species=name), present, some, scores, True))
-    write_survey_report(tmp_path / "page.html", results, ["Take care."])
-    page = Page(tmp_path / "page.html").check()
-    assert page.row("missed")[1] == "–" and len(page.images) == 2
-    assert "Take care." in page.text and "Brier" not in page.text and "stand in for absences" in page.text
-
-
-def test_calibration_counts_sites_by_tenths():
-    means, found, others = calibration(np.array([0.05, 0.92, 1.0]), np.array([0.01, 0.03, 0.55]))
-    assert means == pytest.approx([0.03, 0.55, 0.96])
-    assert (found.tolist(), others.tolist()) == ([1, 0, 2], [2, 1, 0])
-
-
-@pytest.mark.parametrize(("found", "sites"), [(0, 7), (3, 10), (40, 40)])
-def test_calibration_intervals_match_scipy(found, sites):
-    expected = binomtest(found, sites).proportion_ci(method="wilson")
-    assert np.ravel(wilson_interval(np.array([found]), np.array([sites]))) == pytest.approx(expected, abs=1e-6)
 
 
 def test_projection_page_shows_the_areas_and_every_kind_of_map(projection):
@@ -101,17 +67,6 @@ def test_a_map_without_data_is_drawn_and_a_missing_one_is_a_warning(tmp_path):
     assert "The report could not be made" in notices[-1].text
 
 
-def test_selection_bias_page_shows_the_tables(selection_bias):
-    page = Page(selection_bias / "report.html").check()
-    protocols, variables = (pd.read_csv(selection_bias / name) for name in ("protocols.csv", "bias.csv"))
-    inflation = (variables.effect_reused * variables.times_selected).sum()
-    inflation /= (variables.effect_fresh * variables.times_selected).sum()
-    assert page.row(protocols.species[0])[1:6] == [f"×{inflation:.2f}", *(f"{auc:.3f}" for auc in protocols.auc)]
-    tests = pd.read_csv(selection_bias / "comparisons.csv").query("first == 'M2' and second == 'M4'")
-    assert page.row("M4 − M2")[2::2] == [f"{p:.3f}" if p >= 0.001 else "<0.001" for p in tests.p]
-    assert page.row(variables.variable[0])[-1] == f"×{variables.inflation[0]:.2f}"
-
-
 @pytest.mark.parametrize(
     ("future", "change"),
     [(RangeArea(0, 0, 400, 0), "−100.0%"), (RangeArea(700, 200, 100, 300), "+25.0%"), (RangeArea(50, 0, 0, 0), "–")],
@@ -136,10 +91,3 @@ def test_a_table_in_a_warning_keeps_its_lines_and_columns(tmp_path):
     table = "  west  layers\n  175   <heat>"
     write_projection_report(replace(summary_of(tmp_path, np.ones((4, 4)), 1), warnings=(f"Extents differ:\n{table}",)))
     assert f'differ:<pre class="aligned">{html.escape(table)}</pre>' in Page(tmp_path / "report.html").check().html
-
-
-def test_a_corrected_models_training_auc_is_not_said_to_flatter_it(run, species_folder, tmp_path):
-    for page in (Page(run / "report.html"), Page(species_folder / "report.html")):
-        assert "even below 0.5" in page.text and not re.search("flatters? a model", page.text)
-    plain = page_of(report_of(training()), tmp_path)
-    assert "flatter a model" in plain.text and "even below 0.5" not in plain.text

@@ -1,0 +1,51 @@
+"""The methods text claims only what was done."""
+
+from dataclasses import replace
+
+import pytest
+
+from maxent_sdm.report.wording import WORKS
+from tests.support.pages import page_of, report_of
+from tests.support.training import training
+
+CLAIMS = ("cross-validated", "To correct", "selected", "candidates", "null model", "ensemble", "bootstrap", "refitted")
+DATA = training().using(["heat", "rain"])
+
+
+@pytest.mark.parametrize(
+    ("options", "claims"),
+    [
+        ({}, ()),
+        ({"bias": "approx-factor", "replicates": 2}, ("To correct", "bootstrap")),
+        ({"cv": "random", "null_models": 2, "select": 1}, ("cross-validated", "null model", "selected")),
+        ({"tune": True, "features": "l", "jackknife": True}, ("candidates", "refitted")),
+        ({"ensemble": True}, ("ensemble",)),
+    ],
+)
+def test_methods_claim_only_what_was_done_and_list_what_they_cite(options, claims, tmp_path):
+    page = page_of(report_of(DATA, **options), tmp_path)
+    assert {claim for claim in CLAIMS if claim in page.methods} == set(claims)
+    assert ("L1 penalty" in page.methods) == ("ensemble" not in options)
+    assert "spatial" not in page.methods
+    for work in WORKS.values():
+        assert (work.short in page.text) == (work.full in page.text)
+
+
+@pytest.mark.parametrize(("select", "eliminated"), [(2, True), (3, False)])
+def test_methods_name_elimination_only_when_a_variable_was_eliminated(select, eliminated, tmp_path):
+    data = training()
+    twins = {part: getattr(data, part) for part in ("presences", "background")}
+    twins = {
+        part: replace(each, values={**each.values, "noise": each.values["heat"] + 1}) for part, each in twins.items()
+    }
+    report = report_of(replace(data, **twins, target_group=None), features="lq", max_correlation=0.9, select=select)
+    assert ("recursive elimination" in page_of(report, tmp_path).methods) == eliminated
+
+
+def test_methods_say_how_the_layers_background_and_target_group_were_prepared(tmp_path):
+    report = report_of(training(), features="lq", bias="approx-factor")
+    options = {"layers": ["env"], "background": None, "align": "bio1", "buffer": 30, "bias_grid": "effort.tif"}
+    methods = page_of(report, tmp_path, settings=replace(report.settings, **options)).methods
+    assert "resampled onto that of bio1" in methods
+    assert "400 cells with known effort, from a random draw of at most 10,000" in methods
+    assert "filtered in the same way and limited to 30 km from a record" in methods

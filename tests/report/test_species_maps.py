@@ -1,0 +1,63 @@
+"""A species' maps, against the run's rasters."""
+
+import numpy as np
+import pandas as pd
+import rasterio
+
+from tests.support.pages import Page
+from tests.support.rasters import placed, write_raster
+
+QUICK = ("--cv", "none", "--features", "l", "--jobs", 1)
+
+
+def values_at(raster, table):
+    with rasterio.open(raster) as source:
+        return source.read(1)[rasterio.transform.rowcol(source.transform, table.x.to_numpy(), table.y.to_numpy())]
+
+
+def test_numbers_of_the_maps_are_those_of_the_rasters(run, species_folder):
+    drawn = pd.read_csv(species_folder / "figures/suitability.csv")
+    assert np.allclose(drawn.suitability, values_at(species_folder / "suitability.tif", drawn))
+    effort = pd.read_csv(species_folder / "figures/effort.csv")
+    ratio = effort.relative_effort / values_at(run / "effort.tif", effort)
+    assert np.allclose(ratio, ratio[0], rtol=1e-4)
+
+
+def test_correction_is_compared_with_a_real_uncorrected_run(sdm, run, species_folder, sample_data, tmp_path):
+    row = pd.read_csv(run / "summary.csv").iloc[0]
+    sdm(
+        *("fit", "--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv"),
+        *("--species", row.species, "--variables", row.variables.replace(";", ","), "--background-size", 1500),
+        *(("--categorical", "soil") if "soil" in row.variables else ()),
+        *(
+            "--features",
+            "lq",
+            "--regularization",
+            row.regularization,
+            "--cv",
+            "none",
+            "--no-report",
+            "--output",
+            tmp_path,
+        ),
+    )
+    drawn = pd.read_csv(species_folder / "figures/correction.csv")
+    assert np.allclose(drawn.uncorrected, values_at(tmp_path / row.folder / "suitability.tif", drawn), atol=1e-3)
+    assert np.allclose(drawn.corrected, values_at(species_folder / "suitability.tif", drawn), atol=1e-4)
+    assert drawn.change.abs().max() > 0.2
+
+
+def test_a_species_astride_the_antimeridian_gets_a_close_up_of_a_global_map(sdm, tmp_path):
+    random = np.random.default_rng(0)
+    write_raster(tmp_path / "layers/heat.tif", random.random((180, 360)), transform=placed(-180, 90, 1))
+    longitudes = (random.uniform(175, 185, 30) + 180) % 360 - 180
+    pd.DataFrame({"lon": longitudes, "lat": random.uniform(-20, -14, 30)}).to_csv(tmp_path / "dove.csv", index=False)
+    inputs = ("--layers", tmp_path / "layers", "--occurrences", tmp_path / "dove.csv", "--buffer", 400)
+    sdm("fit", *inputs, *QUICK, "--regularization", 0.01, "--output", tmp_path / "run")
+    folder = tmp_path / "run/dove"
+    assert {"175°E", "180°", "175°W"} <= set(Page(folder / "report.html").labels("Map: Where the model was fitted"))
+    drawn = pd.read_csv(folder / "figures/suitability.csv")
+    assert np.ptp(drawn.x) < 25
+    assert np.allclose(
+        drawn.suitability, values_at(folder / "suitability.tif", drawn.assign(x=(drawn.x + 180) % 360 - 180))
+    )
