@@ -5,14 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.atomic import replacing
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.tables.column import Labels
-from maxent_sdm.tables.long_csv import joined, number_letters, text_letters
+from maxent_sdm.tables.writer import CodedTexts, write_columns
 
 KEPT = "kept"
-
-_BYTES_AT_ONCE = 2**22
 
 
 class Account:
@@ -72,16 +69,15 @@ class Account:
 
     def write(self, path: Path) -> None:
         """Write records.csv."""
-        species, statuses = text_letters([*self.species.names, ""]), text_letters(self.statuses)
-        layers = text_letters(self._layers)
-        step = max(1, _BYTES_AT_ONCE // (species.shape[1] + layers.shape[1] + 64))
-        with replacing(path) as partial, partial.open("wb") as file:
-            file.write(b"row,species,x,y,status,layer\n")
-            for start in range(0, len(self), step):
-                part = slice(start, min(start + step, len(self)))
-                columns = [number_letters(np.arange(part.start, part.stop) + 1), species[self.species.codes[part]]]
-                columns += [number_letters(self.x[part]), number_letters(self.y[part])]
-                file.write(joined([*columns, statuses[self.status[part]], layers[self._layer[part]]]))
+        columns: dict[str, Floats | Integers | CodedTexts] = {
+            "row": np.arange(1, len(self) + 1),
+            "species": (self.species.names, self.species.codes),
+            "x": self.x,
+            "y": self.y,
+            "status": (self.statuses, self.status),
+            "layer": (self._layers, self._layer),
+        }
+        write_columns(path, columns)
 
 
 def _by_name(names: Sequence[str], counts: Integers) -> dict[str, int]:

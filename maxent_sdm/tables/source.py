@@ -18,8 +18,12 @@ Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 PIECE_BYTES = 2**17
 _GUESS_BYTES = 2**16
-_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
 """With more to choose from, Windows-1252 is often mistaken for one of them."""
+_WIDE_ENCODINGS = ["utf_16_le", "utf_16_be"]
+"""For text that starts with a zero byte and no byte-order mark. Any other could pass for Chinese in these."""
+_GARBLED = 0.3
+"""On the library's scale, western text mostly stays under 0.2, and Cyrillic names read as western go well over."""
 _NAME_THE_ENCODING = "Save it as CSV (UTF-8), or name its encoding, as in --encoding mac-roman or --encoding latin-1."
 
 
@@ -71,7 +75,8 @@ class Source:
                 is_wide = total == 0 and b"\0" in piece[:2]
                 if self.encoding is None and (is_wide or not piece.isascii()):
                     piece += _whole_letters(stream)
-                    self.encoding = _guess_encoding(piece, self.label)
+                    candidates = _WIDE_ENCODINGS if is_wide else _LIKELY_ENCODINGS
+                    self.encoding = _guess_encoding(piece, candidates, self.label)
                 if decoder is None and self.encoding:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 total += len(piece)
@@ -134,19 +139,21 @@ def _whole_letters(stream: IO[bytes]) -> bytes:
     return bytes(sample)
 
 
-def _guess_encoding(sample: bytes, label: str) -> str:
+def _guess_encoding(sample: bytes, candidates: list[str], label: str) -> str:
     from charset_normalizer import from_bytes  # slow to import, and many tables are plain ASCII
 
-    # The library is tuned to prose. Tables look messier, and one with few accents can rank above UTF-8 by chance.
     padded = sample + b" " * (len(sample) % 2)  # UTF-16 that was cut short is still UTF-16
-    matches = from_bytes(padded, cp_isolation=_LIKELY_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-    best = next((match for match in matches if match.encoding == "utf_8"), matches.best())
-    if best is None:
+    matches = from_bytes(padded, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False)
+    # The library's own ranking is for prose, and goes by chance in a table with few accents.
+    ranks = [(each.encoding != "utf_8", each.chaos > _GARBLED, each.encoding == "cp1251") for each in matches]
+    if not ranks:
         raise InputError(f"{label} is not a text table, or has an unusual encoding. {_NAME_THE_ENCODING}")
-    if not best.encoding.startswith("utf"):
+    best = matches[ranks.index(min(ranks))]
+    encoding = "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
+    if not encoding.startswith("utf"):
         notices.note(
-            f"{label} is not UTF-8, and its encoding was guessed to be {best.encoding}. "
+            f"{label} is not UTF-8, and its encoding was guessed to be {encoding}. "
             "If names look wrong, give the right one with --encoding.",
             "encoding-guessed",
         )
-    return best.encoding
+    return encoding
