@@ -23,6 +23,7 @@ from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.report.content import Replicate, SpeciesReport, TestSample
 from maxent_sdm.report.page import environment, warning_on_failure
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface
+from maxent_sdm.store.results import SummaryRow
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +99,13 @@ class Pages:
         report = SpeciesReport(
             model=model,
             data=data,
-            summary={"train_auc": result.auc, "cv_gain": test and test.gain},
+            summary=SummaryRow(
+                species=split.name,
+                status="fitted",
+                presences=len(split.train),
+                train_auc=result.auc,
+                cv_gain=test.gain if test else None,
+            ),
             tables=tables | {"responses": response_curves(model, data) if job.flags.responsecurves else []},
             test=TestSample(split.test, test.auc, test.gain) if split.test and test else None,
             scale=job.flags.outputformat,

@@ -11,6 +11,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.evaluation.cross_validation import VALIDATION_SKIPPED
 from maxent_sdm.evaluation.metrics import Shares, correlations
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.notices import Notice, counted, listed, warnings_in
@@ -19,11 +20,12 @@ from maxent_sdm.report.surface import Surface
 from maxent_sdm.report.wording import REFERENCES, is_number, significant
 from maxent_sdm.settings.choices import FEATURE_CLASSES
 from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.results import SummaryRow
 
 STRONG_CORRELATION = 0.7
 _NOTABLE_CHANGE = 0.1
 _SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
-_VALIDATION_SKIPPED = "validation-skipped"
+_NO_SCORES = SummaryRow(species="", status="fitted", presences=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,14 +89,17 @@ class SpeciesReport:
     """Only `model` and `data` are needed. A section whose input is missing is left out."""
 
     model: Model
-    """As `evaluation.describe` returns it: named, and with its summary and profiles."""
+    """Named, and with its summary and profiles."""
     data: TrainingData
     """With the effort at its sites, if the fit used one."""
-    summary: Row = field(default_factory=dict)
-    """The columns of summary.csv; `train_auc` and those of validation are read."""
+    summary: SummaryRow = _NO_SCORES
+    """Only its scores are read."""
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     """Any of `evaluation.analysis.TABLES`."""
-    validation: Row = field(default_factory=dict)
+    block_km: float | None = None
+    """The width of the blocks that the folds were made of, if they were spatial."""
+    fold_rocs: Sequence[Sequence[float | None] | None] = ()
+    """For each fold, the share of presences found at `cross_validation.ROC_SHARES`; None for a fold that failed."""
     test: TestSample | None = None
     replicate: Replicate | None = None
     reference: str = "uniform"
@@ -135,7 +140,7 @@ class SpeciesReport:
 
     @property
     def validated(self) -> bool:
-        return is_number(self.summary.get("cv_auc"))
+        return is_number(self.summary.cv_auc)
 
     @property
     def reference_phrase(self) -> str:
@@ -181,7 +186,7 @@ class SpeciesReport:
         settings, count = self.settings, len(self.table("folds"))
         if settings is not None and settings.fold_column is not None:
             return f"{count} folds given by the column ‘{settings.fold_column}’"
-        if km := self.validation.get("block_km"):
+        if km := self.block_km:
             return f"{count} spatial folds, made of square blocks {significant(km)} km wide"
         return f"{count} random folds"
 
@@ -192,12 +197,12 @@ class SpeciesReport:
     @property
     def notes(self) -> list[str]:
         """Without the reason for having no validation, which stands where the scores would."""
-        return [each.text for each in self.notices if each.level == logging.INFO and each.code != _VALIDATION_SKIPPED]
+        return [each.text for each in self.notices if each.level == logging.INFO and each.code != VALIDATION_SKIPPED]
 
     @property
     def why_unvalidated(self) -> str:
         for notice in self.notices:
-            if notice.code == _VALIDATION_SKIPPED:
+            if notice.code == VALIDATION_SKIPPED:
                 return notice.text
         if self.table("folds"):
             return "Validation was tried, but no fold could be scored."

@@ -2,11 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from maxent_sdm.data.arrays import Row
 from maxent_sdm.progress import Spread
 from maxent_sdm.report import species_plots
 from maxent_sdm.report.content import STRONG_CORRELATION, SpeciesReport, status_counts
@@ -17,6 +15,8 @@ from maxent_sdm.report.odmap import odmap_rows
 from maxent_sdm.report.page import write_page
 from maxent_sdm.report.species_maps import SpeciesMaps
 from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.results import SpeciesResult
+from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
 
 _MOST_MAPS = 12
 _MOST_MAP_BYTES = 2_000_000
@@ -54,18 +54,9 @@ def write_species_report(
     )
 
 
-@dataclass(frozen=True)
-class IndexEntry:
-    summary: Row
-    """The species' row of summary.csv."""
-    warnings: Sequence[str]
-    notes: Sequence[str]
-    has_page: bool
-
-
 def write_index(
-    path: Path,
-    entries: Sequence[IndexEntry],
+    run: RunFolder,
+    results: Sequence[SpeciesResult],
     settings: Settings,
     record: Mapping[str, Any],
     record_counts: Mapping[str, int],
@@ -74,25 +65,28 @@ def write_index(
 
     `record` is run.json, with the warnings that are not one species' own. `record_counts` is by status.
     """
-    fitted = [each for each in entries if each.summary["status"] == "fitted"]
+    fitted = [each for each in results if each.fitted]
+    folders = {each.summary.species: run.species(each.summary.folder) for each in fitted}
+    pages = {name: folder.report for name, folder in folders.items() if folder.has_report()}
     write_page(
-        path,
+        run.report,
         "index.html",
         fitted=fitted,
-        unfitted=[each.summary for each in entries if each.summary["status"] != "fitted"],
-        statuses=Counter(each.summary["status"] for each in entries),
-        maps=_index_maps(path.parent, fitted),
+        unfitted=[each.summary for each in results if not each.fitted],
+        statuses=Counter(each.summary.status for each in results),
+        pages={name: page.relative_to(run.path).as_posix() for name, page in pages.items()},
+        maps=_index_maps(folders) if len(pages) == len(fitted) <= _MOST_MAPS else {},
         settings=settings,
         record=record,
         records=status_counts(record_counts),
     )
 
 
-def _index_maps(run: Path, fitted: Sequence[IndexEntry]) -> list[tuple[Row, str]]:
-    """Each species' map, when they are few and small enough to show them all."""
-    if len(fitted) > _MOST_MAPS or not all(each.has_page for each in fitted):
-        return []
-    files = [run / each.summary["folder"] / FIGURES_FOLDER / "suitability.svg" for each in fitted]
-    if not all(file.is_file() for file in files) or sum(file.stat().st_size for file in files) > _MOST_MAP_BYTES:
-        return []
-    return [(each.summary, svg_address(file.read_text("utf-8"))) for each, file in zip(fitted, files, strict=True)]
+def _index_maps(folders: Mapping[str, SpeciesFolder]) -> dict[str, str]:
+    """The address of each species' map, when they are small enough to show them all."""
+    files = {name: folder.path / FIGURES_FOLDER / "suitability.svg" for name, folder in folders.items()}
+    if not all(file.is_file() for file in files.values()):
+        return {}
+    if sum(file.stat().st_size for file in files.values()) > _MOST_MAP_BYTES:
+        return {}
+    return {name: svg_address(file.read_text("utf-8")) for name, file in files.items()}

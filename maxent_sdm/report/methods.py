@@ -17,6 +17,10 @@ def file_name(path: object) -> str:
     return PurePath(str(path)).name or str(path)
 
 
+def _with_sd(mean: float | None, sd: float | None) -> str:
+    return fixed(mean) + (f" (SD {fixed(sd)})" if is_number(sd) else "")
+
+
 class Methods:
     def __init__(self, report: SpeciesReport) -> None:
         self.report, self.cite = report, Citations()
@@ -214,7 +218,7 @@ class Methods:
             )
         )
         failed = sum(row["status"] != "scored" for row in report.table("folds"))
-        blocks = f" ({self.cite('blocks')})" if self.report.validation.get("block_km") else ""
+        blocks = f" ({self.cite('blocks')})" if self.report.block_km else ""
         nested = f", repeating {listed(filter(None, steps))} inside each fold" if any(steps) else ""
         return sentences(
             f"We cross-validated over {report.fold_phrase}{blocks}{nested}, "
@@ -229,19 +233,17 @@ class Methods:
         if not self.report.validated:
             return f"The test AUC against the background was {fixed(test.auc)}." if test else ""
 
-        def score(name: str) -> str:
-            spread = summary.get(f"{name}_sd")
-            return fixed(summary[name]) + (f" (SD {fixed(spread)})" if is_number(spread) else "")
-
-        boyce = is_number(summary.get("cv_boyce"))
-        tail = f" and the continuous Boyce index ({self.cite('boyce')}) was {score('cv_boyce')}" if boyce else ""
-        return f"Averaged over folds, the held-out AUC was {score('cv_auc')}{tail}."
+        auc, boyce = _with_sd(summary.cv_auc, summary.cv_auc_sd), _with_sd(summary.cv_boyce, summary.cv_boyce_sd)
+        tail = ""
+        if is_number(summary.cv_boyce):
+            tail = f" and the continuous Boyce index ({self.cite('boyce')}) was {boyce}"
+        return f"Averaged over folds, the held-out AUC was {auc}{tail}."
 
     @property
     def nulls(self) -> str:
         if not (count := len(self.report.table("null_models"))):
             return ""
-        p = p_value(self.report.summary.get("null_p"))
+        p = p_value(self.report.summary.null_p)
         return (
             f"The held-out AUC was compared with that of {counted(count, 'null model')}, fitted to records drawn at "
             f"random from {self.report.reference_phrase} ({self.cite('nulls')}; p {'' if '<' in p else '= '}{p})."

@@ -89,8 +89,7 @@ def _model(methods: Methods) -> Section:
         "Model estimates": sentences(methods.importance, "The weights are saved with the model."),
         "Model selection and averaging": sentences(methods.tuning, report.ensemble and "See the model settings.")
         or "None in this run.",
-        "Non-independence": "Not modelled."
-        + (" Validation held out spatial blocks." if report.validation.get("block_km") else ""),
+        "Non-independence": "Not modelled." + (" Validation held out spatial blocks." if report.block_km else ""),
         "Threshold selection": f"Computed: {listed(THRESHOLDS.get(row['rule'], row['rule']) for row in rows)}."
         if (rows := report.table("thresholds"))
         else "",
@@ -99,7 +98,7 @@ def _model(methods: Methods) -> Section:
 
 def _assessment(methods: Methods) -> Section:
     report = methods.report
-    auc = report.summary.get("train_auc")
+    auc = report.summary.train_auc
     return {
         "Performance on training data": sentences(
             f"Regularized gain {fixed(report.fit.gain)}{' (mean of the members)' * report.ensemble}.",

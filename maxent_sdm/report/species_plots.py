@@ -14,6 +14,7 @@ from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.plots import Line, column
+from maxent_sdm.report.wording import is_number
 
 MOST_VARIABLES = 60
 """That have a panel or a bar. The CSV files hold them all."""
@@ -84,7 +85,7 @@ def jackknife(report: SpeciesReport) -> Chart | None:
         return None
     shown, panels = sorted(rows, key=lambda row: -(row["gain_only"] or 0))[:MOST_VARIABLES], []
     kinds = [
-        ("cv_gain", "Held-out gain", report.summary.get("cv_gain")),
+        ("cv_gain", "Held-out gain", report.summary.cv_gain),
         ("gain", "Training gain", report.fit.gain),
     ]
     for prefix, label, whole in kinds:
@@ -103,7 +104,7 @@ def roc(report: SpeciesReport) -> Chart | None:
         return None
     curve = partial(roc_curve, others=exponent(reference.sites.values), weights=reference.weights, shares=ROC_SHARES)
     numbers = {"reference_share": ROC_SHARES, "training": curve(exponent(report.data.presences.values))}
-    folds = {f"fold_{n}": np.array(each, float) for n, each in enumerate(report.validation.get("roc", ()), 1) if each}
+    folds = {f"fold_{n}": np.array(each, float) for n, each in enumerate(report.fold_rocs, 1) if each}
     folds = {name: each for name, each in folds.items() if np.isfinite(each).all()}
     lines = [plots.DIAGONAL]
     for position, each in enumerate(list(folds.values())[:_MOST_FOLD_CURVES]):
@@ -162,10 +163,10 @@ def tuning(report: SpeciesReport) -> Chart | None:
 
 
 def null_models(report: SpeciesReport) -> Chart | None:
-    scores = column(report.table("null_models"), "cv_auc")
-    if not report.validated or not np.isfinite(scores).any():
+    scores, real = column(report.table("null_models"), "cv_auc"), report.summary.cv_auc
+    if not is_number(real) or not np.isfinite(scores).any():
         return None
-    mark = ("The real records", report.summary["cv_auc"])
+    mark = ("The real records", real)
     draw = partial(plots.histogram, scores[np.isfinite(scores)], "Held-out AUC", "Null models", mark)
     return Chart([Panel("Held-out AUC of the null models", draw)], report.table("null_models"))
 

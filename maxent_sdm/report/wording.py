@@ -2,7 +2,7 @@
 
 import math
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 MISSING = "–"
 REFERENCES = {
@@ -35,7 +35,7 @@ THRESHOLDS = {
 }
 
 
-def is_number(value: Any) -> bool:
+def is_number(value: Any) -> TypeGuard[float]:
     return isinstance(value, Real) and math.isfinite(value)
 
 

@@ -11,6 +11,7 @@ from maxent_sdm.notices import collected
 from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.fit_pages import write_species_report
 from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.results import SummaryRow
 
 
 class Page(HTMLParser):
@@ -78,9 +79,10 @@ def report_of(data, species="alpha", **options):
     return SpeciesReport(
         model=result.model,
         data=data,
-        summary=result.summary,
+        summary=SummaryRow(species=species, status="fitted", **result.summary),
         tables=result.tables,
-        validation=result.validation,
+        block_km=result.validation.get("block_km"),
+        fold_rocs=result.validation.get("roc", ()),
         reference=settings.reference,
         scale=settings.scale,
         settings=settings,

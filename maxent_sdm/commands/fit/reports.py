@@ -15,7 +15,7 @@ from maxent_sdm.notices import Notice
 from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.report.content import Correction, SpeciesReport
 from maxent_sdm.report.figure_files import FIGURES_FOLDER
-from maxent_sdm.report.fit_pages import IndexEntry, write_index, write_species_report
+from maxent_sdm.report.fit_pages import write_index, write_species_report
 from maxent_sdm.report.page import warning_on_failure
 from maxent_sdm.store.results import SpeciesResult
 from maxent_sdm.store.run_record import RunRecord
@@ -35,11 +35,7 @@ def write_reports(
         with warning_on_failure("The species' reports"):
             _write_species_reports(_report_job(job, study, record, workers), names, workers)
     with warning_on_failure("The run's report"):
-        entries = []
-        for each in results:
-            has_page = each.fitted and job.folder_of(each.summary.species).has_report()
-            entries.append(IndexEntry(each.summary.as_row(), each.warnings, each.notes, has_page))
-        write_index(job.run.report, entries, job.settings, record.as_json(), study.records.counts())
+        write_index(job.run, results, job.settings, record.as_json(), study.records.counts())
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +93,10 @@ def _gather(job: _ReportJob, name: str) -> SpeciesReport:
     report = SpeciesReport(
         model=folder.read_model(),
         data=species.data if effort is None else with_effort(species.data, effort),
-        summary=result.summary.as_row(),
+        summary=result.summary,
         tables=result.tables,
-        validation=result.validation,
+        block_km=result.validation.get("block_km"),
+        fold_rocs=result.validation.get("roc", ()),
         reference=settings.reference,
         scale=settings.scale,
         correction=None if uncorrected is None else Correction(uncorrected),
