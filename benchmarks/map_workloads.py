@@ -11,7 +11,7 @@ from rasterio.windows import Window
 from scipy import ndimage
 
 from benchmarks.measure import WORK, emptied
-from maxent_sdm.commands.simulate import simulate
+from maxent_sdm import simulate
 
 COARSE_HEIGHT, COARSE_WIDTH = 192, 186
 CONTINUOUS = ("bio1", "bio5", "bio6", "bio7", "bio8", "bio12", "bio16", "bio17")

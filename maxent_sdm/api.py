@@ -1,18 +1,71 @@
-"""The commands as functions. Tables come back as pandas data frames, and messages go to the `maxent_sdm` logger."""
+"""The commands as functions. Tables come back as pandas data frames, and messages go to the `maxent_sdm` logger.
 
+The examples run in a clone of the repository, each after those above it.
+"""
+
+import inspect
 import shlex
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from maxent_sdm.commands.check import check as run_check
+from maxent_sdm.commands.compare import compare as run_compare
+from maxent_sdm.commands.evaluate import evaluate as run_evaluate
+from maxent_sdm.commands.export import export as run_export
+from maxent_sdm.commands.fit.run import fit_run
+from maxent_sdm.commands.predict_maps import predict_maps as run_predict_maps
+from maxent_sdm.commands.predict_sites import predict_sites as run_predict_sites
+from maxent_sdm.commands.selection_bias import run_selection_bias
+from maxent_sdm.commands.simulate import simulate as run_simulate
 from maxent_sdm.settings.choices import SELECTION_BIAS_REPEATS
 from maxent_sdm.settings.combinations import changed_options, checked
 from maxent_sdm.settings.execution import Execution
-from maxent_sdm.settings.settings import PathLike, Settings, as_list
+from maxent_sdm.settings.options import Options, PathLike, as_list
+from maxent_sdm.settings.prediction import EvaluateOptions, MapOptions, PredictSitesOptions
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.settings.simulation import SimulateOptions
 
-Paths = Sequence[PathLike] | Path
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _taking(options: type[Options]) -> Callable[[_Function], _Function]:
+    """Spell out a function's `**options` in its signature and in its docstring, so that `help()` lists them."""
+
+    def spell_out(function: _Function) -> _Function:
+        signature = inspect.signature(function)
+        own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+        added = {name: each for name, each in options.declared().items() if name not in signature.parameters}
+        keywords = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=each.default)
+            for name, each in added.items()
+        ]
+        function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
+        job, examples, code = (inspect.getdoc(function) or "").partition("\nExample:")
+        function.__doc__ = job + textwrap.indent(options.described(added), "    ") + examples + code
+        return function
+
+    return spell_out
+
+
+def check(settings: Settings, *, output: PathLike | None = None, overwrite: bool = False) -> pd.DataFrame:
+    """`sdm check`: read the inputs as `fit` would, and return a row on what would become of each species.
+
+    Args:
+        settings: The inputs. `layers` and `background` are optional.
+        output: A CSV file for what became of each record.
+        overwrite: Replace that file.
+
+    Example:
+        >>> len(check(Settings(occurrences="sample_data/occurrences.csv")))
+        8
+    """
+    found = run_check(_checked(settings, needs_sites=False), _optional_path(output), overwrite=overwrite)
+    return pd.DataFrame(found.species)
 
 
 def fit(
@@ -24,105 +77,74 @@ def fit(
     overwrite: bool = False,
     resume: bool = False,
 ) -> pd.DataFrame:
-    """`sdm fit`. Returns summary.csv's table; look at its `status`, since one failed species raises nothing.
+    """`sdm fit`: fit a model for each species, and return summary.csv's table.
 
-    `jobs=None` uses every core. With more than one, a script must guard its start with `if __name__ == "__main__":`.
+    Look at its `status` column, since one failed species among many raises nothing.
+
+    Args:
+        settings: The inputs and the model's options.
+        output: The folder for the results.
+        jobs: The number of cores, or None for all. With more than one, a script must keep its work under
+            `if __name__ == "__main__":`.
+        scheduler: The address of a Dask scheduler to run on.
+        overwrite: Replace earlier results in `output`.
+        resume: Finish an interrupted run.
+
+    Example:
+        >>> settings = Settings(
+        ...     occurrences="sample_data/occurrences.csv", layers="sample_data/layers", categorical=["soil"],
+        ...     species=["Virtual bird 1"], features="lq", report=False,
+        ... )
+        >>> fit(settings, "run").status.tolist()
+        ['ok']
     """
-    from maxent_sdm.commands.fit.run import fit_run
-
     execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite, resume=resume)
     summary = fit_run(_checked(settings), Path(output), execution, _repeating("fit", output))
     return pd.DataFrame(summary.rows, columns=summary.columns)
 
 
-def check(settings: Settings) -> pd.DataFrame:
-    """`sdm check`: read the inputs as `fit` would, and return what would become of each species."""
-    from maxent_sdm.commands import check as workflow
+@_taking(PredictSitesOptions)
+def predict_sites(model: PathLike, sites: PathLike, output: PathLike, **options: Any) -> pd.DataFrame:
+    """`sdm predict --sites`: write a table again with predictions for its rows, and return the added columns.
 
-    return pd.DataFrame(workflow.check(_checked(settings, needs_sites=False)).species)
+    Args:
+        model: A run folder, one species' folder, a model.json or a .lambdas file.
+        sites: The table. It has coordinates if `layers` are given, and otherwise the variables.
+        output: The CSV file to write.
 
-
-def predict_sites(
-    model: PathLike,
-    sites: PathLike,
-    output: PathLike,
-    *,
-    layers: Paths = (),
-    species: Sequence[str] = (),
-    scale: str = "cloglog",
-    clamp: bool = True,
-    rename: Mapping[str, str] | None = None,
-    x_column: str | None = None,
-    y_column: str | None = None,
-    crs: str | int | None = None,
-    nodata: float | None = None,
-    align: str | None = None,
-    overwrite: bool = False,
-) -> pd.DataFrame:
-    """`sdm predict --sites`. Returns the added columns, one per species."""
-    from maxent_sdm.commands import predict_sites as workflow
-
-    columns = workflow.predict_sites(
-        model,
-        sites,
-        output,
-        layers=as_list(layers),
-        species=as_list(species),
-        scale=scale,
-        clamp=clamp,
-        rename=rename,
-        x_column=x_column,
-        y_column=y_column,
-        crs=None if crs is None else str(crs),
-        nodata=nodata,
-        align=align,
-        overwrite=overwrite,
-    )
-    return pd.DataFrame(columns)
+    Example:
+        >>> predict_sites("run", "sample_data/survey.csv", "scores.csv", layers="sample_data/layers").shape
+        (1500, 1)
+    """
+    return pd.DataFrame(run_predict_sites(Path(model), Path(sites), Path(output), PredictSitesOptions(**options)))
 
 
+@_taking(MapOptions)
 def predict_maps(
     model: PathLike,
-    layers: Paths,
+    layers: Sequence[PathLike] | Path,
     output: PathLike,
     *,
-    species: Sequence[str] = (),
-    scale: str = "cloglog",
-    clamp: bool = True,
-    rename: Mapping[str, str] | None = None,
     scenarios: Mapping[str, PathLike] | None = None,
-    novelty: bool = False,
-    threshold: str | float | None = None,
-    study_area: PathLike | None = None,
-    report: bool | None = None,
-    nodata: float | None = None,
-    align: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    overwrite: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
-    """`sdm predict --layers`. Returns a row per map, with its `species`, `scenario`, `map` and `path`."""
-    from maxent_sdm.commands.predict_maps import project
+    """`sdm predict --layers`: write maps, and return a row for each with its `species`, `scenario`, `map` and `path`.
 
-    summary = project(
-        model,
-        as_list(layers),
-        output,
-        species=as_list(species),
-        scale=scale,
-        clamp=clamp,
-        rename=rename or {},
-        scenarios=scenarios or {},
-        novelty=novelty,
-        threshold=threshold,
-        study_area=study_area,
-        report=report,
-        nodata=nodata,
-        align=align,
-        jobs=jobs,
-        scheduler=scheduler,
-        overwrite=overwrite,
-    )
+    Args:
+        model: A run folder, one species' folder, a model.json or a .lambdas file.
+        layers: A folder of rasters or one raster file, or a list of them.
+        output: The folder for the maps.
+        scenarios: For each scenario's name, the layers that replace those of the same name.
+
+    Example:
+        >>> warmer = {"warmer": "sample_data/warmer"}
+        >>> maps = predict_maps("run", "sample_data/layers", "maps", scenarios=warmer, report=False)
+        >>> maps["map"].tolist()
+        ['suitability', 'suitability', 'change']
+    """
+    if scenarios:
+        options["scenario"] = scenarios
+    summary = run_predict_maps(Path(model), Path(output), MapOptions(layers=as_list(layers), **options))
     return pd.DataFrame(
         {"species": each.species, "scenario": scenario, "map": name, "path": path}
         for each in summary.species
@@ -131,56 +153,47 @@ def predict_maps(
     )
 
 
-def evaluate(
-    model: PathLike,
-    sites: PathLike,
+@_taking(EvaluateOptions)
+def evaluate(model: PathLike, sites: PathLike, **options: Any) -> pd.DataFrame:
+    """`sdm evaluate`: return a row of scores for each species that a survey covers.
+
+    Args:
+        model: A run folder, one species' folder, a model.json or a .lambdas file.
+        sites: The survey's table of presences and absences.
+
+    Example:
+        >>> scores = evaluate("run", "sample_data/survey.csv", layers="sample_data/layers")
+        >>> bool(scores.auc[0] > 0.6)
+        True
+    """
+    return pd.DataFrame(run_evaluate(Path(model), Path(sites), EvaluateOptions(**options)))
+
+
+def compare(
+    first: PathLike,
+    second: PathLike,
     *,
-    layers: Paths = (),
-    background: PathLike | None = None,
     species: Sequence[str] = (),
     output: PathLike | None = None,
-    report: PathLike | None = None,
-    clamp: bool = True,
-    rename: Mapping[str, str] | None = None,
-    x_column: str | None = None,
-    y_column: str | None = None,
-    species_column: str | None = None,
-    presence_column: str | None = None,
-    crs: str | int | None = None,
-    nodata: float | None = None,
-    align: str | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """`sdm evaluate`: a row of scores for each species that the survey covers."""
-    from maxent_sdm.commands import evaluate as workflow
+    """`sdm compare`: test whether two sets of scores differ, and return a row for each metric.
 
-    rows = workflow.evaluate(
-        model,
-        sites,
-        layers=as_list(layers),
-        background=background,
-        species=as_list(species),
-        output=output,
-        report=report,
-        clamp=clamp,
-        rename=rename,
-        x_column=x_column,
-        y_column=y_column,
-        species_column=species_column,
-        presence_column=presence_column,
-        crs=None if crs is None else str(crs),
-        nodata=nodata,
-        align=align,
-        overwrite=overwrite,
-    )
+    Args:
+        first: A run folder, or a table written by `evaluate`.
+        second: Another of the same kind. The difference is the second minus the first.
+        species: Compare only these species.
+        output: A CSV file for the result.
+        overwrite: Replace that file.
+
+    Example:
+        >>> from dataclasses import replace
+        >>> simpler = fit(replace(settings, features="l"), "linear")
+        >>> bool(compare("linear", "run").set_index("metric").difference["auc"] > 0)
+        True
+    """
+    rows = run_compare(Path(first), Path(second), as_list(species), output=_optional_path(output), overwrite=overwrite)
     return pd.DataFrame(rows)
-
-
-def compare(first: PathLike, second: PathLike, *, species: Sequence[str] = ()) -> pd.DataFrame:
-    """`sdm compare`, for two runs or two tables from `evaluate`. The difference is the second minus the first."""
-    from maxent_sdm.commands import compare as workflow
-
-    return pd.DataFrame(workflow.compare(Path(first), Path(second), as_list(species)))
 
 
 def selection_bias(
@@ -190,34 +203,66 @@ def selection_bias(
     repeats: int = SELECTION_BIAS_REPEATS,
     spatial: bool = False,
     jobs: int | None = 1,
+    scheduler: str | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """`sdm selection-bias`. Returns protocols.csv's table. Records are split at random, or by blocks if `spatial`."""
-    from maxent_sdm.commands.selection_bias import run_selection_bias
+    """`sdm selection-bias`: measure how much selecting variables inflates results, and return protocols.csv's table.
 
+    Args:
+        settings: As for `fit`, with `select` or `max_correlation`.
+        output: The folder for the results.
+        repeats: The number of splits of the records.
+        spatial: Split by spatial blocks, not at random.
+        jobs: The number of cores, as for `fit`.
+        scheduler: The address of a Dask scheduler to run on.
+        overwrite: Replace earlier results in `output`.
+
+    Example:
+        >>> selection_bias(replace(settings, select=2), "bias", repeats=2).protocol.tolist()
+        ['M1', 'M2', 'M3', 'M4']
+    """
     settings = _checked(replace(settings, cv="spatial" if spatial else "random"))
-    execution, command = Execution(jobs=jobs, overwrite=overwrite), _repeating("selection-bias", output)
-    return pd.DataFrame(
-        run_selection_bias(settings, Path(output), repeats, execution, f"{command} --repeats {repeats}").protocols
-    )
+    execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite)
+    command = f"{_repeating('selection-bias', output)} --repeats {repeats}"
+    return pd.DataFrame(run_selection_bias(settings, Path(output), repeats, execution, command).protocols)
 
 
-def simulate(
-    output: PathLike, *, layers: Paths = (), categorical: Sequence[str] = (), seed: int = 0, overwrite: bool = False
-) -> None:
-    """`sdm simulate`: a virtual landscape (or the real `layers`), species of known distribution, and their records."""
-    from maxent_sdm.commands import simulate as workflow
+@_taking(SimulateOptions)
+def simulate(output: PathLike, **options: Any) -> None:
+    """`sdm simulate`: write a virtual landscape, species of known distribution, biased records and a survey.
 
-    workflow.simulate(output, layers=as_list(layers), categorical=as_list(categorical), seed=seed, overwrite=overwrite)
+    Args:
+        output: The folder for the simulated data.
+
+    Example:
+        >>> simulate("virtual", species_count=2, records=50, width=60, height=40)
+        >>> len(pd.read_csv("virtual/occurrences.csv"))
+        100
+    """
+    run_simulate(Path(output), SimulateOptions(**options))
 
 
 def export(
     model: PathLike, output: PathLike, *, species: Sequence[str] = (), drop_cap: bool = False, overwrite: bool = False
 ) -> list[Path]:
-    """`sdm export`. Returns the .lambdas files."""
-    from maxent_sdm.commands import export as workflow
+    """`sdm export`: write models as .lambdas files that Java Maxent can project, and return their paths.
 
-    return workflow.export(model, output, species=as_list(species), drop_cap=drop_cap, overwrite=overwrite)
+    Args:
+        model: A run folder, one species' folder or a model.json.
+        output: The folder for the files.
+        species: Export only these species.
+        drop_cap: Export approx-factor models without the cap, which the format lacks.
+        overwrite: Replace earlier files in `output`.
+
+    Example:
+        >>> [path.name for path in export("run", "java")]
+        ['Virtual_bird_1.lambdas']
+    """
+    return run_export(model, output, species=as_list(species), drop_cap=drop_cap, overwrite=overwrite)
+
+
+def _optional_path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
 
 
 def _checked(settings: Settings, needs_sites: bool = True) -> Settings:
@@ -225,4 +270,5 @@ def _checked(settings: Settings, needs_sites: bool = True) -> Settings:
 
 
 def _repeating(command: str, output: PathLike) -> str:
+    """The command line that repeats a run."""
     return shlex.join(["sdm", command, "--config", str(Path(output) / "settings.toml"), "--output", "again"])

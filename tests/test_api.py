@@ -1,11 +1,15 @@
+import doctest
+import inspect
 import subprocess
 import sys
 
+import click
 import pandas as pd
 import pytest
 
 import maxent_sdm
-from maxent_sdm import InputError, Settings
+from maxent_sdm import InputError, Settings, api
+from maxent_sdm.cli.main import sdm as command
 
 
 def test_every_job_from_python(tmp_path):
@@ -38,12 +42,44 @@ def test_every_job_from_python(tmp_path):
     assert protocols.protocol.tolist() == ["M1", "M2", "M3", "M4"]
 
 
+FUNCTIONS = [each for each in vars(api).values() if inspect.isfunction(each) and each.__name__ in maxent_sdm.__all__]
+FUNCTIONS = [each for each in FUNCTIONS if each.__module__ == api.__name__]
+
+
+def test_the_docstrings_examples_run(tmp_path, sample_data, monkeypatch):
+    (tmp_path / "sample_data").symlink_to(sample_data)
+    monkeypatch.chdir(tmp_path)
+    names, runner = dict(vars(api)), doctest.DocTestRunner()
+    for public in (Settings, *FUNCTIONS):
+        examples = doctest.DocTestParser().get_doctest(public.__doc__, names, public.__name__, None, None)
+        failed, attempted = runner.run(examples, clear_globs=False)
+        assert attempted and not failed, public.__name__
+        names = examples.globs
+
+
+@pytest.mark.parametrize("public", [Settings, *FUNCTIONS], ids=lambda public: public.__name__)
+def test_every_parameter_is_documented(public):
+    assert [name for name in inspect.signature(public).parameters if f"{name}: " not in public.__doc__] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["check", "fit", "predict", "evaluate", "compare", "selection-bias", "simulate", "export"]
+)
+def test_the_functions_take_every_option_of_their_command(name):
+    functions = [each for each in FUNCTIONS if each.__name__.startswith(name.replace("-", "_"))]
+    taken = {parameter for each in functions for parameter in inspect.signature(each).parameters}
+    if "settings" in taken:
+        taken |= set(inspect.signature(Settings).parameters)
+    offered = {each.name for each in command.get_command(click.Context(command), name).params if each.expose_value}
+    assert offered - taken <= {"quiet", "verbose", "config"}
+
+
 def test_an_idle_option_is_an_error_here_too(tmp_path):
     with pytest.raises(InputError, match="--bias-grid has no effect"):
         maxent_sdm.fit(Settings(occurrences="a.csv", layers="env", bias="none", bias_grid="effort.tif"), tmp_path)
 
 
-@pytest.mark.parametrize("words", [["--help"], ["fit", "--help"]])
+@pytest.mark.parametrize("words", [["--help"], ["fit", "--help"], ["predict", "--help"]])
 def test_help_imports_nothing_heavy(words):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "maxent_sdm", *words], capture_output=True, text=True, check=True

@@ -1,1 +1,1 @@
-"""Parse, call one workflow, print. The only place with click."""
+"""Parse, call one command, print. The only place with click."""

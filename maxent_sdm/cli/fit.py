@@ -1,42 +1,82 @@
-"""`sdm fit`."""
+"""The commands that start from records: `sdm check`, `sdm fit` and `sdm selection-bias`."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
 
-from maxent_sdm.cli import console, fit_options, options
-from maxent_sdm.cli.options import setting
-from maxent_sdm.cli.settings_input import command_line, gather_settings
-from maxent_sdm.errors import RunError
+from maxent_sdm.cli import console
+from maxent_sdm.cli.options import Command, command_line, declared_options, path_option, typed
+from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.notices import note
-from maxent_sdm.settings import choices
+from maxent_sdm.settings.choices import SELECTION_BIAS_REPEATS
+from maxent_sdm.settings.execution import Execution
+from maxent_sdm.settings.options import MODEL, OUTPUT, RUNNING, VALIDATION, Option, whole
+from maxent_sdm.settings.settings import Settings
 
-_SHOWN = ("species", "status", "presences", "bias", "terms", "gain", "cv_auc", "cv_auc_sd", "cv_reference", "null_p")
+_PAIRS_SHOWN = 45
+"""All the pairs of ten variables. Past that, only strong correlations are listed."""
+_SUMMARY_SHOWN = (
+    "species", "status", "presences", "bias", "terms", "gain", "cv_auc", "cv_auc_sd", "cv_reference", "null_p"
+)  # fmt: skip
+_PROTOCOLS_SHOWN = (
+    "species", "protocol", "name", "train_auc", "auc", "gain", "compared_with", "auc_difference", "auc_p"
+)  # fmt: skip
+
+_SETTINGS, _EXECUTION = Settings.declared(), Execution.declared()
+_INPUTS = {name: option for name, option in _SETTINGS.items() if option.group not in (MODEL, VALIDATION, OUTPUT)}
+_output_folder = path_option("--output", "DIR", "Folder for the results.  [required]")
+_config = path_option("--config", "FILE", "Read options from TOML, such as a run's settings.toml.", group=RUNNING)
 
 
-@click.command("fit")
-@fit_options.output
-@options.fit_inputs
-@fit_options.model
-@setting(
-    "select_protocol", "Which records select the variables, and which fit them.", type=click.Choice(choices.PROTOCOLS)
-)
-@setting("ensemble", "Average several kinds of maxent model, by one fixed recipe.")
-@setting("cv", "How records are held out for validation.", type=click.Choice(choices.CV_METHODS))
-@fit_options.folds
-@setting("fold_column", "Column that gives each record's fold.", "NAME")
-@setting("null_models", "Test the held-out AUC against this many models of random records.", "N", type=int)
-@setting("jackknife", "Refit without, and with only, each variable.")
-@setting("replicates", "Bootstrap refits, for a map of the standard deviation.", "N", type=int)
-@options.scale
-@setting("map", "Write each species' GeoTIFF.")
-@setting("report", "Write the HTML reports, figures, importance.csv and responses.csv.")
-@options.jobs
-@options.scheduler
-@options.overwrite
-@click.option("--resume/--no-resume", help="Finish an interrupted run; finished species are not refitted.")
+@click.command("check", cls=Command)
+@declared_options(_INPUTS)
+@path_option("--output", "FILE.csv", "Write what became of each record here, as in records.csv.")
+@_config
+@declared_options(_EXECUTION, "overwrite")
 @console.reporting
-def command(**given: Any) -> None:
+def check(**options: Any) -> None:
+    """Read the inputs as fit would, and show what was found.
+
+    It lists the columns chosen, the records dropped and why, the variables and their correlations, and warns of
+    likely faults. --layers and --background are optional.
+
+    \b
+      sdm check --occurrences gbif.zip
+      sdm check --occurrences sloth.csv --layers env/ --output records.csv
+    """
+    from maxent_sdm.commands import check as command
+
+    settings, _, _ = _configured(options, needs_sites=False)  # a --config file's output is the fit's folder
+    found = command.check(settings, options["output"], overwrite=options["overwrite"])
+    pairs = [
+        pair
+        for rank, pair in enumerate(found.correlations)
+        if rank < _PAIRS_SHOWN or abs(pair["r"]) >= command.STRONG_CORRELATION
+    ]
+    some = f" (the strongest {len(pairs)} of {len(found.correlations)} pairs)" if pairs != found.correlations else ""
+    sections = {
+        "Columns": found.columns,
+        "Records": found.fates,
+        "Species": found.species,
+        "Grid": found.grid,
+        "Variables over the background": found.variables,
+        f"Correlations over the background{some}": pairs,
+    }
+    for index, (title, rows) in enumerate((title, rows) for title, rows in sections.items() if rows):
+        click.secho(("\n" if index else "") + title, bold=True)
+        console.print_table(rows)
+
+
+@click.command("fit", cls=Command)
+@declared_options(_SETTINGS)
+@_output_folder
+@_config
+@declared_options(_EXECUTION)
+@console.reporting
+def fit(**options: Any) -> None:
     """Fit a model for each species; write maps, scores and reports.
 
     Needs --occurrences, --output, and --layers or --background.
@@ -48,14 +88,69 @@ def command(**given: Any) -> None:
     """
     from maxent_sdm.commands.fit.run import fit_run
 
-    settings, execution, output = gather_settings(given)
-    assert output is not None
+    settings, execution, output = _configured(options)
+    output = _required(output)
     summary = fit_run(settings, output, execution, command_line())
     if console.is_chatty():
-        console.print_table(summary.rows, [name for name in _SHOWN if any(name in row for row in summary.rows)])
+        console.print_table(summary.rows, [name for name in _SUMMARY_SHOWN if any(name in row for row in summary.rows)])
     note(f"Results are in {output}" + (f"; start with {output / 'report.html'}" if settings.report else "."))
     if failed := summary.failed:
         raise RunError(
             f"{len(failed):,} of {len(summary.rows):,} species failed ({', '.join(failed[:5])}"
             f"{', …' if len(failed) > 5 else ''}). {output / 'summary.csv'} says why."
         )
+
+
+_SPLITTING = {
+    "repeats": Option(SELECTION_BIAS_REPEATS, whole(2), "Number of splits of the records.", "N", VALIDATION),
+    "cv": replace(_SETTINGS["cv"], default=None, help="spatial splits the records by blocks.  [default: at random]"),
+    "report": replace(_SETTINGS["report"], help="Write report.html."),
+}
+_ONLY_FOR_FIT = ("select_protocol", "ensemble")
+
+
+@click.command("selection-bias", cls=Command)
+@declared_options(_INPUTS)
+@_output_folder
+@declared_options({name: each for name, each in _SETTINGS.items() if each.group == MODEL and name not in _ONLY_FOR_FIT})
+@declared_options(_SPLITTING)
+@declared_options(_SETTINGS, "folds", "block_size", "cv_reference")
+@click.option("--no-map", is_flag=True, hidden=True, expose_value=False)  # true anyway, so fit's options can be reused
+@_config
+@declared_options(_EXECUTION, "jobs", "scheduler", "overwrite")
+@console.reporting
+def selection_bias(repeats: int, **options: Any) -> None:
+    """Measure how much selecting variables inflates results (Singhi & Liu 2006).
+
+    \b
+      sdm selection-bias --layers env/ --occurrences sloth.csv --select 3 --output bias/
+    """
+    from maxent_sdm.commands.selection_bias import run_selection_bias
+
+    settings, execution, output = _configured(options, defaults={"cv": "random"})  # as the paper's protocols split
+    output = _required(output)
+    if "folds" in typed(options) and not (settings.tune or settings.select == "auto"):
+        raise InputError("--folds has no effect here without --tune or --select auto: the records are split in three.")
+    tables = run_selection_bias(settings, output, repeats, execution, command_line())
+    if console.is_chatty():
+        console.print_table(tables.protocols, _PROTOCOLS_SHOWN)
+    note(f"Results are in {output}.")
+    if tables.failed:
+        raise RunError(f"Not measured: {', '.join(tables.failed)}. The warnings above say why.")
+
+
+def _configured(
+    options: Mapping[str, Any], *, defaults: Mapping[str, Any] | None = None, needs_sites: bool = True
+) -> tuple[Settings, Execution, Path | None]:
+    """The typed options over those of --config, over `defaults`."""
+    from maxent_sdm.store.settings_file import configure
+
+    given = typed(options)
+    config = given.pop("config", None)
+    return configure(given, config, defaults=defaults, needs_sites=needs_sites)
+
+
+def _required(output: Path | None) -> Path:
+    if output is None:
+        raise click.UsageError("Missing option '--output'.")
+    return output

@@ -11,16 +11,17 @@ from maxent_sdm.version import __version__
 
 # Listing the commands imports none of them, so that `sdm --help` is quick.
 _COMMANDS = {
-    "check": "Read the inputs as fit would, and show what was found.",
-    "fit": "Fit a model for each species; write maps, scores and reports.",
-    "predict": "Apply models to sites, other regions or other climates.",
-    "evaluate": "Score models against an independent survey.",
-    "compare": "Test whether two runs, or two evaluations, differ.",
-    "selection-bias": "Measure how much selecting variables inflates results.",
-    "simulate": "Make a virtual landscape with known species and biased records.",
-    "export": "Write models as Java Maxent .lambdas files.",
-    "maxent": "Run a Java Maxent command line.",
+    "check": ("fit", "Read the inputs as fit would, and show what was found."),
+    "fit": ("fit", "Fit a model for each species; write maps, scores and reports."),
+    "predict": ("predict", "Apply models to sites, other regions or other climates."),
+    "evaluate": ("predict", "Score models against an independent survey."),
+    "compare": ("predict", "Test whether two runs, or two evaluations, differ."),
+    "selection-bias": ("fit", "Measure how much selecting variables inflates results."),
+    "simulate": ("simulate", "Make a virtual landscape with known species and biased records."),
+    "export": ("predict", "Write models as Java Maxent .lambdas files."),
+    "maxent": ("maxent", "Run a Java Maxent command line."),
 }
+"""For each command, its module in this folder and its line of help."""
 
 
 class _Commands(click.Group):
@@ -30,11 +31,12 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        return importlib.import_module(f"maxent_sdm.cli.{cmd_name.replace('-', '_')}").command
+        module = importlib.import_module(f"maxent_sdm.cli.{_COMMANDS[cmd_name][0]}")
+        return getattr(module, cmd_name.replace("-", "_"))
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -11,7 +11,7 @@ from maxent_sdm.java.flags import VERSION
 @click.command("maxent", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
 @console.reporting
-def command(args: tuple[str, ...]) -> None:
+def maxent(args: tuple[str, ...]) -> None:
     """Run a Java Maxent command line, and write Java Maxent's files.
 
     Put `sdm maxent` where a script has `java -jar maxent.jar`. The flags are those of Maxent 3.4.4: key=value, key or

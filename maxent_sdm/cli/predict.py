@@ -1,58 +1,29 @@
-"""`sdm predict`."""
+"""The commands that start from fitted models: `sdm predict`, `evaluate`, `compare` and `export`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from maxent_sdm.cli import options
-from maxent_sdm.cli.console import reporting
+from maxent_sdm.cli import console
+from maxent_sdm.cli.options import PATH, Command, command_line, declared_options, path_option, typed
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import counted, note
-from maxent_sdm.settings.settings import flag
+from maxent_sdm.settings.options import MAIN, SWITCH, Option, Options, flag
+from maxent_sdm.settings.prediction import EvaluateOptions, MapOptions, PredictionOptions, PredictSitesOptions
 
-_FOR_BOTH = ("species", "scale", "clamp", "rename", "nodata", "align", "overwrite")
-_FOR_SITES = ("x_column", "y_column", "crs")
-_FOR_MAPS = ("scenario", "novelty", "threshold", "study_area", "report", "scheduler")
+_model = click.argument("model", type=PATH)
+_species_and_overwrite = declared_options(PredictionOptions.declared(), "species", "overwrite")
 
 
-@click.command("predict")
-@options.model
-@click.option(
-    "--output", required=True, type=options.PATH, metavar="PATH", help="A folder for maps; a CSV file with --sites."
-)
-@options.layers
-@click.option("--sites", type=options.PATH, metavar="FILE", help="Predict at this table's rows instead of mapping.")
-@options.species
-@options.scale
-@options.clamp
-@options.rename
-@click.option(
-    "--scenario", multiple=True, metavar="NAME=PATH", help="Layers that replace those of the same name. Repeatable."
-)
-@click.option("--novelty/--no-novelty", help="Map where conditions are outside the training range (MESS).")
-@click.option(
-    "--threshold",
-    metavar="RULE|NUMBER",
-    help="Write range maps and their areas: mtp, p10, max-sss, equal-ss, or a cloglog value.",
-)
-@options.setting(
-    "study_area", "Limit ranges and areas to these polygons, or this mask raster.", "FILE", type=options.PATH
-)
-@click.option(
-    "--report/--no-report",
-    default=None,
-    help="Write report.html.  [default: with --scenario, --novelty or --threshold]",
-)
-@options.setting("x_column", "Column of longitudes or eastings in --sites.  [default: found by name]", "NAME")
-@options.setting("y_column", "Column of latitudes or northings in --sites.  [default: found by name]", "NAME")
-@options.setting("crs", "Coordinate system of --sites, such as EPSG:32633.", "CRS")
-@options.raster_reading
-@options.jobs
-@options.scheduler
-@options.overwrite
-@reporting
-def command(model: Path, output: Path, layers: tuple[Path, ...], sites: Path | None, **given: Any) -> None:
+@click.command("predict", cls=Command)
+@_model
+@path_option("--output", "PATH", "A folder for maps; a CSV file with --sites.", required=True)
+@path_option("--sites", "FILE", "Predict at this table's rows instead of mapping.")
+@declared_options(MapOptions.declared() | PredictSitesOptions.declared())
+@console.reporting
+def predict(model: Path, output: Path, sites: Path | None, **options: Any) -> None:
     """Apply models to sites, other regions or other climates.
 
     MODEL is a run folder, one species' folder, a model.json or a Java Maxent .lambdas file.
@@ -62,37 +33,97 @@ def command(model: Path, output: Path, layers: tuple[Path, ...], sites: Path | N
       sdm predict run/ --layers env/ --scenario ssp585=future.tif --novelty --threshold p10 --output maps/
       sdm predict run/ --sites plots.csv --layers env/ --output scores.csv
     """
+    given = typed(options).items()
     if sites is not None:
-        _refuse(given, _FOR_MAPS, "is for maps, and has no effect with --sites. Leave one of them out.")
-        _predict_sites(model, sites, output, layers, given)
-    elif layers:
-        _refuse(given, _FOR_SITES, "describes the table of --sites, and has no effect on maps. Leave it out.")
-        _predict_maps(model, layers, output, given)
+        from maxent_sdm.commands.predict_sites import predict_sites
+
+        reason = "is for maps, and has no effect with --sites. Leave one of them out."
+        predict_sites(model, sites, output, PredictSitesOptions(**_taken_by(PredictSitesOptions, given, reason)))
+    elif options["layers"]:
+        from maxent_sdm.commands.predict_maps import predict_maps
+
+        reason = "describes the table of --sites, and has no effect on maps. Leave it out."
+        chosen = MapOptions(**_taken_by(MapOptions, given, reason))
+        if output.suffix.lower() in (".csv", ".tif", ".tiff", ".asc"):
+            raise InputError(
+                f"--output must be a folder for maps, not {output}. For a table of predictions, add --sites."
+            )
+        predict_maps(model, output, chosen, command_line())
     else:
         raise InputError("Say where to predict: --layers for maps, or --sites for a table.")
 
 
-def _refuse(given: dict[str, Any], names: tuple[str, ...], reason: str) -> None:
-    for name in names:
-        if given[name]:
+def _taken_by(options: type[Options], given: Iterable[tuple[str, Any]], reason: str) -> dict[str, Any]:
+    """The given options that this set has. Any other is refused for `reason`, unless it only switches something off."""
+    taken = {}
+    for name, value in given:
+        if name in options.declared():
+            taken[name] = value
+        elif value:
             raise InputError(f"{flag(name)} {reason}")
+    return taken
 
 
-def _predict_sites(model: Path, sites: Path, output: Path, layers: tuple[Path, ...], given: dict[str, Any]) -> None:
-    from maxent_sdm.commands.predict_sites import predict_sites
+@click.command("evaluate", cls=Command)
+@_model
+@path_option("--sites", "FILE", "The survey: presences and absences.", required=True)
+@declared_options(EvaluateOptions.declared())
+@console.reporting
+def evaluate(model: Path, sites: Path, **options: Any) -> None:
+    """Score models against an independent survey.
 
-    chosen = {name: given[name] for name in (*_FOR_BOTH, *_FOR_SITES)}
-    predict_sites(model, sites, output, layers=layers, **chosen)
+    The survey has a 0/1 column named after each species, or a species column and a presence column, or just a
+    presence column when there is one model. The variables come from --layers, or else from the survey's own columns.
+
+    \b
+      sdm evaluate run/ --sites survey.csv --layers env/
+      sdm evaluate run/ --sites new_records.csv --background points.csv --layers env/ --output scores.csv
+    """
+    from maxent_sdm.commands import evaluate as command
+
+    rows = command.evaluate(model, sites, EvaluateOptions(**typed(options)))
+    if options["output"] is None:
+        console.print_table(rows)
 
 
-def _predict_maps(model: Path, layers: tuple[Path, ...], output: Path, given: dict[str, Any]) -> None:
-    from maxent_sdm.cli.settings_input import command_line
-    from maxent_sdm.commands.predict_maps import REPORT_FILE, project
+@click.command("compare", cls=Command)
+@click.argument("first", metavar="A", type=PATH)
+@click.argument("second", metavar="B", type=PATH)
+@path_option("--output", "FILE.csv", "Write the table here instead of printing it.")
+@_species_and_overwrite
+@console.reporting
+def compare(first: Path, second: Path, species: tuple[str, ...], output: Path | None, overwrite: bool) -> None:
+    """Test whether two runs, or two tables from sdm evaluate, differ. The difference is B minus A.
 
-    if output.suffix.lower() in (".csv", ".tif", ".tiff", ".asc"):
-        raise InputError(f"--output must be a folder for maps, not {output}. For a table of predictions, add --sites.")
-    chosen = {name: given[name] for name in (*_FOR_BOTH, *_FOR_MAPS, "jobs")}
-    summary = project(model, layers, output, scenarios=chosen.pop("scenario"), command=command_line(), **chosen)
-    report = output / REPORT_FILE
-    count = counted(len(summary.species), "species", "species")
-    note(f"Maps of {count} are in {output}" + (f"; start with {report}" if report.is_file() else ""))
+    \b
+      sdm compare plain/ corrected/
+      sdm compare plain.csv corrected.csv
+    """
+    from maxent_sdm.commands import compare as command
+
+    rows = command.compare(first, second, species, output=output, overwrite=overwrite)
+    if output is None:
+        console.print_table(rows)
+
+
+_DROP_CAP = Option(False, SWITCH, "Export approx-factor models without the cap, which the format lacks.", None, MAIN)
+
+
+@click.command("export", cls=Command)
+@_model
+@path_option("--output", "DIR", "Folder for the .lambdas files.", required=True)
+@_species_and_overwrite
+@declared_options({"drop_cap": _DROP_CAP})
+@console.reporting
+def export(model: Path, output: Path, species: tuple[str, ...], drop_cap: bool, overwrite: bool) -> None:
+    """Write models as .lambdas files that Java Maxent can project.
+
+    MODEL is a run folder, one species' folder or a model.json.
+
+    \b
+      sdm export run/ --output lambdas/
+    """
+    from maxent_sdm.commands import export as command
+
+    written = command.export(model, output, species=species, drop_cap=drop_cap, overwrite=overwrite)
+    note(f"Wrote {counted(len(written), '.lambdas file')} to {output}")

@@ -12,7 +12,8 @@ from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.evaluation.concerns import FEW_RECORDS
 from maxent_sdm.evaluation.metrics import correlations
 from maxent_sdm.records.rules import STATUSES
-from maxent_sdm.settings.settings import PathLike, Settings
+from maxent_sdm.settings.options import PathLike
+from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.study import FEWEST_RECORDS, SpeciesData, Study, prepare
 
 STRONG_CORRELATION = 0.7

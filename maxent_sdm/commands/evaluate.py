@@ -11,55 +11,33 @@ from maxent_sdm.atomic import check_output_file
 from maxent_sdm.data.arrays import Floats, Integers, Row
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
-from maxent_sdm.layers.names import parse_renames
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
 from maxent_sdm.records.coordinates import find_coordinates
 from maxent_sdm.records.survey import Observed, listed, read_survey
-from maxent_sdm.settings.settings import PathLike
+from maxent_sdm.settings.prediction import EvaluateOptions, SiteOptions
 from maxent_sdm.store.models import StoredModel, load_models
 from maxent_sdm.study.independence import warn_of_dependent_sites
-from maxent_sdm.study.model_sites import ModelSites, SiteOptions, SiteReader
+from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.tables.table import Table
 from maxent_sdm.tables.writer import write_rows
 
 
-def evaluate(
-    model_path: PathLike,
-    sites: PathLike,
-    *,
-    layers: Sequence[PathLike] = (),
-    background: PathLike | None = None,
-    species: Sequence[str] = (),
-    output: PathLike | None = None,
-    report: PathLike | None = None,
-    clamp: bool = True,
-    rename: Mapping[str, str] | Iterable[str] | None = None,
-    x_column: str | None = None,
-    y_column: str | None = None,
-    species_column: str | None = None,
-    presence_column: str | None = None,
-    crs: str | None = None,
-    nodata: float | None = None,
-    align: str | None = None,
-    overwrite: bool = False,
-) -> list[Row]:
+def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Row]:
     """A row of scores for each species that the survey covers."""
-    renames = parse_renames(rename or {})
-    options = SiteOptions(
-        layers=layers, rename=renames, x_column=x_column, y_column=y_column, crs=crs, nodata=nodata, align=align
-    )
-    options.refuse_without_layers("crs", "align")
+    background, output, report, overwrite = options.background, options.output, options.report, options.overwrite
     outputs = [Path(path) for path in (output, report) if path is not None]
     inputs = [Path(path) for path in (sites, background) if path is not None]
     _check_outputs(outputs, inputs, overwrite)
     with notices.collected() as told:
-        stored = load_models(Path(model_path), species)
+        stored = load_models(model_path, options.species)
         models = [each.model for each in stored]
-        table = options.open(sites, models)
+        table = open_sites(sites, models, options)
         with notices.collected(silent=True) as from_survey:
-            observed = read_survey(table, stored, species_column, presence_column, background is not None)
-        _tell_coverage(table, stored, observed, asked=bool(species))
+            observed = read_survey(
+                table, stored, options.species_column, options.presence_column, background is not None
+            )
+        _tell_coverage(table, stored, observed, asked=bool(options.species))
         reader = SiteReader([each.model for each in observed], options)
         _check_outputs(outputs, [*inputs, *reader.files, *(each.path for each in stored)], overwrite)
         coordinates = _coordinate_columns(table, options)
@@ -68,10 +46,12 @@ def evaluate(
             if notice not in told:  # the table was read twice
                 notices.tell(notice)
         others = (
-            None if background is None else reader.read(options.open(background, models), (), "left out", main=False)
+            None
+            if background is None
+            else reader.read(open_sites(background, models, options), (), "left out", main=False)
         )
         results = [
-            _score(each.model, survey, rows, others, clamp)
+            _score(each.model, survey, rows, others, options.clamp)
             for each, rows in tracked(observed.items(), "Scoring", len(observed))
         ]
         warn_of_dependent_sites(observed, survey, coordinates)

@@ -7,17 +7,18 @@ from pathlib import Path
 
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.data.sites import Variable
-from maxent_sdm.errors import InputError
-from maxent_sdm.layers.names import parse_renames
 from maxent_sdm.layers.pairing import open_with_scenarios
 from maxent_sdm.layers.study_area import open_study_area
-from maxent_sdm.maps.plan import Plan, check_models, parse_scenarios, parse_threshold
+from maxent_sdm.maps.plan import Plan, check_models
 from maxent_sdm.maps.projection import Projection, project_batch
-from maxent_sdm.maps.results import BASELINE, ProjectionSummary, SpeciesSummary
+from maxent_sdm.settings.choices import BASELINE
+from maxent_sdm.maps.results import ProjectionSummary
+from maxent_sdm.maps.results import SpeciesSummary
 from maxent_sdm.notices import collected, tell, warnings_in
 from maxent_sdm.progress import tracked
+from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.settings.execution import Execution
-from maxent_sdm.settings.settings import PathLike
+from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.store.models import StoredModel, load_models
 from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.study.as_fitted import layers_as_fitted
@@ -26,43 +27,18 @@ from maxent_sdm.tables.writer import write_rows
 AREAS_FILE, REPORT_FILE = "areas.csv", "report.html"
 
 
-def project(
-    model_path: PathLike,
-    layers: Sequence[PathLike] | PathLike,
-    output: PathLike,
-    *,
-    species: Sequence[str] = (),
-    scale: str = "cloglog",
-    clamp: bool = True,
-    rename: Mapping[str, str] | Sequence[str] = (),
-    scenarios: Mapping[str, PathLike] | Sequence[str] = (),
-    novelty: bool = False,
-    threshold: str | float | None = None,
-    study_area: PathLike | None = None,
-    report: bool | None = None,
-    nodata: float | None = None,
-    align: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    overwrite: bool = False,
-    command: str = "",
-) -> ProjectionSummary:
-    """By default there is a report only with scenarios, novelty or a threshold. `command` is recorded in the maps."""
-    execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite)
-    layer_paths = (Path(layers),) if isinstance(layers, str | Path) else tuple(map(Path, layers))
-    futures, rule = parse_scenarios(scenarios), parse_threshold(threshold)
-    if study_area is not None and rule is None:
-        raise InputError("--study-area limits range maps and their areas, so it has no effect without --threshold.")
-    if report is None:
-        report = bool(futures or novelty or rule is not None)
-    folder = OutputFolder(Path(output), "predict", overwrite=overwrite)
-    folder.refuse_layer_folders(map(Path, [*layer_paths, *futures.values()]))
+def predict_maps(model_path: Path, output: Path, options: MapOptions, command: str = "") -> ProjectionSummary:
+    """Map each model on the layers and on each scenario. `command` is recorded in the maps."""
+    execution, futures, rule, report = options.execution, options.scenario, options.threshold, options.writes_report
+    layer_paths, study_area = tuple(map(Path, options.layers)), options.study_area
+    folder = OutputFolder(output, "predict", overwrite=options.overwrite)
+    folder.refuse_layer_folders([*layer_paths, *futures.values()])
     with collected() as notices:
-        models = load_models(Path(model_path), [species] if isinstance(species, str) else species)
-        check_models(models, scale, novelty, rule)
+        models = load_models(model_path, options.species)
+        check_models(models, options.scale, options.novelty, rule)
         variables = _variables(models)
         stack, replaced = open_with_scenarios(
-            layer_paths, futures, variables, rename=parse_renames(rename), nodata=nodata, align=align
+            layer_paths, futures, variables, rename=options.rename, nodata=options.nodata, align=options.align
         )
         stack = layers_as_fitted(stack, [stored.model for stored in models])
         plan = Plan(
@@ -70,13 +46,13 @@ def project(
             variables=tuple(variable.name for variable in variables),
             scenarios={BASELINE: {}, **replaced},
             output=Path(os.path.abspath(output)),
-            scale=scale,
-            clamp=clamp,
-            novelty=novelty,
+            scale=options.scale,
+            clamp=options.clamp,
+            novelty=options.novelty,
             threshold=rule,
             area=None if study_area is None else open_study_area(study_area, stack.grid, stack.nodata.value),
             tags={"command": command} if command else {},
-            threads=execution.cores if scheduler is None else jobs or 1,
+            threads=execution.cores if options.scheduler is None else options.jobs or 1,
         )
         projection = Projection(plan, models)
         names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
@@ -86,11 +62,11 @@ def project(
             summaries = _write_maps(projection, execution)
             summary = ProjectionSummary(
                 output=plan.output,
-                model=Path(model_path),
+                model=model_path,
                 layers=layer_paths,
                 scenarios=futures,
-                scale=scale,
-                clamp=clamp,
+                scale=options.scale,
+                clamp=options.clamp,
                 threshold=None if rule is None else str(rule),
                 study_area=None if study_area is None else Path(study_area),
                 species=summaries,
@@ -99,6 +75,8 @@ def project(
                 command=command,
             )
             _write_results(summary, plan, report)
+    start = f"; start with {output / REPORT_FILE}" if (output / REPORT_FILE).is_file() else ""
+    note(f"The maps of {len(models):,} species are in {output}{start}")
     return summary
 
 

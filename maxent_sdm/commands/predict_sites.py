@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,50 +10,28 @@ from maxent_sdm import notices
 from maxent_sdm.atomic import check_output_file, replacing
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.names import parse_renames
 from maxent_sdm.progress import tracked
-from maxent_sdm.settings.settings import PathLike
+from maxent_sdm.settings.prediction import PredictSitesOptions
 from maxent_sdm.store.models import load_models
-from maxent_sdm.study.model_sites import ModelSites, SiteOptions, SiteReader
+from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.tables.numbers import COMMA, POINT
 from maxent_sdm.tables.writer import as_text
 
 _ROWS_AT_ONCE = 1000
 
 
-def predict_sites(
-    model_path: PathLike,
-    sites: PathLike,
-    output: PathLike,
-    *,
-    layers: Sequence[PathLike] = (),
-    species: Sequence[str] = (),
-    scale: str = "cloglog",
-    clamp: bool = True,
-    rename: Mapping[str, str] | Iterable[str] | None = None,
-    x_column: str | None = None,
-    y_column: str | None = None,
-    crs: str | None = None,
-    nodata: float | None = None,
-    align: str | None = None,
-    overwrite: bool = False,
-) -> dict[str, Floats]:
+def predict_sites(model_path: Path, sites: Path, output: Path, options: PredictSitesOptions) -> dict[str, Floats]:
     """Write every row of `sites` with a column for each species, and return those columns."""
-    renames, output = parse_renames(rename or {}), Path(output)
-    options = SiteOptions(
-        layers=layers, rename=renames, x_column=x_column, y_column=y_column, crs=crs, nodata=nodata, align=align
-    )
-    options.refuse_without_layers("x_column", "y_column", "crs", "align")
-    check_output_file(output, overwrite=overwrite, inputs=[Path(sites)])
-    stored = load_models(Path(model_path), species)
+    check_output_file(output, overwrite=options.overwrite, inputs=[sites])
+    stored = load_models(model_path, options.species)
     models = [each.model for each in stored]
-    table, reader = options.open(sites, models), SiteReader(models, options)
+    table, reader = open_sites(sites, models, options), SiteReader(models, options)
     check_output_file(
-        output, overwrite=overwrite, inputs=[*table.files, *reader.files, *(each.path for each in stored)]
+        output, overwrite=options.overwrite, inputs=[*table.files, *reader.files, *(each.path for each in stored)]
     )
     read = reader.read(table, range(len(table.names)), "left empty")
     predictions = {
-        model.species: model.predict(read.values_for(model), scale, clamp)
+        model.species: model.predict(read.values_for(model), options.scale, options.clamp)
         for model in tracked(models, "Predicting", len(models))
     }
     _write(output, read, predictions)

@@ -9,14 +9,16 @@ from maxent_sdm.data.arrays import Floats, Integers, Row
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.names import folder_names
-from maxent_sdm.errors import InputError
 from maxent_sdm.layers.cells import Cells, draw_background
 from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.geotiff import MapFile, write_array
 from maxent_sdm.layers.stack import LayerStack, open_layers
 from maxent_sdm.maps.engine import Block, Put, batches, write_maps
 from maxent_sdm.notices import counted, note
-from maxent_sdm.settings.settings import PathLike, as_list, flag
+from maxent_sdm.settings.options import PathLike
+from maxent_sdm.settings.options import as_list
+from maxent_sdm.settings.options import flag
+from maxent_sdm.settings.simulation import HEIGHT, WIDTH, SimulateOptions
 from maxent_sdm.simulation import (
     CATEGORICAL,
     UNITS,
@@ -31,49 +33,23 @@ from maxent_sdm.simulation import (
 from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.tables.writer import write_rows
 
-_WIDTH, _HEIGHT = 240, 180
-_RANGES = {
-    "species_count": (1, 5_000),
-    "records": (1, 1_000_000),
-    "survey_sites": (1, 200_000),
-    "width": (16, 5_000),
-    "height": (16, 5_000),
-    "seed": (0, 2**63),
-}
-_MOST_ROWS = 5_000_000
 _POOL = 200_000  # records and sites come from this many cells, so a landscape of any size fits in memory
 
 
-def simulate(
-    output: PathLike,
-    *,
-    layers: Sequence[PathLike] | PathLike = (),
-    categorical: Sequence[str] = (),
-    nodata: float | None = None,
-    align: str | None = None,
-    species_count: int = 8,
-    records: int = 250,
-    survey_sites: int = 1500,
-    width: int | None = None,
-    height: int | None = None,
-    seed: int = 0,
-    overwrite: bool = False,
-) -> None:
-    """`records` is per species. `width` and `height`, in cells, size the landscape that is made without `layers`."""
-    sizes = {"species_count": species_count, "records": records, "survey_sites": survey_sites}
-    _check_options(bool(layers), **sizes, width=width, height=height, seed=seed)
-    if not layers and (categorical or nodata is not None or align):
-        raise InputError("--categorical, --nodata and --align describe --layers. Add --layers, or leave them out.")
-    folder = OutputFolder(Path(output), "simulate", overwrite=overwrite)
-    folder.refuse_layer_folders(map(Path, as_list(layers)))
+def simulate(output: Path, options: SimulateOptions) -> None:
+    species_count, records, seed = options.species_count, options.records, options.seed
+    folder = OutputFolder(output, "simulate", overwrite=options.overwrite)
+    folder.refuse_layer_folders(map(Path, options.layers))
     tags = {"source": f"Simulated by sdm simulate with seed {seed}"}
-    real = open_layers(layers, categorical=categorical, nodata=nodata, align=align) if layers else None
+    real = None
+    if options.layers:
+        real = open_layers(options.layers, categorical=options.categorical, nodata=options.nodata, align=options.align)
     names = ["occurrences.csv", "survey.csv", "effort.tif", "truth/niches.csv"]
     names += [f"truth/{each}.tif" for each in folder_names(species_names(species_count)).values()]
     if real is None:
         names += [f"layers/{name}.tif" for name in UNITS] + [f"warmer/{name}.tif" for name in WARMED]
     with folder.writing(names, real.files if real else ()):
-        stack = real or _write_landscape(folder.path, width or _WIDTH, height or _HEIGHT, seed, tags)
+        stack = real or _write_landscape(folder.path, options.width or WIDTH, options.height or HEIGHT, seed, tags)
         pool = draw_background(stack, _POOL, seed_for(seed, "simulate"))
         classes = [layer.name for layer in stack.layers if layer.categorical]
         continuous = gradients(pool.values, classes, "temperature")
@@ -83,23 +59,12 @@ def simulate(
         )
         sampler = _Sampler(stack.grid, pool, seed)
         write_rows(folder.path / "occurrences.csv", sampler.records(species, effort, records))
-        write_rows(folder.path / "survey.csv", sampler.survey(species, survey_sites))
+        write_rows(folder.path / "survey.csv", sampler.survey(species, options.survey_sites))
         write_rows(folder.path / "truth/niches.csv", _niche_rows(species))
         _write_truth(folder.path, stack, species, effort, tags)
     note(
         f"Simulated {counted(species_count, 'species', 'species')} with {counted(records, 'record')} each in {output}."
     )
-
-
-def _check_options(has_layers: bool, **sizes: int | None) -> None:
-    for name, value in sizes.items():
-        least, most = _RANGES[name]
-        if value is not None and not (isinstance(value, int) and least <= value <= most):
-            raise InputError(f"{flag(name)} must be from {least} to {most:,}, not {value!r}.")
-    if has_layers and (sizes["width"] or sizes["height"]):
-        raise InputError("--width and --height size a virtual landscape, and have no effect with --layers.")
-    if (sizes["species_count"] or 0) * max(sizes["records"] or 0, sizes["survey_sites"] or 0) > _MOST_ROWS:
-        raise InputError(f"--species-count times --records or --survey-sites must be at most {_MOST_ROWS:,}.")
 
 
 def _write_landscape(output: Path, width: int, height: int, seed: int, tags: Mapping[str, str]) -> LayerStack:

@@ -26,20 +26,6 @@ def _plain(name: str) -> str:
     return " ".join(word.lstrip("0") or "0" for word in words) or name
 
 
-def parse_renames(texts: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
-    """Variables by layer, from --rename LAYER=VARIABLE."""
-    if isinstance(texts, Mapping):
-        return dict(texts)
-    renames: dict[str, str] = {}
-    for text in [texts] if isinstance(texts, str) else texts:
-        layer, _, variable = (part.strip() for part in text.rpartition("="))
-        if not layer or not variable:
-            raise InputError(f"--rename '{text}' is not understood. Give LAYER=VARIABLE, such as temp_2050=bio1.")
-        if renames.setdefault(layer, variable) != variable:
-            raise InputError(f"--rename gives {layer} two names, {renames[layer]} and {variable}. Keep one.")
-    return renames
-
-
 def check_renames(
     rename: Mapping[str, str], available: Collection[str], variables: Collection[str], where: str
 ) -> None:

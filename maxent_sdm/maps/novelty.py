@@ -10,7 +10,8 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.layers.geotiff import NODATA
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file
 from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.results import BASELINE, ScenarioSummary
+from maxent_sdm.settings.choices import BASELINE
+from maxent_sdm.maps.results import ScenarioSummary
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import mess, units_warnings, unseen_class_warnings
 from maxent_sdm.notices import warn

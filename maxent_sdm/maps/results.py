@@ -6,8 +6,6 @@ from pathlib import Path
 
 from maxent_sdm.data.arrays import Row
 
-BASELINE = "baseline"
-
 
 @dataclass(frozen=True)
 class RangeArea:

@@ -33,7 +33,8 @@ from maxent_sdm.records.species import (
     warn_of_authors,
     warn_of_shared_names,
 )
-from maxent_sdm.settings.settings import PathLike, Settings
+from maxent_sdm.settings.options import PathLike
+from maxent_sdm.settings.settings import Settings
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Labels
 from maxent_sdm.tables.table import Table, open_table

@@ -1,1 +1,1 @@
-"""The options of a fit. Nothing here imports numpy, so that `sdm --help` stays quick."""
+"""The commands' options, each declared once. Nothing here imports numpy, so that `sdm --help` stays quick."""

@@ -12,6 +12,9 @@ FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indi
 
 SELECTION_BIAS_REPEATS = 25
 
+BASELINE = "baseline"
+"""What the layers of --layers are called among the scenarios."""
+
 OWN_REFERENCE = {"none": "uniform", "debias": "effort", "factor": "effort", "approx-factor": "target-group"}
 """The reference that shares the bias each method assumes."""
 

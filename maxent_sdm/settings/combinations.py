@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.settings.settings import DEFAULTS, Settings, flag
+from maxent_sdm.settings.options import flag
+from maxent_sdm.settings.settings import DEFAULTS, Settings
 
 
 def idle_options(settings: Settings) -> dict[str, str]:

@@ -7,25 +7,22 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from maxent_sdm.errors import InputError
+from maxent_sdm.settings.options import RUNNING, SWITCH, TEXT, Options, whole
 
 _enclosing_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Execution:
-    jobs: int | None = None
-    scheduler: str | None = None
-    overwrite: bool = False
-    resume: bool = False
+class Execution(Options):
+    jobs: int | None = RUNNING(None, whole(1), "Number of cores to use.  [default: all available]", "N")
+    scheduler: str | None = RUNNING(
+        None, TEXT, "Run on this Dask scheduler (tcp://HOST:8786), over a shared file system.", "ADDRESS"
+    )
+    overwrite: bool = RUNNING(False, SWITCH, "Replace earlier results in --output.")
+    resume: bool = RUNNING(False, SWITCH, "Finish an interrupted run; finished species are not refitted.")
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and (not isinstance(self.jobs, int) or self.jobs < 1):
-            raise InputError(f"--jobs must be 1 or more, not {self.jobs!r}.")
-        for name in ("overwrite", "resume"):
-            if not isinstance(getattr(self, name), bool):
-                raise InputError(f"{name} must be true or false, without quotes, not {getattr(self, name)!r}.")
-        if not isinstance(self.scheduler, str | None):
-            raise InputError(f"--scheduler must be an address such as tcp://HOST:8786, not {self.scheduler!r}.")
+        super().__post_init__()
         if self.overwrite and self.resume:
             raise InputError("--overwrite starts again and --resume carries on. Give only one of them.")
 

@@ -1,91 +1,189 @@
-"""Every option of a fit, with its default stated once."""
+"""Every option of a fit: its default, the values it takes and its help, stated once."""
 
-import math
-import os
+import codecs
+import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.settings import choices
+from maxent_sdm.settings.options import (
+    BACKGROUND,
+    BIAS,
+    MAIN,
+    MODEL,
+    NAME_LIST,
+    NAMES,
+    OUTPUT,
+    PATH,
+    PATHS,
+    READING,
+    RECORDS,
+    REQUIRED,
+    RUNNING,
+    SWITCH,
+    TEXT,
+    VALIDATION,
+    VARIABLES,
+    Kind,
+    Options,
+    PathLike,
+    above,
+    as_list,
+    is_number,
+    number,
+    one_of,
+    require,
+    whole,
+)
 
-PathLike = str | Path
 
-PATH_OPTIONS = ("occurrences", "layers", "background", "target_group", "bias_grid", "study_area")
-_LISTS = ("layers", "species", "variables", "exclude", "categorical")
-_CHOICES = {
-    "bias": choices.BIAS_METHODS,
-    "scale": choices.SCALES,
-    "cv": choices.CV_METHODS,
-    "cv_reference": choices.REFERENCES,
-    "select_protocol": choices.PROTOCOLS,
-}
-_LEAST_WHOLE = {"background_size": 2, "folds": 2, "null_models": 0, "replicates": 0, "seed": 0}
-_POSITIVE = ("regularization", "penalty_constant", "buffer", "thin", "block_size", "max_correlation")
+def _features(value: Any) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else TEXT.convert(value)
+    return ",".join(choices.parse_features(text) or ["auto"])
+
+
+def _years(value: Any) -> str:
+    text = str(value) if is_number(value) else TEXT.convert(value)
+    choices.parse_years(text)
+    return text
+
+
+def _crs(value: Any) -> str:
+    """An EPSG number, or a coordinate system from pyproj or rasterio, stands for its text."""
+    return str(value) if is_number(value) or hasattr(value, "to_wkt") else TEXT.convert(value)
+
+
+def _encoding(value: Any) -> str:
+    try:
+        codecs.lookup(TEXT.convert(value))
+    except LookupError:
+        raise InputError(
+            f"--encoding '{value}' is not a known encoding. Give a name such as cp1250, mac_roman or shift_jis."
+        ) from None
+    return value
+
+
+def _select(value: Any) -> int | str:
+    require(value == "auto" or (str(value).isdecimal() and int(value) > 0), "auto or a whole number above 0")
+    return value if value == "auto" else int(value)
+
+
+def _replicates(value: Any) -> int:
+    require(whole(0).convert(value) != 1, "2 or more, since one model has no spread")
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The options of `sdm fit` that decide its results, under the same names with `_` for `-`."""
+class Settings(Options):
+    """The options of `sdm fit` that decide its results, under the same names with `_` for `-`.
 
-    occurrences: PathLike
-    layers: Sequence[PathLike] | Path = ()
-    background: PathLike | None = None
-    background_size: int = 10_000
-    area_weights: bool = True
-    species: Sequence[str] = ()
-    variables: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    categorical: Sequence[str] = ()
+    A `--no-` switch is False, and a repeatable option is a list.
 
-    features: str = "auto"
-    regularization: float = 1.0
-    penalty_constant: float | None = None
-    ensemble: bool = False
+    >>> settings = Settings(occurrences="sample_data/occurrences.csv", layers="sample_data/layers", features="lq")
+    >>> settings.features
+    'linear,quadratic'
+    """
 
-    bias: str | None = None
-    target_group: PathLike | None = None
-    group_column: str | None = None
-    bias_grid: PathLike | None = None
-    bias_column: str | None = None
+    occurrences: PathLike = MAIN(REQUIRED, PATH, "Presence records: a table, or a download as it arrived.", "FILE")
+    layers: Sequence[PathLike] | Path = MAIN((), PATHS, "A folder of rasters, or one raster file. Repeatable.", "PATH")
+    categorical: Sequence[str] = MAIN((), NAME_LIST, "A variable whose values are classes. Repeatable.", "NAME")
+    target_group: PathLike | None = MAIN(
+        None, PATH, "Records of similar species, which show where people looked.  [default: all occurrences]", "FILE"
+    )
 
-    x_column: str | None = None
-    y_column: str | None = None
-    species_column: str | None = None
-    crs: str | None = None
-    nodata: float | None = None
-    align: str | None = None
-    study_area: PathLike | None = None
-    buffer: float | None = None
-    thin: float | None = None
-    max_uncertainty: float | None = None
-    years: str | None = None
-    keep_duplicates: bool = False
+    species: Sequence[str] = RECORDS((), NAMES, "Use only this species. Repeatable.", "NAME")
+    years: str | None = RECORDS(None, Kind(_years), "Keep only the records of these years.", "FROM-TO")
+    max_uncertainty: float | None = RECORDS(
+        None, number(0), "Drop records whose position is uncertain by more than this many metres.", "M"
+    )
+    thin: float | None = RECORDS(None, above(0), "Keep a species' records at least this far apart.", "KM")
+    keep_duplicates: bool = RECORDS(False, SWITCH, "Keep several records of a species in one cell.")
 
-    cv: str = "spatial"
-    folds: int = 5
-    block_size: float | None = None
-    fold_column: str | None = None
-    cv_reference: str | None = None
-    tune: bool = False
-    select: int | str | None = None
-    select_protocol: str = "same"
-    max_correlation: float | None = None
-    null_models: int = 0
-    jackknife: bool = False
-    replicates: int = 0
+    variables: Sequence[str] = VARIABLES((), NAME_LIST, "Use only these variables.", "A,B")
+    exclude: Sequence[str] = VARIABLES((), NAME_LIST, "Leave these variables out.", "A,B")
 
-    scale: str = "cloglog"
-    map: bool = True
-    report: bool = True
-    seed: int = 0
+    study_area: PathLike | None = BACKGROUND(
+        None, PATH, "Fit only inside these polygons (GeoJSON, GeoPackage, shapefile) or this mask raster.", "FILE"
+    )
+    buffer: float | None = BACKGROUND(
+        None, above(0), "Limit the background to this distance from each species' records.", "KM"
+    )
+    background: PathLike | None = BACKGROUND(
+        None, PATH, "Background points. Without --layers, its columns are the variables.", "FILE"
+    )
+    background_size: int = BACKGROUND(10_000, whole(2), "Number of background cells to draw from the rasters.", "N")
+    area_weights: bool = BACKGROUND(True, SWITCH, "Weight longitude-latitude cells by their true area.")
 
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if value is not None or field.default is not None:
-                object.__setattr__(self, field.name, _checked(field.name, value, field.default))
+    bias: str | None = BIAS(
+        None,
+        one_of(choices.BIAS_METHODS),
+        "The correction.  [default: approx-factor with a target group, factor with known effort, otherwise none]",
+    )
+    group_column: str | None = BIAS(
+        None, TEXT, "A species' target group is the records that share its value in this column.", "NAME"
+    )
+    bias_grid: PathLike | None = BIAS(None, PATH, "Known sampling effort, as a raster.", "RASTER")
+    bias_column: str | None = BIAS(None, TEXT, "Known sampling effort, as a column of both tables.", "NAME")
+
+    features: str = MODEL(
+        "auto",
+        Kind(_features),
+        "auto, or any of linear,quadratic,product,hinge,threshold,indicator, or their initials (lqh).",
+        "LIST",
+    )
+    regularization: float = MODEL(1.0, above(0), "Multiplier on Maxent's penalties; higher is smoother.", "X")
+    penalty_constant: float | None = MODEL(
+        None, above(0), "One constant for all feature classes, instead of Maxent's tables.", "X"
+    )
+    tune: bool = MODEL(False, SWITCH, "Choose the features and the penalty by held-out gain.")
+    select: int | str | None = MODEL(
+        None, Kind(_select), "Keep this many variables, by dropping the least useful one at a time.", "K|auto"
+    )
+    max_correlation: float | None = MODEL(
+        None, above(0, 1), "Of two variables correlated above this, keep the one that predicts better.", "R"
+    )
+    select_protocol: str = MODEL(
+        "same", one_of(choices.PROTOCOLS), "Which records select the variables, and which fit them."
+    )
+    ensemble: bool = MODEL(False, SWITCH, "Average several kinds of maxent model, by one fixed recipe.")
+
+    cv: str = VALIDATION("spatial", one_of(choices.CV_METHODS), "How records are held out for validation.")
+    folds: int = VALIDATION(5, whole(2), "Number of folds.", "N")
+    block_size: float | None = VALIDATION(
+        None, above(0), "Side of the spatial blocks.  [default: from the records' extent]", "KM"
+    )
+    fold_column: str | None = VALIDATION(None, TEXT, "Column that gives each record's fold.", "NAME")
+    cv_reference: str | None = VALIDATION(
+        None,
+        one_of(choices.REFERENCES),
+        "What held-out presences are scored against.  [default: the bias method's own]",
+    )
+    null_models: int = VALIDATION(0, whole(0), "Test the held-out AUC against this many models of random records.", "N")
+    jackknife: bool = VALIDATION(False, SWITCH, "Refit without, and with only, each variable.")
+    replicates: int = VALIDATION(
+        0, Kind(_replicates, int), "Number of bootstrap refits, for a map of the standard deviation.", "N"
+    )
+
+    scale: str = OUTPUT("cloglog", one_of(choices.SCALES), "Scale of the predictions.")
+    map: bool = OUTPUT(True, SWITCH, "Write each species' GeoTIFF.")
+    report: bool = OUTPUT(True, SWITCH, "Write the HTML reports, figures, importance.csv and responses.csv.")
+
+    x_column: str | None = READING(None, TEXT, "Column of longitudes or eastings.  [default: found by name]", "NAME")
+    y_column: str | None = READING(None, TEXT, "Column of latitudes or northings.  [default: found by name]", "NAME")
+    species_column: str | None = READING(None, TEXT, "Column of species names.  [default: found by name]", "NAME")
+    crs: str | None = READING(None, Kind(_crs), "Coordinate system of the tables, such as EPSG:32633.", "CRS")
+    encoding: str | None = READING(
+        None, Kind(_encoding), "Encoding of tables that are not UTF-8, UTF-16 or Windows-1252.", "NAME"
+    )
+    nodata: float | None = READING(
+        None, number(), "The value that marks missing data where a file does not declare one.", "VALUE"
+    )
+    align: str | None = READING(None, TEXT, "Resample the other layers onto this layer's grid.", "LAYER")
+
+    seed: int = RUNNING(0, whole(0), "Seed of every random choice.", "N")
 
     @property
     def layer_paths(self) -> tuple[Path, ...]:
@@ -125,59 +223,6 @@ class Settings:
         return self.select is not None or self.max_correlation is not None
 
 
-DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Settings) if field.name != "occurrences"}
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def as_list(value: Any) -> tuple[Any, ...]:
-    """One name or path stands for a list of one, and None for an empty one."""
-    if value is None:
-        return ()
-    return (value,) if isinstance(value, str) or not hasattr(value, "__iter__") else tuple(value)
-
-
-def _checked(name: str, value: Any, default: Any) -> Any:
-    """The value in its usual type, or an error that shows the value and the rule."""
-
-    def require(holds: bool, rule: str) -> None:
-        if not holds:
-            raise InputError(f"{flag(name)} must be {rule}, not {value!r}.")
-
-    if hasattr(value, "item") and getattr(value, "ndim", None) == 0:
-        value = value.item()  # a numpy scalar
-    number = isinstance(value, int | float) and not isinstance(value, bool)
-    if name in _LISTS or name in PATH_OPTIONS:
-        items = as_list(value) if name in _LISTS else (value,)
-        require(all(isinstance(item, str | os.PathLike) and os.fspath(item) for item in items), "text, and not empty")
-        texts = tuple(dict.fromkeys(os.fspath(item) for item in items))
-        return texts if name in _LISTS else texts[0]
-    if name in _CHOICES:
-        require(value in _CHOICES[name], f"one of {', '.join(_CHOICES[name])}")
-    elif isinstance(default, bool):
-        require(isinstance(value, bool), "true or false")
-    elif name in _LEAST_WHOLE:
-        require(number and isinstance(value, int) and value >= _LEAST_WHOLE[name], f"{_LEAST_WHOLE[name]} or more")
-        require(name != "replicates" or value != 1, "2 or more, since one model has no spread")
-    elif name in _POSITIVE:
-        require(number and 0 < value < math.inf, "a number above 0")
-        require(name != "max_correlation" or value <= 1, "at most 1")
-        return float(value)
-    elif name in ("nodata", "max_uncertainty"):
-        require(number and (name == "nodata" or value >= 0), "a number" if name == "nodata" else "0 or more")
-        return float(value)
-    elif name == "select":
-        require(value == "auto" or (str(value).isdecimal() and int(value) > 0), "auto or a whole number above 0")
-        return value if value == "auto" else int(value)
-    else:
-        if name == "features" and isinstance(value, list | tuple):
-            value = ",".join(map(str, value))
-        require(isinstance(value, str) or (number and name in ("years", "crs")), "text")
-        value = str(value)
-        if name == "features":
-            return ",".join(choices.parse_features(value) or ["auto"])
-        if name == "years":
-            choices.parse_years(value)
-    return value
+Settings.__doc__ = f"{inspect.getdoc(Settings)}\n\n{Settings.described(Settings.declared())}"
+DEFAULTS = {name: option.default for name, option in Settings.declared().items() if option.default is not REQUIRED}
+PATH_OPTIONS = tuple(name for name, option in Settings.declared().items() if option.kind.typed_as is Path)

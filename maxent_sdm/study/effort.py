@@ -12,7 +12,7 @@ from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.frame import Frame, transformed
 from maxent_sdm.records.records import Records, RecordTable
-from maxent_sdm.settings.settings import PathLike
+from maxent_sdm.settings.options import PathLike
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.variables import read_measurements
 

@@ -18,7 +18,8 @@ from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
 from maxent_sdm.records.records import ColumnPositions, Environment, Records, RecordTable, Role
 from maxent_sdm.records.rules import require_usable, rules_named, screen
-from maxent_sdm.settings.settings import PathLike, Settings
+from maxent_sdm.settings.options import PathLike
+from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.effort import BiasGrid, EffortColumn
 from maxent_sdm.study.placement import PlacementCheck, Region, anywhere, place, rectangle_around
 from maxent_sdm.study.variables import VariableOptions, candidate_columns, choose_variables, define_variables

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,9 @@ from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.records import Records, RecordTable, Role
 from maxent_sdm.records.rules import warn_of_drops
-from maxent_sdm.settings.settings import PathLike, flag
+from maxent_sdm.settings.options import PathLike
+from maxent_sdm.settings.options import flag
+from maxent_sdm.settings.prediction import SiteOptions
 from maxent_sdm.study.as_fitted import column_as_fitted, layers_as_fitted
 from maxent_sdm.tables.table import Cells, Table, open_table
 from maxent_sdm.tables.variables import read_variable
@@ -28,24 +30,9 @@ from maxent_sdm.tables.variables import read_variable
 _NAMES_LISTED = 40
 
 
-@dataclass(frozen=True, kw_only=True)
-class SiteOptions:
-    layers: Sequence[PathLike] = ()
-    rename: Mapping[str, str] = field(default_factory=dict)
-    x_column: str | None = None
-    y_column: str | None = None
-    crs: str | None = None
-    nodata: float | None = None
-    align: str | None = None
-
-    def open(self, path: PathLike, models: Sequence[Model]) -> Table:
-        variables = {name for model in models for name in model.names}
-        return open_table(path, (self.x_column, self.y_column, *self.rename, *variables))
-
-    def refuse_without_layers(self, *names: str) -> None:
-        for name in names:
-            if not self.layers and getattr(self, name) is not None:
-                raise InputError(f"{flag(name)} has no effect without --layers. Leave it out, or give the layers.")
+def open_sites(path: PathLike, models: Sequence[Model], options: SiteOptions) -> Table:
+    variables = {name for model in models for name in model.names}
+    return open_table(path, (options.x_column, options.y_column, *options.rename, *variables))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,189 @@
+"""The options of `sdm predict` and `sdm evaluate`."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from maxent_sdm.data.names import folder_names
+from maxent_sdm.errors import InputError
+from maxent_sdm.settings.choices import BASELINE, THRESHOLD_RULES
+from maxent_sdm.settings.execution import Execution
+from maxent_sdm.settings.options import (
+    FUTURES,
+    MAIN,
+    MODEL,
+    NAMES,
+    OUTPUT,
+    PATH,
+    RANGES,
+    READING,
+    SWITCH,
+    TEXT,
+    Kind,
+    Options,
+    PathLike,
+    as_list,
+    flag,
+)
+from maxent_sdm.settings.settings import Settings
+
+Threshold = str | float
+"""A rule, or a cloglog value."""
+
+
+def _renames(given: Any) -> dict[str, str]:
+    """Variables by layer, from a mapping or from LAYER=VARIABLE texts."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    renames: dict[str, str] = {}
+    for text in as_list(given):
+        layer, _, variable = (part.strip() for part in text.rpartition("="))
+        if not layer or not variable:
+            raise InputError(f"--rename '{text}' is not understood. Give LAYER=VARIABLE, such as temp_2050=bio1.")
+        if renames.setdefault(layer, variable) != variable:
+            raise InputError(f"--rename gives {layer} two names, {renames[layer]} and {variable}. Keep one.")
+    return renames
+
+
+def _scenarios(given: Any) -> dict[str, Path]:
+    """Layers by scenario, from a mapping or from NAME=PATH texts."""
+    if isinstance(given, Mapping):
+        pairs = [(str(name), str(path)) for name, path in given.items()]
+    else:
+        pairs = [text.partition("=")[::2] for text in as_list(given)]
+    scenarios: dict[str, Path] = {}
+    for name, path in pairs:
+        if not name or not path:
+            raise InputError(f"--scenario '{name or path}' is not understood. Give NAME=PATH, such as ssp585=future/.")
+        _check_scenario_name(name, scenarios)
+        scenarios[name] = Path(path).expanduser()  # a shell leaves the ~ after = alone
+    return scenarios
+
+
+def _check_scenario_name(name: str, earlier: Iterable[str]) -> None:
+    if name.casefold() == BASELINE:
+        raise InputError(f"A scenario cannot be named '{name}', which stands for --layers. Choose another name.")
+    if name.casefold() in (each.casefold() for each in earlier):
+        raise InputError(f"--scenario {name} is given twice. Give each scenario its own name, and one folder or file.")
+    word = re.sub(r"[ +]", "x", name.strip())
+    if name != name.strip() or folder_names([word])[word] != word:
+        raise InputError(
+            f"--scenario '{name}' cannot name a folder on every system. Use letters, digits, '-' and '_', "
+            "such as ssp585_2050."
+        )
+
+
+def _threshold(given: Any) -> Threshold:
+    if given in THRESHOLD_RULES:
+        return given
+    try:
+        value = float(given)
+    except ValueError:
+        value = -1.0
+    if not 0 <= value <= 1:
+        raise InputError(
+            f"--threshold '{given}' is not understood. Give {', '.join(THRESHOLD_RULES)}, or a number from 0 to 1 "
+            "on the cloglog scale."
+        )
+    return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionOptions(Options):
+    """What every use of fitted models takes."""
+
+    layers: Sequence[PathLike] = Settings.shared("layers")
+    species: Sequence[str] = MAIN((), NAMES, "Use only this species' model. Repeatable.", "NAME")
+    clamp: bool = MODEL(True, SWITCH, "Hold variables to their training range, and approx-factor to its cap.")
+    rename: Mapping[str, str] = READING(
+        (), Kind(_renames, repeatable=True), "Use a layer or column as a variable. Repeatable.", "LAYER=VARIABLE"
+    )
+    nodata: float | None = Settings.shared("nodata")
+    align: str | None = Settings.shared("align")
+    overwrite: bool = Execution.shared("overwrite")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapOptions(PredictionOptions):
+    """Of `sdm predict` on layers."""
+
+    scenario: Mapping[str, Path] = FUTURES(
+        (), Kind(_scenarios, repeatable=True), "Layers that replace those of the same name. Repeatable.", "NAME=PATH"
+    )
+    novelty: bool = FUTURES(False, SWITCH, "Map where conditions are outside the training range (MESS).")
+    threshold: Threshold | None = RANGES(
+        None,
+        Kind(_threshold),
+        "Write range maps and their areas: mtp, p10, max-sss, equal-ss, or a cloglog value.",
+        "RULE|NUMBER",
+    )
+    study_area: PathLike | None = RANGES(
+        None, PATH, "Limit ranges and areas to these polygons, or this mask raster.", "FILE"
+    )
+    scale: str = Settings.shared("scale")
+    report: bool | None = OUTPUT(
+        None, SWITCH, "Write report.html.  [default: with --scenario, --novelty or --threshold]"
+    )
+    jobs: int | None = Execution.shared("jobs")
+    scheduler: str | None = Execution.shared("scheduler")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.study_area is not None and self.threshold is None:
+            raise InputError("--study-area limits range maps and their areas, so it has no effect without --threshold.")
+
+    @property
+    def writes_report(self) -> bool:
+        if self.report is not None:
+            return self.report
+        return bool(self.scenario or self.novelty or self.threshold is not None)
+
+    @property
+    def execution(self) -> Execution:
+        return Execution(jobs=self.jobs, scheduler=self.scheduler, overwrite=self.overwrite)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteOptions(PredictionOptions):
+    """How a table of sites is read."""
+
+    x_column: str | None = Settings.shared("x_column")
+    y_column: str | None = Settings.shared("y_column")
+    crs: str | None = Settings.shared("crs")
+    encoding: str | None = Settings.shared("encoding")
+
+    def refuse_without_layers(self, *names: str) -> None:
+        for name in names:
+            if not self.layers and getattr(self, name) is not None:
+                raise InputError(f"{flag(name)} has no effect without --layers. Leave it out, or give the layers.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictSitesOptions(SiteOptions):
+    """Of `sdm predict --sites`."""
+
+    scale: str = Settings.shared("scale")
+    jobs: int | None = Execution.shared("jobs")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.refuse_without_layers("x_column", "y_column", "crs", "align")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateOptions(SiteOptions):
+    """Of `sdm evaluate`."""
+
+    background: PathLike | None = MAIN(None, PATH, "Points that stand in for absences.", "FILE")
+    output: PathLike | None = MAIN(None, PATH, "Write the scores here instead of printing them.", "FILE.csv")
+    report: PathLike | None = MAIN(None, PATH, "Also write ROC and calibration plots.", "FILE.html")
+    species_column: str | None = Settings.shared("species_column")
+    presence_column: str | None = READING(
+        None, TEXT, "Column of presences and absences.  [default: found by name]", "NAME"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.refuse_without_layers("crs", "align")
