@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from maxent_sdm.commands.check import check as run_check
+from maxent_sdm.commands.check import species_rows
 from maxent_sdm.commands.compare import compare as run_compare
 from maxent_sdm.commands.evaluate import evaluate as run_evaluate
 from maxent_sdm.commands.export import export as run_export
@@ -64,8 +65,8 @@ def check(settings: Settings, *, output: PathLike | None = None, overwrite: bool
         >>> len(check(Settings(occurrences="sample_data/occurrences.csv")))
         8
     """
-    found = run_check(_checked(settings, needs_sites=False), _optional_path(output), overwrite=overwrite)
-    return pd.DataFrame(found.species)
+    study = run_check(_checked(settings, needs_sites=False), _optional_path(output), overwrite=overwrite)
+    return pd.DataFrame(species_rows(study))
 
 
 def fit(
@@ -96,7 +97,7 @@ def fit(
         ...     species=["Virtual bird 1"], features="lq", report=False,
         ... )
         >>> fit(settings, "run").status.tolist()
-        ['ok']
+        ['fitted']
     """
     execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite, resume=resume)
     summary = fit_run(_checked(settings), Path(output), execution, _repeating("fit", output))
@@ -140,7 +141,7 @@ def predict_maps(
         >>> warmer = {"warmer": "sample_data/warmer"}
         >>> maps = predict_maps("run", "sample_data/layers", "maps", scenarios=warmer, report=False)
         >>> maps["map"].tolist()
-        ['suitability', 'suitability', 'change']
+        ['suitability', 'change', 'suitability']
     """
     if scenarios:
         options["scenario"] = scenarios

@@ -16,8 +16,6 @@ from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.options import MODEL, OUTPUT, RUNNING, VALIDATION, Option, whole
 from maxent_sdm.settings.settings import Settings
 
-_PAIRS_SHOWN = 45
-"""All the pairs of ten variables. Past that, only strong correlations are listed."""
 _SUMMARY_SHOWN = (
     "species", "status", "presences", "bias", "terms", "gain", "cv_auc", "cv_auc_sd", "cv_reference", "null_p"
 )  # fmt: skip
@@ -50,22 +48,8 @@ def check(**options: Any) -> None:
     from maxent_sdm.commands import check as command
 
     settings, _, _ = _configured(options, needs_sites=False)  # a --config file's output is the fit's folder
-    found = command.check(settings, options["output"], overwrite=options["overwrite"])
-    pairs = [
-        pair
-        for rank, pair in enumerate(found.correlations)
-        if rank < _PAIRS_SHOWN or abs(pair["r"]) >= command.STRONG_CORRELATION
-    ]
-    some = f" (the strongest {len(pairs)} of {len(found.correlations)} pairs)" if pairs != found.correlations else ""
-    sections = {
-        "Columns": found.columns,
-        "Records": found.fates,
-        "Species": found.species,
-        "Grid": found.grid,
-        "Variables over the background": found.variables,
-        f"Correlations over the background{some}": pairs,
-    }
-    for index, (title, rows) in enumerate((title, rows) for title, rows in sections.items() if rows):
+    study = command.check(settings, options["output"], overwrite=options["overwrite"])
+    for index, (title, rows) in enumerate(command.describe(study).items()):
         click.secho(("\n" if index else "") + title, bold=True)
         console.print_table(rows)
 

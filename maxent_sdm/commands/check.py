@@ -1,7 +1,7 @@
 """Read the inputs as a fit would, and describe them."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,55 +16,61 @@ from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.study import FEWEST_RECORDS, SpeciesData, Study, prepare
 
-STRONG_CORRELATION = 0.7
+_STRONG_CORRELATION = 0.7
+_PAIRS_SHOWN = 45
+"""All the pairs of ten variables. Past that, only strong correlations are listed."""
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """Tables, each as a list of rows."""
-
-    study: Study
-    columns: list[Row]
-    fates: list[Row]
-    species: list[Row]
-    grid: list[Row]
-    variables: list[Row]
-    correlations: list[Row]
-    """Every pair of continuous variables over the background, the strongest first."""
-    warnings: list[str]
+class _Pair(NamedTuple):
+    first: str
+    second: str
+    correlation: float
 
 
-def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool = False) -> Findings:
-    """`output` gets the table of records.csv."""
+def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool = False) -> Study:
+    """Read the inputs, and warn of each species that could not be fitted. `output` gets the table of records.csv."""
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=[Path(settings.occurrences)])
-    with notices.collected() as told:
-        study = prepare(settings)
-        for each in study.species:
-            if each.refusal:
-                notices.warn(f"{each.name} cannot be fitted: {each.refusal}")
+    study = prepare(settings)
+    for each in study.species:
+        if each.refusal:
+            notices.warn(f"{each.name} cannot be fitted: {each.refusal}", "refused", each.name)
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=study.input_files)
         study.records.write(Path(output))
-    background = study.background
-    return Findings(
-        study,
-        columns=[
+    return study
+
+
+def describe(study: Study) -> dict[str, list[Row]]:
+    """The tables that `sdm check` prints, by title. None of them is empty."""
+    pairs = _correlated_pairs(study.variables, study.background)
+    strong = sum(abs(pair.correlation) >= _STRONG_CORRELATION for pair in pairs)
+    shown = pairs[: max(strong, _PAIRS_SHOWN)]
+    some = f" (the strongest {len(shown)} of {len(pairs)} pairs)" if len(shown) < len(pairs) else ""
+    tables: dict[str, list[Row]] = {
+        "Columns": [
             {"table": table.label, "use": purpose, "column": name}
             for table in study.tables
             for purpose, name in table.columns.items()
         ],
-        fates=[
+        "Records": [
             {"table": table.label, "status": status, "rows": count, "meaning": STATUSES[status]}
             for table in study.tables
             for status, count in table.counts.items()
         ],
-        species=[_species_row(each, study) for each in study.species],
-        grid=_grid_rows(study),
-        variables=[_variable_row(each, background, study) for each in study.variables],
-        correlations=_correlation_rows(study.variables, background),
-        warnings=notices.warnings_in(told),
-    )
+        "Species": species_rows(study),
+        "Grid": _grid_rows(study),
+        "Variables over the background": [_variable_row(each, study) for each in study.variables],
+        f"Correlations over the background{some}": [
+            {"variable": pair.first, "with": pair.second, "r": pair.correlation} for pair in shown
+        ],
+    }
+    return {title: rows for title, rows in tables.items() if rows}
+
+
+def species_rows(study: Study) -> list[Row]:
+    """For each species, its numbers of sites and whether it can be fitted."""
+    return [_species_row(each, study) for each in study.species]
 
 
 def _species_row(species: SpeciesData, study: Study) -> Row:
@@ -98,8 +104,8 @@ def _grid_rows(study: Study) -> list[Row]:
     ]
 
 
-def _variable_row(variable: Variable, background: Sites, study: Study) -> Row:
-    values = background.values[variable.name]
+def _variable_row(variable: Variable, study: Study) -> Row:
+    values = study.background.values[variable.name]
     row: Row = {"variable": variable.name, "kind": "continuous", "low": None, "median": None, "high": None}
     if variable.categorical:
         row["kind"] = notices.counted(len(np.unique(values)), "class", "classes")
@@ -112,8 +118,9 @@ def _variable_row(variable: Variable, background: Sites, study: Study) -> Row:
     return row
 
 
-def _correlation_rows(variables: tuple[Variable, ...], background: Sites) -> list[Row]:
+def _correlated_pairs(variables: tuple[Variable, ...], background: Sites) -> list[_Pair]:
+    """Every pair of continuous variables, the strongest first."""
     names = [variable.name for variable in variables if not variable.categorical]
     matrix = correlations(background.values, names)
     pairs = sorted(zip(*np.triu_indices(len(names), 1), strict=True), key=lambda pair: -abs(matrix[pair]))
-    return [{"variable": names[one], "with": names[other], "r": float(matrix[one, other])} for one, other in pairs]
+    return [_Pair(names[one], names[other], float(matrix[one, other])) for one, other in pairs]

@@ -1,7 +1,7 @@
 """`sdm predict` on layers: maps for another region or time, ranges and their areas."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -11,10 +11,8 @@ from maxent_sdm.layers.pairing import open_with_scenarios
 from maxent_sdm.layers.study_area import open_study_area
 from maxent_sdm.maps.plan import Plan, check_models
 from maxent_sdm.maps.projection import Projection, project_batch
-from maxent_sdm.settings.choices import BASELINE
-from maxent_sdm.maps.results import ProjectionSummary
-from maxent_sdm.maps.results import SpeciesSummary
-from maxent_sdm.notices import collected, tell, warnings_in
+from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
+from maxent_sdm.notices import collected, note, tell, warnings_in
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.settings.execution import Execution

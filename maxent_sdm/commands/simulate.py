@@ -15,9 +15,6 @@ from maxent_sdm.layers.geotiff import MapFile, write_array
 from maxent_sdm.layers.stack import LayerStack, open_layers
 from maxent_sdm.maps.engine import Block, Put, batches, write_maps
 from maxent_sdm.notices import counted, note
-from maxent_sdm.settings.options import PathLike
-from maxent_sdm.settings.options import as_list
-from maxent_sdm.settings.options import flag
 from maxent_sdm.settings.simulation import HEIGHT, WIDTH, SimulateOptions
 from maxent_sdm.simulation import (
     CATEGORICAL,

@@ -10,11 +10,11 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.layers.geotiff import NODATA
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file
 from maxent_sdm.maps.plan import Plan
-from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.maps.results import ScenarioSummary
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import mess, units_warnings, unseen_class_warnings
 from maxent_sdm.notices import warn
+from maxent_sdm.settings.choices import BASELINE
 
 LayerSample = dict[str, dict[str, Floats]]
 """By scenario and variable: evenly spaced values, or every class. A scenario has only the variables it replaces."""

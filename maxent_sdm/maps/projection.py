@@ -12,11 +12,10 @@ from maxent_sdm.maps.engine import FILES_AT_ONCE, Block, Put, batches, write_map
 from maxent_sdm.maps.novelty import LayerSample, LayerSampler, warn_of_novelty, warn_of_unlike_layers
 from maxent_sdm.maps.plan import Plan
 from maxent_sdm.maps.ranges import Richness, StudyCells, add_richness
-from maxent_sdm.settings.choices import BASELINE
-from maxent_sdm.maps.results import ScenarioSummary
-from maxent_sdm.maps.results import SpeciesSummary
+from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
 from maxent_sdm.maps.scenarios import SpeciesMaps, Totals
 from maxent_sdm.notices import warn
+from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
 
 _ADDED_AT_ONCE = 32

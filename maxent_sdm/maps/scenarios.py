@@ -14,12 +14,10 @@ from maxent_sdm.maps.engine import Block, Put, map_file
 from maxent_sdm.maps.novelty import NoveltyMaps
 from maxent_sdm.maps.plan import Plan
 from maxent_sdm.maps.ranges import Range, RangeMap, StudyCells
-from maxent_sdm.settings.choices import BASELINE
-from maxent_sdm.maps.results import RangeArea
-from maxent_sdm.maps.results import ScenarioSummary
-from maxent_sdm.maps.results import SpeciesSummary
+from maxent_sdm.maps.results import RangeArea, ScenarioSummary, SpeciesSummary
 from maxent_sdm.maps.suitability import SuitabilityMaps
 from maxent_sdm.model.model import Model
+from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
 from maxent_sdm.store.run_folder import SpeciesFolder
 

@@ -53,6 +53,7 @@ class TableOptions:
     fold_column: str | None = None
     bias_column: str | None = None
     crs: str | None = None
+    encoding: str | None = None
     nodata: float | None = None
 
     @classmethod
@@ -60,7 +61,7 @@ class TableOptions:
         return cls(**{name: getattr(settings, name) for name in cls.__dataclass_fields__})
 
     def open(self, path: PathLike) -> Table:
-        return open_table(path, (self.x_column, self.y_column, self.species_column))
+        return open_table(path, (self.x_column, self.y_column, self.species_column), self.encoding)
 
 
 def read_occurrences(

@@ -17,9 +17,8 @@ import msgspec
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import Notice
-from maxent_sdm.settings.settings import DEFAULTS
-from maxent_sdm.settings.settings import Settings
 from maxent_sdm.settings.options import flag
+from maxent_sdm.settings.settings import DEFAULTS, Settings
 from maxent_sdm.store.run_folder import RunFolder, read_json, write_json
 from maxent_sdm.store.settings_file import resolved
 from maxent_sdm.version import __version__

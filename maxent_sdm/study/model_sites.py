@@ -21,7 +21,6 @@ from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.records import Records, RecordTable, Role
 from maxent_sdm.records.rules import warn_of_drops
 from maxent_sdm.settings.options import PathLike
-from maxent_sdm.settings.options import flag
 from maxent_sdm.settings.prediction import SiteOptions
 from maxent_sdm.study.as_fitted import column_as_fitted, layers_as_fitted
 from maxent_sdm.tables.table import Cells, Table, open_table
@@ -32,7 +31,7 @@ _NAMES_LISTED = 40
 
 def open_sites(path: PathLike, models: Sequence[Model], options: SiteOptions) -> Table:
     variables = {name for model in models for name in model.names}
-    return open_table(path, (options.x_column, options.y_column, *options.rename, *variables))
+    return open_table(path, (options.x_column, options.y_column, *options.rename, *variables), options.encoding)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import pytest
 import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
-from maxent_sdm.commands import predict_maps as project
+from maxent_sdm import predict_maps
 from maxent_sdm.maps import projection
 from tests.support.maps import TRAINED, cloglog_of, exponent_of, landscape, model_of, save_run
 from tests.support.rasters import box, placed, read_raster, write_geojson, write_raster
@@ -251,5 +251,5 @@ def test_an_interrupted_overwrite_leaves_no_areas_of_the_earlier_maps(predict, t
     predict("--threshold", 0.2)
     monkeypatch.setattr(projection.Projection, "finish", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        project.project(tmp_path / "run", tmp_path / "now", tmp_path / "maps", threshold=0.9, overwrite=True)
+        predict_maps(tmp_path / "run", tmp_path / "now", tmp_path / "maps", threshold=0.9, overwrite=True)
     assert (tmp_path / "maps/Sloth/range.tif").is_file() and not (tmp_path / "maps/areas.csv").exists()

@@ -3,7 +3,8 @@
 import pytest
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.names import match_names, parse_renames
+from maxent_sdm.layers.names import match_names
+from maxent_sdm.settings.prediction import MapOptions
 
 SPELLINGS = [
     "bio{}",
@@ -39,10 +40,10 @@ def test_only_names_that_are_surely_the_same_pair():
 
 
 def test_renaming_can_swap_and_override():
-    assert match_names(["a", "b"], ["a", "b"], parse_renames(["a=b", "b=a"])) == {"a": "b", "b": "a"}
+    assert match_names(["a", "b"], ["a", "b"], MapOptions(rename=["a=b", "b=a"]).rename) == {"a": "b", "b": "a"}
     assert match_names(["a"], ["a", "new"], {"new": "a"}) == {"a": "new"}
     with pytest.raises(InputError, match="LAYER=VARIABLE"):
-        parse_renames(["a"])
+        MapOptions(rename=["a"])
 
 
 @pytest.mark.parametrize(

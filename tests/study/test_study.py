@@ -48,11 +48,12 @@ def test_folds_are_coded_alike_in_every_table(tmp_path, layers):
         prepared(background, layers=layers, fold_column="block")
 
 
-def test_ordinary_tables_import_nothing_heavy(tmp_path):
-    path = save(tmp_path / "r.csv", scattered(30, species="São João").to_csv().encode("cp1252"))
+@pytest.mark.parametrize(("species", "also"), [("Sao Joao", {"charset_normalizer"}), ("São João", set())])
+def test_ordinary_tables_import_nothing_heavy(tmp_path, species, also):
+    path = save(tmp_path / "r.csv", scattered(30, species=species).to_csv().encode("cp1252"))
     script = (
         "import sys; from maxent_sdm.study.study import Settings, prepare; "
         "prepare(Settings(occurrences=sys.argv[1], background=sys.argv[1])); print(*sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)
-    assert not {"pandas", "scipy", "rasterio", "charset_normalizer"} & set(done.stdout.split())
+    assert not {"pandas", "scipy", "rasterio", *also} & set(done.stdout.split())
