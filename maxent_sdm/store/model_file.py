@@ -24,7 +24,7 @@ from maxent_sdm.model.model import FitSummary, Member, Model, Profile, TrainingS
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_MODEL_BYTES = 256 * 2**20
 
 _FIX = "Use the model.json that sdm fit wrote, unedited, or fit the species again."

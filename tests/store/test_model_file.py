@@ -75,7 +75,7 @@ def test_the_documented_formulas_give_the_prediction(saved):
         (lambda text: text[:500], "not whole JSON"),
         (lambda text: "[1, 2]", "format_version"),
         (lambda text: "[" * 100_000, "not a model"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade sdm"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "Upgrade sdm"),
         (lambda text: text.replace('"entropy"', '"e"'), "'entropy' is missing"),
         (lambda text: text.replace('"share": 1.0', '"share": NaN'), "finite number"),
         (lambda text: text.replace('"name": "heat"', '"name": "cold"'), "uses heat"),
