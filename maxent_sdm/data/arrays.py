@@ -13,5 +13,8 @@ Mask = NDArray[np.bool_]
 Values = Mapping[str, Floats]
 """One-dimensional arrays of equal length, by variable name."""
 
+X, Y = "\0x", "\0y"
+"""The keys of the coordinates among `Values`, for a model with geography. No variable can have these names."""
+
 Row = dict[str, Any]
 """One row of a result table. An undefined figure is NaN or None."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
+from maxent_sdm.data.arrays import Floats, Integers, Mask, Values, X, Y
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.hashing import Hashes, fingerprints
 
@@ -49,6 +49,11 @@ class Sites:
         columns = {name: np.concatenate([mine[name], theirs[name]]) for name in mine.keys() & theirs.keys()}
         values = {name: np.concatenate([column, other.values[name]]) for name, column in self.values.items()}
         return Sites(values=values, **columns)
+
+    @property
+    def located(self) -> Values:
+        """The values with the coordinates, which is all that any model needs to score these sites."""
+        return {**self.values, X: self.x, Y: self.y}
 
     @property
     def weights(self) -> Floats:

@@ -174,7 +174,7 @@ def unsurveyed_peak(model: Model, background: Sites) -> str | None:
     order = np.argsort(background.effort)
     effort = (background.effort * background.weights)[order].cumsum()
     unsurveyed = background.effort < background.effort[order[np.searchsorted(effort, _HARDLY_ANY_EFFORT * effort[-1])]]
-    suitability = model.predict(background.values, "raw") * background.weights
+    suitability = model.predict(background.located, "raw") * background.weights
     share, area = (float(each[unsurveyed].sum() / (each.sum() or 1)) for each in (suitability, background.weights))
     if share <= (1 + area) / 2:
         return None

@@ -137,7 +137,7 @@ def _run_fold(folds: Folds, fitter: Fitter, number: int) -> ScoredFold | FailedF
 
 def _held_out_scores(model: Model, fold: Fold) -> tuple[Scores, Floats]:
     """The scores, and the ROC curve at ROC_SHARES."""
-    present, others = model.exponent(fold.test.presences.values), model.exponent(fold.reference.sites.values)
+    present, others = model.exponent(fold.test.presences.located), model.exponent(fold.reference.sites.located)
     weights, cloglog = fold.reference.weights, partial(model.calibration.to_scale, scale="cloglog")
     gain = metrics.gain(present, others, weights)
     scores = Scores(
@@ -145,7 +145,7 @@ def _held_out_scores(model: Model, fold: Fold) -> tuple[Scores, Floats]:
         gain=gain,
         log_loss=math.log(len(others)) - gain,
         boyce=metrics.boyce(cloglog(present), cloglog(others), weights),
-        omission=float(np.mean(present < tenth_percentile(model.exponent(fold.train.presences.values)))),
+        omission=float(np.mean(present < tenth_percentile(model.exponent(fold.train.presences.located)))),
     )
     return scores, metrics.roc_curve(present, others, weights, ROC_SHARES)
 

@@ -77,7 +77,7 @@ def permutation_importance(model: Model, data: TrainingData, reference_kind: str
     records, others = (
         random.permutation(each.canonical_order)[:_MOST_SITES] for each in (data.presences, reference.sites)
     )
-    values = data.presences.take(records).followed_by(reference.sites.take(others)).values
+    values = data.presences.take(records).followed_by(reference.sites.take(others)).located
 
     def auc(name: str | None = None) -> float:
         exponent = model.exponent(values if name is None else {**values, name: random.permutation(values[name])})
@@ -102,6 +102,7 @@ def percentages(amounts: Mapping[str, float]) -> dict[str, float]:
 
 def response_curves(model: Model, data: TrainingData, fold_models: Sequence[Model] = ()) -> list[Row]:
     """On the cloglog scale, over the training range or classes, with the lowest and highest of the folds' curves."""
+    model, fold_models = model.without_geography(), [each.without_geography() for each in fold_models]
     typical = {variable.name: typical_value(variable, data.presences) for variable in data.variables}
     rows: list[Row] = []
     for variable in model.variables:

@@ -50,10 +50,10 @@ class Reference:
         return reference if reference.weights.any() else cls.of(data, "uniform")
 
     def gain(self, model: Model, presences: Sites) -> float:
-        return metrics.gain(model.exponent(presences.values), model.exponent(self.sites.values), self.weights)
+        return metrics.gain(model.exponent(presences.located), model.exponent(self.sites.located), self.weights)
 
     def auc(self, model: Model, presences: Sites) -> float:
-        return metrics.auc(model.exponent(presences.values), model.exponent(self.sites.values), self.weights)
+        return metrics.auc(model.exponent(presences.located), model.exponent(self.sites.located), self.weights)
 
 
 def tenth_percentile(present: Floats) -> float:
@@ -98,9 +98,9 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
     """Name the model, and add its thresholds, scales and profiles."""
     uniform = Reference.of(data, "uniform", with_presences=True)
     model, everywhere = _calibrated(model, uniform)
-    present = model.exponent(data.presences.values)
+    present = model.exponent(data.presences.located)
     reference = uniform if reference_kind == "uniform" else Reference.of(data, reference_kind, with_presences=True)
-    others = everywhere if reference is uniform else model.exponent(reference.sites.values)
+    others = everywhere if reference is uniform else model.exponent(reference.sites.located)
     thresholds = find_thresholds(present, others, reference.weights)
     own = OWN_REFERENCE[model.summary.bias] if model.summary else "uniform"
     seen = (Reference.of(data, own, with_presences=True) if own == "target-group" else uniform).sites
@@ -134,10 +134,10 @@ def _calibrated(model: Model, uniform: Reference) -> tuple[Model, Floats]:
         return Calibration.over(exponent, uniform.weights).with_cumulative(exponent, uniform.weights)
 
     def with_scales(part: Model) -> Model:
-        return replace(part, calibration=scales(part.exponent(uniform.sites.values)))
+        return replace(part, calibration=scales(part.exponent(uniform.sites.located)))
 
-    exponents, members = model.member_exponents(uniform.sites.values), model.members
+    exponents, members = model.member_exponents(uniform.sites.located), model.members
     if len(members) > 1:
         members = tuple(replace(each, calibration=scales(own)) for each, own in zip(members, exponents, strict=True))
-    whole, replicates = model.combine(exponents), tuple(map(with_scales, model.replicates))
+    whole, replicates = model.combine(exponents, uniform.sites.located), tuple(map(with_scales, model.replicates))
     return replace(model, calibration=scales(whole), members=members, replicates=replicates), whole

@@ -10,20 +10,23 @@ from typing import TypeVar
 import numpy as np
 
 from maxent_sdm.atomic import replacing
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.arrays import Floats, Mask, Values
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.layers.geotiff import MapFile, MapWriter, Piece
 from maxent_sdm.layers.layer import Patch
 from maxent_sdm.layers.reader import StackReader, reading
 from maxent_sdm.layers.stack import LayerStack
+from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
+from maxent_sdm.records.frame import Frame
+from maxent_sdm.study.as_fitted import coordinates_as_fitted
 
 
 class CompleteCells(Mapping[str, Floats]):
     """The cells of a window that have all of some variables. Values are converted on first use, and are shared."""
 
-    def __init__(self, patches: Mapping[str, Patch]) -> None:
-        self._patches = patches
+    def __init__(self, patches: Mapping[str, Patch], grid: Grid, window: Window) -> None:
+        self._patches, self._grid, self._window = patches, grid, window
         self._values: dict[str, Floats] = {}
         first, *others = (patch.valid.reshape(-1) for patch in patches.values())
         self.mask: Mask = first.copy()
@@ -42,6 +45,11 @@ class CompleteCells(Mapping[str, Floats]):
 
     def __len__(self) -> int:
         return len(self._patches)
+
+    def located_for(self, model: Model) -> Values:
+        """The values with the cells' centres, for a model with geography."""
+        x, y = self._grid.centres(*self._window.cells(np.flatnonzero(self.mask)))
+        return {**self, **coordinates_as_fitted(x, y, Frame.of_grid(self._grid), model)}
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Values at these cells, laid out over the flattened window with zero at the other cells."""
@@ -73,7 +81,9 @@ class Block:
             self._variables, self._latest = variables, {}
         layers = tuple((name, (replaced or {}).get(name, name)) for name in variables)
         if layers not in self._latest:
-            self._latest[layers] = CompleteCells({name: self.patches[layer] for name, layer in layers})
+            self._latest[layers] = CompleteCells(
+                {name: self.patches[layer] for name, layer in layers}, self.grid, self.window
+            )
         if required:
             self.counts[frozenset(layer for _, layer in layers)] = self._latest[layers].count
         return self._latest[layers]

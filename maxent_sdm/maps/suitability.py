@@ -35,12 +35,13 @@ class SuitabilityMaps:
         """Paint one window. Returns the exponent and the prediction at `cells`."""
         if not cells.count:
             return np.empty(0), np.empty(0)
-        members = self.model.member_exponents(cells, self._clamp)
-        exponent = self.model.combine(members)
+        values = cells if self.model.geography is None else cells.located_for(self.model)
+        members = self.model.member_exponents(values, self._clamp)
+        exponent = self.model.combine(members, values)
         prediction = self.model.calibration.to_scale(exponent, self._scale)
         put(self._main, cells.mask, prediction)
         if self._sd is not None:
-            put(self._sd, cells.mask, self.model.replicate_sd(cells, self._scale, self._clamp))
+            put(self._sd, cells.mask, self.model.replicate_sd(values, self._scale, self._clamp))
         if self._disagreement is not None:
             put(self._disagreement, cells.mask, self.model.disagreement(members, self._scale))
         return exponent, prediction

@@ -1,13 +1,14 @@
 """A fitted model: all that prediction needs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.data.arrays import Floats, Values, X, Y
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.model.exponent import Exponent
+from maxent_sdm.model.geography import Geography
 from maxent_sdm.model.scales import Calibration
 
 _QUANTILES = 500
@@ -92,10 +93,28 @@ class Model:
     """Bootstrap refits. Their variables are among `variables`."""
     nodata: float | None = None
     """The --nodata of its fit."""
+    geography: Geography | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The keys that scoring needs among its values. X and Y must be in the coordinate system of the fit."""
+        return self.names if self.geography is None else (*self.names, X, Y)
+
+    def without_geography(self) -> "Model":
+        """The model of the environment alone, with its own scales and thresholds."""
+        if self.geography is None:
+            return self
+        return replace(
+            self,
+            geography=None,
+            calibration=self.geography.calibration,
+            thresholds=self.geography.thresholds,
+            replicates=tuple(each.without_geography() for each in self.replicates),
+        )
 
     @property
     def term_count(self) -> int:
@@ -105,19 +124,20 @@ class Model:
     def member_exponents(self, values: Values, clamp: bool = True) -> list[Floats]:
         return [member.exponent(values, clamp) for member in self.members]
 
-    def combine(self, member_exponents: list[Floats]) -> Floats:
-        if len(self.members) == 1:
-            return member_exponents[0]
-        return np.sum([each.share * part for each, part in zip(self.members, member_exponents, strict=True)], axis=0)
+    def combine(self, member_exponents: list[Floats], values: Values) -> Floats:
+        """The whole exponent, from the members' exponents at the same `values`."""
+        pairs = zip(self.members, member_exponents, strict=True)
+        mean = member_exponents[0] if len(self.members) == 1 else np.sum([m.share * part for m, part in pairs], axis=0)
+        return mean if self.geography is None else mean + self.geography(values[X], values[Y])
 
     def exponent(self, values: Values, clamp: bool = True) -> Floats:
         """λ·f at sites without missing values. It ranks sites as every scale does, without their ties."""
-        return self.combine(self.member_exponents(values, clamp))
+        return self.combine(self.member_exponents(values, clamp), values)
 
     def predict(self, values: Values, scale: str = "cloglog", clamp: bool = True) -> Floats:
-        """The prediction at each site; NaN where any of the model's variables is missing."""
-        complete = np.logical_and.reduce([np.isfinite(values[name]) for name in self.names])
-        exponent = self.exponent({name: values[name][complete] for name in self.names}, clamp)
+        """The prediction at each site; NaN where any of the model's inputs is missing."""
+        complete = np.logical_and.reduce([np.isfinite(values[name]) for name in self.inputs])
+        exponent = self.exponent({name: values[name][complete] for name in self.inputs}, clamp)
         result = np.full(len(complete), np.nan)
         result[complete] = self.calibration.to_scale(exponent, scale)
         return result

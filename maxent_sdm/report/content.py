@@ -254,7 +254,7 @@ class SpeciesReport:
         """What the correction did to the predictions over the background."""
         assert self.correction is not None
         sites = self.data.background
-        before, after = (model.predict(sites.values) for model in (self.correction.uncorrected, self.model))
+        before, after = (model.predict(sites.located) for model in (self.correction.uncorrected, self.model))
         ranks = [Shares(each).beaten_by(each) for each in (before, after)]
         return Change(
             step=_NOTABLE_CHANGE,

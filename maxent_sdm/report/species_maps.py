@@ -56,7 +56,7 @@ class SpeciesMaps:
     def _main(self) -> Surface | None:
         if self.from_rasters:
             return self._given("suitability", SMALL_SIDE if "close_up" in self._report.maps else LARGE_SIDE)
-        return self._at_background(self._report.model.predict(self._data.background.values, self._report.scale))
+        return self._at_background(self._report.model.predict(self._data.background.located, self._report.scale))
 
     @cached_property
     def _land(self) -> Surface:
@@ -85,7 +85,7 @@ class SpeciesMaps:
         return Chart(panels, map_numbers(suitability=detailed))
 
     def uncertainty(self) -> Chart | None:
-        model, values, scale = self._report.model, self._data.background.values, self._report.scale
+        model, values, scale = self._report.model, self._data.background.located, self._report.scale
         found = {name: self._given(name) for name in ("suitability_sd", "disagreement")}
         if not self.from_rasters and model.replicates:
             found["suitability_sd"] = self._at_background(model.replicate_sd(values, scale))
@@ -116,7 +116,7 @@ class SpeciesMaps:
         return Chart([map_panel("Where people looked", relative, ramp)], map_numbers(relative_effort=relative))
 
     def correction(self) -> Chart | None:
-        correction, values = self._report.correction, self._data.background.values
+        correction, values = self._report.correction, self._data.background.located
         if correction is None or self._main is None:
             return None
         models = (correction.uncorrected, self._report.model)

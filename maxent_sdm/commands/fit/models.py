@@ -73,7 +73,9 @@ class Effort:
 
     def at_background(self) -> list[Row]:
         sites = self.species[0].data.background
-        columns = zip(sites.x.tolist(), sites.y.tolist(), self.model.predict(sites.values, "raw").tolist(), strict=True)
+        columns = zip(
+            sites.x.tolist(), sites.y.tolist(), self.model.predict(sites.located, "raw").tolist(), strict=True
+        )
         return [{"x": x, "y": y, "effort": value} for x, y, value in columns]
 
 

@@ -1,0 +1,78 @@
+"""The geography term: what nearby records add to a model's exponent. docs/methods.md gives the formula."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.distance import Geometry
+from maxent_sdm.model.scales import Calibration
+
+_CHUNK = 16_384  # sites scored at a time, to stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Evenly spaced nodes, counted from the south-west one. Longitudes run east from it, past 180° if need be."""
+
+    west: float
+    south: float
+    spacing: tuple[float, float]
+    """Eastward and northward, in the units of the coordinates."""
+    shape: tuple[int, int]
+    """Rows and columns."""
+    geometry: Geometry
+
+    def corners(self, x: Floats, y: Floats) -> list[tuple[np.ndarray, Floats]]:
+        """The four nodes around each site, by flat position, with their bilinear weights: all 0 off the lattice."""
+        rows, columns = self.shape
+        east = (x - self.west) % 360 if self.geometry.geographic else x - self.west
+        across, up = east / self.spacing[0], (y - self.south) / self.spacing[1]
+        inside = (across >= 0) & (across <= columns - 1) & (up >= 0) & (up <= rows - 1)
+        across, up = np.where(inside, across, 0.0), np.where(inside, up, 0.0)
+        column, row = np.minimum(across.astype(np.intp), columns - 2), np.minimum(up.astype(np.intp), rows - 2)
+        right, upper, node = across - column, up - row, row * columns + column
+        left, lower = 1 - right, inside - upper
+        return [
+            (node, lower * left),
+            (node + 1, lower * right),
+            (node + columns, upper * left),
+            (node + columns + 1, upper * right),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """The term's part for one distance: a value at each node of a lattice, and nothing beyond it."""
+
+    distance_km: float
+    lattice: Lattice
+    values: Floats
+    """Row by row."""
+
+    def __call__(self, x: Floats, y: Floats) -> Floats:
+        return np.sum([self.values[node] * weight for node, weight in self.lattice.corners(x, y)], axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Geography:
+    """The term, and what the model is without it."""
+
+    corrections: tuple[Correction, ...]
+    calibration: Calibration
+    """Of the environment alone, as `thresholds` are."""
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.corrections[0].lattice.geometry
+
+    def __call__(self, x: Floats, y: Floats) -> Floats:
+        """At sites in the coordinate system of the fit."""
+        total = np.zeros(len(x))
+        for start in range(0, len(x), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            for correction in self.corrections:
+                total[part] += correction(x[part], y[part])
+        return total
