@@ -49,6 +49,7 @@ def test_a_model_comes_back_whole(saved, kind, tmp_path):
 def test_a_released_model_is_written_again_byte_for_byte(name, tmp_path, monkeypatch):
     released = Path(__file__).parents[1] / "formats/v1" / name / "model.json"
     monkeypatch.setattr(model_file, "__version__", json.loads(released.read_bytes())["sdm_version"])
+    monkeypatch.setattr(model_file, "FORMAT_VERSION", 1)
     write_model(tmp_path / "again", read_model(released))
     assert (tmp_path / "again").read_bytes() == released.read_bytes()
 
