@@ -1,15 +1,22 @@
 """When a layer or column is a model's variable under another name."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 
 from maxent_sdm.errors import InputError, unknown_name
 
-_BIOCLIM = re.compile(r"(?<![a-z])(?:bio(?:clim)?)[ _.-]?(\d{1,2})(?![\da-z])")
+_BIOCLIM = re.compile(r"(?<![a-z])(?:bio(?:clim)?)[ _.-]?(?!2[.-]5(?:m|arc))(\d{1,2})(?![\da-z])")
+_WORLDCLIM_2_0 = re.compile(r"(?<![a-z])bio_(?:2[._-]5m|5m|10m|30s)_([01]?\d)(?![\da-z])")  # the cell size comes first
 _CHELSA_1 = re.compile(r"chelsa_bio10_(\d{1,2})(?![\da-z])")  # bio10 is the product, and the variable follows
 _CHELSA_1_FUTURE = re.compile(r"chelsa_bio_mon_.*\.nc_(\d{1,2})_\d{4}-\d{4}")
 _WORLDCLIM_1 = re.compile(r"[a-z]{2}(?:(?:26|45|60|85)bi[57]0|(?:lgm|mid)bi)(\d{1,2})")  # cc85bi5012 is bio12 in 2050
 _WORLDCLIM_BAND = re.compile(r"wc2_(\d{1,2})|.*(?<![a-z])bioc_.*\d{4}[-.]\d{4}_(\d{1,2})")
+_IN_PRODUCT = re.compile(
+    r"(?:current|holo|lgm)_.*\darc(?:min|sec)_(.+)"  # ENVIREM: lgm_ccsm4_2-5arcmin_annualPET
+    r"|chelsa_trace21k_(.+)_[-.]?\d+_v"  # CHELSA_TraCE21k_scd_-200_V1.0
+    r"|chelsa_(?:.*_ssp\d{3}_)?([a-z].*?)_\d{4}[-_.]\d{4}"  # the variable stands before the years
+)
 _WORLDCLIM_PREFIX = re.compile(r"^wc2\.\d_[\d.]+[ms]_")
 
 
@@ -17,22 +24,38 @@ def bioclim_number(name: str) -> int | None:
     """1 for bio1, bio01, BIO_1, wc2.1_30s_bio_1, CHELSA_bio1_1981-2010_V.2.1 and the WorldClim band wc2_1."""
     text = name.strip().lower()
     found = _CHELSA_1.match(text) or _CHELSA_1_FUTURE.match(text) or _WORLDCLIM_1.fullmatch(text)
-    found = found or _WORLDCLIM_BAND.fullmatch(text) or _BIOCLIM.search(text)
+    found = found or _WORLDCLIM_BAND.fullmatch(text) or _WORLDCLIM_2_0.search(text) or _BIOCLIM.search(text)
     return int(found[found.lastindex or 1]) if found else None
 
 
+def _composed(name: str) -> str:
+    """macOS may store the é of a file's name as e and an accent, where a keyboard types one letter."""
+    return unicodedata.normalize("NFC", name)
+
+
 def _plain(name: str) -> str:
-    words = re.findall(r"[^\W\d_]+|\d+", _WORLDCLIM_PREFIX.sub("", name.casefold()))
+    words = re.findall(r"[^\W\d_]+|\d+", _WORLDCLIM_PREFIX.sub("", _composed(name).casefold()))
     return " ".join(word.lstrip("0") or "0" for word in words) or name
+
+
+def _without_period(name: str) -> str:
+    """The same for one of ENVIREM's or CHELSA's variables in any period, climate model and cell size."""
+    found = _IN_PRODUCT.search(name.casefold())
+    return _plain(found[found.lastindex or 1] if found else name)
+
+
+def as_spelled(typed: str, names: Collection[str]) -> str:
+    """The one of `names` that was typed, however its accents are stored. If there is none, the text as typed."""
+    return typed if typed in names else next((name for name in names if _composed(name) == _composed(typed)), typed)
 
 
 def check_renames(
     rename: Mapping[str, str], available: Collection[str], variables: Collection[str], where: str
 ) -> None:
     for name, variable in rename.items():
-        if name not in available:
+        if as_spelled(name, available) not in available:
             raise unknown_name("layer or column", name, available, f"{where} for --rename")
-        if variable not in variables:
+        if as_spelled(variable, variables) not in variables:
             raise unknown_name("variable", variable, variables, "the model for --rename")
 
 
@@ -41,15 +64,17 @@ def match_names(
 ) -> dict[str, str]:
     """The available name for each variable that has one.
 
-    In order: --rename, the same name, the same but for case and punctuation, the same bioclimatic number.
+    In order: --rename, the same name, the same but for case and punctuation, the same bioclimatic number, the same
+    but for the period.
     """
-    rename, free = rename or {}, list(dict.fromkeys(available))
+    free = list(dict.fromkeys(available))
+    rename = {as_spelled(name, free): as_spelled(variable, variables) for name, variable in (rename or {}).items()}
     pairs: dict[str, str] = {}
     renamed = [name for name in free if name in rename]
     free = [name for name in free if name not in rename]
     for variable in variables:
         _pair(pairs, variable, [name for name in renamed if rename[name] == variable], where)
-    for key in (str, _plain, bioclim_number):
+    for key in (str, _composed, _plain, bioclim_number, _without_period):
         waiting = [variable for variable in variables if variable not in pairs]
         keys = {name: key(name) for name in free if name not in pairs.values()}
         wanted = [key(variable) for variable in waiting]

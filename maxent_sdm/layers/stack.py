@@ -13,6 +13,7 @@ from maxent_sdm.layers.catalog import Catalog, Paths, find_layers, stem_of
 from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.missing import NodataRule, applies_to
+from maxent_sdm.layers.names import as_spelled
 from maxent_sdm.notices import note, warn
 
 Shift = tuple[int, int]
@@ -67,11 +68,15 @@ def open_layers(
 ) -> LayerStack:
     catalog = find_layers(paths)
     names = {layer.name for layer in catalog.layers}
+    known = names | dict(catalog.faults).keys()
+    variables, exclude, categorical = (
+        [as_spelled(name, known) for name in typed] for typed in (variables, exclude, categorical)
+    )
     for stem, fault in catalog.faults:
         if stem not in exclude and (not variables or not names.issuperset(variables) or stem == align):
             raise fault
     for name in (*variables, *exclude, *categorical):
-        if name not in names and name not in dict(catalog.faults):
+        if name not in known:
             raise unknown_name("layer", name, names, catalog.where)
     wanted = set(variables or names).difference(exclude)
     layers = [replace(each, categorical=each.name in categorical) for each in catalog.layers if each.name in wanted]
@@ -93,6 +98,7 @@ def alignment_layer(align: str | None, used: Sequence[Layer], *catalogs: Catalog
     if align is None:
         return None
     layers = [*used, *(layer for catalog in catalogs for layer in catalog.layers)]
+    align = as_spelled(align, [name for layer in layers for name in (layer.name, layer.path.name)])
     for layer in layers:
         if layer.name == align:
             return layer
