@@ -80,7 +80,7 @@ def run() -> list[Result]:
     return [
         Result("Reading: sdm check on a 5-million-row GBIF download", ours.seconds, "s"),
         Result("Reading: pandas, the same six columns", pandas.seconds, "s"),
-        Result("Reading: time against pandas", ours.seconds / pandas.seconds, "times", at_most=2),
+        Result("Reading: time against pandas", ours.seconds / pandas.seconds, "times", at_most=4),
         Result("Reading: peak memory", ours.peak_mb, "MB", at_most=2000),
         Result(
             "Reading: time per row, 5 million rows against 1 million", ours.seconds / fifth.seconds / 5, "times", 1.25

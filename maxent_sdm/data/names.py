@@ -17,12 +17,13 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
 
 
-def folder_names(names: Iterable[str]) -> dict[str, str]:
+def folder_names(names: Iterable[str], *, marks: bool = True) -> dict[str, str]:
     """A safe folder name for each name, unique even on a file system that ignores case.
 
     Names that would collide all get a suffix made from their own text, so the order of the names does not matter.
+    Without `marks`, combining marks such as Devanagari's vowel signs become `_`, as in run folders of the first release.
     """
-    plain = {name: _plain_folder(name) for name in names}
+    plain = {name: _plain_folder(name, marks) for name in names}
     uses = Counter(folder.casefold() for folder in plain.values())
     return {
         name: folder if uses[folder.casefold()] == 1 else f"{folder}_{zlib.crc32(name.encode('utf-8', 'replace')):08x}"
@@ -30,7 +31,9 @@ def folder_names(names: Iterable[str]) -> dict[str, str]:
     }
 
 
-def _plain_folder(name: str) -> str:
-    folder = re.sub(r"[^\w.-]+|\.{2,}", "_", unicodedata.normalize("NFC", name))
+def _plain_folder(name: str, marks: bool) -> str:
+    name = unicodedata.normalize("NFC", name)
+    kept = "".join(letter for letter in name if marks and unicodedata.category(letter).startswith("M"))
+    folder = re.sub(rf"[^\w{kept}.-]+|\.{{2,}}", "_", name)
     folder = folder.encode()[:_LONGEST_FOLDER_BYTES].decode(errors="ignore").strip("._-") or "unnamed"
     return folder.replace(".", "_") + "_" if _TAKEN.fullmatch(folder) else folder

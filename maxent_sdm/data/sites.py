@@ -78,9 +78,22 @@ class Sites:
         return np.unique(self.environments, return_index=True)
 
     @cached_property
+    def has_coordinates(self) -> bool:
+        """False for the rows of a table of values, whose `x` and `y` are NaN."""
+        return not len(self) or not np.isnan(self.x).all()
+
+    @cached_property
     def places(self) -> Hashes:
-        """Equal for sites whose coordinates are equal."""
-        return fingerprints((self.x, self.y))
+        """Equal for sites whose coordinates are equal.
+
+        Without coordinates each site is a place of its own, known by its values and by how many before it share them.
+        """
+        if self.has_coordinates:
+            return fingerprints((self.x, self.y))
+        order = np.argsort(self.environments, kind="stable")
+        ordered, repeat = self.environments[order], np.empty(len(self))
+        repeat[order] = np.arange(len(self)) - np.searchsorted(ordered, ordered)
+        return self.environments ^ fingerprints([repeat])
 
     @cached_property
     def canonical_order(self) -> Integers:

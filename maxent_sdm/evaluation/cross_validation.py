@@ -219,6 +219,10 @@ def _with_null_presences(data: TrainingData, kind: str, random: "np.random.Gener
             if getattr(drawn, name) is None and getattr(background, name) is not None
         ]
         if lacking:
-            nearest = data.geometry.nearest(drawn.x, drawn.y, background.x, background.y)
+            nearest = (
+                data.geometry.nearest(drawn.x, drawn.y, background.x, background.y)
+                if drawn.has_coordinates
+                else random.choice(background.canonical_order, count)
+            )
             drawn = replace(drawn, **{name: getattr(background, name)[nearest] for name in lacking})
     return data.with_presences(replace(drawn, fold=None))

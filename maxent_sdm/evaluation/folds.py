@@ -153,7 +153,7 @@ def _look_up(known: Hashes, dealt: Integers, blocks: Hashes, folds: int, seed: i
 
 
 def partition_for(data: TrainingData, options: FoldOptions) -> Partition:
-    spatial = options.method != "random"
+    spatial = options.method != "random" and data.presences.has_coordinates
     if data.presences.fold is not None and len(np.unique(data.presences.fold)) > 1:
         return user_partition(data, spatial, options.seed)
     if spatial:

@@ -94,7 +94,7 @@ def _repeat(data: TrainingData, options: AnalysisOptions, seed: int, number: int
     seed = seed_for(seed, "selection bias", str(number))
     selection, folds = options.selection, options.folds
     assert selection is not None
-    if folds.method == "spatial":
+    if folds.method == "spatial" and data.presences.has_coordinates:
         thirds = spatial_partition(data.presences, data.geometry, 3, seed, folds.block_km)
     else:
         thirds = random_partition(data.presences, 3, seed)

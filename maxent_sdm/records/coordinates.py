@@ -14,6 +14,7 @@ from maxent_sdm.tables.column import Column
 
 # ruff: noqa: RUF001  (look-alike characters are the subject here)
 from maxent_sdm.tables.numbers import TEXT, read_number, tidy
+from maxent_sdm.tables.rows import PackedTexts
 from maxent_sdm.tables.table import Cells, Table
 
 _WORDS = {"x": "longitudes or eastings", "y": "latitudes or northings"}
@@ -33,6 +34,16 @@ class Points:
     unreadable: Mask
     x_column: Column
     y_column: Column
+
+    @classmethod
+    def nowhere(cls, cells: Cells) -> "Points":
+        """For a table of values, whose rows are not places."""
+        blank, unknown = Column(cells.table, "", PackedTexts(), cells.lines, cells.remarks), np.full(len(cells), np.nan)
+        return cls(unknown, unknown, np.zeros(len(cells), bool), blank, blank)
+
+    @property
+    def are_places(self) -> bool:
+        return len(self.x_column.cells) > 0
 
     @property
     def label(self) -> str:

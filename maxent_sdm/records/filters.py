@@ -34,6 +34,7 @@ class Filters:
 
     species: Sequence[str] = ()
     years: tuple[float, float] | None = None
+    year_column: str | None = None
     max_uncertainty: float | None = None
     keep_duplicates: bool = False
     thin: float | None = None
@@ -44,6 +45,7 @@ class Filters:
         return cls(
             species=settings.species,
             years=None if settings.years is None else parse_years(settings.years),
+            year_column=settings.year_column,
             max_uncertainty=settings.max_uncertainty,
             keep_duplicates=settings.keep_duplicates,
             thin=settings.thin,

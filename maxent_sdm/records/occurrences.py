@@ -49,6 +49,7 @@ class TableOptions:
     x_column: str | None = None
     y_column: str | None = None
     species_column: str | None = None
+    presence_column: str | None = None
     group_column: str | None = None
     fold_column: str | None = None
     bias_column: str | None = None

@@ -58,11 +58,11 @@ class RecordTable:
 
     @classmethod
     def read(cls, table: Table, role: Role, columns: ColumnPositions, others: Iterable[int | None] = ()) -> RecordTable:
-        """Read the `columns`, which include "x" and "y", and any `others`, such as variables."""
+        """Read the `columns`, which include "x" and "y" if the table has places, and any `others`, such as variables."""
         found = {purpose: position for purpose, position in columns.items() if position is not None}
-        zone = find_zone(table, found["x"])
+        zone = find_zone(table, found["x"]) if "x" in found else None
         cells = table.read([*found.values(), *others, zone])
-        points = read_points(cells, (found["x"], found["y"]))
+        points = read_points(cells, (found["x"], found["y"])) if "x" in found else Points.nowhere(cells)
         if zone is not None:
             warn_of_several_zones(points, cells[zone])
         return cls(role, cells, found, points, Labels([], np.full(len(cells), -1, np.int32)))

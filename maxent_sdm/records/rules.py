@@ -81,7 +81,7 @@ def _no_year(records: Records) -> Failures:
     if records.filters.years is None:
         return None
     if records.table.years is None:
-        _tell_of_missing_column(records.table, "--years", "year, eventDate, observed_on or date")
+        _tell_of_missing_column(records.table, "--years", "year, eventDate or date (--year-column names another)")
         return None
     return np.isnan(records.table.years.first)
 

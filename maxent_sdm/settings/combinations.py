@@ -29,6 +29,7 @@ def idle_options(settings: Settings) -> dict[str, str]:
         "group_column",
     )
     unless(s.layers, "without --layers", "align", "scale", "map")
+    unless(s.years, "without --years", "year_column")
     unless(s.map, "with --no-map", "scale")
     unless(
         s.background is None,

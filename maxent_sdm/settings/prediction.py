@@ -20,7 +20,6 @@ from maxent_sdm.settings.options import (
     RANGES,
     READING,
     SWITCH,
-    TEXT,
     Kind,
     Options,
     PathLike,
@@ -180,9 +179,7 @@ class EvaluateOptions(SiteOptions):
     output: PathLike | None = MAIN(None, PATH, "Write the scores here instead of printing them.", "FILE.csv")
     report: PathLike | None = MAIN(None, PATH, "Also write ROC and calibration plots.", "FILE.html")
     species_column: str | None = Settings.shared("species_column")
-    presence_column: str | None = READING(
-        None, TEXT, "Column of presences and absences.  [default: found by name]", "NAME"
-    )
+    presence_column: str | None = Settings.shared("presence_column")
 
     def __post_init__(self) -> None:
         super().__post_init__()

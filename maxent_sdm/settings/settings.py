@@ -174,6 +174,12 @@ class Settings(Options):
     x_column: str | None = READING(None, TEXT, "Column of longitudes or eastings.  [default: found by name]", "NAME")
     y_column: str | None = READING(None, TEXT, "Column of latitudes or northings.  [default: found by name]", "NAME")
     species_column: str | None = READING(None, TEXT, "Column of species names.  [default: found by name]", "NAME")
+    presence_column: str | None = READING(
+        None, TEXT, "Column of presences and absences.  [default: found by name]", "NAME"
+    )
+    year_column: str | None = READING(
+        None, TEXT, "Column of years or dates, for --years.  [default: found by name]", "NAME"
+    )
     crs: str | None = READING(None, Kind(_crs), "Coordinate system of the tables, such as EPSG:32633.", "CRS")
     encoding: str | None = READING(
         None, Kind(_encoding), "Encoding of tables that are not UTF-8, UTF-16 or Windows-1252.", "NAME"

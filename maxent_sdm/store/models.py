@@ -71,7 +71,9 @@ def _folders(models: dict[Path, Model]) -> dict[Path, str]:
     made, folders = folder_names(seen), {}
     for file, model in models.items():
         # A suffix that told two species apart at fitting time is kept, even when only one of them is used now.
-        plain = folder_names([model.species])[model.species]
-        suffixed = file.parent.name[:-9] == plain and file.parent.name[-9] == "_"
-        folders[file] = file.parent.name if suffixed else made[model.species]
+        # So is a name without its combining marks, which scripts that read an older run's maps expect.
+        plain, unmarked = (folder_names([model.species], marks=marks)[model.species] for marks in (True, False))
+        own = file.parent.name
+        is_kept = (own[:-9] in (plain, unmarked) and own[-9] == "_") or own == unmarked != plain
+        folders[file] = own if is_kept else made[model.species]
     return folders

@@ -57,7 +57,7 @@ def _was_missing(model: Model, name: str) -> bool:
     if model.nodata is None or name not in model.profiles:
         return False
     profile, sites = model.profiles[name], model.training_sites
-    from_table = sites is not None and not sites.on_cells
+    from_table = sites is None or not sites.on_cells
     return from_table or not profile.low <= model.nodata <= profile.high
 
 

@@ -198,6 +198,8 @@ def _with_training_sites(model: Model, presences: Sites, job: FitJob) -> Model:
     nodata = job.settings.nodata
     return replace(
         model,
-        training_sites=TrainingSites(presences.x, presences.y, job.cell_size, job.crs),
+        training_sites=TrainingSites(presences.x, presences.y, job.cell_size, job.crs)
+        if presences.has_coordinates
+        else None,
         nodata=nodata if nodata is not None and math.isfinite(nodata) else None,
     )

@@ -1,7 +1,7 @@
 """The steps of `sdm fit`. Each leaves whole files, which a resumed run builds on."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from maxent_sdm.commands.fit.models import (
@@ -15,6 +15,7 @@ from maxent_sdm.commands.fit.models import (
 )
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.names import folder_names
 from maxent_sdm.evaluation.analysis import TABLES
 from maxent_sdm.notices import collected, note
 from maxent_sdm.report.figure_files import figure_files
@@ -54,7 +55,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
         check_resumable(RunFolder(output), settings)
 
     with open_workers(execution) as workers, collected() as notices:
-        study = prepare(settings)
+        study = _in_earlier_folders(prepare(settings), output) if execution.resume else prepare(settings)
         check_selection(settings, study)
         unfit = set_aside(study, FEWEST_RECORDS)
         species = [each for each in study.species if each.name not in unfit]
@@ -81,6 +82,16 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
                 write_reports(job, study, results, record, workers)
             record.finish(notices).write(run)
     return summary
+
+
+def _in_earlier_folders(study: Study, output: Path) -> Study:
+    """A run that was started with folder names that lack their combining marks is finished in those folders."""
+    earlier = folder_names(study.records.species.names, marks=False)
+    species = (
+        replace(each, folder=earlier[each.name]) if (output / earlier[each.name]).is_dir() else each
+        for each in study.species
+    )
+    return replace(study, species=tuple(species))
 
 
 def _files(settings: Settings, species: Sequence[SpeciesData], efforts: Sequence[Effort]) -> Iterator[str]:
