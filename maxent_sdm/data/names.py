@@ -21,7 +21,7 @@ def folder_names(names: Iterable[str], *, marks: bool = True) -> dict[str, str]:
     """A safe folder name for each name, unique even on a file system that ignores case.
 
     Names that would collide all get a suffix made from their own text, so the order of the names does not matter.
-    Without `marks`, combining marks such as Devanagari's vowel signs become `_`, as in run folders of the first release.
+    Without `marks`, combining marks such as Devanagari's vowel signs become `_`, as in older run folders.
     """
     plain = {name: _plain_folder(name, marks) for name in names}
     uses = Counter(folder.casefold() for folder in plain.values())

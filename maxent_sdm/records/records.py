@@ -58,7 +58,7 @@ class RecordTable:
 
     @classmethod
     def read(cls, table: Table, role: Role, columns: ColumnPositions, others: Iterable[int | None] = ()) -> RecordTable:
-        """Read the `columns`, which include "x" and "y" if the table has places, and any `others`, such as variables."""
+        """Read the `columns`, with "x" and "y" if the table has places, and any `others`, such as variables."""
         found = {purpose: position for purpose, position in columns.items() if position is not None}
         zone = find_zone(table, found["x"]) if "x" in found else None
         cells = table.read([*found.values(), *others, zone])
