@@ -17,6 +17,15 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
 
 
+def place_key(name: str) -> str:
+    """Equal for names like "Korea (Republic of)" and "republic_of_korea", and whatever their accents."""
+    letters = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
+    words = re.findall(r"[^\W_]+", letters.casefold().replace(".", ""))
+    if len(words) > 1:  # alone, ST and AND are the codes of countries
+        words = ["saint" if word == "st" else word for word in words if word not in ("the", "of", "and")]
+    return " ".join(sorted(words))
+
+
 def folder_names(names: Iterable[str], *, marks: bool = True) -> dict[str, str]:
     """A safe folder name for each name, unique even on a file system that ignores case.
 

@@ -1,0 +1,100 @@
+"""The outlines of the world's countries, in longitude and latitude. `world/README.md` credits their source.
+
+They are accurate to about 2 km. Lakes count as land, except the Caspian Sea. Nothing crosses the antimeridian.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Mask
+
+if TYPE_CHECKING:
+    from shapely import MultiPolygon
+
+WORLD = Path(__file__).with_name("world")
+STEPS_PER_DEGREE = 1000
+UNDRAWN, COAST, BORDER = range(3)
+"""The kinds of edge. Cuts at the antimeridian and the pole are not drawn, and a border is drawn from one side."""
+
+Bounds = tuple[float, float, float, float]
+"""West, south, east and north, with longitudes from -180 to 180."""
+EVERYWHERE: Bounds = (-180, -90, 180, 90)
+
+
+class _Outlines(NamedTuple):
+    points: Floats
+    edges: Integers
+    """The kind of the edge from each point to the next."""
+    offsets: tuple[Integers, Integers, Integers]
+    """Where each ring starts among the points, each polygon among the rings, and each country among the polygons."""
+    codes: list[str]
+
+
+@cache
+def _outlines() -> _Outlines:
+    with np.load(WORLD / "borders.npz") as file:
+        points = np.column_stack(file["steps"].cumsum(axis=1)) / STEPS_PER_DEGREE
+        offsets = file["rings"], file["polygons"], file["countries"]
+        return _Outlines(points, file["edges"], offsets, file["codes"].tolist())
+
+
+def land(bounds: Bounds = EVERYWHERE) -> list[Floats]:
+    """The closed rings of the countries that reach into `bounds`, uncut. Holes run clockwise, and the rest do not."""
+    points, _, (starts, _, _), _ = _outlines()
+    low, high = np.minimum.reduceat(points, starts[:-1]), np.maximum.reduceat(points, starts[:-1])
+    return [points[starts[ring] : starts[ring + 1]] for ring in np.flatnonzero(_overlap(low, high, bounds))]
+
+
+def lines(kind: int, bounds: Bounds = EVERYWHERE) -> list[Floats]:
+    """The stretches of `COAST` or `BORDER` within `bounds`, each with a row of longitude and latitude per point."""
+    points, edges = _outlines()[:2]
+    low, high = np.minimum(points[:-1], points[1:]), np.maximum(points[:-1], points[1:])
+    drawn = (edges[:-1] == kind) & _overlap(low, high, bounds)
+    stretches = np.flatnonzero(np.diff(drawn, prepend=False, append=False)).reshape(-1, 2)
+    return [points[start : end + 1] for start, end in stretches]
+
+
+def _overlap(low: Floats, high: Floats, bounds: Bounds) -> Mask:
+    west, south, east, north = bounds
+    return (high[:, 0] >= west) & (high[:, 1] >= south) & (low[:, 0] <= east) & (low[:, 1] <= north)
+
+
+@cache
+def shapes() -> dict[str, MultiPolygon]:
+    """Each country or territory, by its two-letter ISO code. Land that has no code is under ""."""
+    import shapely
+
+    outlines = _outlines()
+    made = shapely.from_ragged_array(shapely.GeometryType.MULTIPOLYGON, outlines.points, outlines.offsets)
+    shapely.prepare(made)
+    return dict(zip(outlines.codes, made, strict=True))
+
+
+def inside(shape: MultiPolygon, lon: Floats, lat: Floats) -> Mask:
+    import shapely
+
+    west, south, east, north = shape.bounds
+    found = (lon >= west) & (lon <= east) & (lat >= south) & (lat <= north)
+    found[found] = shapely.intersects_xy(shape, lon[found], lat[found])
+    return found
+
+
+def on_land(lon: Floats, lat: Floats) -> Mask:
+    """Which points lie in any country. The arrays may have any shape, and longitudes may run from 0 to 360."""
+    order = np.argsort(lat, axis=None)
+    x, y = wrapped(np.ravel(lon)[order]), np.ravel(lat)[order]
+    found = np.zeros(len(order), bool)
+    for shape in shapes().values():
+        band = slice(np.searchsorted(y, shape.bounds[1]), np.searchsorted(y, shape.bounds[3], "right"))
+        found[order[band]] |= inside(shape, x[band], y[band])
+    return found.reshape(np.shape(lat))
+
+
+def wrapped(lon: Floats) -> Floats:
+    """From -180 to 180."""
+    return np.where(np.abs(lon) > 180, (lon + 180) % 360 - 180, lon)

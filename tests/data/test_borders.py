@@ -1,0 +1,25 @@
+import numpy as np
+import shapely
+
+from maxent_sdm.data import borders
+
+
+def test_land_is_told_from_sea():
+    # Madrid, the Atlantic, Lesotho (a hole in South Africa); Chukotka beyond 180, the Caspian Sea, nowhere
+    lon, lat = np.array([[-3.7, -30, 28.3], [184, 51, np.nan]]), np.array([[40.4, 30, -29.5], [66.5, 42, np.nan]])
+    assert borders.on_land(lon, lat).tolist() == [[True, False, True], [True, False, False]]
+
+
+def test_an_island_has_only_coast_and_an_inland_country_only_borders():
+    iceland, paraguay = (-25, 63, -13, 67), (-63, -28, -54, -19)
+    assert borders.lines(borders.COAST, iceland) and not borders.lines(borders.BORDER, iceland)
+    assert borders.lines(borders.BORDER, paraguay) and not borders.lines(borders.COAST, paraguay)
+
+
+def test_the_cut_at_the_antimeridian_is_no_coast():
+    assert not borders.lines(borders.COAST, (179.9, 66, 180, 68)) and borders.land((179.9, 66, 180, 68))
+
+
+def test_outlines_are_valid_and_the_files_are_small():
+    assert shapely.is_valid(list(borders.shapes().values())).all()
+    assert sum(file.stat().st_size for file in borders.WORLD.iterdir()) < 3e6
