@@ -16,7 +16,8 @@ from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.analysis import AnalysisOptions, fitter_for
-from maxent_sdm.evaluation.concerns import Evidence, warn_of_concerns, with_advice
+from maxent_sdm.evaluation.checks import Evidence
+from maxent_sdm.evaluation.concerns import warn_of_concerns, with_advice
 from maxent_sdm.evaluation.folds import spatial_partition
 from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.fitting.fitter import Recipe

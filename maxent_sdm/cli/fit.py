@@ -17,7 +17,8 @@ from maxent_sdm.settings.options import MODEL, OUTPUT, RUNNING, VALIDATION, Opti
 from maxent_sdm.settings.settings import Settings
 
 _SUMMARY_SHOWN = (
-    "species", "status", "presences", "bias", "terms", "gain", "cv_auc", "cv_auc_sd", "cv_reference", "null_p"
+    "species", "status", "presences", "bias", "terms", "gain", "cv_auc", "cv_auc_sd", "cv_reference", "null_p",
+    "concerns",
 )  # fmt: skip
 _PROTOCOLS_SHOWN = (
     "species", "protocol", "name", "train_auc", "auc", "gain", "compared_with", "auc_difference", "auc_p"

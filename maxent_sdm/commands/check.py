@@ -9,7 +9,7 @@ from maxent_sdm import notices
 from maxent_sdm.atomic import check_output_file
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import Sites, Variable
-from maxent_sdm.evaluation.concerns import FEW_RECORDS
+from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE
 from maxent_sdm.evaluation.metrics import correlations
 from maxent_sdm.records.rules import STATUSES
 from maxent_sdm.settings.options import PathLike
@@ -84,7 +84,7 @@ def _species_row(species: SpeciesData, study: Study) -> Row:
         return row | {"outlook": "too few records to fit"}
     if species.refusal:
         return row | {"outlook": "refused; see the warning"}
-    return row | {"outlook": "few records" if len(data.presences) < FEW_RECORDS else "ready"}
+    return row | {"outlook": "few records" if len(data.presences) < FEWEST_TO_VALIDATE else "ready"}
 
 
 def _grid_rows(study: Study) -> list[Row]:

@@ -1,5 +1,6 @@
 """Everything that a run computes for one species, and the chain of fitters that it uses."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
@@ -10,7 +11,8 @@ from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.concerns import Evidence, warn_of_concerns
+from maxent_sdm.evaluation.checks import Evidence
+from maxent_sdm.evaluation.concerns import warn_of_concerns
 from maxent_sdm.evaluation.cross_validation import (
     ROC_SHARES,
     NullTest,
@@ -63,6 +65,7 @@ class AnalysisOptions:
     report: bool = False
     """Compute what only the report shows: importance, response curves and the uncorrected model."""
     background_given: bool = False
+    effort_given: bool = False
     seed: int = 0
 
     @classmethod
@@ -78,6 +81,7 @@ class AnalysisOptions:
             replicates=settings.replicates,
             report=settings.report,
             background_given=settings.background is not None,
+            effort_given=settings.known_effort,
             seed=settings.seed,
         )
 
@@ -111,9 +115,18 @@ class Analysis:
 
 
 def analyse(
-    species: str, data: TrainingData, options: AnalysisOptions, *, effort: Model | None = None, spread: Spread = map
+    species: str,
+    data: TrainingData,
+    options: AnalysisOptions,
+    *,
+    effort: Model | None = None,
+    flagged: Mapping[str, int] | None = None,
+    spread: Spread = map,
 ) -> Analysis:
-    """Fit, validate and describe one species. `effort` is the estimate from the whole target group, if one is used."""
+    """Fit, validate and describe one species.
+
+    `effort` is the estimate from the whole target group, if one is used. `flagged` counts its records by doubtful flag.
+    """
     seed, reference = options.seed_of(species), options.folds.reference
     fitter = fitter_for(options, seed)
     whole = data if effort is None else with_effort(data, effort)
@@ -127,10 +140,12 @@ def analyse(
     nulls = None
     if validation and scored and options.null_models:
         nulls = null_test(validation, fitter, options.null_models, seed, spread)
-    evidence = Evidence(fit, whole, validation, nulls, options.background_given)
-    warn_of_concerns(evidence, species)
+    evidence = Evidence(fit, whole, validation, options.background_given, options.effort_given, flagged or {})
+    summary = _summary(described, evidence) | {"concerns": warn_of_concerns(evidence, species)}
 
     tables = _tables(described, evidence)
+    if nulls:
+        summary["null_p"], tables["null_models"] = nulls.p, _null_table(nulls)
     if options.jackknife:
         tables["jackknife"] = jackknife_table(fit, validation, spread)
     if options.report:
@@ -138,7 +153,7 @@ def analyse(
         tables["responses"] = response_curves(model, whole, [result.model for result in scored])
     uncorrected = _uncorrected(fit, whole) if options.report and options.recipe.bias != "none" else None
     details = _validation_details(validation) if validation else {}
-    return Analysis(model, _summary(described, evidence), tables, details, uncorrected)
+    return Analysis(model, summary, tables, details, uncorrected)
 
 
 def _replicate(fit: Fit, seed: int, number: int) -> Model:
@@ -165,8 +180,6 @@ def _summary(described: Description, evidence: Evidence) -> Row:
         columns |= {"cv_reference": validation.folds.options.reference, "cv_folds": len(validation.scored)}
         for name, mean, sd in zip(Scores._fields, validation.mean, validation.sd, strict=True):
             columns |= {f"cv_{name}": mean, f"cv_{name}_sd": sd}
-    if evidence.nulls:
-        columns["null_p"] = evidence.nulls.p
     if selection := evidence.fit.choice(Selection):
         columns["variables"] = ";".join(selection.names)
     return columns
@@ -194,8 +207,6 @@ def _tables(described: Description, evidence: Evidence) -> dict[str, list[Row]]:
     if evidence.validation:
         tables["folds"] = _fold_table(evidence.validation, with_variables=selection is not None)
         tables["fold_members"] = _member_table(evidence.validation.folds)
-    if evidence.nulls:
-        tables["null_models"] = _null_table(evidence.nulls)
     if selection:
         tables["selection"] = [verdict._asdict() for verdict in selection.verdicts]
     if tuning := fit.choice(Tuning):

@@ -1,200 +1,169 @@
-"""Signs that a fit, although it ran, may give a misleading map. A new one is a check and an entry in CONCERNS."""
+"""Every reason not to trust a model, as one list. A new one is a function in checks.py and an entry in CONCERNS."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
-from maxent_sdm.data.sites import Sites, TrainingData
-from maxent_sdm.evaluation.cross_validation import NullTest, Validation
-from maxent_sdm.evaluation.tuning import Tuning
-from maxent_sdm.fitting.bias import sampling_for
-from maxent_sdm.fitting.fitter import Fit, Recipe
-from maxent_sdm.model.model import Model
-from maxent_sdm.notices import counted, warn
-from maxent_sdm.settings.choices import OWN_REFERENCE
-
-FEW_RECORDS = 10
-_MOST_ADDED_SHARE = 0.25
-_HARDLY_ANY_EFFORT = 0.01
+from maxent_sdm.evaluation import checks
+from maxent_sdm.evaluation.checks import Evidence, Figures
+from maxent_sdm.notices import Notice, tell
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """All that a check may look at."""
+@dataclass(frozen=True)
+class Concern:
+    """It has one of the two checks, which says what is wrong with one species or gives None."""
 
-    fit: Fit
-    data: TrainingData
-    """All the species' records and variables, with the effort that the fit used."""
-    validation: Validation | None = None
-    nulls: NullTest | None = None
-    background_given: bool = False
-    """The background is the user's table, rather than drawn from the layers."""
-    located: bool = True
-    """The sites' coordinates are real places."""
-
-    @property
-    def recipe(self) -> Recipe:
-        return self.fit.fixed.recipe
-
-    @property
-    def corrects_by_effort(self) -> bool:
-        return OWN_REFERENCE[self.recipe.bias] == "effort"
-
-
-class Concern(NamedTuple):
     code: str
-    check: Callable[[Evidence], str | None]
-    """Says what is wrong, or gives None."""
-    advice: str = ""
+    """In the `concerns` column of summary.csv, and the code of its warning."""
+    title: str
+    advice: str
+    in_figures: Callable[[Figures], str | None] = lambda figures: None
+    in_fit: Callable[[Evidence], str | None] = lambda evidence: None
+
+    def warning(self, finding: str, species: str) -> Notice:
+        return Notice(logging.WARNING, f"{finding} {self.advice}".rstrip(), self.code, species)
 
 
-def _few_records(evidence: Evidence) -> str | None:
-    count = len(evidence.data.presences)
-    if count >= FEW_RECORDS:
-        return None
-    return f"It has only {count} usable records, so its model is very uncertain."
-
-
-def _not_converged(evidence: Evidence) -> str | None:
-    summary = evidence.fit.model.summary
-    if summary is None or summary.converged:
-        return None
-    return (
-        f"The fit stopped {summary.violation:.1g} short of the optimality conditions after {summary.iterations} steps."
-    )
-
-
-def _flat_model(evidence: Evidence) -> str | None:
-    if evidence.fit.model.term_count:
-        return None
-    return "No feature earned a weight, so the model is flat: it rates every site the same."
-
-
-def _flat_tuning(evidence: Evidence) -> str | None:
-    tuning = evidence.fit.choice(Tuning)
-    if tuning is None or tuning.beats_flat_model or _flat_model(evidence):
-        return None
-    return "On held-out records, the settings that --tune chose are no better than a flat model, within chance."
-
-
-def _added_presences(evidence: Evidence) -> str | None:
-    data = evidence.data
-    name, sites = "background", data.background
-    option = "--background" if evidence.background_given else "--background-size"
-    if evidence.recipe.bias == "approx-factor" and data.target_group is not None:
-        name, sites, option = "target group", data.target_group, "--target-group"
-    added = int(np.count_nonzero(sites.positions_of(data.presences) < 0))
-    if added <= _MOST_ADDED_SHARE * len(sites):
-        return None
-    return (
-        f"Its records add {added:,} points to a {name} of {len(sites):,}, which weakens the model's contrasts. "
-        f"Use a larger {name} ({option})."
-    )
-
-
-def _zero_effort(evidence: Evidence) -> str | None:
-    effort = evidence.data.presences.effort
-    if not evidence.corrects_by_effort or effort is None or effort.all():
-        return None
-    records = counted(int(np.count_nonzero(effort == 0)), "record")
-    return f"The sampling effort is zero at {records}, where the smallest positive effort was used instead."
-
-
-def _unsurveyed_peak(evidence: Evidence) -> str | None:
-    return unsurveyed_peak(evidence.fit.model, evidence.data.background) if evidence.corrects_by_effort else None
-
-
-def _heavy_records(evidence: Evidence) -> str | None:
-    if not evidence.corrects_by_effort:
-        return None
-    return heavy_records(evidence.fit.data, evidence.recipe, located=evidence.located)
-
-
-def _no_skill(evidence: Evidence) -> str | None:
-    if evidence.validation is not None and (auc := evidence.validation.mean.auc) <= 0.5:
-        return f"On held-out records the model does no better than chance (AUC {auc:.2f})."
-    return None
-
-
-def _overconfident(evidence: Evidence) -> str | None:
-    validation = evidence.validation
-    if validation is None or _no_skill(evidence):
-        return None
-    gain, standard_error = validation.mean.gain, validation.sd.gain / max(len(validation.scored), 1) ** 0.5
-    if gain < -1 or gain < -2 * standard_error:
-        return f"On held-out records the model is overconfident: a flat map predicts them better (gain {gain:.2f})."
-    return None
-
-
-def _weak_null_p(evidence: Evidence) -> str | None:
-    if evidence.nulls is None or not 0.01 < evidence.nulls.p <= 0.05:
-        return None
-    return (
-        f"null_p ({evidence.nulls.p:.2g}) is weak evidence: under cross-validation, species without any preference "
-        "reach 0.05 more often than 1 time in 20."
-    )
-
-
-CONCERNS = (
-    Concern("few-records", _few_records),
-    Concern("not-converged", _not_converged, "Raise --regularization, or use fewer feature classes."),
-    Concern("flat-model", _flat_model),
-    Concern("flat-tuning", _flat_tuning),
-    Concern("added-presences", _added_presences),
-    Concern("zero-effort", _zero_effort, "Check that the effort covers every place where the species was recorded."),
+_LIST = (
+    Concern(
+        "few-records",
+        "Too few records to validate the model",
+        "Treat the map as a first guess, and add records if you can.",
+        in_figures=checks.few_records,
+    ),
+    Concern(
+        "no-skill",
+        "The model does not predict held-out records",
+        "Do not rely on the map. Try --tune or a higher --regularization, and check the records and the variables.",
+        in_figures=checks.no_skill,
+    ),
+    Concern(
+        "high-omission",
+        "The range misses many held-out records",
+        "The true range may be larger than the map shows. Try --tune, a higher --regularization or fewer variables.",
+        in_figures=checks.high_omission,
+    ),
+    Concern(
+        "extrapolates",
+        "Much of the range is outside the training conditions",
+        "sdm predict --novelty maps where. To limit the range, give sdm predict --study-area (such as the species' "
+        "training_area.tif, if it has one) or --near-records, or fit on a wider background.",
+        in_figures=checks.extrapolates,
+    ),
+    Concern(
+        "many-classes",
+        "A variable has too many classes for the records",
+        "Merge similar classes into a few, or leave the variable out with --exclude.",
+        in_fit=checks.many_classes,
+    ),
+    Concern(
+        "effort-mismatch",
+        "The records lie mostly where the effort is low",
+        "Check that higher values mean more searching (distance to roads is the reverse), and that the effort is that "
+        "of the people who made these records.",
+        in_fit=checks.effort_mismatch,
+    ),
+    Concern(
+        "flagged-records",
+        "Doubtful records were fitted",
+        "Look at the flags column of records.csv, and leave them out with --clean or --drop.",
+        in_fit=checks.flagged_records,
+    ),
+    Concern(
+        "grid-edge",
+        "Tuning ended on the edge of its grid",
+        "Give --tune-regularization values on both sides of the chosen one.",
+        in_fit=checks.grid_edge,
+    ),
+    Concern(
+        "unstable-selection",
+        "The folds chose other variables",
+        "Do not conclude that these are the variables that limit the species. folds.csv lists each fold's choice.",
+        in_fit=checks.unstable_selection,
+    ),
+    Concern(
+        "not-converged",
+        "The fit stopped short of its optimum",
+        "Raise --regularization, or use fewer feature classes.",
+        in_fit=checks.not_converged,
+    ),
+    Concern(
+        "flat-model",
+        "The model is flat",
+        "Try other variables, or a lower --regularization.",
+        in_fit=checks.flat_model,
+    ),
+    Concern(
+        "flat-tuning",
+        "Tuning found nothing better than a flat model",
+        "Try other variables, or add records.",
+        in_fit=checks.flat_tuning,
+    ),
+    Concern(
+        "added-presences",
+        "The records swamp the sites that they are compared with",
+        "Use more sites, or limit the records' weight among them with --added-share 0.01.",
+        in_fit=checks.added_presences,
+    ),
+    Concern(
+        "zero-effort",
+        "Some records lie where the effort is zero",
+        "Check that the effort covers every place where the species was recorded.",
+        in_fit=checks.zero_effort,
+    ),
     Concern(
         "unsurveyed-peak",
-        _unsurveyed_peak,
+        "The map peaks where nobody looked",
         "Limit the region with --study-area or --buffer, or use --bias approx-factor.",
+        in_fit=checks.peak_without_effort,
     ),
-    Concern("heavy-records", _heavy_records, "Use --bias factor, or a smoother effort."),
-    Concern("no-skill", _no_skill),
-    Concern("overconfident", _overconfident, "Try --tune, or a higher --regularization."),
-    Concern("weak-null-p", _weak_null_p, "Use --null-models 99 or more, and ask for 0.01."),
+    Concern(
+        "heavy-records",
+        "A few records outweigh the rest",
+        "Use --bias factor, or a smoother effort.",
+        in_fit=checks.outweighed_records,
+    ),
 )
+CONCERNS = {concern.code: concern for concern in _LIST}
 
 
-def warn_of_concerns(evidence: Evidence, species: str = "", concerns: Iterable[Concern] = CONCERNS) -> None:
+def warn_of_concerns(evidence: Evidence, species: str = "", concerns: Iterable[Concern] = _LIST) -> str:
+    """Give a warning for each concern that the fit raises. Returns their codes, as summary.csv has them."""
+    figures, warnings = evidence.figures, []
     for concern in concerns:
-        if finding := concern.check(evidence):
-            warn(f"{finding} {concern.advice}".rstrip(), concern.code, species)
+        if finding := concern.in_figures(figures) or concern.in_fit(evidence):
+            warnings.append(concern.warning(finding, species))
+            tell(warnings[-1])
+    return joined_codes(warnings)
+
+
+def warnings_from(figures: Figures, species: str) -> Iterator[Notice]:
+    """Those that a row of summary.csv raises by itself, for when the fit is no longer at hand."""
+    for concern in _LIST:
+        if finding := concern.in_figures(figures):
+            yield concern.warning(finding, species)
 
 
 def with_advice(advice: Mapping[str, str]) -> list[Concern]:
     """Only the concerns of these codes, for a caller whose options have other names."""
-    return [each._replace(advice=advice[each.code]) for each in CONCERNS if each.code in advice]
+    return [replace(each, advice=advice[each.code]) for each in _LIST if each.code in advice]
 
 
-def unsurveyed_peak(model: Model, background: Sites) -> str | None:
-    """Nothing holds the exponent down where nobody looked, and the effort reference cannot see it rise there."""
-    if background.effort is None or not background.effort.any():
-        return None
-    order = np.argsort(background.effort)
-    effort = (background.effort * background.weights)[order].cumsum()
-    unsurveyed = background.effort < background.effort[order[np.searchsorted(effort, _HARDLY_ANY_EFFORT * effort[-1])]]
-    suitability = model.predict(background.located, "raw") * background.weights
-    share, area = (float(each[unsurveyed].sum() / (each.sum() or 1)) for each in (suitability, background.weights))
-    if share <= (1 + area) / 2:
-        return None
-    return (
-        f"The model puts {share:.0%} of the species in the {area:.0%} of the region that got under "
-        f"{_HARDLY_ANY_EFFORT:.0%} of the sampling effort. That is extrapolation, which validation cannot check, "
-        "and it lowers the map everywhere else."
-    )
+class Raised(NamedTuple):
+    """A concern that one species has."""
+
+    code: str
+    title: str
+    text: str
+    """What was found, and what to try."""
 
 
-def heavy_records(data: TrainingData, recipe: Recipe, *, located: bool = True) -> str | None:
-    """`debias` weights each record by 1/effort, so a few can outweigh all the others."""
-    weights, presences = sampling_for(data, recipe).inverse_effort, data.presences
-    if weights is None:
-        return None
-    effective, heaviest = float(weights.sum() ** 2 / (weights @ weights)), weights.argmax()
-    if effective >= min(FEW_RECORDS, len(presences) / 3):
-        return None
-    place = f"at {presences.x[heaviest]:.8g}, {presences.y[heaviest]:.8g}" if located else "with the least effort"
-    return (
-        f"Weighted by 1/effort, its {len(presences):,} records are worth only {effective:.1f}, so the model is very "
-        f"uncertain. The one {place} weighs most."
-    )
+def concerns_in(notices: Iterable[Notice]) -> list[Raised]:
+    """The concerns among one species' notices, in the order of CONCERNS."""
+    texts = {notice.code: notice.text for notice in notices}
+    return [Raised(each.code, each.title, texts[each.code]) for each in _LIST if each.code in texts]
+
+
+def joined_codes(notices: Iterable[Notice]) -> str:
+    return ";".join(each.code for each in concerns_in(notices))

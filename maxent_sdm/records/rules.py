@@ -19,6 +19,7 @@ Failures = Mask | Integers | dict[str, Integers] | None
 """The rows that fail a rule, if need be by the layer that has no value there. None if the rule has nothing to go by."""
 
 _LAYERS_LISTED = 6
+_SOME, _ANY = 0.2, 1.0
 _EVERY_TABLE = tuple(Role)
 _OCCURRENCES = (Role.OCCURRENCES,)
 _RECORD_TABLES = (Role.OCCURRENCES, Role.TARGET_GROUP)
@@ -41,6 +42,8 @@ class Rule:
     example: Callable[[RecordTable, int], str] | None = None
     """What the warning shows of the first such row, in place of its line."""
     warns: bool = True
+    routine_up_to: float = 0.0
+    """The share of a table's rows that it may drop in a sound study, which is then only a note."""
     spares_target_group: bool = False
     """Whether it only chooses a species' presences, so that a target group may still use the rows that it drops."""
 
@@ -177,34 +180,47 @@ RULES = (
         spares_target_group=True,
     ),
     Rule("no-species", "the species is blank", _no_species, _RECORD_TABLES),
-    Rule("absence", "an absence, not a presence", _absence, _RECORD_TABLES, cause=_absence_cause),
+    Rule("absence", "an absence, not a presence", _absence, _RECORD_TABLES, cause=_absence_cause, routine_up_to=_ANY),
     Rule(
         "no-presence",
         "the presence column is blank, where other rows are marked as presences",
         _no_presence,
         _RECORD_TABLES,
     ),
-    Rule("no-coordinates", "a coordinate is blank", _no_coordinates),
+    Rule("no-coordinates", "a coordinate is blank", _no_coordinates, routine_up_to=_ANY),
     Rule(
         "unreadable-coordinates",
         "a coordinate is not a number or an angle",
         lambda records: records.table.points.unreadable,
         example=_unreadable_cell,
     ),
-    Rule("no-year", "no year to compare with --years", _no_year, _RECORD_TABLES, columns=date_columns),
-    Rule("outside-years", "outside --years", _outside_years, _RECORD_TABLES),
+    Rule(
+        "no-year",
+        "no year to compare with --years",
+        _no_year,
+        _RECORD_TABLES,
+        columns=date_columns,
+        routine_up_to=_SOME,
+    ),
+    Rule("outside-years", "outside --years", _outside_years, _RECORD_TABLES, routine_up_to=_ANY),
     Rule(
         "too-uncertain",
         "less certain than --max-uncertainty",
         _too_uncertain,
         _RECORD_TABLES,
         columns=uncertainty_columns,
+        routine_up_to=_ANY,
     ),
-    Rule("zero-coordinates", "at exactly (0, 0), which usually stands for an unknown place", _zero_coordinates),
+    Rule(
+        "zero-coordinates",
+        "at exactly (0, 0), which usually stands for an unknown place",
+        _zero_coordinates,
+        routine_up_to=_SOME,
+    ),
     Rule("impossible-coordinates", "the coordinates are not a place on Earth", lambda records: np.isnan(records.x)),
-    Rule("off-grid", "outside the layers' extent", _off_grid),
-    Rule("outside-study-area", "outside --study-area", _outside_study_area),
-    Rule("no-data", "a variable has no value there", _no_data),
+    Rule("off-grid", "outside the layers' extent", _off_grid, routine_up_to=_SOME),
+    Rule("outside-study-area", "outside --study-area", _outside_study_area, routine_up_to=_ANY),
+    Rule("no-data", "a variable has no value there", _no_data, routine_up_to=_SOME),
     Rule("no-effort", "the sampling effort has no value there", _no_effort, ROLES_WITH_EFFORT),
     Rule(
         "duplicate",
@@ -212,6 +228,7 @@ RULES = (
         _within_species(Records.duplicates),
         _OCCURRENCES,
         cause=lambda _: "a record in the same place is kept",
+        routine_up_to=_ANY,
         spares_target_group=True,
     ),
     Rule(
@@ -219,6 +236,7 @@ RULES = (
         "within --thin of a record that is kept",
         _within_species(Records.thinned),
         _OCCURRENCES,
+        routine_up_to=_ANY,
         spares_target_group=True,
     ),
 )
@@ -266,13 +284,15 @@ def apply_rules(records: Records, rules: Iterable[Rule]) -> None:
             records.account.drop(failures, rule.status)
 
 
-def warn_of_drops(records: Records, outcome: str = "dropped") -> None:
+def warn_of_drops(records: Records, outcome: str = "dropped", *, routine_as_notes: bool = False) -> None:
     """One warning for each rule that dropped rows. `outcome` says what becomes of them."""
     table = records.table
+    wanted = len(records) - records.account.counts().get("other-species", 0)
     for rule, count in _drops(records):
         first = int(records.account.having(rule.status).argmax())
         line = table.line_of(first) if count == 1 else f"first on {table.line_of(first)}"
-        notices.warn(
+        tell = notices.note if routine_as_notes and count <= rule.routine_up_to * wanted else notices.warn
+        tell(
             f"{table.label}: {notices.counted(count, table.noun)} {outcome} as {rule.status}: "
             f"{_cause(rule, records)} ({rule.example(table, first) if rule.example else line}).",
             rule.status,

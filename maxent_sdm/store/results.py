@@ -3,12 +3,14 @@
 import logging
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
 import msgspec
 
 from maxent_sdm.data.arrays import Row
+from maxent_sdm.evaluation.checks import Figures
+from maxent_sdm.evaluation.concerns import joined_codes, warnings_from
 from maxent_sdm.notices import Notice
 from maxent_sdm.settings.settings import Settings
 
@@ -60,6 +62,8 @@ class SummaryRow:
     cv_folds: int | None = _only_if(_validates)
     message: str | None = None
     # New columns go here, since users' scripts may find the released ones by position.
+    novel_share: float | None = _only_if(lambda settings: bool(settings.layers) and settings.map)
+    concerns: str | None = None
 
     @classmethod
     def columns(cls, settings: Settings) -> list[str]:
@@ -99,6 +103,15 @@ class SpeciesResult:
         """Without the tables, which a run of thousands of species cannot keep in memory."""
         return SpeciesResult(self.summary, self.notices)
 
+    def judged(self, **columns: Any) -> Self:
+        """With these columns in its summary, and with the concerns that the summary then raises."""
+        summary = replace(self.summary, **columns)
+        figures = Figures(**{name: value for name, value in summary.as_row().items() if name in Figures._fields})
+        known = {each.code for each in self.notices}
+        new = [each for each in warnings_from(figures, summary.species) if each.code not in known]
+        notices = sorted([*self.notices, *new], key=lambda each: -each.level)
+        return replace(self, summary=replace(summary, concerns=joined_codes(notices)), notices=notices)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "summary": self.summary.as_row(),
@@ -120,7 +133,8 @@ class SpeciesResult:
             notices += [Notice(logging.INFO, text, species=summary.species) for text in saved.notes]
         else:
             notices = [Notice(each.level, each.text, each.code, each.species) for each in saved.notices]
-        return cls(summary, notices, saved.tables, saved.validation)
+        result = cls(summary, notices, saved.tables, saved.validation)
+        return result.judged() if summary.concerns is None else result  # the first release had no concerns
 
 
 class _SavedNotice(msgspec.Struct):

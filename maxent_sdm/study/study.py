@@ -78,7 +78,7 @@ def prepare(settings: Settings) -> Study:
     apply_rules(occurrences, PRESENCE_RULES)
     folds.require_for_all(occurrences)
     for records in inputs.tables:
-        warn_of_drops(records)
+        warn_of_drops(records, routine_as_notes=True)
     return Study(
         inputs.variables,
         _species_data(wanted, inputs, folds, background, groups, settings.buffer),

@@ -5,7 +5,6 @@ import pytest
 
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation.analysis import analyse
-from maxent_sdm.evaluation.concerns import CONCERNS
 from maxent_sdm.notices import collected, warnings_in
 from tests.support.analyses import options_of
 from tests.support.training import draw, training
@@ -55,4 +54,3 @@ def test_a_concern_carries_its_code_and_species():
     with collected(silent=True) as notices:
         analyse("vole", training(presences=6), options_of(cv="none", report=False, regularization=1000))
     assert [(each.code, each.species) for each in notices] == [("few-records", "vole"), ("flat-model", "vole")]
-    assert len({concern.code for concern in CONCERNS}) == len(CONCERNS)

@@ -1,0 +1,265 @@
+"""The checks behind the concerns. Each says what is wrong with one species' model, or gives None."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE, Validation
+from maxent_sdm.evaluation.metrics import Shares
+from maxent_sdm.evaluation.selection import Selection
+from maxent_sdm.evaluation.tuning import Tuning
+from maxent_sdm.fitting.bias import sampling_for
+from maxent_sdm.fitting.fitter import Fit, Recipe
+from maxent_sdm.model.model import Model
+from maxent_sdm.notices import counted, listed
+from maxent_sdm.settings.choices import OWN_REFERENCE
+
+LEAST_AUC = 0.55
+MOST_OMISSION = 0.25
+MOST_NOVEL_SHARE = 0.1
+_FEW_CLASSES = 10
+_RECORDS_PER_CLASS = 2  # with fewer, chance alone gives a training gain of over 0.25
+_MOSTLY = 2 / 3
+_FEW_EFFECTIVE_RECORDS = 10
+_MOST_ADDED_SHARE = 0.2
+_HARDLY_ANY_EFFORT = 0.01
+
+
+class Figures(NamedTuple):
+    """The columns of summary.csv that can raise a concern by themselves. NaN raises none."""
+
+    presences: int
+    cv_auc: float = math.nan
+    cv_gain: float = math.nan
+    cv_omission: float = math.nan
+    novel_share: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that a check of the fit may look at."""
+
+    fit: Fit
+    data: TrainingData
+    """All the species' records and variables, with the effort that the fit used."""
+    validation: Validation | None = None
+    background_given: bool = False
+    """The background is the user's table, rather than drawn from the layers."""
+    effort_given: bool = False
+    """The effort is the user's, rather than estimated from a target group."""
+    flagged: Mapping[str, int] = field(default_factory=dict)
+    """How many of the fitted records have each doubtful flag."""
+    located: bool = True
+    """The sites' coordinates are real places."""
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.fit.fixed.recipe
+
+    @property
+    def corrects_by_effort(self) -> bool:
+        return OWN_REFERENCE[self.recipe.bias] == "effort"
+
+    @property
+    def figures(self) -> Figures:
+        if self.validation is None:
+            return Figures(len(self.data.presences))
+        mean = self.validation.mean
+        return Figures(len(self.data.presences), mean.auc, mean.gain, mean.omission)
+
+
+def few_records(figures: Figures) -> str | None:
+    if figures.presences >= FEWEST_TO_VALIDATE:
+        return None
+    return (
+        f"It has only {counted(figures.presences, 'usable record')}, and testing a model takes {FEWEST_TO_VALIDATE}, "
+        "so its model is very uncertain."
+    )
+
+
+def no_skill(figures: Figures) -> str | None:
+    if figures.cv_auc < LEAST_AUC:
+        return f"On held-out records the model does little or no better than chance (AUC {figures.cv_auc:.2f})."
+    if figures.cv_gain <= 0:
+        return (
+            f"The model ranks held-out records above chance (AUC {figures.cv_auc:.2f}), but is overconfident: a flat "
+            f"map predicts them better (gain {figures.cv_gain:.2g})."
+        )
+    return None
+
+
+def high_omission(figures: Figures) -> str | None:
+    if figures.cv_omission > MOST_OMISSION:
+        return (
+            f"The p10 threshold leaves out {figures.cv_omission:.0%} of the held-out records, "
+            "where it should leave out about 10%."
+        )
+    return None
+
+
+def extrapolates(figures: Figures) -> str | None:
+    if figures.novel_share > MOST_NOVEL_SHARE:
+        return (
+            f"Of the area above the p10 threshold, {figures.novel_share:.0%} lies outside the conditions that the "
+            "model was trained on, so the map is a guess there."
+        )
+    return None
+
+
+def many_classes(evidence: Evidence) -> str | None:
+    data, records = evidence.fit.data, len(evidence.fit.data.presences)
+    counts = {
+        each.name: len(np.union1d(data.background.values[each.name], data.presences.values[each.name]))
+        for each in data.variables
+        if each.categorical
+    }
+    most = max(_FEW_CLASSES, records / _RECORDS_PER_CLASS)
+    if too_many := [f"{name} has {count:,} classes" for name, count in counts.items() if count > most]:
+        return (
+            f"{listed(too_many)} for {counted(records, 'record')}, so a class can look suitable only because a "
+            "record fell in it by chance."
+        )
+    return None
+
+
+def effort_mismatch(evidence: Evidence) -> str | None:
+    """People record more where they look more, so the reverse suggests that the effort is upside down."""
+    background, at_records = evidence.data.background, evidence.data.presences.effort
+    if not evidence.effort_given or at_records is None or background.effort is None:
+        return None
+    efforts = Shares(background.effort, background.weights)
+    records, area = (
+        float(np.average(efforts.beaten_by(effort) < 0.5 - 1e-9, weights=weights))
+        for effort, weights in ((at_records, None), (background.effort, background.weights))
+    )
+    by_chance = area + 3 * math.sqrt(area * (1 - area) / len(at_records))
+    if records <= max(_MOSTLY, by_chance):
+        return None
+    return (
+        f"Of its records, {records:.0%} lie in the {area:.0%} of the region with the least sampling effort. "
+        "If the effort is wrong, the correction adds bias instead of removing it."
+    )
+
+
+def flagged_records(evidence: Evidence) -> str | None:
+    if flags := [f"{count:,} {flag}" for flag, count in evidence.flagged.items() if count]:
+        return f"The model was fitted to records that may be wrong ({', '.join(flags)})."
+    return None
+
+
+def grid_edge(evidence: Evidence) -> str | None:
+    tuning = evidence.fit.choice(Tuning)
+    if tuning is None:
+        return None
+    tried, chosen = {each.regularization for each in tuning.candidates}, evidence.recipe.regularization
+    if len(tried) == 1 or min(tried) < chosen < max(tried):
+        return None
+    end, beyond = ("highest", "higher") if chosen == max(tried) else ("lowest", "lower")
+    return f"--tune chose the {end} regularization that it tried ({chosen:g}), so a {beyond} one may be better."
+
+
+def unstable_selection(evidence: Evidence) -> str | None:
+    if evidence.validation is None or evidence.fit.choice(Selection) is None:
+        return None
+    chosen, by_fold = set(evidence.fit.model.names), [set(each.model.names) for each in evidence.validation.scored]
+    differing = [names ^ chosen for names in by_fold if names != chosen]
+    if len(differing) <= len(by_fold) / 2:
+        return None
+    disputed = Counter(name for names in differing for name in sorted(names))
+    return (
+        f"{len(differing)} of the {len(by_fold)} folds selected other variables than the saved model has. "
+        f"They disagree about {listed((name for name, _ in disputed.most_common()), 6)}."
+    )
+
+
+def not_converged(evidence: Evidence) -> str | None:
+    summary = evidence.fit.model.summary
+    if summary is None or summary.converged:
+        return None
+    return (
+        f"The fit stopped {summary.violation:.1g} short of the optimality conditions after {summary.iterations} steps."
+    )
+
+
+def flat_model(evidence: Evidence) -> str | None:
+    if evidence.fit.model.term_count:
+        return None
+    return "No feature earned a weight, so the model is flat: it rates every site the same."
+
+
+def flat_tuning(evidence: Evidence) -> str | None:
+    tuning = evidence.fit.choice(Tuning)
+    if tuning is None or tuning.beats_flat_model or flat_model(evidence):
+        return None
+    return "On held-out records, the settings that --tune chose are no better than a flat model, within chance."
+
+
+def added_presences(evidence: Evidence) -> str | None:
+    data = evidence.data
+    name, sites = "background", data.background
+    option = "--background" if evidence.background_given else "--background-size"
+    if evidence.recipe.bias == "approx-factor" and data.target_group is not None:
+        name, sites, option = "target group", data.target_group, "--target-group"
+    added = int(np.count_nonzero(sites.positions_of(data.presences) < 0))
+    if not added or min(added / (added + len(sites)), evidence.recipe.most_added_share) <= _MOST_ADDED_SHARE:
+        return None
+    return (
+        f"Its records add {added:,} points to a {name} of {len(sites):,} ({option}), so the species is partly "
+        "compared with itself, and its map is too flat."
+    )
+
+
+def zero_effort(evidence: Evidence) -> str | None:
+    effort = evidence.data.presences.effort
+    if not evidence.corrects_by_effort or effort is None or effort.all():
+        return None
+    records = counted(int(np.count_nonzero(effort == 0)), "record")
+    return f"The sampling effort is zero at {records}, where the smallest positive effort was used instead."
+
+
+def peak_without_effort(evidence: Evidence) -> str | None:
+    return unsurveyed_peak(evidence.fit.model, evidence.data.background) if evidence.corrects_by_effort else None
+
+
+def outweighed_records(evidence: Evidence) -> str | None:
+    if not evidence.corrects_by_effort:
+        return None
+    return heavy_records(evidence.fit.data, evidence.recipe, located=evidence.located)
+
+
+def unsurveyed_peak(model: Model, background: Sites) -> str | None:
+    """Nothing holds the exponent down where nobody looked, and the effort reference cannot see it rise there."""
+    if background.effort is None or not background.effort.any():
+        return None
+    order = np.argsort(background.effort)
+    effort = (background.effort * background.weights)[order].cumsum()
+    unsurveyed = background.effort < background.effort[order[np.searchsorted(effort, _HARDLY_ANY_EFFORT * effort[-1])]]
+    suitability = model.predict(background.located, "raw") * background.weights
+    share, area = (float(each[unsurveyed].sum() / (each.sum() or 1)) for each in (suitability, background.weights))
+    if share <= (1 + area) / 2:
+        return None
+    return (
+        f"The model puts {share:.0%} of the species in the {area:.0%} of the region that got under "
+        f"{_HARDLY_ANY_EFFORT:.0%} of the sampling effort. That is extrapolation, which validation cannot check, "
+        "and it lowers the map everywhere else."
+    )
+
+
+def heavy_records(data: TrainingData, recipe: Recipe, *, located: bool = True) -> str | None:
+    """`debias` weights each record by 1/effort, so a few can outweigh all the others."""
+    weights, presences = sampling_for(data, recipe).inverse_effort, data.presences
+    if weights is None:
+        return None
+    effective, heaviest = float(weights.sum() ** 2 / (weights @ weights)), weights.argmax()
+    if effective >= min(_FEW_EFFECTIVE_RECORDS, len(presences) / 3):
+        return None
+    place = f"at {presences.x[heaviest]:.8g}, {presences.y[heaviest]:.8g}" if located else "with the least effort"
+    return (
+        f"Weighted by 1/effort, its {len(presences):,} records are worth only {effective:.1f}, so the model is very "
+        f"uncertain. The one {place} weighs most."
+    )
