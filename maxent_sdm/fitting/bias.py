@@ -86,6 +86,12 @@ def sampling_for(data: TrainingData, recipe: Recipe) -> Sampling:
     return Sampling(uniform, prior * (effort > 0), uniform.sites, 1 / at_presences, limits)
 
 
+def recording(data: TrainingData, recipe: Recipe) -> tuple[Sites, Floats]:
+    """Where records could have been made, and the effort at each site: their density is this times the species'."""
+    sampling = sampling_for(data, replace(recipe, bias="factor") if recipe.bias == "debias" else recipe)
+    return sampling.space.sites, sampling.prior
+
+
 def _target_group_space(data: TrainingData, uniform_share: float, add_all: bool) -> tuple[SampleSpace, Floats]:
     if data.target_group is None:
         raise InputError("--bias approx-factor needs records that show where people looked. Give --target-group.")

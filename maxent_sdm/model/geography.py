@@ -1,13 +1,16 @@
-"""The geography term: what nearby records add to a model's exponent. docs/methods.md gives the formula."""
+"""The geography term: what nearby records add to a model's exponent. docs/geography.md gives the formula."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, Integers
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.model.scales import Calibration
+
+RESOLUTION = 0.001
+"""The term is held as whole multiples of this, which keeps model.json small."""
 
 _CHUNK = 16_384  # sites scored at a time, to stay in the processor's cache
 
@@ -24,7 +27,13 @@ class Lattice:
     """Rows and columns."""
     geometry: Geometry
 
-    def corners(self, x: Floats, y: Floats) -> list[tuple[np.ndarray, Floats]]:
+    @property
+    def nodes(self) -> tuple[Floats, Floats]:
+        """The x and y of each, row by row."""
+        rows, columns = np.indices(self.shape).reshape(2, -1)
+        return self.west + columns * self.spacing[0], self.south + rows * self.spacing[1]
+
+    def corners(self, x: Floats, y: Floats) -> list[tuple[Integers, Floats]]:
         """The four nodes around each site, by flat position, with their bilinear weights: all 0 off the lattice."""
         rows, columns = self.shape
         east = (x - self.west) % 360 if self.geometry.geographic else x - self.west
@@ -48,11 +57,11 @@ class Correction:
 
     distance_km: float
     lattice: Lattice
-    values: Floats
-    """Row by row."""
+    steps: Integers
+    """Row by row, in units of RESOLUTION."""
 
     def __call__(self, x: Floats, y: Floats) -> Floats:
-        return np.sum([self.values[node] * weight for node, weight in self.lattice.corners(x, y)], axis=0)
+        return RESOLUTION * np.sum([self.steps[node] * share for node, share in self.lattice.corners(x, y)], axis=0)
 
 
 @dataclass(frozen=True, eq=False)
