@@ -91,7 +91,7 @@ _SPLITTING = {
     "cv": replace(_SETTINGS["cv"], default=None, help="spatial splits the records by blocks.  [default: at random]"),
     "report": replace(_SETTINGS["report"], help="Write report.html."),
 }
-_ONLY_FOR_FIT = ("select_protocol", "ensemble")
+_ONLY_FOR_FIT = ("select_protocol", "ensemble", "geography")
 
 
 @click.command("selection-bias", cls=Command)

@@ -30,7 +30,7 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
     inputs = [Path(path) for path in (sites, background) if path is not None]
     _check_outputs(outputs, inputs, overwrite)
     with notices.collected() as told:
-        stored = load_models(model_path, options.species)
+        stored = load_models(model_path, options.species, options.geography)
         models = [each.model for each in stored]
         table = open_sites(sites, models, options)
         with notices.collected(silent=True) as from_survey:

@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 1000
 def predict_sites(model_path: Path, sites: Path, output: Path, options: PredictSitesOptions) -> dict[str, Floats]:
     """Write every row of `sites` with a column for each species, and return those columns."""
     check_output_file(output, overwrite=options.overwrite, inputs=[sites])
-    stored = load_models(model_path, options.species)
+    stored = load_models(model_path, options.species, options.geography)
     models = [each.model for each in stored]
     table, reader = open_sites(sites, models, options), SiteReader(models, options)
     check_output_file(

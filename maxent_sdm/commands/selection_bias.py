@@ -38,6 +38,8 @@ def run_selection_bias(
         raise InputError("Give --select K, the number of variables to keep, so that there is a selection to measure.")
     if settings.ensemble:
         raise InputError("Selection bias is measured on single models, so leave --ensemble out of the settings.")
+    if settings.geography:
+        raise InputError("Selection bias is measured on the environment alone, so leave --geography out.")
     if repeats < 2:
         raise InputError(f"--repeats must be 2 or more, so that differences can be tested, not {repeats}.")
     folder = OutputFolder(output, "selection-bias", overwrite=execution.overwrite)

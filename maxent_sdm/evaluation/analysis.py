@@ -29,6 +29,7 @@ from maxent_sdm.evaluation.selection import Selected, Selection, SelectionOption
 from maxent_sdm.evaluation.tuning import Tuned, Tuning, tuning_table
 from maxent_sdm.fitting.ensemble import Ensemble
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
+from maxent_sdm.fitting.geography import Geographic
 from maxent_sdm.fitting.maxent import Maxent, with_effort
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, warn
@@ -55,6 +56,7 @@ class AnalysisOptions:
 
     recipe: Recipe = field(default_factory=Recipe)
     ensemble: bool = False
+    geography: bool = False
     tune: bool = False
     selection: SelectionOptions | None = None
     folds: FoldOptions = field(default_factory=FoldOptions)
@@ -73,6 +75,7 @@ class AnalysisOptions:
         return cls(
             recipe=Recipe.from_settings(settings),
             ensemble=settings.ensemble,
+            geography=settings.geography,
             tune=settings.tune,
             selection=SelectionOptions.from_settings(settings),
             folds=FoldOptions.from_settings(settings),
@@ -96,6 +99,8 @@ def fitter_for(options: AnalysisOptions, seed: int) -> Fitter:
         fitter = Tuned(fitter, options.folds)
     if options.selection is not None:
         fitter = Selected(fitter, options.selection, options.folds, seed)
+    if options.geography:
+        fitter = Geographic(fitter)
     return fitter
 
 

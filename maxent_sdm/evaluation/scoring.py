@@ -96,6 +96,8 @@ class Description:
 
 def describe(model: Model, data: TrainingData, species: str, reference_kind: str) -> Description:
     """Name the model, and add its thresholds, scales and profiles."""
+    if model.geography is not None:
+        model = model.with_environment(describe(model.without_geography(), data, species, reference_kind).model)
     uniform = Reference.of(data, "uniform", with_presences=True)
     model, everywhere = _calibrated(model, uniform)
     present = model.exponent(data.presences.located)

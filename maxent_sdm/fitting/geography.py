@@ -15,7 +15,7 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.fitting.bias import SampleSpace, recording
 from maxent_sdm.fitting.fitter import Fit, Recipe, Wrapper
-from maxent_sdm.model.geography import RESOLUTION, Correction, Geography, Lattice
+from maxent_sdm.model.geography import MOST_NODES, RESOLUTION, Correction, Geography, Lattice
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.scales import Calibration
 
@@ -25,7 +25,6 @@ WEIGHT = 0.5 / math.sqrt(len(DISTANCES))
 PRIOR_RECORDS = 0.3
 
 _NODES_PER_DISTANCE = 2
-_MOST_NODES = 2**18  # a few far islands would otherwise ask for millions
 _KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 
 
@@ -73,8 +72,8 @@ def _correction(x: Floats, y: Floats, counts: Floats, distance_km: float, geomet
     reach_km = distance_km * math.log(counts[0].sum() * WEIGHT / (PRIOR_RECORDS * RESOLUTION))
     lattice = _lattice_around(x, y, reach_km, distance_km / _NODES_PER_DISTANCE, geometry)
     corners, size = lattice.corners(x, y), math.prod(lattice.shape)
-    on_nodes = [sum(np.bincount(node, each * share, size) for node, share in corners) for each in counts]
-    observed, expected = _sums_nearby(np.reshape(on_nodes, (2, *lattice.shape)), lattice, distance_km, reach_km)
+    on_nodes = np.sum([[np.bincount(node, each * share, size) for each in counts] for node, share in corners], axis=0)
+    observed, expected = _sums_nearby(on_nodes.reshape(2, *lattice.shape), lattice, distance_km, reach_km)
     term = WEIGHT * np.log((observed + PRIOR_RECORDS) / (expected + PRIOR_RECORDS))
     return Correction(distance_km, lattice, (term.ravel() / RESOLUTION).round().astype(np.int16))
 
@@ -83,14 +82,14 @@ def _lattice_around(x: Floats, y: Floats, reach_km: float, spacing_km: float, ge
     """Nodes about `spacing_km` apart, that cover every place within `reach_km` of a site."""
     km_per_unit = geometry.km_per_unit or _KM_PER_DEGREE
     reach, spacing = _arc(reach_km, geometry), spacing_km / km_per_unit
-    south, north = y.min() - reach, y.max() + reach
+    south, north = float(y.min()) - reach, float(y.max()) + reach
     if geometry.geographic:
         south, north = max(south, -90), min(north, 90)
         west, width = _longitudes_around(x, reach, np.abs(y).max())
         widest = math.cos(math.radians(np.clip(0, south, north)))  # a degree of longitude, in degrees of latitude
     else:
-        west, width, widest = x.min() - reach, np.ptp(x) + 2 * reach, 1.0
-    spacing = max(spacing, math.sqrt(width * widest * (north - south) / _MOST_NODES))
+        west, width, widest = float(x.min()) - reach, float(np.ptp(x)) + 2 * reach, 1.0
+    spacing = max(spacing, math.sqrt(width * widest * (north - south) / MOST_NODES))
     across = 16 * math.ceil(width * widest / spacing / 16)  # the Fourier transform is slow on large primes
     up = math.ceil((north - south) / spacing)
     return Lattice(west, south, (width / across, (north - south) / up), (up + 1, across + 1), geometry)

@@ -19,7 +19,7 @@ from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
 from maxent_sdm.records.frame import Frame
-from maxent_sdm.study.as_fitted import coordinates_as_fitted
+from maxent_sdm.study.fit_coordinates import as_fitted, frame_of_fit
 
 
 class CompleteCells(Mapping[str, Floats]):
@@ -28,6 +28,7 @@ class CompleteCells(Mapping[str, Floats]):
     def __init__(self, patches: Mapping[str, Patch], grid: Grid, window: Window) -> None:
         self._patches, self._grid, self._window = patches, grid, window
         self._values: dict[str, Floats] = {}
+        self._centres: dict[Frame, Values] = {}
         first, *others = (patch.valid.reshape(-1) for patch in patches.values())
         self.mask: Mask = first.copy()
         """Over the flattened window."""
@@ -48,8 +49,10 @@ class CompleteCells(Mapping[str, Floats]):
 
     def located_for(self, model: Model) -> Values:
         """The values with the cells' centres, for a model with geography."""
-        x, y = self._grid.centres(*self._window.cells(np.flatnonzero(self.mask)))
-        return {**self, **coordinates_as_fitted(x, y, Frame.of_grid(self._grid), model)}
+        if (fitted := frame_of_fit(model)) not in self._centres:
+            x, y = self._grid.centres(*self._window.cells(np.flatnonzero(self.mask)))
+            self._centres[fitted] = as_fitted(x, y, Frame.of_grid(self._grid), fitted)
+        return {**self, **self._centres[fitted]}
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Values at these cells, laid out over the flattened window with zero at the other cells."""

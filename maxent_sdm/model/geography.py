@@ -11,6 +11,8 @@ from maxent_sdm.model.scales import Calibration
 
 RESOLUTION = 0.001
 """The term is held as whole multiples of this, which keeps model.json small."""
+MOST_NODES = 2**18
+"""Of one lattice, roughly. A few far islands would otherwise ask for millions."""
 
 _CHUNK = 16_384  # sites scored at a time, to stay in the processor's cache
 
@@ -76,6 +78,10 @@ class Geography:
     @property
     def geometry(self) -> Geometry:
         return self.corrections[0].lattice.geometry
+
+    def reaches(self, x: Floats, y: Floats) -> bool:
+        """Whether any of the sites is near enough to the training data for the term to count."""
+        return any(correction(x, y).any() for correction in reversed(self.corrections))
 
     def __call__(self, x: Floats, y: Floats) -> Floats:
         """At sites in the coordinate system of the fit."""

@@ -116,6 +116,15 @@ class Model:
             replicates=tuple(each.without_geography() for each in self.replicates),
         )
 
+    def with_environment(self, alone: "Model") -> "Model":
+        """The same model, whose `without_geography` has the scales and thresholds of `alone`."""
+        assert self.geography is not None
+        return replace(
+            self,
+            geography=replace(self.geography, calibration=alone.calibration, thresholds=alone.thresholds),
+            replicates=tuple(map(Model.with_environment, self.replicates, alone.replicates)),
+        )
+
     @property
     def term_count(self) -> int:
         exponents = [member.exponent for member in self.members]

@@ -96,6 +96,7 @@ class PredictionOptions(Options):
     layers: Sequence[PathLike] = Settings.shared("layers")
     species: Sequence[str] = MAIN((), NAMES, "Use only this species' model. Repeatable.", "NAME")
     clamp: bool = MODEL(True, SWITCH, "Hold variables to their training range, and approx-factor to its cap.")
+    geography: bool = MODEL(True, SWITCH, "Include the term of a model that was fitted with --geography.")
     rename: Mapping[str, str] = READING(
         (), Kind(_renames, repeatable=True), "Use a layer or column as a variable. Repeatable.", "LAYER=VARIABLE"
     )
@@ -153,6 +154,10 @@ class SiteOptions(PredictionOptions):
     crs: str | None = Settings.shared("crs")
     encoding: str | None = Settings.shared("encoding")
 
+    def refuse_without_places(self) -> None:
+        """For models without geography, which need coordinates only to read layers."""
+        self.refuse_without_layers("crs")
+
     def refuse_without_layers(self, *names: str) -> None:
         for name in names:
             if not self.layers and getattr(self, name) is not None:
@@ -168,7 +173,10 @@ class PredictSitesOptions(SiteOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.refuse_without_layers("x_column", "y_column", "crs", "align")
+        self.refuse_without_layers("align")
+
+    def refuse_without_places(self) -> None:
+        self.refuse_without_layers("x_column", "y_column", "crs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,4 +191,4 @@ class EvaluateOptions(SiteOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.refuse_without_layers("crs", "align")
+        self.refuse_without_layers("align")

@@ -149,6 +149,7 @@ class Settings(Options):
         "same", one_of(choices.PROTOCOLS), "Which records select the variables, and which fit them."
     )
     ensemble: bool = MODEL(False, SWITCH, "Average several kinds of maxent model, by one fixed recipe.")
+    geography: bool = MODEL(False, SWITCH, "Let nearby records correct what the environment misses.")
 
     cv: str = VALIDATION("spatial", one_of(choices.CV_METHODS), "How records are held out for validation.")
     folds: int = VALIDATION(5, whole(2), "Number of folds.", "N")

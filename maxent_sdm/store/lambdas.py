@@ -72,6 +72,8 @@ def _refuse_what_cannot_be_held(model: Model) -> None:
     start = f"The model of {model.species} cannot be written as a .lambdas file"
     if len(model.members) > 1 or model.members[0].exponent.waves is not None:
         raise InputError(f"{start}: it is an ensemble, and the format holds one model. Refit without --ensemble.")
+    if model.geography is not None:
+        raise InputError(f"{start}: the format cannot hold its geography term. Refit without --geography.")
     for variable in model.variables:
         if fault := name_fault(variable.name):
             raise InputError(f"{start}: it has a variable named '{variable.name}', and {fault}. Rename it and refit.")

@@ -8,6 +8,7 @@ earlier files open, and a model without it is written as before.
 import json
 import re
 import sys
+import zlib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -16,10 +17,12 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from maxent_sdm.atomic import write_text
+from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.terms import Kind, Shape, Term, Warp, Waves
 from maxent_sdm.model.exponent import Exponent
+from maxent_sdm.model.geography import MOST_NODES, Correction, Geography, Lattice
 from maxent_sdm.model.model import FitSummary, Member, Model, Profile, TrainingSites
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.version import __version__
@@ -37,6 +40,7 @@ _PLAIN_WORDS = {
 }
 
 Number = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Positive = Annotated[float, Meta(gt=0, le=sys.float_info.max)]
 Numbers = Annotated[list[Number], Meta(min_length=1)]
 
 
@@ -61,7 +65,7 @@ def read_model(path: Path) -> Model:
         )
     try:
         return msgspec.convert(document, _Model).build()
-    except (msgspec.ValidationError, RecursionError) as error:
+    except (msgspec.ValidationError, RecursionError, zlib.error) as error:
         cause = str(error)
         for term, plain in _PLAIN_WORDS.items():
             cause = re.sub(term, plain, cause)
@@ -235,6 +239,53 @@ class _TrainingSites(Struct):
         return TrainingSites(np.array(self.x), np.array(self.y), self.cell_size, self.crs)
 
 
+class _Correction(Struct):
+    distance_km: Positive
+    west: Number
+    south: Number
+    spacing: tuple[Positive, Positive]
+    shape: tuple[int, int]
+    steps: bytes
+    """Little-endian 16-bit integers, compressed by zlib. As numbers they would be most of the file."""
+
+    def __post_init__(self) -> None:
+        rows, columns = self.shape
+        _require(min(self.shape) > 1 and rows * columns <= 4 * MOST_NODES, "its lattice has an impossible shape")
+
+    @classmethod
+    def of(cls, correction: Correction) -> Self:
+        lattice, steps = correction.lattice, zlib.compress(correction.steps.astype("<i2").tobytes())
+        return cls(correction.distance_km, lattice.west, lattice.south, lattice.spacing, lattice.shape, steps)
+
+    def build(self, geometry: Geometry) -> Correction:
+        size, stream = 2 * self.shape[0] * self.shape[1], zlib.decompressobj()
+        steps = stream.decompress(self.steps, size + 1)
+        if len(steps) != size or not stream.eof:
+            raise zlib.error("its geography term does not fit its lattice")
+        lattice = Lattice(self.west, self.south, self.spacing, self.shape, geometry)
+        return Correction(self.distance_km, lattice, np.frombuffer(steps, "<i2"))
+
+
+class _Geography(Struct):
+    km_per_unit: Positive | None
+    corrections: Annotated[list[_Correction], Meta(min_length=1)]
+    calibration: _Calibration
+    thresholds: dict[str, Number]
+
+    @classmethod
+    def of(cls, geography: Geography) -> Self:
+        return cls(
+            km_per_unit=geography.geometry.km_per_unit,
+            corrections=[_Correction.of(each) for each in geography.corrections],
+            calibration=_Calibration.of(geography.calibration),
+            thresholds=dict(geography.thresholds),
+        )
+
+    def build(self) -> Geography:
+        corrections = tuple(each.build(Geometry(self.km_per_unit)) for each in self.corrections)
+        return Geography(corrections, self.calibration.build(), self.thresholds)
+
+
 class _Model(Struct, kw_only=True):
     species: str
     variables: Annotated[list[_Variable], Meta(min_length=1)]
@@ -245,6 +296,7 @@ class _Model(Struct, kw_only=True):
     profiles: dict[str, _Profile]
     training_sites: _TrainingSites | None
     nodata: Number | None = None
+    geography: _Geography | msgspec.UnsetType = msgspec.UNSET
     replicates: "list[_Model]"
 
     def __post_init__(self) -> None:
@@ -265,6 +317,7 @@ class _Model(Struct, kw_only=True):
             profiles={name: _Profile.of(profile) for name, profile in model.profiles.items()},
             training_sites=None if model.training_sites is None else _TrainingSites.of(model.training_sites),
             nodata=model.nodata,
+            geography=msgspec.UNSET if model.geography is None else _Geography.of(model.geography),
             replicates=[cls.of(replicate) for replicate in model.replicates],
         )
 
@@ -279,5 +332,6 @@ class _Model(Struct, kw_only=True):
             profiles={name: profile.build() for name, profile in self.profiles.items()},
             training_sites=None if self.training_sites is None else self.training_sites.build(),
             nodata=self.nodata,
+            geography=None if self.geography is msgspec.UNSET else self.geography.build(),
             replicates=tuple(replicate.build() for replicate in self.replicates),
         )

@@ -1,7 +1,7 @@
 """Finding the models that a MODEL argument names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from maxent_sdm.data.names import folder_names, name_key
@@ -20,8 +20,11 @@ class StoredModel:
     """The name of this species' folder in any output."""
     path: Path
 
+    def without_geography(self) -> "StoredModel":
+        return replace(self, model=self.model.without_geography())
 
-def load_models(path: Path, species: Sequence[str] = ()) -> list[StoredModel]:
+
+def load_models(path: Path, species: Sequence[str] = (), geography: bool = True) -> list[StoredModel]:
     """The models of a run folder, a species' folder, a model.json, a .lambdas file or a folder of those, by name."""
     files = _model_files(path)
     wanted = {name_key(name) for name in species}
@@ -39,6 +42,7 @@ def load_models(path: Path, species: Sequence[str] = ()) -> list[StoredModel]:
         stored = [each for each in stored if wanted & {name_key(each.model.species), name_key(each.folder)}]
     elif RunFolder(path).is_unfinished():
         warn(f"{path} is an unfinished run, so some species may be missing. Finish it with sdm fit --resume.")
+    stored = stored if geography else [each.without_geography() for each in stored]
     return sorted(stored, key=lambda each: each.model.species)
 
 

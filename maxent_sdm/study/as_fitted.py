@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values, X, Y
+from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model, TrainingSites
 from maxent_sdm.notices import counted, note, warn
-from maxent_sdm.records.frame import Frame, transformed
+from maxent_sdm.study.fit_coordinates import check_layers_for_geography
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
@@ -27,6 +27,7 @@ def layers_as_fitted(stack: LayerStack, models: Sequence[Model]) -> LayerStack:
     if on_cells:
         stack = _in_training_system(stack, on_cells[0])
         _warn_of_other_cells(stack.grid, on_cells[0])
+    check_layers_for_geography(stack.grid, models)
     return stack if stack.nodata.value is not None else _with_nodata(stack, models)
 
 
@@ -35,21 +36,6 @@ def column_as_fitted(values: Floats, name: str, models: Sequence[Model]) -> Floa
     for value in {model.nodata for model in models if _was_missing(model, name)}:
         values = np.where(values == value, np.nan, values)
     return values
-
-
-def frame_of_fit(model: Model) -> Frame:
-    """The coordinate system of a model with geography."""
-    assert model.geography is not None
-    return Frame(model.geography.geometry, model.training_sites.crs if model.training_sites else None)
-
-
-def coordinates_as_fitted(x: Floats, y: Floats, frame: Frame, model: Model) -> Values:
-    """X and Y for a model with geography, from coordinates in `frame`."""
-    fitted = frame_of_fit(model)
-    source, target = frame.assumed_crs, fitted.assumed_crs
-    if source is not None and target is not None and source != target:
-        x, y = transformed(x, y, source, target)
-    return {X: x, Y: y}
 
 
 def _was_missing(model: Model, name: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, X, Y
 from maxent_sdm.data.hashing import fingerprints
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import TrainingSites
@@ -71,6 +71,8 @@ def warn_of_dependent_sites(
 def _places(survey: ModelSites, coordinates: tuple[int, int] | None) -> _Places | None:
     if survey.placed is not None:
         return _Places(survey.placed.x, survey.placed.y, survey.placed.environment.frame.assumed_crs)
+    for frame, given in survey.coordinates.items():
+        return _Places(given[X], given[Y], frame.assumed_crs)
     if coordinates is not None:
         with suppress(InputError), notices.collected(silent=True):
             points = read_points(survey.cells, coordinates)

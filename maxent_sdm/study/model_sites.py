@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.data.arrays import Floats, Values, X, Y
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.names import check_renames, match_names
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
-from maxent_sdm.records.coordinates import find_coordinates
+from maxent_sdm.records.coordinates import find_coordinates, read_points
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.records import Records, RecordTable, Role
@@ -23,6 +23,13 @@ from maxent_sdm.records.rules import warn_of_drops
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.prediction import SiteOptions
 from maxent_sdm.study.as_fitted import column_as_fitted, layers_as_fitted
+from maxent_sdm.study.fit_coordinates import (
+    NEEDS_COORDINATES,
+    as_fitted,
+    frame_of_fit,
+    table_as_fitted,
+    warn_if_out_of_reach,
+)
 from maxent_sdm.tables.table import Cells, Table, open_table
 from maxent_sdm.tables.variables import read_variable
 
@@ -42,9 +49,12 @@ class ModelSites:
     variable_columns: frozenset[int] = frozenset()
     placed: Records | None = None
     """The sites on the layers, if the values come from there."""
+    coordinates: Mapping[Frame, Values] = field(default_factory=dict)
+    """X and Y in the system of each model that has geography."""
 
     def values_for(self, model: Model) -> Values:
-        return {variable.name: self.values[variable] for variable in model.variables}
+        values = {variable.name: self.values[variable] for variable in model.variables}
+        return values if model.geography is None else {**values, **self.coordinates[frame_of_fit(model)]}
 
 
 class SiteReader:
@@ -53,6 +63,9 @@ class SiteReader:
     def __init__(self, models: Sequence[Model], options: SiteOptions) -> None:
         self._models, self._options, self._stack = models, options, None
         self._variables = list(dict.fromkeys(variable for model in models for variable in model.variables))
+        self._frames = list(dict.fromkeys(frame_of_fit(model) for model in models if model.geography))
+        if not self._frames:
+            options.refuse_without_places()
         if options.layers:
             from maxent_sdm.layers.pairing import open_for_model
 
@@ -72,15 +85,16 @@ class SiteReader:
         by_name = {variable.name: values for variable, values in sites.values.items() if not variable.labels}
         for warning in (*units_warnings(self._models, by_name), *unseen_class_warnings(self._models, by_name)):
             notices.warn(f"{table.label}: {warning}" if self._stack is None else warning)
+        warn_if_out_of_reach(table.label, {model: sites.values_for(model) for model in self._models})
         return sites
 
     def _from_layers(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
         from maxent_sdm.study.rasters import RasterEnvironment
 
         assert self._stack is not None
-        x, y = find_coordinates(table, self._options.x_column, self._options.y_column, insist=main)
+        east, north = find_coordinates(table, self._options.x_column, self._options.y_column, insist=main)
         environment = RasterEnvironment(frame=Frame.of_grid(self._stack.grid), stack=self._stack)
-        sites = RecordTable.read(table, Role.SITES, {"x": x, "y": y}, others)
+        sites = RecordTable.read(table, Role.SITES, {"x": east, "y": north}, others)
         placed = environment.place(sites, self._options.crs, Filters())
         warn_of_drops(placed, outcome)
         # A model that lacks the layer to blame still has its values there.
@@ -88,11 +102,16 @@ class SiteReader:
         values: dict[Variable, Floats] = {variable: np.full(len(placed), np.nan) for variable in self._variables}
         for variable, column in values.items():
             column[rows] = placed.values[variable.name][placed.places.of_row[rows]]
-        return ModelSites(sites.cells, values, placed=placed)
+        # A site stands for its cell, as in the fit and on a map.
+        x, y = (np.full(len(placed), np.nan) for _ in "xy")
+        x[rows], y[rows] = placed.places.x[placed.places.of_row[rows]], placed.places.y[placed.places.of_row[rows]]
+        coordinates = {fitted: as_fitted(x, y, environment.frame, fitted) for fitted in self._frames}
+        return ModelSites(sites.cells, values, placed=placed, coordinates=coordinates)
 
     def _from_columns(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
         positions = self._paired_columns(table, main)
-        cells = table.read([*positions.values(), *others])
+        axes = self._coordinate_columns(table, main) if self._frames else None
+        cells = table.read([*positions.values(), *(axes or ()), *others])
         values = {
             each: read_variable(cells[positions[each.name]], each, self._options.nodata) for each in self._variables
         }
@@ -101,6 +120,9 @@ class SiteReader:
                 each: column_as_fitted(values[each], each.name, self._models) for each in values if not each.labels
             }
         lacking = {variable.name: rows for variable, column in values.items() if (rows := np.isnan(column)).any()}
+        coordinates = {} if axes is None else table_as_fitted(read_points(cells, axes), self._options.crs, self._frames)
+        if (rows := np.any([np.isnan(each[X] + each[Y]) for each in coordinates.values()], axis=0)).any():
+            lacking["the coordinates"] = rows
         if lacking:
             rows = np.logical_or.reduce(list(lacking.values()))
             notices.warn(
@@ -110,7 +132,13 @@ class SiteReader:
             )
         for variable in (each for each in self._variables if each.labels):
             self._warn_of_unseen_names(variable, values[variable], cells[positions[variable.name]].texts())
-        return ModelSites(cells, values, frozenset(positions.values()))
+        return ModelSites(cells, values, frozenset(positions.values()), coordinates=coordinates)
+
+    def _coordinate_columns(self, table: Table, main: bool) -> tuple[int, int]:
+        try:
+            return find_coordinates(table, self._options.x_column, self._options.y_column, insist=main)
+        except InputError as error:
+            raise InputError(f"{error} {NEEDS_COORDINATES}") from None
 
     def _paired_columns(self, table: Table, main: bool) -> dict[str, int]:
         needed, names = sorted({each.name for each in self._variables}), [name for name in table.names if name]

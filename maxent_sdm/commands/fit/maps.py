@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.commands.workers import Workers
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, X, Y
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.layers.cells import read_cells, read_preview
@@ -78,7 +78,8 @@ class LayerSample:
         return Surface(values.reshape(self.grid.height, self.grid.width), self.grid)
 
     def predicted(self, model: Model, scale: str = "cloglog") -> Surface:
-        return self.surface(model.predict(self.values, scale))
+        x, y = self.grid.centres(*self.grid.whole.cells(np.arange(self.grid.height * self.grid.width)))
+        return self.surface(model.predict({**self.values, X: x, Y: y}, scale))
 
 
 def _window_of(grid: Grid, *sites: Sites) -> Window:
