@@ -10,6 +10,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.metrics import Shares
 from maxent_sdm.fitting.bias import SampleSpace
+from maxent_sdm.model.covariation import Covariation
 from maxent_sdm.model.model import Model, Profile
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.settings.choices import OWN_REFERENCE
@@ -111,6 +112,7 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
         species=species,
         thresholds={rule: cut - _ROUNDING for rule, cut in thresholds.items()},
         profiles={each.name: Profile.of(seen.values[each.name], each.categorical) for each in model.variables},
+        covariation=Covariation.of(model.variables, seen.values),
     )
     table = [
         Threshold(

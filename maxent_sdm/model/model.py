@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Values, X, Y
 from maxent_sdm.data.sites import Variable
+from maxent_sdm.model.covariation import Covariation
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.geography import Geography
 from maxent_sdm.model.scales import Calibration
@@ -94,6 +95,8 @@ class Model:
     nodata: float | None = None
     """The --nodata of its fit."""
     geography: Geography | None = None
+    covariation: Covariation | None = None
+    """For ExDet. A version 1 file lacks it."""
 
     @property
     def names(self) -> tuple[str, ...]:

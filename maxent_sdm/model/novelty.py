@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Values
+from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.model.model import Model, Profile
 
@@ -41,6 +41,31 @@ def mess(model: Model, values: Values) -> tuple[Floats, Integers]:
         np.minimum(lowest, this, out=lowest)
     limiting[lowest >= 0] = len(names)
     return lowest, limiting
+
+
+def has_profiles(model: Model) -> bool:
+    """Whether the model knows its training conditions, which a .lambdas file does not."""
+    return model.profiles.keys() >= set(model.names)
+
+
+def outside_training(model: Model, values: Values) -> Mask:
+    """Where MESS is negative, at a small part of its cost."""
+    outside = np.zeros(len(values[model.names[0]]), bool)
+    for name in model.names:
+        profile, x = model.profiles[name], values[name]
+        outside |= ~np.isin(x, profile.classes) if profile.classes else (x < profile.low) | (x > profile.high)
+    return outside
+
+
+def exdet(model: Model, values: Values) -> Floats:
+    """ExDet (Mesgaran et al. 2014): negative outside the training ranges, and over 1 for a new combination in them."""
+    assert model.covariation is not None
+    distance = model.covariation.distance(values)
+    excess = np.zeros(len(distance))
+    for name in (variable.name for variable in model.variables if not variable.categorical):
+        profile, x = model.profiles[name], values[name]
+        excess -= np.abs(x - x.clip(profile.low, profile.high)) / (profile.high - profile.low or 1.0)
+    return np.where(excess < 0, excess, distance)
 
 
 def units_warnings(models: Model | Iterable[Model], values: Values) -> list[str]:

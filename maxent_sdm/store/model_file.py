@@ -21,6 +21,7 @@ from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.terms import Kind, Shape, Term, Warp, Waves
+from maxent_sdm.model.covariation import Covariation
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.geography import MOST_NODES, Correction, Geography, Lattice
 from maxent_sdm.model.model import FitSummary, Member, Model, Profile, TrainingSites
@@ -222,6 +223,23 @@ class _Profile(Struct):
         return Profile(self.low, self.high, np.array(self.sample), self.classes)
 
 
+class _Covariation(Struct):
+    variables: tuple[str, ...]
+    mean: Numbers
+    axes: Annotated[list[Numbers], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        lengths = {len(each) for each in (self.variables, self.mean, *self.axes)}
+        _require(len(lengths) == 1, "the variables, means and axes differ in number")
+
+    @classmethod
+    def of(cls, covariation: Covariation) -> Self:
+        return cls(covariation.variables, covariation.mean.tolist(), covariation.axes.tolist())
+
+    def build(self) -> Covariation:
+        return Covariation(self.variables, np.array(self.mean), np.array(self.axes))
+
+
 class _TrainingSites(Struct):
     x: Numbers
     y: Numbers
@@ -297,11 +315,13 @@ class _Model(Struct, kw_only=True):
     training_sites: _TrainingSites | None
     nodata: Number | None = None
     geography: _Geography | msgspec.UnsetType = msgspec.UNSET
+    covariation: _Covariation | msgspec.UnsetType = msgspec.UNSET
     replicates: "list[_Model]"
 
     def __post_init__(self) -> None:
         used = {name for member in self.members for name in member.used}
         used |= {variable.name for replicate in self.replicates for variable in replicate.variables}
+        used |= set(self.covariation.variables if self.covariation else ())
         unlisted = used - {variable.name for variable in self.variables}
         _require(not unlisted, f"it uses {', '.join(sorted(unlisted))}, which its variables do not list")
 
@@ -318,6 +338,7 @@ class _Model(Struct, kw_only=True):
             training_sites=None if model.training_sites is None else _TrainingSites.of(model.training_sites),
             nodata=model.nodata,
             geography=msgspec.UNSET if model.geography is None else _Geography.of(model.geography),
+            covariation=_Covariation.of(model.covariation) if model.covariation else msgspec.UNSET,
             replicates=[cls.of(replicate) for replicate in model.replicates],
         )
 
@@ -332,6 +353,7 @@ class _Model(Struct, kw_only=True):
             profiles={name: profile.build() for name, profile in self.profiles.items()},
             training_sites=None if self.training_sites is None else self.training_sites.build(),
             nodata=self.nodata,
+            covariation=self.covariation.build() if self.covariation else None,
             geography=None if self.geography is msgspec.UNSET else self.geography.build(),
             replicates=tuple(replicate.build() for replicate in self.replicates),
         )
