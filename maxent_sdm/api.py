@@ -146,8 +146,9 @@ def predict_maps(
     if scenarios:
         options["scenario"] = scenarios
     summary = run_predict_maps(Path(model), Path(output), MapOptions(layers=as_list(layers), **options))
+    folder = Path(output).absolute()
     return pd.DataFrame(
-        {"species": each.species, "scenario": scenario, "map": name, "path": path}
+        {"species": each.species, "scenario": scenario, "map": name, "path": folder / path.relative_to(summary.output)}
         for each in summary.species
         for scenario, maps in (*((part.name, part.maps) for part in each.scenarios), ("", each.across_scenarios))
         for name, path in maps.items()

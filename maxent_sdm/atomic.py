@@ -47,6 +47,8 @@ def publish(staged: Path, names: Iterable[str], folder: Path) -> None:
 
 def move_into_place(whole: Path, path: Path) -> None:
     """Rename a finished file to `path`. Every result gets its name here."""
+    with whole.open("r+b") as file:
+        os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
     # A GIS would show an earlier map's pyramids and statistics for the new one.
     if path.suffix in _RASTERS:
         for sidecar in (path.with_name(path.name + ending) for ending in _SIDECARS):

@@ -13,6 +13,10 @@ class RunError(RuntimeError):
     """Work that could not be finished although the input was sound (exit 1)."""
 
 
+class WorkerLost(RunError):
+    """A worker died. The command line adds how to go on, which depends on the command."""
+
+
 def unknown_name(kind: str, name: str, choices: Iterable[str], where: str = "") -> InputError:
     """The error for a name that is not among `choices`, which lists them, or the nearest of many."""
     known = sorted(choices)

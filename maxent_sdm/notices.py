@@ -9,7 +9,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
+from maxent_sdm.errors import RunError
+
 LOGGER = logging.getLogger("maxent_sdm")
+REPORT_FAILED = "report-failed"
 
 
 class Notice(NamedTuple):
@@ -56,6 +59,18 @@ def collected(*, silent: bool = False) -> Iterator[list[Notice]]:
         yield notices
     finally:
         _collectors.reset(token)
+
+
+@contextmanager
+def failing_if_a_report_fails() -> Iterator[None]:
+    """A failed report is only a warning while the work goes on, and this makes it an error at the end."""
+    with collected() as notices:
+        yield
+    if failures := sum(notice.code == REPORT_FAILED for notice in notices):
+        raise RunError(
+            f"{counted(failures, 'report')} could not be written. Mend what the warnings above name and run the "
+            "command again, or switch the reports off."
+        )
 
 
 def warnings_in(notices: Iterable[Notice]) -> list[str]:

@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from maxent_sdm import progress
-from maxent_sdm.errors import InputError, RunError
+from maxent_sdm.errors import InputError, RunError, WorkerLost
 from maxent_sdm.notices import LOGGER
 
 
@@ -51,27 +51,27 @@ def messages(quiet: bool, verbose: bool) -> Iterator[None]:
     except (Exception, KeyboardInterrupt) as error:
         if verbose:
             traceback.print_exc()
-        LOGGER.error(_explain(error))
+        LOGGER.error(_explain(error, click.get_current_context().command.name == "fit"))
         raise SystemExit(2 if isinstance(error, InputError) else 1) from None
     finally:
         progress.display.reset(token)
         LOGGER.removeHandler(handler)
 
 
-def _explain(error: BaseException) -> str:
-    again = "then run it again (sdm fit carries on with --resume)."
+def _explain(error: BaseException, resumable: bool) -> str:
+    again = "run it again" + (" with --resume, which keeps the finished species." if resumable else ".")
+    if isinstance(error, WorkerLost):
+        return f"{error} Lower --jobs, then {again}"
     if isinstance(error, InputError | RunError):
         return str(error)
     if isinstance(error, KeyboardInterrupt):
-        return "Interrupted. Finished files are kept, and sdm fit carries on with --resume."
+        return f"Interrupted. To finish the work, {again}"
     if isinstance(error, MemoryError):
-        return f"Out of memory. Lower --jobs or --background-size, {again}"
+        return f"Out of memory. Close other programs or lower --jobs, then {again}"
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        return (
-            f"{place}{error.strerror}. {'Free some space' if full else 'Check the path and its permissions'}, {again}"
-        )
+        return f"{place}{error.strerror}. {'Free some space' if full else 'Check the path and its permissions'}, then {again}"
     return f"Unexpected {type(error).__name__}: {error}. Run again with --verbose, and please report it."
 
 

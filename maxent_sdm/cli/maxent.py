@@ -5,6 +5,7 @@ import click
 from maxent_sdm.cli import console
 from maxent_sdm.java.arguments import parse_arguments
 from maxent_sdm.java.flags import VERSION
+from maxent_sdm.notices import failing_if_a_report_fails
 
 
 # -h is Maxent's letter for hinge features.
@@ -36,4 +37,5 @@ def maxent(args: tuple[str, ...]) -> None:
     else:
         from maxent_sdm.java.run import run_maxent
 
-        run_maxent(call.flags, args)
+        with failing_if_a_report_fails():
+            run_maxent(call.flags, args)

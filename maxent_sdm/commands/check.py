@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.atomic import check_output_file
+from maxent_sdm.commands.fit.batches import candidates
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE
@@ -28,13 +29,10 @@ class _Pair(NamedTuple):
 
 
 def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool = False) -> Study:
-    """Read the inputs, and warn of each species that could not be fitted. `output` gets the table of records.csv."""
+    """Read the inputs. `output` gets the table of records.csv."""
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=[Path(settings.occurrences)])
     study = prepare(settings)
-    for each in study.species:
-        if each.refusal:
-            notices.warn(f"{each.name} cannot be fitted: {each.refusal}", "refused", each.name)
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=study.input_files)
         study.records.write(Path(output))
@@ -69,14 +67,22 @@ def describe(study: Study) -> dict[str, list[Row]]:
 
 
 def species_rows(study: Study) -> list[Row]:
-    """For each species, its numbers of sites and whether it can be fitted."""
-    return [_species_row(each, study) for each in study.species]
+    """For each species, its numbers of sites and whether it can be fitted. One that is refused gets a warning."""
+    rows = {each.name: _species_row(each, study) for each in study.species}
+    refusals = {each.name: each.refusal for each in study.species}
+    for batch in study.batches(candidates(study, FEWEST_RECORDS)):
+        rows |= {each.name: _species_row(each, study) for each in batch}
+        refusals |= {each.name: each.refusal for each in batch}
+    for name, refusal in refusals.items():
+        if refusal:
+            notices.warn(f"{name} cannot be fitted: {refusal}", "refused", name)
+    return list(rows.values())
 
 
 def _species_row(species: SpeciesData, study: Study) -> Row:
     data = species.data
     row: Row = {"species": species.name, "presences": len(data.presences), "dropped": sum(species.dropped.values())}
-    if study.variables:
+    if len(data.background):
         row["background"] = len(data.background)
     if data.target_group is not None:
         row["target_group"] = len(data.target_group)

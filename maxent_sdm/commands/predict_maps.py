@@ -43,7 +43,7 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
             stack=stack,
             variables=tuple(variable.name for variable in variables),
             scenarios={BASELINE: {}, **replaced},
-            output=Path(os.path.abspath(output)),
+            output=Path(os.path.abspath(folder.destination)),
             scale=options.scale,
             clamp=options.clamp,
             novelty=options.novelty,
@@ -56,7 +56,7 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
         names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
         names += [AREAS_FILE] * (rule is not None) + [REPORT_FILE] * report
         inputs = (*stack.files, *(plan.area.files if plan.area else ()))
-        with folder.writing(names, inputs, summaries=(AREAS_FILE, REPORT_FILE)):
+        with folder.writing(names, inputs):
             summaries = _write_maps(projection, execution)
             summary = ProjectionSummary(
                 output=plan.output,

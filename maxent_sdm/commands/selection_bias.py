@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from maxent_sdm.commands.fit.models import announce, check_selection, set_aside
+from maxent_sdm.commands.fit.batches import announce_set_aside, batches_to_fit
+from maxent_sdm.commands.fit.models import check_selection
 from maxent_sdm.commands.workers import open_workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.errors import InputError
@@ -48,13 +49,12 @@ def run_selection_bias(
         check_selection(settings, study)
         split = "by spatial blocks" if settings.cv == "spatial" else "at random"
         note(f"The records are split in three {split}, {repeats:,} times.")
-        left_out = set_aside(study, FEWEST_RECORDS)
-        for result in left_out.values():
-            announce(result)
-        failed = [name for name, result in left_out.items() if result.summary.status == "failed"]
-        species = [each for each in study.species if each.name not in left_out]
         measure = partial(_measure, AnalysisOptions.from_settings(settings), repeats, spread=workers.spread)
-        measured = {each.name: measure(each) for each in tracked(species, "Measuring", len(species))}
+        failed, measured = [], {}
+        for batch in batches_to_fit(study, FEWEST_RECORDS):
+            announce_set_aside(batch.set_aside, FEWEST_RECORDS)
+            failed += [each.summary.species for each in batch.set_aside if each.summary.status == "failed"]
+            measured |= {each.name: measure(each) for each in tracked(batch.species, "Measuring", len(batch.species))}
         results = {name: result for name, result in measured.items() if result is not None}
         if not results:
             raise InputError("No species could be measured; the warnings above say why.")

@@ -45,8 +45,8 @@ def simulate(output: Path, options: SimulateOptions) -> None:
     names += [f"truth/{each}.tif" for each in folder_names(species_names(species_count)).values()]
     if real is None:
         names += [f"layers/{name}.tif" for name in UNITS] + [f"warmer/{name}.tif" for name in WARMED]
-    with folder.writing(names, real.files if real else ()):
-        stack = real or _write_landscape(folder.path, options.width or WIDTH, options.height or HEIGHT, seed, tags)
+    with folder.writing(names, real.files if real else ()) as destination:
+        stack = real or _write_landscape(destination, options.width or WIDTH, options.height or HEIGHT, seed, tags)
         pool = draw_background(stack, _POOL, seed_for(seed, "simulate"))
         classes = [layer.name for layer in stack.layers if layer.categorical]
         continuous = gradients(pool.values, classes, "temperature")
@@ -55,10 +55,10 @@ def simulate(output: Path, options: SimulateOptions) -> None:
             stack.grid.geometry, *stack.grid.centres(pool.rows, pool.columns), pool.values[continuous[0]], seed
         )
         sampler = _Sampler(stack.grid, pool, seed)
-        write_rows(folder.path / "occurrences.csv", sampler.records(species, effort, records))
-        write_rows(folder.path / "survey.csv", sampler.survey(species, options.survey_sites))
-        write_rows(folder.path / "truth/niches.csv", _niche_rows(species))
-        _write_truth(folder.path, stack, species, effort, tags)
+        write_rows(destination / "occurrences.csv", sampler.records(species, effort, records))
+        write_rows(destination / "survey.csv", sampler.survey(species, options.survey_sites))
+        write_rows(destination / "truth/niches.csv", _niche_rows(species))
+        _write_truth(destination, stack, species, effort, tags)
     note(
         f"Simulated {counted(species_count, 'species', 'species')} with {counted(records, 'record')} each in {output}."
     )

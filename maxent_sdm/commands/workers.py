@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from maxent_sdm import progress
-from maxent_sdm.errors import RunError
+from maxent_sdm.errors import WorkerLost
 from maxent_sdm.notices import Notice, collected, tell
 from maxent_sdm.settings.execution import Execution
 
@@ -96,10 +96,7 @@ class _Processes(Workers):
                 for future in as_completed(futures):
                     yield futures.pop(future), passed_on(future.result())
             except BrokenProcessPool as error:
-                raise RunError(
-                    "A worker process died, most likely for lack of memory. Finished files are kept: "
-                    "run again with fewer --jobs (sdm fit carries on with --resume)."
-                ) from error
+                raise WorkerLost("A worker process died, most likely for lack of memory.") from error
             except BaseException:
                 for worker in set(multiprocessing.active_children()) - others:
                     worker.terminate()

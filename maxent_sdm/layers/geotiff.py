@@ -150,6 +150,18 @@ def write_array(file: MapFile, grid: Grid, values: np.ndarray) -> None:
             writer.close()
 
 
+def is_whole_map(path: Path) -> bool:
+    """Whether a map that sdm wrote is there, and every tile of it can be read."""
+    try:
+        with small_cache(), open_dataset(str(path), "GTiff") as dataset:
+            for _, window in dataset.block_windows(1):
+                dataset.read(1, window=window)
+            overviews = len(dataset.overviews(1))
+        return _is_whole(path, overviews)
+    except GDAL_ERRORS:
+        return False
+
+
 def _printable(text: str) -> str:
     """Tags are kept as XML, which cannot hold control characters."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -12,12 +12,10 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from maxent_sdm.atomic import write_text
-from maxent_sdm.notices import counted, detail, listed, warn
+from maxent_sdm.notices import REPORT_FAILED, counted, detail, listed, warn
 from maxent_sdm.report import wording
 from maxent_sdm.report.wording import fixed, is_number, p_value, percent, significant
 from maxent_sdm.version import __version__
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @cache
@@ -46,17 +44,17 @@ def write_page(path: Path, template: str, **context: Any) -> None:
 def warning_on_failure(what: str) -> Iterator[None]:
     """Turn a failure into a warning that names `what`.
 
-    A report is made from results that are already saved, so its failure must not cost them. A full disk, which would
-    stop everything, is raised.
+    A report is made from results that are already saved, so the other results are finished first, and
+    `notices.failing_if_a_report_fails` then ends the command with an error. A full disk stops everything at once.
     """
     try:
         yield
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise
         detail(traceback.format_exc())
         warn(
-            f"{what} could not be made ({type(error).__name__}: {error}). The other results are complete. "
+            f"{what} could not be made ({type(error).__name__}: {error}). "
             "Run again with --verbose to see where it failed.",
-            "report-failed",
+            REPORT_FAILED,
         )

@@ -1,18 +1,24 @@
-"""An --output folder: one writer at a time, and only our own files are ever replaced."""
+"""An --output folder: one writer at a time, only our own files are replaced, and only by results that are whole.
+
+Results that replace earlier ones are written to a hidden folder inside it, and moved out when they are complete.
+"""
 
 import errno
 import json
 import os
+import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from maxent_sdm.atomic import PARTIAL_SUFFIX, check_parents, write_text
+from maxent_sdm.atomic import PARTIAL_SUFFIX, check_parents, publish, write_text
 from maxent_sdm.errors import InputError
+from maxent_sdm.notices import failing_if_a_report_fails, note
 
 _MANIFEST = ".sdm-files.json"
 _LOCK = ".sdm-lock"
+_BEING_WRITTEN, _BEING_MOVED = ".sdm-new", ".sdm-whole"
 
 
 class OutputFolder:
@@ -23,7 +29,16 @@ class OutputFolder:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file, but --output must be a folder here. Choose another --output.")
         check_parents(path)
-        self._earlier_files()
+        if (path / _BEING_MOVED).is_dir():
+            with self._locked():
+                self._move_out()
+        has_earlier = bool(self._earlier_files())
+        self._replaces = (path / _BEING_WRITTEN).is_dir() if resume else has_earlier
+
+    @property
+    def destination(self) -> Path:
+        """The folder to write to."""
+        return self.path / _BEING_WRITTEN if self._replaces else self.path
 
     def refuse_layer_folders(self, layers: Iterable[Path]) -> None:
         for folder in layers:
@@ -35,36 +50,60 @@ class OutputFolder:
 
     @contextmanager
     def writing(
-        self,
-        names: Iterable[str],
-        inputs: Iterable[Path] = (),
-        *,
-        clear_first: bool = False,
-        summaries: Iterable[str] = (),
+        self, names: Iterable[str], inputs: Iterable[Path] = (), *, resumable: Callable[[Path], object] | None = None
     ) -> Iterator[Path]:
-        """Hold the folder while the block writes any of `names` (relative, with forward slashes) under the path given.
+        """Hold the folder while the block writes any of `names` (relative, with forward slashes) to `destination`.
 
-        Under `overwrite`, earlier results that are not among `names` go when the block ends well, so a failure loses
-        nothing. With `clear_first` they all go at the start, so that a resumed run cannot take them for its own.
-        So do `summaries`, which an interruption would otherwise leave beside results that they do not describe.
+        If the block fails, earlier results stay as they were. What it wrote in their place is then discarded, unless
+        `resumable` finds work there that --resume can build on.
         """
         claimed = set(names)
         with self._existing(), self._locked():
             earlier = self._earlier_files()
             self._refuse_others_files(claimed - earlier, earlier, inputs)
+            if not self._resume:
+                shutil.rmtree(self.path / _BEING_WRITTEN, ignore_errors=True)
+            self.destination.mkdir(exist_ok=True)
             self._remove_partials(claimed | earlier)
-            if self._overwrite:
-                self._remove(earlier if clear_first else earlier.intersection(summaries))
-            self._record(claimed | earlier)
             try:
-                yield self.path
-                if self._overwrite:
-                    self._remove(earlier - claimed)
+                self._record(claimed | earlier)
+                with failing_if_a_report_fails():
+                    yield self.destination
+            except BaseException:
+                if self._replaces:
+                    self._abandon(resumable)
+                raise
+            else:
+                if self._replaces:
+                    self._replace(earlier)
             finally:
                 with suppress(OSError):  # on a full disk the longer list stays, which is safe
                     self._remove_partials(claimed)
-                    self._record({name for name in claimed | earlier if (self.path / name).exists()})
+                    folders = {self.path, self.destination, self.path / _BEING_MOVED}
+                    self._record({name for name in claimed | earlier if any((at / name).exists() for at in folders)})
                     self._remove_empty_folders(claimed)
+
+    def _abandon(self, resumable: Callable[[Path], object] | None) -> None:
+        kept = resumable is not None and resumable(self.destination)
+        if not kept:
+            shutil.rmtree(self.destination, ignore_errors=True)
+        carry_on = " To finish the new ones, give --resume in place of --overwrite." if kept else ""
+        note(f"The earlier results in {self.path} are unchanged.{carry_on}")
+
+    def _replace(self, earlier: set[str]) -> None:
+        """From the renaming on, the next command finishes the job if this one is killed."""
+        self._remove({name for name in earlier if not (self.destination / name).exists()})
+        self.destination.rename(self.path / _BEING_MOVED)
+        self._move_out()
+
+    def _move_out(self) -> None:
+        whole = self.path / _BEING_MOVED
+        files = [file.relative_to(whole) for file in whole.rglob("[!.]*") if file.is_file()]
+        files.sort(key=lambda file: -len(file.parts))
+        # The tables and pages at the top describe the rest, so they go first and come last.
+        self._remove({file.name for file in files if len(file.parts) == 1 and file.suffix in (".csv", ".html")})
+        publish(whole, (file.as_posix() for file in files), self.path)
+        shutil.rmtree(whole)
 
     @contextmanager
     def _existing(self) -> Iterator[None]:
@@ -126,9 +165,9 @@ class OutputFolder:
     def _remove_partials(self, names: set[str]) -> None:
         for folder in {"", *(name.rpartition("/")[0] for name in names)}:
             with suppress(FileNotFoundError, NotADirectoryError):
-                for entry in os.listdir(self.path / folder):
+                for entry in os.listdir(self.destination / folder):
                     if PARTIAL_SUFFIX in entry:
-                        (self.path / folder / entry).unlink(missing_ok=True)
+                        (self.destination / folder / entry).unlink(missing_ok=True)
 
     def _remove_empty_folders(self, names: set[str]) -> None:
         folders = {
@@ -148,7 +187,10 @@ class OutputFolder:
             try:
                 yield
             finally:
-                with suppress(OSError):  # Windows cannot remove an open file
+                # Elsewhere it goes while still locked, so that no one takes a lock that is about to vanish.
+                if sys.platform == "win32":
+                    file.close()  # Windows cannot remove an open file
+                with suppress(OSError):
                     path.unlink()
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from maxent_sdm.atomic import write_text
+from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.model_file import read_model, write_model
@@ -68,12 +69,21 @@ class SpeciesFolder:
         write_model(self.model, model)  # last, so that it marks a finished species
 
     def read_result(self) -> SpeciesResult | None:
-        """None unless the species is finished. A resumed run fits it again then."""
+        """None if it is damaged, or the species is not finished."""
         try:
             result = SpeciesResult.from_json(read_json(self.result))
         except msgspec.ValidationError:
             return None
         return result if all(path.is_file() for path in (self.model, *map(self.table, result.tables))) else None
+
+    def read_finished(self) -> SpeciesResult | None:
+        """The result, if a resumed run can keep it and its models."""
+        try:
+            self.read_model()
+            self.read_uncorrected()
+        except (InputError, OSError):
+            return None
+        return self.read_result()
 
     def read_model(self) -> Model:
         return read_model(self.model)
@@ -81,13 +91,9 @@ class SpeciesFolder:
     def read_uncorrected(self) -> Model | None:
         return read_model(self.uncorrected) if self.uncorrected.is_file() else None
 
-    def has_maps(self, settings: Settings) -> bool:
-        """Whether a resumed run can keep the maps."""
-        return all(path.is_file() for path in self.maps(settings))
-
     def has_report(self) -> bool:
         """Whether a resumed run can keep the report."""
-        return self.report.is_file()
+        return self.report.is_file() and self.report.read_bytes().rstrip().endswith(b"</html>")
 
     def discard_earlier_attempt(self) -> None:
         """Before a species is fitted, remove the files that would otherwise pass for the new model's."""

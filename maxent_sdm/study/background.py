@@ -1,11 +1,11 @@
 """The background that species are fitted against: over the whole study area, or within --buffer of their records."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.records.records import Records
 from maxent_sdm.study.effort import require_some_effort
@@ -14,15 +14,17 @@ from maxent_sdm.study.inputs import Inputs
 from maxent_sdm.study.target_group import REFUSED_SHARE, WARNED_SHARE
 from maxent_sdm.study.variables import check_variables
 
+NO_SITES = Sites(np.empty(0), np.empty(0), {})
+_VALUES_AT_ONCE = 4_000_000
+
 
 class Background:
     """A table's points or cells drawn from the layers. It is empty for a study that has no variables."""
 
     def __init__(self, inputs: Inputs, folds: UserFolds, buffer: float | None) -> None:
-        self._source, self._folds, self._buffer = inputs.background, folds, buffer
-        self._geometry = inputs.environment.frame.geometry
+        self._source, self._folds, self.buffer = inputs.background, folds, buffer
         if self._source is None:
-            self.whole = Sites(np.empty(0), np.empty(0), {})
+            self.whole = NO_SITES
             return
         if isinstance(self._source, Records):
             self.whole = self._source.sites(np.flatnonzero(self._source.kept), folds.of(self._source))
@@ -32,29 +34,42 @@ class Background:
             require_some_effort(self.whole, inputs.environment.effort.source)
         check_variables(inputs.variables, self.whole.values)
 
-    def for_species(self, presences: Sequence[Sites]) -> list[Sites]:
-        """The background of each set of presences. A set gets the same one whether it is asked for alone or not."""
-        if self._buffer is None or self._source is None:
-            return [self.whole] * len(presences)
-        if isinstance(self._source, Records):
-            return [near(self.whole, own, self._buffer, self._geometry) for own in presences]
-        return [self._folds.unassigned(sites) for sites in self._source.around(presences, self._buffer)]
+    @property
+    def shared(self) -> bool:
+        """Whether every species has the `whole` background."""
+        return self.buffer is None or self._source is None
+
+    @property
+    def batch_size(self) -> int:
+        """How many species' own backgrounds may be in memory together."""
+        return max(_VALUES_AT_ONCE // (len(self.whole) * (len(self.whole.values) + 3)), 1)
+
+    def within_buffers(self, batch: Sequence[TrainingData]) -> list[TrainingData]:
+        """Give each species its own background and target group, which do not depend on the others in the batch."""
+        km, source = self.buffer, self._source
+        assert km is not None and source is not None
+        if isinstance(source, Records):
+            backgrounds = [_near(self.whole, data, km) for data in batch]
+        else:
+            backgrounds = list(map(self._folds.unassigned, source.around([data.presences for data in batch], km)))
+        return [
+            replace(data, background=sites, target_group=data.target_group and _near(data.target_group, data, km))
+            for data, sites in zip(batch, backgrounds, strict=True)
+        ]
 
 
-def near(sites: Sites, presences: Sites, km: float, geometry: Geometry) -> Sites:
-    return sites.take(geometry.within(km, sites.x, sites.y, presences.x, presences.y))
+def _near(sites: Sites, data: TrainingData, km: float) -> Sites:
+    return sites.take(data.geometry.within(km, sites.x, sites.y, data.presences.x, data.presences.y))
 
 
 def buffer_refusal(species: str, data: TrainingData, km: float) -> str | None:
     """Why the species cannot be fitted within a buffer of this width. A doubtful one gets a warning."""
-    if not data.variables:
-        return None
     around = f"within --buffer {km:g} km of its records"
     for kind, sites in (("background", data.background), ("target-group", data.target_group)):
-        if sites is not None and (data.presences.positions_of(sites) >= 0).all():
-            return f"No {kind} site that differs from the presences lies {around}. Give a wider --buffer."
+        if sites is not None and np.isin(sites.places, data.presences.places).all():
+            return f"Apart from its own sites, no {kind} site lies {around}. Give a wider --buffer."
     if data.target_group is not None:
-        share = np.mean(data.presences.positions_of(data.target_group) >= 0)
+        share = np.mean(np.isin(data.target_group.places, data.presences.places))
         holds, fix = f"holds {share:.0%} of the target-group sites {around}", "a larger --target-group"
         if share > REFUSED_SHARE:
             return f"It {holds}, so the correction would leave a flat map. Give a wider --buffer, or {fix}."

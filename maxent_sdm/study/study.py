@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from maxent_sdm.records.account import Account
 from maxent_sdm.records.records import Records, RecordTable
 from maxent_sdm.records.rules import PRESENCE_RULES, apply_rules, require_usable, warn_of_drops
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.study.background import Background, buffer_refusal, near
+from maxent_sdm.study.background import NO_SITES, Background, buffer_refusal
 from maxent_sdm.study.folds import UserFolds
 from maxent_sdm.study.inputs import InputOptions, Inputs, read_table_inputs
 from maxent_sdm.study.target_group import TargetGroups, groups_by_species
@@ -32,7 +32,7 @@ class SpeciesData:
     name: str
     folder: str
     data: TrainingData
-    """It may hold fewer than FEWEST_RECORDS presences, or none."""
+    """It may hold fewer than FEWEST_RECORDS presences. Under --buffer it has no background until `Study.batches`."""
     group: str | None = None
     """Its value in --group-column."""
     dropped: Mapping[str, int] = field(default_factory=dict)
@@ -61,11 +61,30 @@ class Study:
     records: Account
     """What became of each row of the occurrences."""
     input_files: tuple[Path, ...]
-    background: Sites
-    """Over the whole study area, whatever --buffer says."""
+    backgrounds: Background
     tables: tuple[TableSummary, ...]
     crs: str | None
     """Of every site's `x` and `y`, if it is known."""
+
+    @property
+    def background(self) -> Sites:
+        """Over the whole study area, whatever --buffer says."""
+        return self.backgrounds.whole
+
+    def batches(self, species: Sequence[SpeciesData]) -> Iterator[Sequence[SpeciesData]]:
+        """These species, ready to fit: all at once, or under --buffer a few at a time, so that memory stays flat.
+
+        A species whose buffer holds too little comes with a `refusal`.
+        """
+        if self.backgrounds.shared or (km := self.backgrounds.buffer) is None:
+            yield species
+            return
+        size = self.backgrounds.batch_size
+        for batch in (species[start : start + size] for start in range(0, len(species), size)):
+            yield [
+                replace(each, data=data, refusal=buffer_refusal(each.name, data, km))
+                for each, data in zip(batch, self.backgrounds.within_buffers([one.data for one in batch]), strict=True)
+            ]
 
 
 def prepare(settings: Settings) -> Study:
@@ -81,11 +100,11 @@ def prepare(settings: Settings) -> Study:
         warn_of_drops(records, routine_as_notes=True)
     return Study(
         inputs.variables,
-        _species_data(wanted, inputs, folds, background, groups, settings.buffer),
+        _species_data(wanted, inputs, folds, background, groups),
         inputs.layers,
         occurrences.account,
         inputs.files,
-        background.whole,
+        background,
         tuple(map(_summary, inputs.tables)),
         inputs.environment.frame.assumed_crs,
     )
@@ -125,26 +144,20 @@ def _species_data(
     folds: UserFolds,
     background: Background,
     groups: TargetGroups | None,
-    buffer: float | None,
 ) -> tuple[SpeciesData, ...]:
     occurrences, geometry = inputs.occurrences, inputs.environment.frame.geometry
     names, rows, fold_of_row = occurrences.table.species.names, occurrences.rows_by_species(), folds.of(occurrences)
     folders, dropped = folder_names(names), occurrences.account.dropped_by_species()
     memberships = groups_by_species(occurrences.table)
-    all_presences = [occurrences.sites(rows[code], fold_of_row, numbered=True) for code in wanted]
+    sites = background.whole if background.shared else NO_SITES
 
     species = []
-    for code, presences, sites in zip(wanted, all_presences, background.for_species(all_presences), strict=True):
+    for code in wanted:
         name, group = names[code], memberships[code][0] if len(memberships[code]) == 1 else None
+        presences = occurrences.sites(rows[code], fold_of_row, numbered=True)
         target_group = groups.of(group).sites if groups else None
-        if target_group is not None and buffer is not None:
-            target_group = near(target_group, presences, buffer, geometry)
         data = TrainingData(inputs.variables, presences, sites, target_group, geometry, folds.names)
-        refusal = None
-        if len(presences) >= FEWEST_RECORDS:
-            refusal = groups.refusal(name, memberships[code]) if groups else None
-            if refusal is None and buffer is not None:
-                refusal = buffer_refusal(name, data, buffer)
+        refusal = groups.refusal(name, memberships[code]) if groups and len(presences) >= FEWEST_RECORDS else None
         species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal))
     return tuple(species)
 

@@ -30,9 +30,10 @@ def test_a_buffer_limits_each_species_background_and_target_group(tmp_path, laye
     group, sites = save(tmp_path / "g.csv", everywhere), everywhere[:7].assign(species=list("aaabbbc"))
     for source in ({"layers": layers}, {"background": group}):
         study, _ = prepared(save(tmp_path / "r.csv", sites), buffer=300, target_group=group, **source)
-        for each in study.species:
+        for each in next(study.batches(study.species)):
             own = sites[sites.species == each.name][["lon", "lat"]].to_numpy()
             near = everywhere[great_circle_km(everywhere[["lon", "lat"]].to_numpy(), own).min(axis=1) <= 300]
             for limited in (each.data.background, each.data.target_group):
                 assert set(zip(limited.x, limited.y, strict=True)) == set(zip(near.lon, near.lat, strict=True))
-        assert "wider --buffer" in prepared(tmp_path / "r.csv", buffer=1, **source)[0].species[0].refusal
+        narrow, _ = prepared(tmp_path / "r.csv", buffer=1, **source)
+        assert "wider --buffer" in next(narrow.batches(narrow.species))[0].refusal

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
+from maxent_sdm.commands.fit.batches import announce, unfitted
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
@@ -17,10 +18,10 @@ from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort
 from maxent_sdm.model.model import Model, TrainingSites
-from maxent_sdm.notices import Notice, collected, counted, detail, tell, warn
+from maxent_sdm.notices import collected, detail, warn
 from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.store.results import SpeciesResult, Status, SummaryRow
+from maxent_sdm.store.results import SpeciesResult, SummaryRow
 from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
 from maxent_sdm.study.study import SpeciesData, Study
 
@@ -30,36 +31,6 @@ _LARGE_BACKGROUND = 50_000
 def check_selection(settings: Settings, study: Study) -> None:
     if isinstance(settings.select, int) and settings.select >= len(study.variables):
         raise InputError(f"--select {settings.select} keeps all {len(study.variables)} variables. Give a lower number.")
-
-
-def set_aside(study: Study, fewest_records: int) -> dict[str, SpeciesResult]:
-    """The species that will not be fitted, with the reasons. An error if that is all of them."""
-    results = {}
-    for each in study.species:
-        count = len(each.data.presences)
-        if count < fewest_records:
-            reason = f"It has {counted(count, 'usable record')} and needs {fewest_records}."
-            dropped = ", ".join(f"{number:,} {status}" for status, number in each.dropped.items())
-            results[each.name] = _unfitted(each, "skipped", f"{reason} Dropped: {dropped}." if dropped else reason)
-        elif each.refusal is not None:
-            results[each.name] = _unfitted(each, "failed", each.refusal)
-    if len(results) == len(study.species):
-        failed_first = sorted((each.summary for each in results.values()), key=lambda row: row.status != "failed")
-        reasons = [f"{row.species}: {row.message}" for row in failed_first[:5]]
-        raise InputError("\n  ".join(["No species can be fitted.", *reasons]))
-    return results
-
-
-def _unfitted(species: SpeciesData, status: Status, reason: str) -> SpeciesResult:
-    summary = SummaryRow(species=species.name, status=status, presences=len(species.data.presences), message=reason)
-    return SpeciesResult(summary, [Notice(logging.WARNING, reason, status, species.name)])
-
-
-def announce(result: SpeciesResult) -> None:
-    """Tell the user a species' notices, each after its name."""
-    outcome = {"fitted": "", "skipped": " was skipped", "failed": " failed"}[result.summary.status]
-    for notice in result.notices:
-        tell(notice._replace(text=f"{result.summary.species}{outcome}: {notice.text}"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +52,7 @@ class Effort:
 
 def estimate_efforts(species: Sequence[SpeciesData], settings: Settings, workers: Workers) -> list[Effort]:
     """Estimate effort once for each target group, if the settings need it."""
-    if not settings.estimates_effort:
-        return []
-    groups = _sharing_effort(species, settings)
+    groups = sharing_effort(species, settings)
     estimate = partial(estimate_effort, recipe=Recipe.from_settings(settings))
     models: list[Model] = workers.spread(estimate, [group[0].data for group in groups.values()], "Estimating effort")
     if not all(model.summary and model.summary.converged for model in models):
@@ -97,8 +66,10 @@ def estimate_efforts(species: Sequence[SpeciesData], settings: Settings, workers
     ]
 
 
-def _sharing_effort(species: Sequence[SpeciesData], settings: Settings) -> dict[str, list[SpeciesData]]:
+def sharing_effort(species: Sequence[SpeciesData], settings: Settings) -> dict[str, list[SpeciesData]]:
     """The species that share each estimate, by the folder that it goes to."""
+    if not settings.estimates_effort:
+        return {}
     if settings.buffer is not None:
         return {each.folder: [each] for each in species}
     groups: dict[str, list[SpeciesData]] = {}
@@ -183,7 +154,7 @@ def _fit_species(job: FitJob, name: str, spread: Spread = map) -> SpeciesResult:
     except Exception as error:
         detail(traceback.format_exc())
         unexpected = f"Unexpected {type(error).__name__}: {error}. Run again with --verbose, and please report it."
-        return _unfitted(species, "failed", str(error) if isinstance(error, InputError) else unexpected)
+        return unfitted(species, "failed", str(error) if isinstance(error, InputError) else unexpected)
     summary = SummaryRow(species=name, folder=species.folder, status="fitted", **analysis.summary)
     own_notices = [each._replace(species=name) for each in notices if each.level >= logging.INFO]
     own_notices.sort(key=lambda each: -each.level)

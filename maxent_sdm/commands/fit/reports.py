@@ -17,7 +17,9 @@ from maxent_sdm.report.content import Correction, SpeciesReport
 from maxent_sdm.report.figure_files import FIGURES_FOLDER
 from maxent_sdm.report.fit_pages import write_index, write_species_report
 from maxent_sdm.report.page import warning_on_failure
+from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import SpeciesResult
+from maxent_sdm.store.run_folder import RunFolder
 from maxent_sdm.store.run_record import RunRecord
 from maxent_sdm.study.study import Study
 
@@ -26,16 +28,21 @@ if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
 
 
-def write_reports(
+def write_species_reports(
     job: FitJob, study: Study, results: Sequence[SpeciesResult], record: RunRecord, workers: Workers
 ) -> None:
-    """Write the report of each fitted species that lacks one, then the run's index."""
+    """Write the report of each fitted species that lacks one."""
     fitted = [each.summary.species for each in results if each.fitted]
     if names := [name for name in fitted if not job.folder_of(name).has_report()]:
         with warning_on_failure("The species' reports"):
             _write_species_reports(_report_job(job, study, record, workers), names, workers)
+
+
+def write_run_report(
+    run: RunFolder, study: Study, results: Sequence[SpeciesResult], settings: Settings, record: RunRecord
+) -> None:
     with warning_on_failure("The run's report"):
-        write_index(job.run, results, job.settings, record.as_json(), study.records.counts())
+        write_index(run, results, settings, record.as_json(), study.records.counts())
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +60,7 @@ class _ReportJob:
 
 def _report_job(job: FitJob, study: Study, record: RunRecord, workers: Workers) -> _ReportJob:
     settings, layers = job.settings, study.layers
-    whose = "For the whole run: " if len(job.species) > 1 else ""
+    whose = "For the whole run: " if len(study.species) > 1 else ""
     run_warnings = [each._replace(text=whose + each.text) for each in record.warnings]
     shared = _ReportJob(job, record.as_json(), run_warnings)
     if layers is None:

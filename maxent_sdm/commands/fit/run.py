@@ -4,18 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from maxent_sdm.commands.fit.models import (
-    Effort,
-    FitJob,
-    announce,
-    check_selection,
-    estimate_efforts,
-    fit_all,
-    set_aside,
-)
+from maxent_sdm.commands.fit.batches import announce, announce_set_aside, batches_to_fit, candidates
+from maxent_sdm.commands.fit.models import Effort, FitJob, check_selection, estimate_efforts, fit_all, sharing_effort
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
+from maxent_sdm.errors import RunError
 from maxent_sdm.evaluation.analysis import TABLES
 from maxent_sdm.notices import collected, note
 from maxent_sdm.report.figure_files import figure_files
@@ -52,34 +46,36 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
     folder = OutputFolder(output, "fit", overwrite=execution.overwrite, resume=execution.resume)
     folder.refuse_layer_folders(settings.layer_paths)
     if execution.resume:
-        check_resumable(RunFolder(output), settings)
+        check_resumable(RunFolder(folder.destination), settings)
 
     with open_workers(execution) as workers, collected() as notices:
-        study = _in_earlier_folders(prepare(settings), output) if execution.resume else prepare(settings)
+        study = _in_earlier_folders(prepare(settings), folder.destination) if execution.resume else prepare(settings)
         check_selection(settings, study)
-        unfit = set_aside(study, FEWEST_RECORDS)
-        species = [each for each in study.species if each.name not in unfit]
+        species, batches = candidates(study, FEWEST_RECORDS), batches_to_fit(study, FEWEST_RECORDS)
         record = RunRecord.start(command, settings, study.input_files, notices, execution.cores)
-        efforts = estimate_efforts(species, settings, workers)
 
-        # Nothing has been written so far, so bad input never costs an earlier run.
-        with folder.writing(_files(settings, species, efforts), study.input_files, clear_first=True) as destination:
-            resuming = execution.resume and check_resumable(RunFolder(output), settings, record.inputs)
+        with folder.writing(_files(settings, species), study.input_files, resumable=_has_models) as destination:
             run = RunFolder(destination.absolute())  # a cluster's workers have another working directory
-            job = FitJob.of(settings, run, study, species, efforts)
-            settled = unfit | (_already_fitted(job) if resuming else {})
+            resuming = execution.resume and check_resumable(RunFolder(destination), settings, record.inputs)
+            results = _already_fitted(run, species) if resuming else {}
             write_settings(run.settings, settings)
             record.write(run)
             study.records.write(run.records)
 
-            results = _fit(job, study, settled, workers)
-            _map(job, study, results, efforts, command, workers)
-            summary = RunSummary([each.summary for each in results], SummaryRow.columns(settings))
+            for batch in batches:
+                announce_set_aside(batch.set_aside, FEWEST_RECORDS)
+                results |= {each.summary.species: each for each in batch.set_aside}
+                if batch.species:
+                    results |= _finish(batch.species, results, study, settings, run, record, workers)
+            in_order = [results[each.name] for each in study.species]
+            if destination != output and not any(each.fitted for each in in_order):
+                raise RunError("No species was fitted. The warnings above say why.")
+            summary = RunSummary([each.summary for each in in_order], SummaryRow.columns(settings))
             write_rows(run.summary, summary.rows, summary.columns)
             if settings.report:
-                from maxent_sdm.commands.fit.reports import write_reports
+                from maxent_sdm.commands.fit.reports import write_run_report
 
-                write_reports(job, study, results, record, workers)
+                write_run_report(run, study, in_order, settings, record)
             record.finish(notices).write(run)
     return summary
 
@@ -94,29 +90,50 @@ def _in_earlier_folders(study: Study, output: Path) -> Study:
     return replace(study, species=tuple(species))
 
 
-def _files(settings: Settings, species: Sequence[SpeciesData], efforts: Sequence[Effort]) -> Iterator[str]:
+def _files(settings: Settings, species: Sequence[SpeciesData]) -> Iterator[str]:
     return RunFolder.files(
         settings,
         [each.folder for each in species],
-        [each.folder for each in efforts],
+        sharing_effort(species, settings),
         tables=TABLES,
         figures=figure_files(),
     )
 
 
-def _already_fitted(job: FitJob) -> dict[str, SpeciesResult]:
-    found = ((name, job.folder_of(name).read_result()) for name in job.species)
+def _has_models(path: Path) -> bool:
+    return bool(RunFolder(path).model_files())
+
+
+def _already_fitted(run: RunFolder, species: Sequence[SpeciesData]) -> dict[str, SpeciesResult]:
+    found = ((each.name, run.species(each.folder).read_finished()) for each in species)
     kept = {name: result.brief() for name, result in found if result is not None}
-    note(f"Resuming: {len(kept):,} of {len(job.species):,} species are already fitted.")
+    note(f"Resuming: {len(kept):,} of {len(species):,} species are already fitted.")
+    for result in kept.values():
+        announce(result)
     return kept
 
 
-def _fit(job: FitJob, study: Study, settled: Mapping[str, SpeciesResult], workers: Workers) -> list[SpeciesResult]:
-    """Fit the species that are not `settled`. Returns what became of every species, in the study's order."""
-    for result in settled.values():
-        announce(result)
-    results = {**settled, **fit_all(job, [name for name in job.species if name not in settled], workers)}
-    return [results[each.name] for each in study.species]
+def _finish(
+    species: Sequence[SpeciesData],
+    earlier: Mapping[str, SpeciesResult],
+    study: Study,
+    settings: Settings,
+    run: RunFolder,
+    record: RunRecord,
+    workers: Workers,
+) -> dict[str, SpeciesResult]:
+    """Fit those of a batch's species that have no `earlier` result, then make the maps and reports that they lack."""
+    efforts = estimate_efforts(species, settings, workers)
+    job = FitJob.of(settings, run, study, species, efforts)
+    results = {name: earlier[name] for name in job.species if name in earlier}
+    results |= fit_all(job, [name for name in job.species if name not in earlier], workers)
+    in_order = [results[name] for name in job.species]
+    _map(job, study, in_order, efforts, record.command, workers)
+    if settings.report:
+        from maxent_sdm.commands.fit.reports import write_species_reports
+
+        write_species_reports(job, study, in_order, record, workers)
+    return results
 
 
 def _map(
@@ -133,11 +150,12 @@ def _map(
             write_rows(job.run.effort(effort.folder, job.settings), effort.at_background())
         return
     from maxent_sdm.commands.fit.maps import write_maps
+    from maxent_sdm.layers.geotiff import is_whole_map
 
     folders = (job.run.species(each.summary.folder) for each in results if each.fitted)
     write_maps(
         study.layers,
-        [folder for folder in folders if not folder.has_maps(job.settings)],
+        [folder for folder in folders if not all(map(is_whole_map, folder.maps(job.settings)))],
         [(effort.model, job.run.effort(effort.folder, job.settings)) for effort in efforts],
         scale=job.settings.scale,
         workers=workers,
