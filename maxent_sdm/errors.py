@@ -14,7 +14,7 @@ class RunError(RuntimeError):
 
 
 class WorkerLost(RunError):
-    """A worker died. The command line adds how to go on, which depends on the command."""
+    """A worker died. The message ends with a fix, and the command line adds how to go on after it."""
 
 
 def unknown_name(kind: str, name: str, choices: Iterable[str], where: str = "") -> InputError:

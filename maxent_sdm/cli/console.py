@@ -61,7 +61,7 @@ def messages(quiet: bool, verbose: bool) -> Iterator[None]:
 def _explain(error: BaseException, resumable: bool) -> str:
     again = "run it again" + (" with --resume, which keeps the finished species." if resumable else ".")
     if isinstance(error, WorkerLost):
-        return f"{error} Lower --jobs, then {again}"
+        return f"{error}, then {again}"
     if isinstance(error, InputError | RunError):
         return str(error)
     if isinstance(error, KeyboardInterrupt):
@@ -71,7 +71,8 @@ def _explain(error: BaseException, resumable: bool) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        return f"{place}{error.strerror}. {'Free some space' if full else 'Check the path and its permissions'}, then {again}"
+        fix = "Free some space" if full else "Check the path and its permissions"
+        return f"{place}{error.strerror}. {fix}, then {again}"
     return f"Unexpected {type(error).__name__}: {error}. Run again with --verbose, and please report it."
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from maxent_sdm.commands.workers import Item, Result, Shared, Workers, passed_on, run_task
-from maxent_sdm.errors import InputError, RunError
+from maxent_sdm.errors import InputError, RunError, WorkerLost
 from maxent_sdm.notices import note
 from maxent_sdm.version import __version__
 
@@ -114,10 +114,7 @@ class _Cluster(Workers):
             raise self._failure(f"contact with the scheduler failed ({type(error).__name__}: {error})") from error
 
     def _failure(self, cause: str) -> RunError:
-        return RunError(
-            f"The cluster at {self._address} did not finish: {cause}. Finished files are kept, "
-            "and sdm fit carries on with --resume."
-        )
+        return WorkerLost(f"The cluster at {self._address} did not finish: {cause}. Check the cluster")
 
 
 class _Parcel:

@@ -50,7 +50,8 @@ def run_selection_bias(
         split = "by spatial blocks" if settings.cv == "spatial" else "at random"
         note(f"The records are split in three {split}, {repeats:,} times.")
         measure = partial(_measure, AnalysisOptions.from_settings(settings), repeats, spread=workers.spread)
-        failed, measured = [], {}
+        failed: list[str] = []
+        measured: dict[str, SelectionBias | None] = {}
         for batch in batches_to_fit(study, FEWEST_RECORDS):
             announce_set_aside(batch.set_aside, FEWEST_RECORDS)
             failed += [each.summary.species for each in batch.set_aside if each.summary.status == "failed"]

@@ -96,7 +96,7 @@ class _Processes(Workers):
                 for future in as_completed(futures):
                     yield futures.pop(future), passed_on(future.result())
             except BrokenProcessPool as error:
-                raise WorkerLost("A worker process died, most likely for lack of memory.") from error
+                raise WorkerLost("A worker process died, most likely for lack of memory. Lower --jobs") from error
             except BaseException:
                 for worker in set(multiprocessing.active_children()) - others:
                     worker.terminate()
