@@ -12,11 +12,22 @@ from maxent_sdm.data.hashing import Hashes, fingerprints
 
 
 @dataclass(frozen=True)
+class Origin:
+    """What a layer is inside its NetCDF file, whatever the file is named. A part that does not apply is empty."""
+
+    variable: str
+    date: str
+    level: str
+    """Its place on any other axis, such as depth."""
+
+
+@dataclass(frozen=True)
 class Variable:
     name: str
     categorical: bool = False
     labels: tuple[str, ...] = ()
     """Class names, when they were text. A class's code is its position here."""
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True, eq=False)

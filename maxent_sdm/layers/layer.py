@@ -8,6 +8,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Mask
 from maxent_sdm.data.grid import Grid
+from maxent_sdm.data.sites import Origin
 
 
 @dataclass(frozen=True)
@@ -16,14 +17,19 @@ class Raster:
 
     path: Path
     address: str
-    """What GDAL opens."""
+    """What GDAL opens, or the name of the NetCDF variable."""
     grid: Grid
     block: tuple[int, int]
     """Rows and columns that are decoded together."""
     files: tuple[Path, ...]
-    decoder: Literal["gdal", "asc", "mxe", "diva"] = "gdal"
+    decoder: Literal["gdal", "netcdf", "asc", "mxe", "diva"] = "gdal"
     south_up: bool = False
     east_first: bool = False
+
+    @property
+    def is_streamed(self) -> bool:
+        """Whether it can only be decoded from its start."""
+        return self.decoder not in ("gdal", "netcdf")
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,11 @@ class Layer:
     sign_unstated: bool = False
     """A .bil file whose header does not say whether its integers have a sign."""
     categorical: bool = False
+    origin: Origin | None = None
+    time_steps: int = 0
+    """The length of its file's time axis."""
+    in_series: bool = False
+    """Whether the other dates of its variable are layers too."""
 
     @property
     def path(self) -> Path:

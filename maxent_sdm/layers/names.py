@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from maxent_sdm.errors import InputError, unknown_name
 
@@ -33,7 +33,8 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """Equal for names that differ only in case, punctuation and leading zeros."""
     words = re.findall(r"[^\W\d_]+|\d+", _WORLDCLIM_PREFIX.sub("", _composed(name).casefold()))
     return " ".join(word.lstrip("0") or "0" for word in words) or name
 
@@ -41,7 +42,7 @@ def _plain(name: str) -> str:
 def _without_period(name: str) -> str:
     """The same for one of ENVIREM's or CHELSA's variables in any period, climate model and cell size."""
     found = _IN_PRODUCT.search(name.casefold())
-    return _plain(found[found.lastindex or 1] if found else name)
+    return plain_name(found[found.lastindex or 1] if found else name)
 
 
 def as_spelled(typed: str, names: Collection[str]) -> str:
@@ -60,12 +61,16 @@ def check_renames(
 
 
 def match_names(
-    variables: Collection[str], available: Iterable[str], rename: Mapping[str, str] | None = None, where: str = ""
+    variables: Collection[str],
+    available: Iterable[str],
+    rename: Mapping[str, str] | None = None,
+    where: str = "",
+    may_pair: Callable[[str, str], bool] = lambda variable, name: True,
 ) -> dict[str, str]:
     """The available name for each variable that has one.
 
     In order: --rename, the same name, the same but for case and punctuation, the same bioclimatic number, the same
-    but for the period.
+    but for the period. Only --rename overrules `may_pair`.
     """
     free = list(dict.fromkeys(available))
     rename = {as_spelled(name, free): as_spelled(variable, variables) for name, variable in (rename or {}).items()}
@@ -74,14 +79,14 @@ def match_names(
     free = [name for name in free if name not in rename]
     for variable in variables:
         _pair(pairs, variable, [name for name in renamed if rename[name] == variable], where)
-    for key in (str, _composed, _plain, bioclim_number, _without_period):
+    for key in (str, _composed, plain_name, bioclim_number, _without_period):
         waiting = [variable for variable in variables if variable not in pairs]
         keys = {name: key(name) for name in free if name not in pairs.values()}
         wanted = [key(variable) for variable in waiting]
         for variable, its_key in zip(waiting, wanted, strict=True):
             # Two variables such as bio1_mean and bio1_sd cannot be told apart by their number.
             if its_key is not None and wanted.count(its_key) == 1:
-                _pair(pairs, variable, [name for name in keys if keys[name] == its_key], where)
+                _pair(pairs, variable, [name for name in keys if keys[name] == its_key and may_pair(variable, name)], where)
     return pairs
 
 

@@ -38,7 +38,7 @@ class RasterReader:
         self.missing = [MissingData(layer, nodata, functools.partial(self._sample, layer)) for layer in layers]
         self._keeps_open = handles > 0
         self._idle: queue.LifoQueue[DatasetReader | None] = queue.LifoQueue()
-        for _ in range(max(handles, 1)):
+        for _ in range(1 if self.raster.decoder == "netcdf" else max(handles, 1)):
             self._idle.put(None)
 
     def close(self) -> None:
@@ -73,7 +73,7 @@ class RasterReader:
         return patches
 
     def _stored(self, layers: Sequence[Layer], window: Window) -> list[np.ndarray]:
-        if self.raster.decoder != "gdal":
+        if self.raster.is_streamed:
             return [decoded(layers[0]).read(window)] * len(layers)
         with self._dataset() as dataset:
             if len({layer.dtype for layer in layers}) == 1:  # together, as their cells may be interleaved
@@ -98,13 +98,20 @@ class RasterReader:
         try:
             with blaming(self.raster.path):
                 if dataset is None:
-                    dataset = open_dataset(self.raster.address)
+                    dataset = self._open()
                 yield dataset
         finally:
             if dataset is not None and not self._keeps_open:
                 dataset.close()
                 dataset = None
             self._idle.put(dataset)
+
+    def _open(self) -> DatasetReader:
+        if self.raster.decoder == "gdal":
+            return open_dataset(self.raster.address)
+        from maxent_sdm.layers.netcdf import NetcdfCells
+
+        return NetcdfCells(self.layers[0])
 
     def _sample(self, layer: Layer) -> np.ndarray:
         """All of a small layer, or evenly spread squares of a large one."""

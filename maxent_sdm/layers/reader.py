@@ -73,7 +73,7 @@ def tiling_of(stack: LayerStack) -> Tiling:
     blocks = [
         layer.raster.block if stack.shifts[layer.name] else (LARGEST_SQUARE, LARGEST_SQUARE)
         for layer in stack.layers
-        if not stack.shifts[layer.name] or (layer.raster.decoder == "gdal" and not _kept_cached(layer))
+        if not stack.shifts[layer.name] or (not layer.raster.is_streamed and not _kept_cached(layer))
     ]
     shapes = [(rows, max(cells // rows // rows, 1) * rows) for rows in (_TILE, 2 * _TILE)]
     shapes += [(rows, grid.width) for rows in (256, 128, 64, 32) if rows * grid.width <= 4 * cells]

@@ -9,7 +9,9 @@ import numpy as np
 
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.layers.catalog import Catalog, Paths, find_layers, stem_of
+from maxent_sdm.layers.catalog import Catalog, Paths, find_layers
+from maxent_sdm.layers.headers import stem_of
+from maxent_sdm.layers.time_steps import require_time_step, tell_of_time_steps, too_few_steps
 from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.missing import NodataRule, applies_to
@@ -65,8 +67,9 @@ def open_layers(
     categorical: Collection[str] = (),
     nodata: float | None = None,
     align: str | None = None,
+    time_step: int | None = None,
 ) -> LayerStack:
-    catalog = find_layers(paths)
+    catalog = find_layers(paths, time_step)
     names = {layer.name for layer in catalog.layers}
     known = names | dict(catalog.faults).keys()
     variables, exclude, categorical = (
@@ -82,6 +85,11 @@ def open_layers(
     layers = [replace(each, categorical=each.name in categorical) for each in catalog.layers if each.name in wanted]
     if not layers:
         raise InputError(f"--variables and --exclude leave none of the layers in {catalog.where}. Keep at least one.")
+    require_time_step(layers, time_step)
+    for layer in layers:
+        if time_step and layer.in_series:
+            raise too_few_steps(layer, time_step)
+    tell_of_time_steps(layers)
     return stack_of(layers, nodata, alignment_layer(align, layers, catalog))
 
 

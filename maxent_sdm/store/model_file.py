@@ -18,7 +18,7 @@ from msgspec import Meta, Struct
 
 from maxent_sdm.atomic import write_text
 from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.sites import Variable
+from maxent_sdm.data.sites import Origin, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.terms import Kind, Shape, Term, Warp, Waves
 from maxent_sdm.model.covariation import Covariation
@@ -91,10 +91,11 @@ def _require(holds: bool, cause: str) -> None:
         raise ValueError(cause)
 
 
-class _Variable(Struct):
+class _Variable(Struct, omit_defaults=True):
     name: str
     categorical: bool
     labels: tuple[str, ...]
+    origin: Origin | None = None
 
 
 class _Term(Struct, omit_defaults=True):
@@ -329,7 +330,7 @@ class _Model(Struct, kw_only=True):
     def of(cls, model: Model) -> "_Model":
         return cls(
             species=model.species,
-            variables=[_Variable(each.name, each.categorical, each.labels) for each in model.variables],
+            variables=[_Variable(**vars(each)) for each in model.variables],
             summary=model.summary,
             thresholds=dict(model.thresholds),
             members=[_Member.of(member) for member in model.members],
@@ -345,7 +346,7 @@ class _Model(Struct, kw_only=True):
     def build(self) -> Model:
         return Model(
             species=self.species,
-            variables=tuple(Variable(each.name, each.categorical, each.labels) for each in self.variables),
+            variables=tuple(Variable(*msgspec.structs.astuple(each)) for each in self.variables),
             summary=self.summary,
             thresholds=self.thresholds,
             members=tuple(member.build() for member in self.members),

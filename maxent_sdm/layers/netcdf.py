@@ -1,0 +1,258 @@
+"""NetCDF grids by the CF conventions: the coordinate variables decide where each cell is, and of what date.
+
+GDAL takes the last two dimensions for y and x whatever they are, prefers a `GeoTransform` attribute that cropping
+leaves stale, and knows one missing value. So it only tells the coordinate system and how the numbers are packed.
+"""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import netCDF4
+import numpy as np
+from rasterio import windows
+from rasterio.crs import CRS
+from rasterio.transform import Affine
+
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.sites import Origin
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers.gdal import unreadable
+from maxent_sdm.layers.layer import Layer
+
+_LIBRARY = threading.RLock()  # the netCDF library serves one thread at a time
+
+# What a coordinate variable's axis, standard name, units or own name may be.
+_AXIS_WORDS = {
+    "x": {"x", "lon", "long", "longitude", "easting", "projection_x_coordinate", "degrees_east", "degree_east"},
+    "y": {"y", "lat", "latitude", "northing", "projection_y_coordinate", "degrees_north", "degree_north"},
+    "time": {"t", "time", "date", "year", "month"},
+}
+# Names that programs give to any variable, which say nothing about what it holds.
+_STOCK_NAMES = {"band1", "band_data", "data", "layer", "value", "values", "var", "variable", "z", "lyr.1", "lyr1"}
+_UNEVEN = 0.25  # of a cell
+_ROUNDING = 0.05
+
+
+@dataclass(frozen=True)
+class Axis:
+    dimension: int
+    centres: Floats
+    units: str
+
+
+@dataclass(frozen=True)
+class Gridded:
+    """A variable with an x and a y axis. Each combination of its other dimensions is a band."""
+
+    name: str
+    """With its group, as in /ocean/salinity."""
+    x: Axis
+    y: Axis
+    block: tuple[int, int]
+    others: tuple[tuple[str, ...], ...]
+    """The labels along each other dimension."""
+    time: int | None
+    """Which of those is time."""
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def time_steps(self) -> int:
+        return 0 if self.time is None else len(self.others[self.time])
+
+    def bands(self, time_step: int | None) -> Iterator[tuple[int, Origin]]:
+        """Each band's number and what it holds. With `time_step`, only those of that step."""
+        stock = self.short_name.lower() in _STOCK_NAMES or self.short_name.startswith("__")
+        for band, place in enumerate(np.ndindex(*map(len, self.others)), 1):
+            if self.time is not None and time_step not in (None, place[self.time] + 1):
+                continue
+            labels = [along[at] for along, at in zip(self.others, place, strict=True)]
+            levels = [label for at, label in enumerate(labels) if at != self.time and len(self.others[at]) > 1]
+            date = "" if self.time is None else labels[self.time]
+            yield band, Origin("" if stock else self.short_name, date, ", ".join(levels))
+
+    def transform(self, path: Path, stated: Affine, crs: CRS | None) -> Affine:
+        """From the coordinates. Where GDAL's `stated` agrees with them it is kept, since they are often rounded."""
+        (left, across), (top, down) = (_edge_and_step(axis, path, crs) for axis in (self.x, self.y))
+        if 180 <= min(left, left + across * len(self.x.centres)) < 360 and self.x.units.startswith("degree"):
+            left -= 360
+        width, height = len(self.x.centres), len(self.y.centres)
+        upright = Affine(stated.a, 0, stated.c, 0, -stated.e, stated.f + stated.e * height)
+        for candidate in (stated, upright):  # GDAL turns a grid north-up
+            errors = [candidate.c - left, (candidate.a - across) * width, candidate.f - top, (candidate.e - down) * height]
+            if max(map(abs, errors)) < _ROUNDING * min(abs(across), abs(down)):
+                return candidate
+        return Affine(across, 0, left, 0, down, top)
+
+
+def _edge_and_step(axis: Axis, path: Path, crs: CRS | None) -> tuple[float, float]:
+    centres = axis.centres
+    if axis.units.startswith("degree") and len(np.unique(np.sign(np.diff(centres)))) > 1:
+        centres = np.unwrap(centres, period=360)  # across the antimeridian
+    step = (centres[-1] - centres[0]) / (len(centres) - 1)
+    slack = _UNEVEN * abs(step) + np.spacing(np.float32(np.abs(centres).max()))
+    if not np.abs(centres - np.linspace(centres[0], centres[-1], len(centres))).max() < slack:
+        raise InputError(
+            f"{path} is not georeferenced as a regular grid: its coordinates are not evenly spaced. "
+            "Resample it onto a regular grid first, for example with cdo remapbil or terra::resample."
+        )
+    if crs and crs.is_projected and axis.units.startswith(("km", "kilomet")):
+        centres, step = (each * 1000 / crs.linear_units_factor[1] for each in (centres, step))
+    return float(centres[0] - step / 2), float(step)
+
+
+def gridded_variables(path: Path) -> list[Gridded]:
+    """Empty if the file has no coordinate variables."""
+    with _blaming(path), netCDF4.Dataset(path) as file:
+        file.set_auto_mask(False)
+        variables = list(_variables_in(file))
+        helpers = {name for each in variables for key in ("coordinates", "bounds") for name in _text(each, key).split()}
+        return [gridded for each in variables if each.name not in helpers and (gridded := _gridded(each))]
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        with _LIBRARY:
+            yield
+    except (OSError, RuntimeError) as error:
+        raise unreadable(path, getattr(error, "strerror", None) or str(error)) from error
+
+
+def _variables_in(group: Any) -> Iterator[Any]:
+    yield from group.variables.values()
+    for inner in group.groups.values():
+        yield from _variables_in(inner)
+
+
+def _gridded(variable: Any) -> Gridded | None:
+    if np.dtype(variable.dtype).kind not in "iuf" or (plane := _plane(variable)) is None:
+        return None
+    coordinates = list(map(_coordinate, variable.get_dims()))
+    y, x = (Axis(at, np.array(coordinates[at][:], float), _text(coordinates[at], "units")) for at in plane)
+    on_curves = any(each.ndim == 2 for each in _auxiliaries(variable)) and not _text(variable, "grid_mapping")
+    if min(len(x.centres), len(y.centres)) < 2 or (on_curves and not x.units):  # then x and y only count the cells
+        return None
+    others = [at for at in range(variable.ndim) if at not in plane]
+    kinds = [_axis_of(coordinates[at]) or variable.dimensions[at].lower() for at in others]
+    chunks = variable.chunking()
+    if not isinstance(chunks, list):
+        chunks = [1] * (variable.ndim - 1) + [variable.shape[-1]]
+    return Gridded(
+        name=f"{variable.group().path}/{variable.name}" if variable.group().parent else variable.name,
+        x=x,
+        y=y,
+        block=(chunks[y.dimension], chunks[x.dimension]),
+        others=tuple(_labels(coordinates[at], variable.shape[at]) for at in others),
+        time=kinds.index("time") if "time" in kinds else None,
+    )
+
+
+def _auxiliaries(variable: Any) -> list[Any]:
+    beside = variable.group().variables
+    return [beside[name] for name in _text(variable, "coordinates").split() if name in beside]
+
+
+def _plane(variable: Any) -> tuple[int, int] | None:
+    """Which of its dimensions are y and x."""
+    axes = [_axis_of(_coordinate(dimension)) for dimension in variable.get_dims()]
+    return (axes.index("y"), axes.index("x")) if axes.count("x") == axes.count("y") == 1 else None
+
+
+def _coordinate(dimension: Any) -> Any:
+    """The variable that gives the place or date along a dimension, or None."""
+    along = [each for each in dimension.group().variables.values() if each.dimensions == (dimension.name,)]
+    own = [each for each in along if each.name == dimension.name]
+    return next((each for each in (*own, *along) if _axis_of(each)), own[0] if own else None)
+
+
+def _axis_of(coordinate: Any) -> str | None:
+    if coordinate is None:
+        return None
+    if " since " in _text(coordinate, "units"):
+        return "time"
+    words = [*(_text(coordinate, key) for key in ("units", "standard_name", "axis", "long_name")), coordinate.name]
+    return next((axis for word in words for axis, known in _AXIS_WORDS.items() if word.lower() in known), None)
+
+
+def _labels(coordinate: Any, count: int) -> tuple[str, ...]:
+    """Dates where the calendar allows, and otherwise the values with their units."""
+    if coordinate is None:
+        return tuple(map(str, range(1, count + 1)))
+    values, units = coordinate[:], _text(coordinate, "units")
+    with suppress(ValueError, OverflowError, TypeError, AttributeError):
+        calendar = _text(coordinate, "calendar") or "standard"
+        moments = [each.isoformat(" ") for each in np.ravel(netCDF4.num2date(values, units, calendar))]
+        days = [moment.partition(" ")[0] for moment in moments]
+        return tuple(days if len(set(days)) == count else moments)
+    texts = [each if isinstance(each, str | bytes) else f"{each:.7g}" for each in values.tolist()]
+    return tuple(f"{text!s} {units if ' since ' in units else ''}".strip() for text in texts)
+
+
+def _text(variable: Any, attribute: str) -> str:
+    return str(getattr(variable, attribute, "")).strip()
+
+
+def _numbers(variable: Any, attribute: str) -> Floats:
+    try:
+        return np.array(getattr(variable, attribute, ()), float).ravel()
+    except ValueError:  # such as "NA"
+        return np.empty(0)
+
+
+class NetcdfCells:
+    """An open variable. It reads as GDAL's datasets do, with the layers' no-data value in every missing cell."""
+
+    def __init__(self, layer: Layer) -> None:
+        self._layer = layer
+        with _blaming(layer.path):
+            self._file = netCDF4.Dataset(layer.path)
+            self._variable = variable = self._file[layer.raster.address]
+            variable.set_auto_maskandscale(False)
+            self._plane = _plane(variable) or (0, 1)
+            self._others = [at for at in range(variable.ndim) if at not in self._plane]
+            self._counts = [variable.shape[at] for at in self._others]
+            self._missing, (self._low, self._high) = self._missing_values(), self._valid_range()
+            if isinstance(chunks := variable.chunking(), list):  # so that a row of chunks is decoded once
+                across = math.ceil(layer.raster.grid.width / layer.raster.block[1])
+                variable.set_var_chunk_cache((across + 1) * math.prod(chunks) * variable.dtype.itemsize)
+
+    def _missing_values(self) -> np.ndarray:
+        with np.errstate(invalid="ignore", over="ignore"):
+            stated = _numbers(self._variable, "missing_value")
+            stored = stated.astype(self._variable.dtype.newbyteorder("="))
+        return stored[np.isclose(stored, stated)].view(self._layer.dtype)
+
+    def _valid_range(self) -> tuple[float, float]:
+        """Only if it is of the stored numbers' type. Some files state it in unpacked units, against the conventions."""
+        variable = self._variable
+        limits = getattr(variable, "valid_range", [getattr(variable, key, None) for key in ("valid_min", "valid_max")])
+        limits = np.ravel(limits)
+        packed = (self._layer.scale, self._layer.offset) != (1, 0)
+        if len(limits) != 2 or limits.dtype.kind not in ("iu" if packed else "iuf") or limits[0] >= limits[1]:
+            return -np.inf, np.inf
+        return limits[0], limits[1]
+
+    def read(self, bands: Sequence[int], window: windows.Window) -> list[np.ndarray]:
+        return [self._band(band, window) for band in bands]
+
+    def _band(self, band: int, window: windows.Window) -> np.ndarray:
+        index = dict(zip(self._others, np.unravel_index(band - 1, self._counts), strict=True))
+        index |= dict(zip(self._plane, window.toslices(), strict=True))
+        with _blaming(self._layer.path):
+            cells = self._variable[tuple(index[at] for at in sorted(index))]
+        cells = cells.astype(cells.dtype.newbyteorder("="), copy=False).view(self._layer.dtype)
+        if self._layer.nodata is not None:
+            cells[np.isin(cells, self._missing) | (cells < self._low) | (cells > self._high)] = self._layer.nodata
+        return cells.T if self._plane[0] > self._plane[1] else cells
+
+    def close(self) -> None:
+        with _LIBRARY:
+            self._file.close()
