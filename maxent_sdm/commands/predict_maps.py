@@ -36,7 +36,13 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
         check_models(models, options.scale, options.novelty, rule)
         variables = _variables(models)
         stack, replaced = open_with_scenarios(
-            layer_paths, futures, variables, rename=options.rename, nodata=options.nodata, align=options.align
+            layer_paths,
+            futures,
+            variables,
+            rename=options.rename,
+            nodata=options.nodata,
+            align=options.align,
+            time_step=options.time_step,
         )
         stack = layers_as_fitted(stack, [stored.model for stored in models])
         plan = Plan(

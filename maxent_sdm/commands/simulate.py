@@ -40,7 +40,13 @@ def simulate(output: Path, options: SimulateOptions) -> None:
     tags = {"source": f"Simulated by sdm simulate with seed {seed}"}
     real = None
     if options.layers:
-        real = open_layers(options.layers, categorical=options.categorical, nodata=options.nodata, align=options.align)
+        real = open_layers(
+            options.layers,
+            categorical=options.categorical,
+            nodata=options.nodata,
+            align=options.align,
+            time_step=options.time_step,
+        )
     names = ["occurrences.csv", "survey.csv", "effort.tif", "truth/niches.csv"]
     names += [f"truth/{each}.tif" for each in folder_names(species_names(species_count)).values()]
     if real is None:

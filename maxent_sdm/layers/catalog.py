@@ -1,33 +1,17 @@
 """Which rasters a set of paths holds, and which layers those hold."""
 
-import codecs
-import math
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-from rasterio.enums import ColorInterp, MaskFlags
-from rasterio.io import DatasetReader
-
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.crs import geometry_of
 from maxent_sdm.layers.gdal import (
-    GDAL_ERRORS,
-    blaming,
-    check_whole,
     gdal_settings,
-    is_vrt,
-    open_dataset,
-    unreadable,
-    vrt_sources,
 )
-from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.headers import MOST_LAYERS, layers_in, stem_of
-from maxent_sdm.layers.streamed_grids import ascii_nodata, blaming_stream, diva_layer, is_diva, mxe_layer
+from maxent_sdm.layers.layer import Layer
 
 Paths = Iterable[str | Path] | str | Path
 

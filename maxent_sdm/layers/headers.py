@@ -2,20 +2,17 @@
 
 import codecs
 import math
-import os
 import re
+from dataclasses import replace
 from itertools import islice
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
-
 from rasterio.transform import Affine
-from rasterio.crs import CRS
-from maxent_sdm.notices import note
+
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.crs import geometry_of
@@ -23,7 +20,6 @@ from maxent_sdm.layers.gdal import (
     GDAL_ERRORS,
     blaming,
     check_whole,
-    gdal_settings,
     is_vrt,
     open_dataset,
     unreadable,
@@ -31,6 +27,7 @@ from maxent_sdm.layers.gdal import (
 )
 from maxent_sdm.layers.layer import Layer, Raster
 from maxent_sdm.layers.streamed_grids import ascii_nodata, blaming_stream, diva_layer, is_diva, mxe_layer
+from maxent_sdm.notices import note
 
 # Sizes past which an input is refused. All are far above real use.
 _MOST_CELLS = 20_000_000_000  # twenty WorldClim layers at 30 seconds

@@ -86,7 +86,12 @@ class Gridded:
         width, height = len(self.x.centres), len(self.y.centres)
         upright = Affine(stated.a, 0, stated.c, 0, -stated.e, stated.f + stated.e * height)
         for candidate in (stated, upright):  # GDAL turns a grid north-up
-            errors = [candidate.c - left, (candidate.a - across) * width, candidate.f - top, (candidate.e - down) * height]
+            errors = [
+                candidate.c - left,
+                (candidate.a - across) * width,
+                candidate.f - top,
+                (candidate.e - down) * height,
+            ]
             if max(map(abs, errors)) < _ROUNDING * min(abs(across), abs(down)):
                 return candidate
         return Affine(across, 0, left, 0, down, top)

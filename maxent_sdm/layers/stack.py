@@ -10,12 +10,12 @@ import numpy as np
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.layers.catalog import Catalog, Paths, find_layers
-from maxent_sdm.layers.headers import stem_of
-from maxent_sdm.layers.time_steps import require_time_step, tell_of_time_steps, too_few_steps
 from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
+from maxent_sdm.layers.headers import stem_of
 from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.missing import NodataRule, applies_to
 from maxent_sdm.layers.names import as_spelled
+from maxent_sdm.layers.time_steps import require_time_step, tell_of_time_steps, too_few_steps
 from maxent_sdm.notices import note, warn
 
 Shift = tuple[int, int]

@@ -28,7 +28,7 @@ def idle_options(settings: Settings) -> dict[str, str]:
         "target_group",
         "group_column",
     )
-    unless(s.layers, "without --layers", "align", "scale", "map")
+    unless(s.layers, "without --layers", "align", "time_step", "scale", "map")
     unless(s.years, "without --years", "year_column")
     unless(s.map, "with --no-map", "scale")
     unless(

@@ -102,6 +102,7 @@ class PredictionOptions(Options):
     )
     nodata: float | None = Settings.shared("nodata")
     align: str | None = Settings.shared("align")
+    time_step: int | None = Settings.shared("time_step")
     overwrite: bool = Execution.shared("overwrite")
 
 
@@ -173,7 +174,7 @@ class PredictSitesOptions(SiteOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.refuse_without_layers("align")
+        self.refuse_without_layers("align", "time_step")
 
     def refuse_without_places(self) -> None:
         self.refuse_without_layers("x_column", "y_column", "crs")
@@ -191,4 +192,4 @@ class EvaluateOptions(SiteOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.refuse_without_layers("align")
+        self.refuse_without_layers("align", "time_step")

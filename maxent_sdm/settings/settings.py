@@ -189,6 +189,7 @@ class Settings(Options):
         None, number(), "The value that marks missing data where a file does not declare one.", "VALUE"
     )
     align: str | None = READING(None, TEXT, "Resample the other layers onto this layer's grid.", "LAYER")
+    time_step: int | None = READING(None, whole(1), "Of layers with a time axis, use this step, counted from 1.", "N")
 
     seed: int = RUNNING(0, whole(0), "Seed of every random choice.", "N")
 

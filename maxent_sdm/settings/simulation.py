@@ -25,6 +25,7 @@ class SimulateOptions(Options):
     categorical: Sequence[str] = Settings.shared("categorical")
     nodata: float | None = Settings.shared("nodata")
     align: str | None = Settings.shared("align")
+    time_step: int | None = Settings.shared("time_step")
     seed: int = RUNNING(0, whole(0, 2**63), "Seed of every random choice.", "N")
     overwrite: bool = Execution.shared("overwrite")
 
@@ -32,7 +33,9 @@ class SimulateOptions(Options):
         super().__post_init__()
         if self.layers and (self.width or self.height):
             raise InputError("--width and --height size a virtual landscape, and have no effect with --layers.")
-        if not self.layers and (self.categorical or self.nodata is not None or self.align):
-            raise InputError("--categorical, --nodata and --align describe --layers. Add --layers, or leave them out.")
+        if not self.layers and (self.categorical or self.nodata is not None or self.align or self.time_step):
+            raise InputError(
+                "--categorical, --nodata, --align and --time-step describe --layers. Add --layers, or leave them out."
+            )
         if self.species_count * max(self.records, self.survey_sites) > _MOST_ROWS:
             raise InputError(f"--species-count times --records or --survey-sites must be at most {_MOST_ROWS:,}.")

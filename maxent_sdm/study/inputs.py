@@ -42,6 +42,7 @@ class InputOptions:
     background: PathLike | None
     layers: Sequence[Path]
     align: str | None
+    time_step: int | None
     study_area: PathLike | None
     bias_grid: PathLike | None
     background_size: int
@@ -59,6 +60,7 @@ class InputOptions:
             background=settings.background,
             layers=settings.layer_paths,
             align=settings.align,
+            time_step=settings.time_step,
             study_area=settings.study_area,
             bias_grid=settings.bias_grid,
             background_size=settings.background_size,

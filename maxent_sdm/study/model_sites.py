@@ -70,7 +70,12 @@ class SiteReader:
             from maxent_sdm.layers.pairing import open_for_model
 
             stack = open_for_model(
-                options.layers, self._variables, rename=options.rename, nodata=options.nodata, align=options.align
+                options.layers,
+                self._variables,
+                rename=options.rename,
+                nodata=options.nodata,
+                align=options.align,
+                time_step=options.time_step,
             )
             self._stack = layers_as_fitted(stack.located(options.crs), models)
 

@@ -104,7 +104,7 @@ def read_raster_inputs(options: InputOptions) -> Inputs:
     _warn_of_effort_as_variable(stack, options.bias_grid)
     occurrences, group = read_record_tables(options)
     return Inputs(
-        tuple(Variable(layer.name, layer.categorical) for layer in stack.layers),
+        tuple(Variable(layer.name, layer.categorical, origin=layer.origin) for layer in stack.layers),
         environment.place(occurrences, options.tables.crs, options.filters),
         None if group is None else environment.place(group, options.tables.crs, options.filters),
         background,
@@ -145,6 +145,7 @@ def _open_environment(options: InputOptions, left_out: Sequence[str]) -> RasterE
         categorical=options.variables.categorical,
         nodata=nodata,
         align=options.align,
+        time_step=options.time_step,
     ).located(options.tables.crs)
     frame = Frame.of_grid(stack.grid)
     return RasterEnvironment(

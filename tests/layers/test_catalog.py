@@ -244,7 +244,7 @@ def test_size_limits(tmp_path, monkeypatch):
     assert open_layers(tmp_path / "worldclim.vrt").grid.width == 43_200
     with pytest.raises(InputError, match=r"vast\.vrt has 900,000 × 900,000 cells, over the limit"):
         open_layers(tmp_path)
-    monkeypatch.setattr(catalog, "_MOST_LAYERS", 2)
+    monkeypatch.setattr(catalog, "MOST_LAYERS", 2)
     with pytest.raises(InputError, match="limit of 2 layers"):
         open_layers(write_raster(tmp_path / "three.tif", [VALUES] * 3))
 
@@ -295,3 +295,17 @@ def test_grids_are_told_from_notes_by_their_contents(tmp_path):
     assert stack.names == ("heat", "rain", "wind")
     for name in stack.names:
         np.testing.assert_array_equal(whole(stack, name), terrain())
+
+
+@pytest.mark.parametrize(
+    ("fourth", "descriptions", "is_variable"),
+    [(VALUES % 7, None, True), (VALUES % 2, tuple("abcd"), True), (VALUES % 2 * 255, None, False)],
+)
+def test_a_fourth_band_of_bytes_is_transparency_only_if_unnamed_and_two_valued(
+    tmp_path, told, fourth, descriptions, is_variable
+):
+    bands = np.nan_to_num([VALUES % 100] * 3 + [fourth])
+    path = write_raster(tmp_path / "a.tif", bands, dtype="uint8", nodata=None, descriptions=descriptions)
+    stack = open_layers(path)
+    assert len(stack.names) == 3 + is_variable and ("transparency" in told()) != is_variable
+    assert_array_equal(whole(stack), bands[0] if is_variable else np.where(bands[3], bands[0], np.nan))

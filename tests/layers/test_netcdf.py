@@ -1,0 +1,211 @@
+"""NetCDF files as climate services and xarray write them."""
+
+import itertools
+import json
+
+import netCDF4
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from rasterio.crs import CRS
+
+from maxent_sdm.data.sites import Variable
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers.pairing import open_for_model, open_with_scenarios
+from maxent_sdm.layers.stack import open_layers
+from tests.support.rasters import read_raster, terrain, whole
+
+VALUES = terrain()
+BOUNDS = (10, 44, 18, 50)
+LAT, LON = 49.75 - np.arange(12) / 2, 10.25 + np.arange(16) / 2
+UNITS = {"lat": "degrees_north", "lon": "degrees_east", "time": "days since 2000-01-01", "depth": "m"}
+
+
+def write(path, variables, *, order=None, units=None, mapping=None, attributes=None, dtype="f4", **axes):
+    """The values have the other axes first, then lat and lon. The file stores them in `order`."""
+    axes = {name: axes[name] for name in axes if name not in ("lat", "lon")} | {
+        "lat": axes.get("lat", LAT),
+        "lon": axes.get("lon", LON),
+    }
+    order = order or tuple(axes)
+    path.parent.mkdir(exist_ok=True)
+    with netCDF4.Dataset(path, "w") as out:
+        for name, values in axes.items():
+            out.createDimension(name, len(values))
+            axis = out.createVariable(name, "f8", (name,))
+            axis[:] = values
+            axis.setncatts((units or {}).get(name, {"units": UNITS[name]}))
+        if mapping:
+            out.createVariable("spatial_ref", "i4").setncatts(mapping)
+        for name, values in variables.items():
+            variable = out.createVariable(name, dtype, order, fill_value=-9999, zlib=True)
+            variable[:] = np.nan_to_num(values, nan=-9999).transpose([list(axes).index(each) for each in order])
+            variable.setncatts((attributes or {}) | ({"grid_mapping": "spatial_ref"} if mapping else {}))
+    return path
+
+
+def series(path, days, names=("heat",), **options):
+    """Each step holds VALUES plus its day."""
+    return write(path, dict.fromkeys(names, np.add.outer(days, VALUES)), time=days, **options)
+
+
+def fitted(path, **options):
+    return [Variable(layer.name, origin=layer.origin) for layer in open_layers(path, **options).layers]
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["time", "lat", "lon"])), ids="-".join)
+@pytest.mark.parametrize(("down", "across"), [(1, 1), (-1, 1), (-1, -1)])
+def test_axes_may_come_in_any_order_and_direction(tmp_path, order, down, across):
+    values = np.array([VALUES + 1, VALUES])[:, ::down, ::across]
+    path = write(tmp_path / "a.nc", {"heat": values}, order=order, time=[0, 1], lat=LAT[::down], lon=LON[::across])
+    stack = open_layers(path, time_step=2)
+    assert stack.grid.bounds == pytest.approx(BOUNDS)
+    assert_array_equal(whole(stack), VALUES)
+
+
+def test_a_square_grid_is_known_to_be_transposed_by_its_axes(tmp_path):
+    stack = open_layers(write(tmp_path / "a.nc", {"heat": VALUES[:, :12]}, order=("lon", "lat"), lon=LON[:12]))
+    assert stack.grid.bounds == pytest.approx((10, 44, 16, 50))
+    assert_array_equal(whole(stack), VALUES[:, :12])
+
+
+@pytest.mark.parametrize("down", [1, -1])
+@pytest.mark.parametrize("stale", ["9 0.5 0 51 0 -0.5", "10 0.25 0 50 0 -0.25", "10 0.5 0 44 0 0.5"])
+def test_coordinates_overrule_a_stale_geotransform(tmp_path, down, stale):
+    mapping = {"crs_wkt": CRS.from_epsg(4326).to_wkt(), "GeoTransform": stale}
+    stack = open_layers(write(tmp_path / "a.nc", {"heat": VALUES[::down]}, mapping=mapping, lat=LAT[::down]))
+    assert stack.grid.bounds == pytest.approx(BOUNDS) and stack.grid.crs
+    assert_array_equal(whole(stack), VALUES)
+
+
+def test_projected_coordinates_may_be_in_kilometres(tmp_path):
+    units = {
+        name: {"units": "km", "standard_name": f"projection_{axis}_coordinate"}
+        for name, axis in (("lon", "x"), ("lat", "y"))
+    }
+    mapping = {"crs_wkt": CRS.from_epsg(32633).to_wkt()}
+    grid = open_layers(write(tmp_path / "a.nc", {"heat": VALUES}, units=units, mapping=mapping)).grid
+    assert np.multiply(grid.bounds, grid.geometry.km_per_unit) == pytest.approx(BOUNDS)
+
+
+def test_longitudes_may_cross_the_antimeridian_but_not_be_uneven(tmp_path):
+    path = write(tmp_path / "a.nc", {"heat": VALUES}, lon=(LON + 166 + 180) % 360 - 180)
+    assert open_layers(path).grid.bounds == pytest.approx((176, 44, 184, 50))
+    with pytest.raises(InputError, match="not evenly spaced"):
+        open_layers(write(tmp_path / "b.nc", {"heat": VALUES}, lon=LON + 2 * (LON > 12)))
+
+
+@pytest.mark.parametrize(
+    ("attributes", "marks"),
+    [
+        ({"missing_value": np.float32(-99.9)}, [-99.9, -99.9]),
+        ({"missing_value": -99.9}, [-99.9, -99.9]),
+        ({"missing_value": np.float32([-99, -88])}, [-99, -88]),
+        ({"valid_range": np.float32([-500, 5000])}, [-501, 5001]),
+    ],
+)
+def test_other_marks_of_missing_data_count_beside_the_fill_value(tmp_path, attributes, marks):
+    stored, expected = np.abs(VALUES), np.abs(VALUES)
+    stored[5, :2], expected[5, :2] = marks, np.nan
+    assert_array_equal(whole(open_layers(write(tmp_path / "a.nc", {"heat": stored}, attributes=attributes))), expected)
+
+
+def test_a_range_in_unpacked_units_blanks_nothing(tmp_path):
+    attributes = {"scale_factor": 0.01, "add_offset": 200.0, "valid_range": np.float32([150, 350])}
+    path = write(tmp_path / "a.nc", {"heat": VALUES}, attributes=attributes, dtype="i2")
+    assert_allclose(whole(open_layers(path)), VALUES / 100 + 200)
+
+
+@pytest.mark.parametrize(
+    ("time", "dates"),
+    [
+        ({"units": "days since 2000-01-01"}, "2000-01-01 and 2000-12-26"),
+        ({"units": "days since 2000-01-01", "calendar": "360_day"}, "2000-01-01 and 2001-01-01"),
+        ({"units": "minutes since 2000-01-01"}, "2000-01-01 00:00:00 and 2000-01-01 06:00:00"),
+        ({"units": "years since 1950-01-01"}, "0 years since 1950-01-01 and 360 years since 1950-01-01"),
+    ],
+)
+def test_time_steps_are_warned_of_with_their_dates(tmp_path, told, time, dates):
+    stack = open_layers(series(tmp_path / "a.nc", [0, 360], units={"time": time}))
+    assert stack.names == ("a_band1", "a_band2") and f"({dates})" in told() and "--time-step" in told()
+
+
+def test_a_time_step_is_chosen_in_every_file_that_has_several(tmp_path, told):
+    series(tmp_path / "climate.nc", [0, 10, 20], ("heat", "rain"))
+    series(tmp_path / "soil.nc", [5], ("ph",))
+    stack = open_layers(tmp_path, time_step=3)
+    assert stack.names == ("heat", "rain", "soil") and "climate.nc at 2000-01-21" in told()
+    assert_array_equal(whole(stack, "rain"), VALUES + 20)
+    series(tmp_path / "wind.nc", [0, 30])
+    open_layers(tmp_path, time_step=2)
+    assert "different dates" in told()
+    with pytest.raises(InputError, match=r"wind\.nc has no time step 3"):
+        open_layers(tmp_path, time_step=3)
+    with pytest.raises(InputError, match="none of the layers has a time axis"):
+        open_layers(write(tmp_path / "still.nc", {"heat": VALUES}), time_step=1)
+
+
+def test_steps_pair_by_date_and_never_by_position(tmp_path):
+    now = series(tmp_path / "now/a.nc", [0, 10])
+    stack = open_for_model(series(tmp_path / "more/a.nc", [10, 5, 0]), fitted(now))
+    assert_array_equal(whole(stack, "a_band1"), VALUES)
+    assert_array_equal(whole(stack, "a_band2"), VALUES + 10)
+    later = series(tmp_path / "later/a.nc", [20, 30])
+    with pytest.raises(InputError, match=r"2000-01-01, but .* 2000-01-21 and 2000-01-31.*--time-step"):
+        open_for_model(later, fitted(now))
+    with pytest.raises(InputError, match="--time-step"):  # a model that does not know its dates
+        open_with_scenarios(now, {"later": later}, [Variable("a_band1"), Variable("a_band2")])
+    stack = open_for_model(later, fitted(now), rename={"a_band1": "a_band1", "a_band2": "a_band2"})
+    assert_array_equal(whole(stack, "a_band2"), VALUES + 30)
+
+
+def test_the_baseline_keeps_the_date_of_the_fit_if_only_the_scenario_has_the_step(tmp_path):
+    now, later = series(tmp_path / "now.nc", [0, 10]), series(tmp_path / "later.nc", [20, 30, 40])
+    stack, _ = open_with_scenarios(now, {"later": later}, fitted(now, time_step=2), time_step=3)
+    assert_array_equal(whole(stack, "now"), VALUES + 10)
+    assert_array_equal(whole(stack, "later/now"), VALUES + 40)
+
+
+def test_depths_pair_by_depth(tmp_path):
+    now, later = (
+        write(tmp_path / folder / "a.nc", {"heat": np.add.outer(depths, VALUES)}, depth=depths)
+        for folder, depths in (("now", [0, 50]), ("later", [50, 0]))
+    )
+    assert_array_equal(whole(open_for_model(later, fitted(now)), "a_band2"), VALUES + 50)
+
+
+def test_files_pair_by_the_variable_inside_unless_it_could_be_another(tmp_path):
+    now = series(tmp_path / "now/thetao_baseline.nc", [0], ["thetao_mean"])
+    later = series(tmp_path / "later/thetao_ssp585.nc", [90], ["thetao_mean"])
+    for variables in (fitted(now), [Variable("thetao_mean")]):
+        assert_array_equal(whole(open_for_model(later, variables)), VALUES + 90)
+    stack, _ = open_with_scenarios(now, {"later": later}, [Variable("thetao_baseline")])
+    assert_array_equal(whole(stack, "later/thetao_baseline"), VALUES + 90)
+    series(tmp_path / "now/thetao_seabed.nc", [0], ["thetao_mean"])
+    with pytest.raises(InputError, match="No layer of scenario"):
+        open_with_scenarios(now.parent, {"later": later}, fitted(now.parent))
+    rain, heat = (write(tmp_path / f"{name}.nc", {"Band1": VALUES}) for name in ("rain", "heat"))
+    with pytest.raises(InputError, match="needs rain"):
+        open_for_model(heat, fitted(rain))
+
+
+def test_every_command_takes_a_time_step_and_a_model_remembers_its_date(sdm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    values = np.array([terrain(seed=seed) for seed in range(3)])
+    layers = ("--layers", write(tmp_path / "env/a.nc", {"heat": values}, time=[0, 10, 20]))
+    rows, columns = np.nonzero(values[1] > 2000)
+    pd.DataFrame({"species": "frog", "lon": LON[columns], "lat": LAT[rows]}).to_csv("frog.csv", index=False)
+    step = (*layers, "--time-step", 2)
+    assert "2000-01-11" in sdm("check", "--occurrences", "frog.csv", *step).stderr
+    sdm("fit", "--occurrences", "frog.csv", *step, "--cv", "none", "--no-report", "--output", "run")
+    (variable,) = json.loads((tmp_path / "run/frog/model.json").read_text())["variables"]
+    assert variable["origin"] == {"variable": "heat", "date": "2000-01-11", "level": ""}
+    sdm("predict", "run", *layers, "--output", "same")
+    sdm("predict", "run", *layers, "--time-step", 3, "--output", "other")
+    own, same, other = (read_raster(f"{folder}/frog/suitability.tif") for folder in ("run", "same", "other"))
+    assert_array_equal(same, own)
+    assert np.nanmax(np.abs(other - own)) > 0.3
+    sdm("predict", "run", *layers, "--time-step", 3, "--sites", "frog.csv", "--output", "sites.csv")
+    assert_allclose(pd.read_csv("sites.csv").frog, other[rows, columns], rtol=1e-4)
+    assert "2000-01-11" in sdm("simulate", *step, "--output", "simulated", "--survey-sites", 50).stderr
