@@ -194,7 +194,7 @@ def _labels(coordinate: Any, count: int) -> tuple[str, ...]:
     values, units = coordinate[:], _text(coordinate, "units")
     with suppress(ValueError, OverflowError, TypeError, AttributeError):
         calendar = _text(coordinate, "calendar") or "standard"
-        moments = [each.isoformat(" ") for each in np.ravel(netCDF4.num2date(values, units, calendar))]
+        moments = [each.isoformat(" ") for each in np.array(netCDF4.num2date(values, units, calendar))]
         days = [moment.partition(" ")[0] for moment in moments]
         return tuple(days if len(set(days)) == count else moments)
     texts = [each if isinstance(each, str | bytes) else f"{each:.7g}" for each in values.tolist()]
