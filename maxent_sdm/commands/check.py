@@ -1,5 +1,6 @@
 """Read the inputs as a fit would, and describe them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool
     """Read the inputs. `output` gets the table of records.csv."""
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=[Path(settings.occurrences)])
-    study = prepare(settings)
+    study = prepare(replace(settings, report=False))
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=study.input_files)
         study.records.write(Path(output))

@@ -6,22 +6,28 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.records.countries import Flips
 from maxent_sdm.tables.column import Labels
 from maxent_sdm.tables.writer import CodedTexts, write_columns
 
-KEPT = "kept"
+KEPT, FLAGGED = "kept", "flagged"
 
 
 class Account:
-    """Each row's status, beside its species and its coordinates as in the file.
+    """Each row's status and flags, beside its species and its coordinates as in the file.
 
     It holds none of the table's cells, so it is cheap to keep for a whole run. A record's `row` in records.csv is its
     position here plus 1: titles, the header and blank rows are not counted.
     """
 
-    def __init__(self, reasons: Sequence[str], species: Labels, x: Floats, y: Floats) -> None:
+    def __init__(
+        self, reasons: Sequence[str], flags: Sequence[str], species: Labels, given_names: Labels, x: Floats, y: Floats
+    ) -> None:
         """`reasons` are the statuses that a dropped row can have, in order of precedence."""
-        self.species, self.x, self.y = species, x, y
+        self.species, self.given_names, self.x, self.y = species, given_names, x, y
+        self.flag_names = tuple(flags)
+        self._flags = np.zeros(len(x), np.uint16)  # a bit for each name
+        self.flips = Flips(np.zeros(0, int), np.zeros(0), np.zeros(0))
         self.statuses = (KEPT, *reasons)
         self.status = np.zeros(len(x), np.int8)
         """Positions in `statuses`."""
@@ -34,6 +40,28 @@ class Account:
     @property
     def kept(self) -> Mask:
         return self.status == 0
+
+    @property
+    def accepted(self) -> Mask:
+        """The records of their species, whether or not a model can use them: no rule up to FLAGGED dropped them."""
+        return self.kept | (self.status > self.statuses.index(FLAGGED))
+
+    def flag(self, which: Mask | Integers, name: str) -> None:
+        self._flags[which] |= self._bit(name)
+
+    def flagged(self, *names: str) -> Mask:
+        """The rows that have any of these flags."""
+        return self._flags & sum(map(self._bit, names)) > 0
+
+    def flag_counts(self, among: Mask | Integers | slice, names: Sequence[str] | None = None) -> dict[str, int]:
+        """How many of these rows have each flag that occurs, of all or of those named."""
+        flags = self._flags[among]
+        flags = flags[flags > 0]
+        counts = {name: int(np.count_nonzero(flags & self._bit(name))) for name in names or self.flag_names}
+        return {name: count for name, count in counts.items() if count}
+
+    def _bit(self, name: str) -> int:
+        return 1 << self.flag_names.index(name)
 
     def having(self, *statuses: str) -> Mask:
         return np.array([name in statuses for name in self.statuses])[self.status]
@@ -76,8 +104,17 @@ class Account:
             "y": self.y,
             "status": (self.statuses, self.status),
             "layer": (self._layers, self._layer),
+            "flags": (list(map(self._joined_flags, range(int(self._flags.max(initial=0)) + 1))), self._flags),
+            "given_name": (self.given_names.names, self.given_names.codes),
         }
+        flip = np.full(len(self), -1, np.int32)
+        flip[self.flips.rows] = np.arange(len(self.flips.rows))
+        for name, degrees in (("likely_lon", self.flips.lon), ("likely_lat", self.flips.lat)):
+            columns[name] = ([f"{value:.10g}" for value in degrees.tolist()], flip)
         write_columns(path, columns)
+
+    def _joined_flags(self, bits: int) -> str:
+        return ";".join(name for name in self.flag_names if bits & self._bit(name))
 
 
 def _by_name(names: Sequence[str], counts: Integers) -> dict[str, int]:

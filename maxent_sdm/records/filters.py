@@ -15,6 +15,7 @@ from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.hashing import Hashes
 from maxent_sdm.errors import InputError
 from maxent_sdm.settings.choices import parse_years
+from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
@@ -36,6 +37,10 @@ class Filters:
     years: tuple[float, float] | None = None
     year_column: str | None = None
     max_uncertainty: float | None = None
+    merge_names: bool = False
+    synonyms: PathLike | None = None
+    drop: Sequence[str] = ()
+    """The flags whose records are dropped."""
     keep_duplicates: bool = False
     thin: float | None = None
     seed: int = 0
@@ -47,6 +52,9 @@ class Filters:
             years=None if settings.years is None else parse_years(settings.years),
             year_column=settings.year_column,
             max_uncertainty=settings.max_uncertainty,
+            merge_names=settings.merge_names or settings.clean,
+            synonyms=settings.synonyms,
+            drop=settings.dropped_flags,
             keep_duplicates=settings.keep_duplicates,
             thin=settings.thin,
             seed=settings.seed,

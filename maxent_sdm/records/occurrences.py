@@ -30,9 +30,9 @@ from maxent_sdm.records.species import (
     read_names,
     species_from_file_name,
     unjoined_genus,
-    warn_of_authors,
     warn_of_shared_names,
 )
+from maxent_sdm.records.taxa import Synonyms, renamed, tell_of_renaming, warn_of_unmerged
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.tables import headers
@@ -91,13 +91,11 @@ def read_occurrences(
     cells, species = read.cells, _read_species(read)
     if genus is not None:
         warn_of_shared_names(species, cells[genus])
-    if main:
-        warn_of_authors(species.names, filters.species, read.label)
     named = species.codes >= 0 if species.names else np.ones(len(read), bool)
     absences = read_absences([cells[at] for at in presence], [cells[at] for at in fallbacks], named, read.noun)
     warn_of_possible_absences([cells[at] for at in doubtful], "name it presence")
     _warn_of_obscured(read)
-    return replace(read, species=species, absences=absences)
+    return _with_accepted_names(replace(read, species=species, absences=absences), filters, options.encoding)
 
 
 def _find_columns(table: Table, options: TableOptions, variables: Collection[int], main: bool) -> dict[str, int | None]:
@@ -127,6 +125,17 @@ def _read_species(table: RecordTable) -> Labels:
             "--species-column."
         )
     return species
+
+
+def _with_accepted_names(table: RecordTable, filters: Filters, encoding: str | None) -> RecordTable:
+    if filters.merge_names or filters.synonyms is not None:
+        given, synonyms = table.species, None if filters.synonyms is None else Synonyms(filters.synonyms, encoding)
+        names = renamed(given.names, synonyms, filters.merge_names)
+        tell_of_renaming(table.label, given.names, names)
+        table = replace(table, species=given.merged(names), given_names=given)
+    if table.role is Role.OCCURRENCES and not filters.merge_names:
+        warn_of_unmerged(table.label, table.species.names, filters.species)
+    return table
 
 
 def _named_after_file(table: RecordTable) -> Labels:

@@ -18,8 +18,10 @@ from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.records.account import Account
 from maxent_sdm.records.coordinates import Points, find_zone, read_points, warn_of_several_zones
+from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries
+from maxent_sdm.records.extent import Extent, extent_of
 from maxent_sdm.records.filters import Filters, Years, crowded, repeats, years_of
-from maxent_sdm.records.frame import Conversion, Frame
+from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed
 from maxent_sdm.records.presence import Absences
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.table import Cells, Table
@@ -55,6 +57,8 @@ class RecordTable:
     species: Labels
     """Without any name for a table that is not about species."""
     absences: Absences | None = None
+    given_names: Labels | None = None
+    """The species before --merge-names and --synonyms, if either was given."""
 
     @classmethod
     def read(cls, table: Table, role: Role, columns: ColumnPositions, others: Iterable[int | None] = ()) -> RecordTable:
@@ -80,6 +84,15 @@ class RecordTable:
 
     def column(self, purpose: str) -> Column | None:
         return self.cells[self.columns[purpose]] if purpose in self.columns else None
+
+    def labels(self, purpose: str) -> Labels | None:
+        if purpose not in self._labels and (column := self.column(purpose)) is not None:
+            self._labels[purpose] = column.labels()
+        return self._labels.get(purpose)
+
+    @cached_property
+    def _labels(self) -> dict[str, Labels]:
+        return {}
 
     def line_of(self, row: int | np.integer) -> str:
         return f"{self.cells.table.line_word} {self.cells.lines[row]}"
@@ -175,6 +188,31 @@ class Records:
         return self.conversion(np.where(self.kept, points.x, np.nan), points.y)
 
     @cached_property
+    def is_made_up(self) -> bool:
+        """Whether the coordinates are those of an invented landscape, which are neither degrees nor metres."""
+        frame = self.environment.frame
+        return frame.origin_is_a_place or (frame.assumed_crs is None and not looks_projected(self.table.points))
+
+    @cached_property
+    def degrees(self) -> tuple[Floats, Floats] | None:
+        """Every row's longitude and latitude, even if they are impossible. None if the system is unknown."""
+        points, route = self.table.points, self.conversion.route
+        crs = route[0] if route else self.environment.frame.assumed_crs
+        if crs is None or self.is_made_up:
+            return None
+        return (points.x, points.y) if self.conversion.in_degrees else transformed(points.x, points.y, crs, "EPSG:4326")
+
+    @cached_property
+    def misplaced(self) -> Misplaced | None:
+        """The rows that are not in the country that they state, if the table has countries."""
+        columns = list(filter(None, map(self.table.labels, ("country code", "country"))))
+        if not columns or self.degrees is None:
+            return None
+        countries, (lon, lat) = stated_countries(columns), self.degrees
+        rows = rows_by_label(countries, np.flatnonzero(np.isfinite(lon + lat)))
+        return misplaced(lon, lat, dict(zip(countries.names, rows, strict=True)), self.table.species.codes)
+
+    @cached_property
     def places(self) -> Places:
         return self.environment.locate(self)
 
@@ -196,6 +234,13 @@ class Records:
     def rows_by_species(self) -> list[Integers]:
         """The kept rows of each of the table's species."""
         return rows_by_label(self.table.species, np.flatnonzero(self.kept))
+
+    def extents(self, species: Iterable[int]) -> list[Extent | None]:
+        """The range size of each of these species, from its accepted records. None if it has none with a place."""
+        x, y = self.degrees or (self.x, self.y)
+        geometry = Geometry() if self.degrees else self.environment.frame.geometry
+        rows = rows_by_label(self.table.species, np.flatnonzero(self.account.accepted & np.isfinite(x + y)))
+        return [extent_of(x[rows[at]], y[rows[at]], geometry) if len(rows[at]) else None for at in species]
 
     def sites(self, rows: Integers, folds: Integers | None = None, numbered: bool = False) -> Sites:
         """These rows as sites to fit on. `folds` has each row's fold, and `numbered` adds the `row` of records.csv."""

@@ -1,7 +1,8 @@
-"""Every reason to drop a row, as one ordered list, and the messages that come from applying it."""
+"""Every reason to drop or flag a row, as one ordered list, and the messages that come from applying it."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from maxent_sdm import notices
 from maxent_sdm.data.arrays import Integers, Mask
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.account import KEPT, Account
+from maxent_sdm.records import flags, marks
+from maxent_sdm.records.account import FLAGGED, KEPT, Account
 from maxent_sdm.records.filters import Filters, date_columns, read_metres, uncertainty_columns
 from maxent_sdm.records.frame import Conversion
 from maxent_sdm.records.records import ROLES_WITH_EFFORT, ColumnPositions, Environment, Records, RecordTable, Role
+from maxent_sdm.settings.choices import OUTLIER
 from maxent_sdm.tables.table import Table
 
 Failures = Mask | Integers | dict[str, Integers] | None
@@ -27,7 +30,7 @@ _RECORD_TABLES = (Role.OCCURRENCES, Role.TARGET_GROUP)
 
 @dataclass(frozen=True)
 class Rule:
-    """One reason to drop a row."""
+    """One reason to drop a row, or to flag it."""
 
     status: str
     """As in records.csv. It is also the code of the rule's warning."""
@@ -46,6 +49,8 @@ class Rule:
     """The share of a table's rows that it may drop in a sound study, which is then only a note."""
     spares_target_group: bool = False
     """Whether it only chooses a species' presences, so that a target group may still use the rows that it drops."""
+    is_flag: bool = False
+    """A flag leaves a row's status as it is, unless --drop or --clean makes that FLAGGED."""
 
 
 def _other_species(records: Records) -> Failures:
@@ -170,6 +175,8 @@ def _within_species(choose: Callable[[Records, Integers, str], Integers]) -> Cal
     return test
 
 
+_flag = partial(Rule, roles=_RECORD_TABLES, is_flag=True)
+
 RULES = (
     Rule(
         "other-species",
@@ -218,6 +225,33 @@ RULES = (
         routine_up_to=_SOME,
     ),
     Rule("impossible-coordinates", "the coordinates are not a place on Earth", lambda records: np.isnan(records.x)),
+    _flag("fossil", "marked by its source as a fossil", marks.FOSSIL.rows, columns=marks.FOSSIL.columns),
+    _flag("captive", "marked as cultivated, captive or escaped", marks.CAPTIVE.rows, columns=marks.CAPTIVE.columns),
+    _flag("unverified", "not accepted by its source's reviewers", marks.UNVERIFIED.rows, columns=marks.UNVERIFIED.columns),
+    _flag(
+        "not-a-species",
+        "a hybrid, or not identified to one species",
+        flags.not_a_species,
+        columns=marks.NOT_A_SPECIES.columns,
+    ),
+    _flag(
+        "flipped",
+        "outside its stated country, but in it with a sign changed or the coordinates swapped",
+        flags.flipped,
+        columns=flags.country_columns,
+    ),
+    _flag("wrong-country", "in another country, over 25 km from the one that it states", flags.wrong_country),
+    _flag("placeholder", "one coordinate is exactly 0, or both are equal", flags.placeholder),
+    _flag("centroid", "within 2 km of a country's centre or capital", flags.centroid),
+    _flag(OUTLIER, "far from all other records of its species", _within_species(flags.outlier)),
+    Rule(
+        FLAGGED,
+        "has a flag that --clean or --drop leaves out",
+        flags.asked_to_drop,
+        _RECORD_TABLES,
+        cause=flags.why_dropped,
+        routine_up_to=0.5,
+    ),
     Rule("off-grid", "outside the layers' extent", _off_grid, routine_up_to=_SOME),
     Rule("outside-study-area", "outside --study-area", _outside_study_area, routine_up_to=_ANY),
     Rule("no-data", "a variable has no value there", _no_data, routine_up_to=_SOME),
@@ -240,13 +274,15 @@ RULES = (
         spares_target_group=True,
     ),
 )
-"""A row gets the status of the first rule here that it fails."""
+"""A row gets the status of the first rule here that it fails, and every flag that it fails."""
 
 PRESENCE_RULES = tuple(rule for rule in RULES if rule.spares_target_group)
 """Applied to the occurrences once the target group has been taken from them."""
 
-STATUSES = {KEPT: "used"} | {rule.status: rule.meaning for rule in RULES}
+STATUSES = {KEPT: "used"} | {rule.status: rule.meaning for rule in RULES if not rule.is_flag}
 """What each status of records.csv means."""
+
+FLAGS = {rule.status: rule.meaning for rule in RULES if rule.is_flag}
 
 
 def rules_for(role: Role) -> list[Rule]:
@@ -268,7 +304,8 @@ def screen(
     conversion: Conversion = Conversion(),  # noqa: B008
 ) -> Records:
     """Put a table's rows in an environment, and drop those that fail the rules."""
-    account = Account([rule.status for rule in RULES], table.species, table.points.x, table.points.y)
+    names, points = (table.species, table.given_names or table.species), table.points
+    account = Account(list(STATUSES)[1:], list(FLAGS), *names, points.x, points.y)
     records = Records(table, environment, filters, conversion, account)
     apply_rules(records, rules)
     return records
@@ -280,6 +317,8 @@ def apply_rules(records: Records, rules: Iterable[Rule]) -> None:
         if isinstance(failures, dict):
             for layer, rows in failures.items():
                 records.account.drop(rows, rule.status, layer)
+        elif failures is not None and rule.is_flag:
+            records.account.flag(failures, rule.status)
         elif failures is not None:
             records.account.drop(failures, rule.status)
 

@@ -17,8 +17,6 @@ from maxent_sdm.tables.table import Table
 _SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xlsx|xlsm|xlsb|xls|ods|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
 _MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^name$|^art$|^genus$|^organism")
 _BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]{3,}")
-_AUTHORED = re.compile(r"([A-Z][a-z]+ [a-z][a-z-]{2,}) ((?:\(|(?:de|von|van) )?[A-ZÀ-Þ][^\s\d].*)")
-_BELOW_SPECIES = re.compile(r" (subsp|ssp|var|f|forma)\.? [a-z]{3}| [x×] ")
 _PROVIDERS = frozenset({"gbif", "inat", "ebird", "vertnet", "idigbio", "obis", "ala", "bison", "ecoengine"})
 _EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?( [(A-ZÀ-Þ].*)?")
 
@@ -110,30 +108,6 @@ def read_names(column: Column, genus: Column | None = None) -> Labels:
         if key
     }
     return labels.merged(best.get(key, "") for key in keys)
-
-
-def warn_of_authors(names: list[str], chosen: Collection[str], label: str) -> None:
-    """Warn of one species under several names, unless --species has `chosen` only others."""
-    keys = set(map(name_key, chosen))
-    groups = [group for group in _differing_in_authors(names) if not keys or keys.intersection(map(name_key, group))]
-    if groups:
-        more = f", as do {notices.counted(len(groups) - 1, 'other set')} of names" if len(groups) > 1 else ""
-        notices.warn(
-            f"{label}: {' and '.join(map(repr, groups[0][:4]))} seem to differ only in their authors{more}. "
-            "Each is taken as a species of its own. If they are one, give them one name.",
-            "names-with-authors",
-        )
-
-
-def _differing_in_authors(names: list[str]) -> list[list[str]]:
-    """Groups like "Solanum acaule" and "Solanum acaule Bitter". Mere labels, like North and South, make none."""
-    authors: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for name in names:
-        if (match := _AUTHORED.fullmatch(name)) and not _BELOW_SPECIES.search(name):
-            authors[match[1]][name] = match[2]
-    for name in authors.keys() & set(names):
-        authors[name][name] = ""
-    return [sorted(group) for group in authors.values() if len(group) > 1 and not all(map(str.isalpha, group.values()))]
 
 
 def _binomials(genera: Labels, epithets: Labels) -> Labels:

@@ -10,6 +10,11 @@ PROTOCOLS = ("same", "split", "bootstrap")
 THRESHOLD_RULES = ("mtp", "p10", "max-sss", "equal-ss")
 FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indicator")
 
+OUTLIER = "outlier"
+ERROR_FLAGS = ("fossil", "captive", "unverified", "not-a-species", "flipped", "wrong-country", "placeholder", "centroid")
+"""What --clean drops. An outlier may be a real population."""
+FLAGS = (*ERROR_FLAGS, OUTLIER)
+
 SELECTION_BIAS_REPEATS = 25
 
 BASELINE = "baseline"

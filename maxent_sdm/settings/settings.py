@@ -51,6 +51,12 @@ def _years(value: Any) -> str:
     return text
 
 
+def _flags(value: Any) -> tuple[str, ...]:
+    flags = {flag.strip().lower() for each in NAMES.convert(value) for flag in each.split(",")}
+    require(flags <= set(choices.FLAGS), f"any of {', '.join(choices.FLAGS)}")
+    return tuple(flag for flag in choices.FLAGS if flag in flags)
+
+
 def _crs(value: Any) -> str:
     """An EPSG number, or a coordinate system from pyproj or rasterio, stands for its text."""
     return str(value) if is_number(value) or hasattr(value, "to_wkt") else TEXT.convert(value)
@@ -95,6 +101,15 @@ class Settings(Options):
     )
 
     species: Sequence[str] = RECORDS((), NAMES, "Use only this species. Repeatable.", "NAME")
+    clean: bool = RECORDS(False, SWITCH, "Merge names, and drop the records that have any flag but outlier.")
+    drop: Sequence[str] = RECORDS(
+        (),
+        Kind(_flags, repeatable=True, comma_separated=True),
+        f"Drop the records with these flags: {', '.join(choices.FLAGS)}.",
+        "FLAG,FLAG",
+    )
+    merge_names: bool = RECORDS(False, SWITCH, "Drop authors and subspecies from names, so that a species has one name.")
+    synonyms: PathLike | None = RECORDS(None, PATH, "Rename species by a table of name and accepted.", "FILE")
     years: str | None = RECORDS(None, Kind(_years), "Keep only the records of these years.", "FROM-TO")
     max_uncertainty: float | None = RECORDS(
         None, number(0), "Drop records whose position is uncertain by more than this many metres.", "M"
@@ -196,6 +211,10 @@ class Settings(Options):
     @property
     def layer_paths(self) -> tuple[Path, ...]:
         return tuple(Path(path) for path in as_list(self.layers))
+
+    @property
+    def dropped_flags(self) -> tuple[str, ...]:
+        return _flags((*self.drop, *(choices.ERROR_FLAGS if self.clean else ())))
 
     @property
     def known_effort(self) -> bool:

@@ -61,6 +61,8 @@ class SummaryRow:
     cv_omission_sd: float | None = _only_if(_validates)
     cv_folds: int | None = _only_if(_validates)
     message: str | None = None
+    eoo_km2: float | None = _only_if(lambda settings: settings.report)
+    aoo_km2: float | None = _only_if(lambda settings: settings.report)
     # New columns go here, since users' scripts may find the released ones by position.
     novel_share: float | None = _only_if(lambda settings: bool(settings.layers) and settings.map)
     concerns: str | None = None

@@ -99,6 +99,8 @@ class Inputs:
     @property
     def files(self) -> tuple[Path, ...]:
         files = [file for each in self.tables for file in each.table.cells.table.files]
+        if (synonyms := self.occurrences.filters.synonyms) is not None:
+            files.append(Path(synonyms))
         for source in (self.layers, self.environment.study_area, self.environment.effort):
             files += source.files if source else ()
         return tuple(dict.fromkeys(files))

@@ -8,6 +8,7 @@ import numpy as np
 from maxent_sdm import notices
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
+from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Conversion, looks_projected
 from maxent_sdm.records.records import Environment, Records, RecordTable
@@ -45,7 +46,9 @@ class PlacementCheck:
     def __init__(self, records: Records, region: Region, landed: Mask | None = None) -> None:
         self._records, self._region = records, region
         self._table, self._points, self._frame = records.table, records.table.points, records.environment.frame
-        landed = region(records.x, records.y) if landed is None else landed
+        landed = region(records.x, records.y) if landed is None else landed.copy()
+        if (flagged := records.account.having(FLAGGED)).any():  # they were dropped before anything was read there
+            landed[flagged] = region(records.x[flagged], records.y[flagged])
         missed = (~np.isnan(records.x) & ~landed) | records.account.having("impossible-coordinates")
         self._landed_count, self._missed_count = int(landed.sum()), int(missed.sum())
         self._landed, self._missed = _sample(landed), _sample(missed)
@@ -96,6 +99,7 @@ class PlacementCheck:
         if self._frame.grid and self._rescued.mean() < 0.8:
             # Over half a globe of land, many a point at sea lands somewhere by chance when it is swapped.
             suspect &= ~self._records.account.having("no-data")[missed]
+        suspect &= ~self._records.account.having(FLAGGED)[missed]
         if suspect.any():
             least = "at least " if len(missed) < self._missed_count else ""
             notices.warn(

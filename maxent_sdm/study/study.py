@@ -11,8 +11,11 @@ from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import unknown_name
 from maxent_sdm.records.account import Account
+from maxent_sdm.records.extent import Extent
+from maxent_sdm.records.flags import tell_of_flags
 from maxent_sdm.records.records import Records, RecordTable
 from maxent_sdm.records.rules import PRESENCE_RULES, apply_rules, require_usable, warn_of_drops
+from maxent_sdm.settings.choices import ERROR_FLAGS
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.background import NO_SITES, Background, buffer_refusal
 from maxent_sdm.study.folds import UserFolds
@@ -39,6 +42,10 @@ class SpeciesData:
     """How many of its records were dropped, by their status in records.csv."""
     refusal: str | None = None
     """Why it cannot be fitted as asked, as a message with the fix."""
+    flagged: Mapping[str, int] = field(default_factory=dict)
+    """How many of its presences have each flag, other than outlier."""
+    extent: Extent | None = None
+    """Only if the run makes reports."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +57,8 @@ class TableSummary:
     """The columns that were used, by purpose."""
     counts: Mapping[str, int]
     """Rows by status."""
+    flags: Mapping[str, tuple[int, int]]
+    """By flag, how many rows have it, and how many of those are kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,13 +103,16 @@ def prepare(settings: Settings) -> Study:
     wanted = _wanted_species(occurrences.table, settings.species)
     background = Background(inputs, folds, settings.buffer)
     groups = _target_groups(inputs, folds, settings.group_column) if settings.uses_target_group else None
+    in_own_group = occurrences.kept & (groups is not None and inputs.target_group is None)
     apply_rules(occurrences, PRESENCE_RULES)
     folds.require_for_all(occurrences)
     for records in inputs.tables:
         warn_of_drops(records, routine_as_notes=True)
+    used = {records: records.kept for records in inputs.tables}
+    tell_of_flags(used | {occurrences: occurrences.account.accepted | in_own_group})
     return Study(
         inputs.variables,
-        _species_data(wanted, inputs, folds, background, groups),
+        _species_data(wanted, inputs, folds, background, groups, settings.report),
         inputs.layers,
         occurrences.account,
         inputs.files,
@@ -144,25 +156,31 @@ def _species_data(
     folds: UserFolds,
     background: Background,
     groups: TargetGroups | None,
+    with_extents: bool,
 ) -> tuple[SpeciesData, ...]:
     occurrences, geometry = inputs.occurrences, inputs.environment.frame.geometry
     names, rows, fold_of_row = occurrences.table.species.names, occurrences.rows_by_species(), folds.of(occurrences)
     folders, dropped = folder_names(names), occurrences.account.dropped_by_species()
     memberships = groups_by_species(occurrences.table)
     sites = background.whole if background.shared else NO_SITES
+    extents = occurrences.extents(wanted) if with_extents else [None] * len(wanted)
 
     species = []
-    for code in wanted:
+    for code, extent in zip(wanted, extents, strict=True):
         name, group = names[code], memberships[code][0] if len(memberships[code]) == 1 else None
         presences = occurrences.sites(rows[code], fold_of_row, numbered=True)
         target_group = groups.of(group).sites if groups else None
         data = TrainingData(inputs.variables, presences, sites, target_group, geometry, folds.names)
         refusal = groups.refusal(name, memberships[code]) if groups and len(presences) >= FEWEST_RECORDS else None
-        species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal))
+        flagged = occurrences.account.flag_counts(rows[code], ERROR_FLAGS)
+        species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal, flagged, extent))
     return tuple(species)
 
 
 def _summary(records: Records) -> TableSummary:
     table = records.table
     columns = {purpose: table.cells[position].name for purpose, position in table.columns.items()}
-    return TableSummary(table.label, columns, records.account.counts())
+    account = records.account
+    kept = account.flag_counts(account.kept)
+    flags = {flag: (count, kept.get(flag, 0)) for flag, count in account.flag_counts(slice(None)).items()}
+    return TableSummary(table.label, columns, account.counts(), flags)

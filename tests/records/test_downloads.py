@@ -228,14 +228,14 @@ def test_the_column_names_of_other_sources(tmp_path, header):
         (["Puma concolor (Linnaeus, 1771)", "Puma concolor L."], (), True),
         (["Solanum acaule", "Solanum acaule Bitter", SLOTH], ("solanum acaule",), True),
         (["Solanum acaule", "Solanum acaule Bitter", SLOTH], (SLOTH,), False),
-        (["Solanum acaule", "Solanum acaule Bitter subsp. punae", "Solanum acaule punae"], (), False),
+        (["Solanum acaule", "Solanum acaule Bitter subsp. punae", "Solanum acaule punae"], (), True),
         (["Puma concolor North", "Puma concolor South", "Carex sp. A", "Carex sp. B"], (), False),
     ],
 )
-def test_names_that_differ_only_in_their_authors_get_a_warning(tmp_path, names, chosen, warned):
+def test_names_of_one_species_get_a_warning(tmp_path, names, chosen, warned):
     text = tabs("species|lon|lat", *(f"{name}|-60|1" for name in names))
     _, told = prepared(save(tmp_path / "o.txt", text), species=chosen)
-    assert ("differ only in their authors" in told) == warned
+    assert ("--merge-names" in told) == warned
 
 
 def test_a_name_beside_a_province_is_not_the_species(tmp_path):

@@ -41,9 +41,9 @@ def test_every_row_has_its_status_and_each_reason_one_warning(tmp_path, layers):
     study, told = prepared(path, layers=layers, species=["=A"], years="1990-", max_uncertainty=100)
     study.records.write(tmp_path / "records.csv")
     written = pd.read_csv(tmp_path / "records.csv")
-    assert list(written) == ["row", "species", "x", "y", "status", "layer"]
+    assert list(written)[:8] == ["row", "species", "x", "y", "status", "layer", "flags", "given_name"]
     assert written.status.tolist() == list(rows.values()) and set(written.status) <= STATUSES.keys()
-    assert written.iloc[-1].tolist() == [16, "'=a", -40.5, -3, "no-data", "down"]
+    assert written.iloc[-1, :6].tolist() == [16, "'=a", -40.5, -3, "no-data", "down"]
     for status in set(rows.values()) - {"kept", "other-species"}:
         assert told.count(f"1 record dropped as {status}:") == 1
     assert "no value in down (line 19)" in told

@@ -7,6 +7,7 @@ from itertools import chain
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import Notice, counted, listed, tell, warn
+from maxent_sdm.records.flags import FLAGGED_RECORDS
 from maxent_sdm.store.results import SpeciesResult, Status, SummaryRow
 from maxent_sdm.study.study import SpeciesData, Study
 
@@ -83,4 +84,5 @@ def announce(result: SpeciesResult) -> None:
     """Tell the user a species' notices, each after its name."""
     outcome = {"fitted": "", "skipped": " was skipped", "failed": " failed"}[result.summary.status]
     for notice in result.notices:
-        tell(notice._replace(text=f"{result.summary.species}{outcome}: {notice.text}"))
+        if notice.code != FLAGGED_RECORDS:  # the study has warned of all species' at once
+            tell(notice._replace(text=f"{result.summary.species}{outcome}: {notice.text}"))

@@ -70,7 +70,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
             in_order = [results[each.name] for each in study.species]
             if destination != output and not any(each.fitted for each in in_order):
                 raise RunError("No species was fitted. The warnings above say why.")
-            summary = RunSummary([each.summary for each in in_order], SummaryRow.columns(settings))
+            summary = RunSummary(list(map(_summary_row, study.species, in_order)), SummaryRow.columns(settings))
             write_rows(run.summary, summary.rows, summary.columns)
             if settings.report:
                 from maxent_sdm.commands.fit.reports import write_run_report
@@ -78,6 +78,11 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
                 write_run_report(run, study, in_order, settings, record)
             record.finish(notices).write(run)
     return summary
+
+
+def _summary_row(species: SpeciesData, result: SpeciesResult) -> SummaryRow:
+    """A species has a range size even if it has too few records for a model."""
+    return replace(result.summary, **species.extent._asdict()) if species.extent else result.summary
 
 
 def _in_earlier_folders(study: Study, output: Path) -> Study:

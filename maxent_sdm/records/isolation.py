@@ -1,0 +1,56 @@
+"""Find the records that lie far from all the others of their species.
+
+A record's mean distance to the others would also take every population at the edge of a long range. The distance to
+its nearest neighbour does not. Grids find it without comparing all pairs.
+"""
+
+import itertools
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Mask
+
+_SAME_PLACE_KM = 1
+_FEWEST_PLACES = 5
+_LEAST_GAP_KM, _AMPLE_GAP_KM = 100, 1000
+_AXIS_STEPS = np.array([2**42, 2**21, 1])
+_NEIGHBOURING_CELLS = np.array(list(itertools.product((-1, 0, 1), repeat=3))) @ _AXIS_STEPS
+
+
+def isolated(points: Floats) -> Mask:
+    """`points` are in km, as from `Geometry.points`. Repeats of a place do not vouch for each other."""
+    _, first, place_of_row = np.unique(_cells(points, _SAME_PLACE_KM), return_index=True, return_inverse=True)
+    if len(first) < _FEWEST_PLACES:
+        return np.zeros(len(points), bool)
+    places = np.floor(points[first] / _SAME_PLACE_KM) * _SAME_PLACE_KM  # whichever of its rows comes first
+    return _without_neighbours(places, _wide_gap(places))[place_of_row]
+
+
+def _wide_gap(places: Floats) -> float:
+    """It grows with the range, and is always about eight times the usual spacing of so many places or more."""
+    middle = len(places) // 2
+    centre = np.partition(places, middle, axis=0)[middle]
+    radius = float(np.partition(np.square(places - centre).sum(axis=1), middle)[middle]) ** 0.5
+    return max(_LEAST_GAP_KM, min(1.5 * radius, _AMPLE_GAP_KM), 10 * radius / len(places) ** 0.5)
+
+
+def _without_neighbours(places: Floats, km: float) -> Mask:
+    # Two places in one small cell are neighbours. That leaves at most eight to be examined in each large cell.
+    _, cell_of_place, counts = np.unique(_cells(places, km / 2), return_inverse=True, return_counts=True)
+    lonely = counts[cell_of_place] == 1
+    examined = np.flatnonzero(lonely)
+    if not len(examined):
+        return lonely
+    cells = _cells(places, km)
+    order = np.argsort(cells)
+    around = (cells[examined, None] + _NEIGHBOURING_CELLS).ravel()
+    starts, ends = (np.searchsorted(cells, around, side, order) for side in ("left", "right"))
+    sizes = ends - starts
+    one = examined.repeat(len(_NEIGHBOURING_CELLS)).repeat(sizes)
+    other = order[np.arange(sizes.sum()) + (ends - sizes.cumsum()).repeat(sizes)]
+    lonely[one[(one != other) & (np.square(places[one] - places[other]).sum(axis=1) <= km**2)]] = False
+    return lonely
+
+
+def _cells(points: Floats, km: float) -> Integers:
+    return np.floor(points / km).astype(np.int64) @ _AXIS_STEPS[-points.shape[1] :]
