@@ -148,4 +148,6 @@ def near_centres(lon: Floats, lat: Floats) -> Integers:
 
 def _cells(lon: Floats, lat: Floats) -> Integers:
     across = 360 * _CELLS_PER_DEGREE
-    return ((lat + 91) * _CELLS_PER_DEGREE).astype(int) * across + ((lon + 360) * _CELLS_PER_DEGREE).astype(int) % across
+    return ((lat + 91) * _CELLS_PER_DEGREE).astype(int) * across + ((lon + 360) * _CELLS_PER_DEGREE).astype(
+        int
+    ) % across

@@ -227,7 +227,9 @@ RULES = (
     Rule("impossible-coordinates", "the coordinates are not a place on Earth", lambda records: np.isnan(records.x)),
     _flag("fossil", "marked by its source as a fossil", marks.FOSSIL.rows, columns=marks.FOSSIL.columns),
     _flag("captive", "marked as cultivated, captive or escaped", marks.CAPTIVE.rows, columns=marks.CAPTIVE.columns),
-    _flag("unverified", "not accepted by its source's reviewers", marks.UNVERIFIED.rows, columns=marks.UNVERIFIED.columns),
+    _flag(
+        "unverified", "not accepted by its source's reviewers", marks.UNVERIFIED.rows, columns=marks.UNVERIFIED.columns
+    ),
     _flag(
         "not-a-species",
         "a hybrid, or not identified to one species",

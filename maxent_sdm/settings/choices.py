@@ -11,7 +11,16 @@ THRESHOLD_RULES = ("mtp", "p10", "max-sss", "equal-ss")
 FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indicator")
 
 OUTLIER = "outlier"
-ERROR_FLAGS = ("fossil", "captive", "unverified", "not-a-species", "flipped", "wrong-country", "placeholder", "centroid")
+ERROR_FLAGS = (
+    "fossil",
+    "captive",
+    "unverified",
+    "not-a-species",
+    "flipped",
+    "wrong-country",
+    "placeholder",
+    "centroid",
+)
 """What --clean drops. An outlier may be a real population."""
 FLAGS = (*ERROR_FLAGS, OUTLIER)
 

@@ -108,7 +108,9 @@ class Settings(Options):
         f"Drop the records with these flags: {', '.join(choices.FLAGS)}.",
         "FLAG,FLAG",
     )
-    merge_names: bool = RECORDS(False, SWITCH, "Drop authors and subspecies from names, so that a species has one name.")
+    merge_names: bool = RECORDS(
+        False, SWITCH, "Drop authors and subspecies from names, so that a species has one name."
+    )
     synonyms: PathLike | None = RECORDS(None, PATH, "Rename species by a table of name and accepted.", "FILE")
     years: str | None = RECORDS(None, Kind(_years), "Keep only the records of these years.", "FROM-TO")
     max_uncertainty: float | None = RECORDS(

@@ -148,7 +148,9 @@ def _fit_species(job: FitJob, name: str, spread: Spread = map) -> SpeciesResult:
     species, options = job.species[name], AnalysisOptions.from_settings(job.settings)
     try:
         with collected(silent=True) as notices:
-            analysis = analyse(name, species.data, options, effort=job.efforts.get(name), flagged=species.flagged, spread=spread)
+            analysis = analyse(
+                name, species.data, options, effort=job.efforts.get(name), flagged=species.flagged, spread=spread
+            )
     except (OSError, RunError):
         raise
     except Exception as error:
