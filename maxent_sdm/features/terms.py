@@ -1,6 +1,7 @@
 """The features that a fitted model holds, with their weights: Maxent's terms, and the ensemble's smooth ones."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ Kind = Literal["linear", "quadratic", "product", "hinge", "reverse_hinge", "thre
 
 Shape = Literal["cosine", "bump"]
 
-_SITES_AT_ONCE = 512  # to stay in the processor's cache
+_NUMBERS_AT_ONCE = 65_536  # to stay in the processor's cache
 _LEAST_LOG_BUMP = -20.0  # keeps denormal numbers, which are very slow, out of the sums
 
 
@@ -66,7 +67,7 @@ class Warp:
     def __call__(self, values: Values) -> Floats:
         """A row per site and a column per variable."""
         maps = zip(self.variables, self.breaks, self.scores, strict=True)
-        return np.column_stack([np.interp(values[name], breaks, scores) for name, breaks, scores in maps])
+        return np.array([np.interp(values[name], breaks, scores) for name, breaks, scores in maps]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,8 @@ class Waves:
     """A row per feature and a column per variable."""
     offsets: Floats
     weights: Floats
+    precision: type[np.floating] = np.float64
+    """Of the arguments and of the sum."""
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -86,16 +89,27 @@ class Waves:
 
     def features(self, warped: Floats) -> Floats:
         """A row per site and a column per feature. In float32, whose cosine and exponential are many times faster."""
-        inner = warped @ self.vectors.T
-        inner += self.offsets
-        if self.shape == "cosine":
-            return np.cos(inner, dtype=np.float32)
-        inner -= (warped**2).sum(axis=1, keepdims=True) / 2
-        return np.exp(np.maximum(inner, _LEAST_LOG_BUMP, dtype=np.float32))
+        return self._features(self._extended(warped))
 
     def __call__(self, values: Values) -> Floats:
-        warped = self.warp(values)
-        total = np.empty(len(warped))
-        for start in range(0, len(warped), _SITES_AT_ONCE):
-            total[start : start + _SITES_AT_ONCE] = self.features(warped[start : start + _SITES_AT_ONCE]) @ self.weights
+        sites, weights = self._extended(self.warp(values)), self.weights.astype(self.precision)
+        total, step = np.empty(len(sites)), 1 + _NUMBERS_AT_ONCE // len(weights)
+        for start in range(0, len(sites), step):
+            total[start : start + step] = self._features(sites[start : start + step]) @ weights
         return total
+
+    def _features(self, extended: Floats) -> Floats:
+        inner = (extended @ self._coefficients).astype(np.float32, copy=False)
+        if self.shape == "cosine":
+            return np.cos(inner, out=inner)
+        return np.exp(inner.clip(_LEAST_LOG_BUMP, np.inf, out=inner), out=inner)
+
+    def _extended(self, warped: Floats) -> Floats:
+        """With a column of 1 and a column of a bump's |z|², so that one product gives every feature's argument."""
+        squares = np.einsum("sv,sv->s", warped, warped) if self.shape == "bump" else np.zeros(len(warped))
+        return np.vstack([warped.T, np.ones(len(warped)), squares], dtype=self.precision).T
+
+    @cached_property
+    def _coefficients(self) -> Floats:
+        rows = np.vstack([self.vectors.T, self.offsets, np.full(len(self.offsets), -0.5)])
+        return np.ascontiguousarray(rows, self.precision)
