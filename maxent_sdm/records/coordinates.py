@@ -3,17 +3,18 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Mask
 from maxent_sdm.errors import InputError
-from maxent_sdm.notices import warn
+from maxent_sdm.notices import note, warn
+from maxent_sdm.records.notation import read_angle, read_pair
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 
-# ruff: noqa: RUF001  (look-alike characters are the subject here)
-from maxent_sdm.tables.numbers import TEXT, read_number, tidy
+from maxent_sdm.tables.numbers import MISSING, TEXT, read_number
 from maxent_sdm.tables.rows import PackedTexts
 from maxent_sdm.tables.table import Cells, Table
 
@@ -23,6 +24,12 @@ _NAMES_LISTED = 30
 _STEMS = {"x": "lo?ng?(itude?)?", "y": "lat(itude?)?"}
 _MINUTES = "(dec(imal)?)?(m|mins?|minutes?|minutos)"
 _SIDE = "(dir(ection)?|hem(i(sphere)?)?|ref|ew|we|ns|eastwest|northsouth)"
+_SIDES = {
+    "x": dict.fromkeys(("w", "west", "oeste", "ouest"), -1) | dict.fromkeys(("e", "east", "este", "leste"), 1),
+    "y": dict.fromkeys(("s", "south", "sur", "sul", "sud"), -1) | dict.fromkeys(("n", "north", "norte", "nord"), 1),
+}
+_SHAPES = ("geometry", "geom", "thegeom", "wkt", "geo", "geopoint", "idigbiogeopoint")
+_PLACE_NAME = re.compile(r"coord|gps|location|position|point|geo|koordinat")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +41,10 @@ class Points:
     unreadable: Mask
     x_column: Column
     y_column: Column
+    """The same as `x_column`, if one column holds both."""
+    named_as_degrees: bool = False
+    crs: str | None = None
+    """The coordinate system that the table itself states."""
 
     @classmethod
     def nowhere(cls, cells: Cells) -> "Points":
@@ -49,31 +60,85 @@ class Points:
     def label(self) -> str:
         return self.x_column.table.label
 
-    @property
-    def named_as_degrees(self) -> bool:
-        return all((axis := headers.axis_of(each.name)) and axis[1] for each in (self.x_column, self.y_column))
-
     def unreadable_place(self, row: int) -> str:
         return (self.x_column if math.isnan(self.x[row]) and self.x_column.has_text[row] else self.y_column).place(row)
 
 
 def find_coordinates(table: Table, x_column: str | None, y_column: str | None, insist: bool = True) -> tuple[int, int]:
-    """The positions of x and y. Without `insist`, a table that lacks a named column is searched by the usual names."""
-    given = {
-        axis: table.position(name, f"--{axis}-column")
-        for axis, name in (("x", x_column), ("y", y_column))
-        if name is not None and (insist or table.find(name) is not None)
-    }
+    """The positions of x and y, which are the same if one column holds both.
+
+    Without `insist`, a table that lacks a named column is searched by the usual names.
+    """
+    if found := find_coordinates_if_any(table, x_column, y_column, insist):
+        return found
+    given = _given(table, x_column, y_column, insist)
+    raise _not_found(table, [axis for axis in "xy" if axis not in given and not _named(table, axis, None, given)])
+
+
+def find_coordinates_if_any(
+    table: Table, x_column: str | None, y_column: str | None, insist: bool = True
+) -> tuple[int, int] | None:
+    """As `find_coordinates`, but None for a table that has none."""
+    given = _given(table, x_column, y_column, insist)
+    if table.geometry and not given:
+        return table.geometry
+    if len(named := set(given.values())) == 1 and _holds_pairs(table, at := named.pop(), any_name=True):
+        return at, at
     if len(set(given.values())) < len(given):
         raise InputError(f"--x-column and --y-column both name '{x_column}' in {table.label}. Give two columns.")
-    for in_degrees in (True, False, None):
-        found = {axis: [given[axis]] if axis in given else _named(table, axis, in_degrees, given) for axis in "xy"}
+    searches = [*(partial(_named, in_degrees=each) for each in (True, False, None)), _named_by_side]
+    for search in searches:
+        found = {axis: [given[axis]] if axis in given else search(table, axis, given=given) for axis in "xy"}
         if all(found.values()):
             x, y = (_choose(table, axis, found) for axis in "xy")
             _refuse_split_angle(table, "x", x)
             _refuse_split_angle(table, "y", y)
             return x, y
-    raise _not_found(table, [axis for axis in "xy" if not found[axis]])
+    if sum(read_number(name)[1] < MISSING for name in table.names) > len(table.names) / 2:
+        raise _not_found(table, ["x", "y"])  # for lack of a header
+    return None if given else _column_of_both(table)
+
+
+def _given(table: Table, x_column: str | None, y_column: str | None, insist: bool) -> dict[str, int]:
+    return {
+        axis: table.position(name, f"--{axis}-column")
+        for axis, name in (("x", x_column), ("y", y_column))
+        if name is not None and (insist or table.find(name) is not None)
+    }
+
+
+def _named_by_side(table: Table, axis: str, given: dict[str, int]) -> list[int]:
+    """Those like "Long W", or else a bare W over angles: N and S may be nitrogen and sulphur."""
+    found = _named(table, axis, True, given)
+    for at, name in enumerate(table.names):
+        if at not in (*given.values(), *found) and _side_in_name(name, axis):
+            rest = " ".join(word for word in headers.words(name) if word not in _SIDES[axis])
+            cells = [cell for cell in table.first_cells(at) if cell]
+            angles = sum(bool(re.search(r"[°º]|[.,]\d{4}", cell)) and abs(read_angle(cell)[0]) <= 180 for cell in cells)
+            if headers.axis_of(rest) == (axis, True) or (rest in ("", "deg", "degrees") and angles > len(cells) / 2):
+                found.append(at)
+    return found
+
+
+def _column_of_both(table: Table) -> tuple[int, int] | None:
+    if found := [at for at in range(len(table.names)) if _holds_pairs(table, at)]:
+        at = table.only(found, "the coordinates", "Choose one with --x-column")
+        return at, at
+    for at in range(len(table.names) - 1):  # R writes c(x, y) without quotes, which makes two cells
+        if not table.names[at + 1] and {cell[:2] for cell in table.first_cells(at)} == {"c("}:
+            return at, at + 1
+    return None
+
+
+def _holds_pairs(table: Table, position: int, any_name: bool = False) -> bool:
+    """Two bare numbers may be anything, so they need a name that speaks of places."""
+    name = table.names[position]
+    cells = [cell for cell in table.first_cells(position) if read_number(cell)[1] != MISSING]
+    if not cells:
+        return headers.key(name) in _SHAPES
+    is_named = any_name or _x_comes_first(name) is not None or bool(_PLACE_NAME.search(headers.key(name)))
+    pairs = (read_pair(cell) for cell in cells if read_number(cell)[1] == TEXT)
+    return sum(1 for pair in pairs if pair and (pair.is_ordered or is_named)) > len(cells) / 2
 
 
 def _named(table: Table, axis: str, in_degrees: bool | None, given: dict[str, int]) -> list[int]:
@@ -116,10 +181,10 @@ def _not_found(table: Table, axes: list[str]) -> InputError:
         return InputError(
             f"{table.label} has no header: its first row is {listed}. Add a row of names, such as species,lon,lat."
         )
-    if shapes := [name for name in names if headers.key(name) in ("geometry", "geom", "thegeom", "wkt", "geo")]:
+    if shapes := [name for name in names if headers.key(name) in _SHAPES]:
         return InputError(
-            f"{table.label} keeps its places in the one column '{shapes[0]}'. Export it again with a column for x and "
-            "one for y (in QGIS, GEOMETRY=AS_XY; in R, st_coordinates), or name them with --x-column and --y-column."
+            f"{table.label}: the column '{shapes[0]}' does not hold points, such as POINT (-65.4 -10.2). Export the "
+            "table again with a column for x and one for y, or name them with --x-column and --y-column."
         )
     return InputError(
         f"{table.label} has no column named like {' or like '.join(_WORDS[axis] for axis in axes)}. "
@@ -129,9 +194,15 @@ def _not_found(table: Table, axes: list[str]) -> InputError:
 
 def read_points(cells: Cells, positions: tuple[int, int]) -> Points:
     x_column, y_column = cells[positions[0]], cells[positions[1]]
-    x, y = _read_axis(x_column, "x"), _read_axis(y_column, "y")
+    if x_column is y_column:
+        x, y, crs = _read_pairs(x_column)
+        in_degrees = _x_comes_first(x_column.name, degrees_only=True) is not None
+    else:
+        x, y = _read_axis(x_column, "x"), _read_axis(y_column, "y")
+        crs = cells.table.crs if positions == cells.table.geometry else None
+        in_degrees = _is_named_as_degrees(x_column, "x", x) and _is_named_as_degrees(y_column, "y", y)
     unreadable = ((np.isnan(x) & x_column.has_text) | (np.isnan(y) & y_column.has_text)) & ~cells.remarks
-    points = Points(x, y, unreadable, x_column, y_column)
+    points = Points(x, y, unreadable, x_column, y_column, in_degrees, crs)
     if unreadable.sum() > np.isfinite(x + y).sum():
         raise InputError(
             f"{points.unreadable_place(int(unreadable.argmax()))} is not a coordinate, nor are most of the others. "
@@ -161,7 +232,7 @@ def warn_of_several_zones(points: Points, column: Column) -> None:
 
 def _read_axis(column: Column, axis: str) -> Floats:
     def read_text(text: str) -> float:
-        degrees, hemisphere = read_angle(text)
+        degrees, hemisphere = read_angle(text.strip().removeprefix("c(").removesuffix(")"))
         if hemisphere in _OTHER_HEMISPHERES[axis]:
             raise InputError(
                 f"{column.place(column.texts().index(text))} has the hemisphere of the other coordinate, so the two "
@@ -176,37 +247,74 @@ def _read_axis(column: Column, axis: str) -> Floats:
     column.refuse_other_headers()
     values = column.loose_numbers(read_text, largest=360)
     values[values == -9999] = np.nan
-    return values
+    return _west_or_south(values, column) if _side_in_name(column.name, axis) < 0 else values
 
 
-_SIGNS = str.maketrans(dict.fromkeys("º˚⁰∘", "°") | dict.fromkeys("′’‘´`ʹ", "'") | dict.fromkeys("″”“ʺ", '"'))
-_HEMISPHERE = r"north|south|east|west|norte|sur|sul|este|oeste|leste|nord|sud|ouest|ost|[nsewol]"
-_NUMBER = r"\d+(?:[.,]\d+)?"
-_ANGLE = re.compile(
-    rf"(?:(?P<before>{_HEMISPHERE})\.? ?)?(?P<sign>[-+]?) ?(?P<degrees>{_NUMBER})"
-    rf"(?:(?: ?(?:°|deg|d|:|-) ?| )(?P<minutes>{_NUMBER})"
-    rf"(?:(?: ?(?:'|min|m|:|-) ?| )(?P<seconds>{_NUMBER}) ?(?:\"+|'+|sec)?| ?(?:'|min|m))?| ?(?:°|deg|d))?"
-    rf" ?(?:(?P<after>{_HEMISPHERE})\.?)?",
-    re.ASCII,
-)
-_DIRECTIONS = {"sur": "s", "oeste": "w", "ouest": "w", "ost": "e", "leste": "e", "l": "e"}
+def _side_in_name(name: str, axis: str) -> int:
+    """-1 for a name like W or "Latitude (S)", 1 for one like E, and 0 for one that names no side, or both."""
+    sides = {_SIDES[axis][word] for word in headers.words(name) if word in _SIDES[axis]}
+    return sides.pop() if len(sides) == 1 else 0
 
 
-def read_angle(cell: str) -> tuple[float, str]:
-    """Signed degrees and the hemisphere's letter, if any. NaN for anything else, or for a doubtful form."""
-    text = " ".join(tidy(cell).translate(_SIGNS).lower().replace("â°", "°").split())
-    # In 10d30m15s the s stands for seconds, not for south.
-    match = _ANGLE.fullmatch(re.sub(r"(m ?[\d.,]+ ?)s(?![a-z]{2})", r'\1"', text))
-    if not match or (match["before"] and match["after"]):
-        return math.nan, ""
-    written = [part.replace(",", ".") for part in match.group("degrees", "minutes", "seconds") if part]
-    parts = list(map(float, written))
-    word = match["before"] or match["after"] or ""
-    letter = _DIRECTIONS.get(word, word[:1])
-    is_date = not letter and "-" in text[1:]
-    if is_date or any("." in part for part in written[:-1]) or any(part > 60 for part in parts[1:]):
-        return math.nan, ""
-    if letter == "o" or (match["sign"] == "-" and letter in ("n", "e")):  # O is west in Spanish and east in German
-        return math.nan, letter
-    degrees = sum(part / 60**place for place, part in enumerate(parts))
-    return -degrees if match["sign"] == "-" or letter in ("s", "w") else degrees, letter
+def _is_named_as_degrees(column: Column, axis: str, values: Floats) -> bool:
+    if headers.axis_of(column.name) in (("x", True), ("y", True)):
+        return True
+    return bool(_side_in_name(column.name, axis) and np.fmax.reduce(np.abs(values)) <= 360)
+
+
+def _west_or_south(values: Floats, column: Column) -> Floats:
+    """Degrees take the sign of their header, unless the cells have signs or hemispheres of their own."""
+    bare = (values > 0) & (values <= 360)
+    if (bare & column.has_text).any():
+        labels = column.labels()
+        bare &= labels.spread((not read_angle(text)[1] for text in labels.names), False)
+    signed = (values < 0) & column.has_number
+    if bare.sum() <= signed.sum() or bare.sum() <= (values > 360).sum():
+        return values
+    if signed.any():
+        raise InputError(
+            f"{column.place(signed.argmax())} is negative, while the header says west or south and most of the others "
+            "have no sign. Write west and south as negative numbers in every row."
+        )
+    note(
+        f"{column.table.label}: '{column.name}' is read as degrees west or south, which are negative.", "signed-by-name"
+    )
+    return np.where(bare, -values, values)
+
+
+def _read_pairs(column: Column) -> tuple[Floats, Floats, str | None]:
+    """x, y and the coordinate system that the cells state."""
+    labels = column.labels()
+    pairs = [read_pair(text) for text in labels.names]
+    first, second = (labels.spread((pair[end] if pair else np.nan for pair in pairs), np.nan) for end in (0, 1))
+    if len(systems := sorted({pair.crs for pair in pairs if pair and pair.crs})) > 1:
+        raise InputError(
+            f"{column.table.label}: the column '{column.name}' has points in several coordinate systems "
+            f"({', '.join(systems)}). Convert them to one."
+        )
+    turned = labels.spread((bool(pair and not pair.is_ordered) for pair in pairs), False)
+    if turned.any():
+        x_first = _x_comes_first(column.name)
+        if x_first is None:  # no latitude is over 90
+            past_pole = [
+                np.mean((np.abs(each[turned]) > 90) & (np.abs(each[turned]) <= 180)) > 0.5 for each in (first, second)
+            ]
+            if past_pole[0] == past_pole[1]:
+                raise InputError(
+                    f"{column.place(turned.argmax())} does not show which number is the latitude. Name the column "
+                    "'lat lon' or 'lon lat', or 'x y', in the order of its numbers."
+                )
+            x_first = bool(past_pole[0])
+        turned &= not x_first
+    return np.where(turned, second, first), np.where(turned, first, second), systems[0] if systems else None
+
+
+def _x_comes_first(name: str, degrees_only: bool = False) -> bool | None:
+    """For a name that has both coordinates, like "Latitude, Longitude" or "XY". None for any other."""
+    parts = re.findall(r"lat|lon|lng", headers.key(name))
+    if len(parts) < 2 and not degrees_only:
+        parts = re.findall(r"east|north", headers.key(name)) or [
+            letter for word in headers.words(name) if word in ("x", "y", "xy", "yx") for letter in word
+        ]
+    are_x = [part in ("lon", "lng", "east", "x") for part in parts]
+    return are_x[0] if sorted(are_x) == [False, True] else None

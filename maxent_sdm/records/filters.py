@@ -24,6 +24,16 @@ from maxent_sdm.tables.table import Table
 
 RENAME_ONE = "Rename or delete one of them"
 
+_CHOOSE_YEAR = "Choose one with --year-column"
+_YEAR_WORDS = "year|yr|yyyy|ano|anio|anno|annee|jahr|jaar"
+_DATE_WORDS = "date|datetime|timestamp|fecha|data|datum"
+_START = "start|beg[ia]n|earliest|debut"
+_RECORDING = (
+    "coll(?:ect(?:ed|ion|ing|e))?|obs(?:erv(?:ed|ation|acion|acao))?|survey(?:ed)?|sampl(?:e|ed|ing)|event|occurrence"
+    "|record(?:ed)?|captured?|sighting|seen|visit|gathering|cole[ct]+a|recoleccion|registro|evento|muestreo|fund"
+    f"|beobachtungs?|{_START}|date|time|of|on|del?|verbatim|local|utc|yyyymmdd"
+)
+_END = re.compile("end(?:ed)?(?:date|year)+|(?:date|year)end|latestdatecollected")
 _TIME = re.compile(r"[T ]\d\d?:[^/]*")
 _YEAR = re.compile(r"(?<!\d)([12])[, ]?(\d{3})(?:(?:0[1-9]|1[0-2])[0-3]\d)?(?!\d)")
 _DISTANCE = re.compile(r"[±~<]? ?(\d+(?:\.\d+)?) ?(k?)m")
@@ -72,11 +82,31 @@ def date_columns(table: Table, filters: Filters) -> dict[str, int | None]:
     """The columns that --years goes by."""
     if filters.years is None:
         return {}
-    year = table.best(headers.YEAR, "the year", RENAME_ONE)
-    date = table.best(headers.DATE, "the date", RENAME_ONE, _geodetic_datums(table))
-    is_start = date is not None and headers.key(table.names[date]) == "startdate"
-    end = table.best(headers.END_DATE, "the end date", RENAME_ONE) if is_start else None
-    return {"year": year, "date": date, "end date": end}
+    if filters.year_column is not None and (named := table.find(filters.year_column)) is not None:
+        return {"year": named}
+    year = table.best(headers.YEAR, "the year", _CHOOSE_YEAR)
+    date = table.best(headers.DATE, "the date", _CHOOSE_YEAR, _geodetic_datums(table))
+    if year is None:
+        year = _dating_column(table, _YEAR_WORDS, insist=date is None)
+    if year is None and date is None:
+        date = _dating_column(table, _DATE_WORDS, insist=True)
+    is_start = any(at is not None and re.search(_START, headers.key(table.names[at])) for at in (year, date))
+    ends = [at for at, name in enumerate(table.names) if is_start and _END.fullmatch(headers.key(name))]
+    return {
+        "year": year,
+        "date": date,
+        "end date": max(ends, key=lambda at: "year" in table.names[at].lower(), default=None),
+    }
+
+
+def _dating_column(table: Table, units: str, insist: bool) -> int | None:
+    """One named like "yearcollected" or "Sampling date". That of an identification or an edit is not the record's."""
+    pattern = re.compile(f"(?:{_RECORDING})*(?:{units})(?:{_RECORDING})*")
+    found = [at for at, name in enumerate(table.names) if len(name) <= 60 and pattern.fullmatch(headers.key(name))]
+    found = [at for at in found if "verbatim" not in table.names[at].lower()] or found
+    if not found or (len(found) > 1 and not insist):
+        return None
+    return table.only(found, "the year", _CHOOSE_YEAR)
 
 
 def _geodetic_datums(table: Table) -> list[int]:
@@ -108,7 +138,7 @@ def read_years(column: Column, insist: bool = True) -> Years:
     if insist and unclear.sum() > np.isfinite(first).sum() / 20:
         raise InputError(
             f"{column.place(unclear.argmax())} has no year of four digits, which --years needs. "
-            "Write dates like 2019-05-31, or add a column named year."
+            "Write dates like 2019-05-31, or name a column of years with --year-column."
         )
     return Years(first, last)
 

@@ -12,6 +12,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.records.coordinates import Points
 
 _WGS84 = "EPSG:4326"
+_FEWEST_DEGREES = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Frame:
 
     @classmethod
     def of_tables(cls, first: Points, crs: str | None) -> "Frame":
-        """Without rasters: --crs, or else degrees if the first table's coordinates can be degrees, or else metres."""
-        if crs is not None:
+        """Without rasters: --crs, or the first table's own system, or degrees if it can be in degrees, or metres."""
+        if (crs := crs or stated_crs(first)) is not None:
             return cls(geometry_in(crs), crs)
         if not looks_projected(first) if first.named_as_degrees else _share_of_degrees(first.x, first.y) > 0.99:
             return cls(Geometry())
@@ -79,6 +80,8 @@ def transformed(x: Floats, y: Floats, source: str, target: str) -> tuple[Floats,
 
 def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | None, bool]:
     """The table's coordinate system (None for the frame's own), and whether it is in degrees."""
+    if stated := stated_crs(points):
+        return stated, geometry_in(stated).geographic
     if crs is not None and geometry_in(crs).geographic:
         return crs, True
     if points.named_as_degrees and not looks_projected(points):
@@ -100,6 +103,15 @@ def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | No
         )
     _refuse_degrees_at_origin(points, frame)
     return None, frame.geometry.geographic
+
+
+def stated_crs(points: Points) -> str | None:
+    """The system that the table states, if it can be believed: GeoJSON claims degrees whatever it holds."""
+    try:
+        is_believable = points.crs and not (geometry_in(points.crs).geographic and looks_projected(points))
+    except InputError:  # a local system, which says nothing about where on Earth the points are
+        return None
+    return points.crs if is_believable else None
 
 
 def _refuse_degrees_at_origin(points: Points, frame: Frame) -> None:
@@ -136,7 +148,15 @@ def _route(
 
 
 def looks_projected(points: Points) -> bool:
-    return not (_mostly_degrees(points.x, points.y) or _mostly_degrees(points.y, points.x))
+    return not (_mostly_degrees(points.x, points.y) or _mostly_degrees(points.y, points.x) or lost_decimals(points))
+
+
+def lost_decimals(points: Points) -> bool:
+    """Whether a good share of the longitudes and latitudes are degrees, and the rest are far too large to be."""
+    if not points.named_as_degrees or not _FEWEST_DEGREES <= _share_of_degrees(points.x, points.y) < 1:
+        return False
+    sizes = np.maximum(np.abs(points.x), np.abs(points.y))[~_are_degrees(points.x, points.y)]
+    return bool((sizes >= 1000).sum() > (sizes < 1000).sum())
 
 
 def geometry_in(crs: str) -> Geometry:

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from maxent_sdm import notices
+from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.coordinates import find_coordinates
+from maxent_sdm.records.coordinates import find_coordinates, find_coordinates_if_any
 from maxent_sdm.records.filters import RENAME_ONE, Filters
 from maxent_sdm.records.presence import (
     PRESENT,
@@ -21,13 +22,16 @@ from maxent_sdm.records.presence import (
     read_presence,
     warn_of_possible_absences,
 )
-from maxent_sdm.records.records import RecordTable, Role
+from maxent_sdm.records.records import ColumnPositions, RecordTable, Role
 from maxent_sdm.records.rules import RULES
 from maxent_sdm.records.species import (
     find_genus,
     find_species,
+    is_binomial,
+    look_latin,
     possible_species_column,
     read_names,
+    species_columns,
     species_from_file_name,
     unjoined_genus,
     warn_of_shared_names,
@@ -62,7 +66,17 @@ class TableOptions:
         return cls(**{name: getattr(settings, name) for name in cls.__dataclass_fields__})
 
     def open(self, path: PathLike) -> Table:
-        return open_table(path, (self.x_column, self.y_column, self.species_column), self.encoding)
+        return open_table(
+            path, (self.x_column, self.y_column, self.species_column, self.presence_column), self.encoding
+        )
+
+    def coordinate_columns(self, table: Table, *, insist: bool, has_variables: bool) -> dict[str, int | None]:
+        """The positions of "x" and "y". A table that carries the variables may have neither, unless they are named."""
+        is_optional = has_variables and self.x_column is None and self.y_column is None
+        found = (find_coordinates_if_any if is_optional else find_coordinates)(
+            table, self.x_column, self.y_column, insist
+        )
+        return dict(zip("xy", found or (None, None), strict=True))
 
 
 def read_occurrences(
@@ -74,13 +88,18 @@ def read_occurrences(
     """
     main = role is Role.OCCURRENCES
     columns = _find_columns(table, options, variables, main)
+    if main and filters.year_column is not None:
+        table.position(filters.year_column, "--year-column")  # refuses an unknown name
     for rule in RULES:
         if rule.columns is not None and role in rule.roles:
             columns |= rule.columns(table, filters)
 
     taken = (*columns.values(), *variables)
-    presence = presence_columns(table, taken)
-    fallbacks = fallback_columns(table, presence, taken)
+    chosen = columns["presence"]
+    if columns["species"] is None and chosen is None and (wide := species_columns(table, taken, filters.species)):
+        return _read_wide(table, role, columns, variables, wide)
+    presence = presence_columns(table, taken) if chosen is None else [chosen]
+    fallbacks = fallback_columns(table, presence, taken) if chosen is None else []
     doubtful = [] if presence else possible_presence_columns(table, taken, any_name=main and columns["species"] is None)
     columns["presence"] = presence[0] if presence else None
     columns |= {f"presence, choice {number}": position for number, position in enumerate(fallbacks, 2)}
@@ -88,36 +107,61 @@ def read_occurrences(
     genus = None if has_whole_names else unjoined_genus(table, columns["species"])
 
     read = RecordTable.read(table, role, columns, (*variables, *presence, *doubtful, genus))
-    cells, species = read.cells, _read_species(read)
+    cells, species = read.cells, _read_species(read, variables)
     if genus is not None:
         warn_of_shared_names(species, cells[genus])
     named = species.codes >= 0 if species.names else np.ones(len(read), bool)
-    absences = read_absences([cells[at] for at in presence], [cells[at] for at in fallbacks], named, read.noun)
-    warn_of_possible_absences([cells[at] for at in doubtful], "name it presence")
+    absences = read_absences(
+        [cells[at] for at in presence], [cells[at] for at in fallbacks], named, read.noun, chosen is not None
+    )
+    warn_of_possible_absences([cells[at] for at in doubtful], "name it with --presence-column")
     _warn_of_obscured(read)
     return _with_accepted_names(replace(read, species=species, absences=absences), filters, options.encoding)
 
 
 def _find_columns(table: Table, options: TableOptions, variables: Collection[int], main: bool) -> dict[str, int | None]:
-    x, y = find_coordinates(table, options.x_column, options.y_column, insist=main)
-    columns: dict[str, int | None] = {"x": x, "y": y}
-    columns["species"] = find_species(table, options.species_column, insist=main, taken=variables)
-    if options.species_column is None:
-        columns["genus"] = find_genus(table, columns["species"])
+    columns = options.coordinate_columns(table, insist=main, has_variables=bool(variables))
+    columns |= {"species": None, "genus": None, "presence": None}
+    if (presence := options.presence_column) is not None:
+        columns["presence"] = table.position(presence, "--presence-column") if main else table.find(presence)
     if options.group_column is not None:
         columns["group"] = table.position(options.group_column, "--group-column")
     if (fold := options.fold_column) is not None:
         columns["fold"] = table.position(fold, "--fold-column") if main else table.find(fold)
     if options.bias_column is not None and main:
         columns["effort"] = table.position(options.bias_column, "--bias-column")
+    taken = (*variables, columns["presence"])
+    columns["species"] = find_species(table, options.species_column, main, taken, in_use=columns.values())
+    if columns["presence"] is not None and columns["presence"] == columns["species"]:
+        raise InputError(f"--species-column and --presence-column both name '{presence}'. Give two columns.")
+    if options.species_column is None:
+        columns["genus"] = find_genus(table, columns["species"])
     columns["obscured"] = table.best(headers.OBSCURED, "whether a place is obscured", RENAME_ONE)
     return columns
 
 
-def _read_species(table: RecordTable) -> Labels:
+def _read_wide(
+    table: Table, role: Role, columns: ColumnPositions, variables: Collection[int], wide: list[int]
+) -> RecordTable:
+    """A table with a column for each species has a record for each presence, in the order of the file."""
+    rows, codes = np.nonzero(np.column_stack([read_presence(column) == PRESENT for column in table.peek(wide)]))
+    names = [table.names[at] for at in wide]
+    if not len(rows):
+        raise InputError(f"{table.label} has no presence in its columns {notices.listed(names, 6)}. Check the file.")
+    notices.note(
+        f"{table.label} has a column for each of {len(names):,} species ({notices.listed(names, 6)}). Its "
+        f"{notices.counted(len(rows), 'presence')} are the records, and its absences are not used.",
+        "wide-table",
+    )
+    read = RecordTable.read(table.picking(rows), role, columns, variables)
+    spellings = {name_key(name): name for name in reversed(names)}
+    return replace(read, species=Labels(names, codes).merged(spellings[name_key(name)] for name in names))
+
+
+def _read_species(table: RecordTable, variables: Collection[int]) -> Labels:
     column, main = table.column("species"), table.role is Role.OCCURRENCES
     if column is None:
-        return _named_after_file(table) if main else table.species
+        return _named_after_file(table, variables) if main else table.species
     species = _without_footnotes(read_names(column, table.column("genus")), table)
     if main and not species.names:
         raise InputError(
@@ -138,10 +182,13 @@ def _with_accepted_names(table: RecordTable, filters: Filters, encoding: str | N
     return table
 
 
-def _named_after_file(table: RecordTable) -> Labels:
-    name = species_from_file_name(table.cells.table)
+def _named_after_file(table: RecordTable, variables: Collection[int]) -> Labels:
+    """Or after its presence column, if that has a Latin name."""
+    presence = table.column("presence")
+    is_named = presence is not None and is_binomial(presence.name) and look_latin([presence.name])
+    name = presence.name if presence and is_named else species_from_file_name(table.cells.table)
     text = f"{table.label} has no species column, so all its records are taken as one species, {name}."
-    if likely := possible_species_column(table.cells.table):
+    if likely := possible_species_column(table.cells.table, {*table.columns.values(), *variables}):
         notices.warn(f"{text} If '{likely}' holds the species, add --species-column '{likely}'.", "no-species-column")
     else:
         notices.note(text, "no-species-column")

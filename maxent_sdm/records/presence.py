@@ -1,7 +1,7 @@
 """The ways of writing that a species was or was not found."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,10 +48,24 @@ class Absences:
 
 
 def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
-    """Those with the best name for it, which may carry a legend, as in "Presence (1/0)"."""
-    return table.equally_good(headers.PRESENCE, taken) or [
-        at for at, name in enumerate(table.names) if at not in taken and _WITH_LEGEND.fullmatch(headers.key(name))
-    ]
+    """Those with the best name for it, which may carry a legend, as in "Presence (1/0)", or be a species column's."""
+    return (
+        table.equally_good(headers.PRESENCE, taken)
+        or [at for at, name in enumerate(table.names) if at not in taken and _WITH_LEGEND.fullmatch(headers.key(name))]
+        or [at for at in presences_named_as_species(table) if at not in taken]
+    )
+
+
+def presences_named_as_species(table: Table) -> list[int]:
+    """Columns like "sp" that hold only 0 and 1, or yes and no, with at least one absence."""
+
+    def only_marks(cells: Iterable[str]) -> bool:
+        return {cell.lower() for cell in cells} - {"", "na"} <= _YES_OR_NO - {"t", "f", "y", "n"}
+
+    named = (at for at, name in enumerate(table.names) if headers.is_among(name, headers.SPECIES))
+    likely = [at for at in named if any(table.first_cells(at)) and only_marks(table.first_cells(at))]
+    columns = zip(likely, table.peek(likely), strict=True)
+    return [at for at, column in columns if only_marks(column.labels().names) and ABSENT in read_presence(column)]
 
 
 def possible_presence_columns(table: Table, taken: Collection[int | None], any_name: bool) -> list[int]:
@@ -109,19 +123,24 @@ def fallback_columns(table: Table, presence: list[int], taken: Collection[int | 
     return [at for rank in ranks for at in table.equally_good((rank,), (*taken, *presence))]
 
 
-def read_absences(columns: Sequence[Column], fallbacks: Sequence[Column], used: Mask, noun: str) -> Absences | None:
-    """Read the presence columns, which must agree in the rows that are `used`, and where they are blank the others."""
+def read_absences(
+    columns: Sequence[Column], fallbacks: Sequence[Column], used: Mask, noun: str, chosen: bool = False
+) -> Absences | None:
+    """Read the presence columns, which must agree in the rows that are `used`, and where they are blank the others.
+
+    A column that the user has `chosen` is believed, whatever its name.
+    """
     if not columns:
         return None
-    states = [_states(column, used) for column in columns]
+    states = [read_presence(column) if chosen else _states(column, used) for column in columns]
     absent = np.logical_or.reduce([each == ABSENT for each in states]) & used
     for column, each in zip(columns, states, strict=True):
         _warn_of_unclear(column, (each == UNCLEAR) & used, noun)
         if (disputed := absent & (each == PRESENT)).any():
             raise InputError(
                 f"{column.place(disputed.argmax())} is a presence, but another of the columns "
-                f"{' and '.join(repr(one.name) for one in columns)} has an absence. Rename the one that does not say "
-                "whether the species was found."
+                f"{' and '.join(repr(one.name) for one in columns)} has an absence. Choose one with "
+                "--presence-column."
             )
     blank = unstated = np.logical_and.reduce([each == BLANK for each in states])
     for column in fallbacks:

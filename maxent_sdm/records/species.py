@@ -3,30 +3,133 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
+from maxent_sdm.records.presence import ABSENT, BLANK, UNCLEAR, presences_named_as_species, read_presence
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.column import Column, Labels
+from maxent_sdm.tables.numbers import read_number
 from maxent_sdm.tables.table import Table
 
-_SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xlsx|xlsm|xlsb|xls|ods|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
-_MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^name$|^art$|^genus$|^organism")
+_SUFFIXES = re.compile(
+    r"(\.(csv|tsv|tab|txt|dat|xlsx|xlsm|xlsb|xls|ods|zip|tar|tgz|gz|bz2|xz|shp|dbf|gpkg|geojson|json))+$", re.IGNORECASE
+)
+_MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^(name|nombre|nome?|art|genus)$|^organism|^sci|latin")
+_OTHER_NAMES = re.compile(
+    r"host|prey|food|predator|dominant|associat|substrat|habitat|veg|cover|communit|site|sitio|local|locat|place|lugar"
+    r"|station|region|provinc|county|municip|observer|collector|recordedby|note|remark|comment|descri"
+)
+_NUMBERED = re.compile(r"(sp|spp|species|taxon)[ _.]?\d+", re.IGNORECASE)
 _BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]{3,}")
+_LATIN_NAME = re.compile(
+    r"([A-Z]|[A-Za-z][a-z]+)(?:[ _.]|\. )([a-z-]{2,}[aeimnorsuxz])(?:[ _.][a-z]+\.?){0,2}(?: [(A-ZÀ-Þ].*)?"
+)
+_LATIN_ENDING = re.compile(
+    r"(a|i|us|um|is|ae|[ae]ns|[aeiy]x|oides|ceps|pes|ops|color|[fg]er|ense|stre|[aiu]le|ior|jor|nor)$"
+)
+_EVERYDAY = (
+    "area areas data status basis class cover type use zone index distance water soil land forest habitat site fire road "
+    "roads river rivers lake stream park reserve protected urban human presence absence present is has in near the and "
+    "total mean max min sum number annual temperature precipitation elevation slope radius species richness tree trees"
+)
+_EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
 _PROVIDERS = frozenset({"gbif", "inat", "ebird", "vertnet", "idigbio", "obis", "ala", "bison", "ecoengine"})
 _EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?( [(A-ZÀ-Þ].*)?")
 
 
-def find_species(table: Table, name: str | None, insist: bool = True, taken: Iterable[int | None] = ()) -> int | None:
+def is_binomial(text: str) -> bool:
+    """Whether it could be a Latin name, like Mus_musculus or "M. musculus L.", which Forest_cover could not."""
+    match = _LATIN_NAME.fullmatch(text)
+    return match is not None and _EVERYDAY_WORDS.isdisjoint((match[1].lower(), match[2]))
+
+
+def look_latin(names: Sequence[str]) -> bool:
+    """Whether at least half have an ending that is common in epithets and rare in English, or repeat their genus."""
+    matches = [match for name in names if is_binomial(name) and (match := _LATIN_NAME.fullmatch(name))]
+    return sum(bool(_LATIN_ENDING.search(each[2])) or each[1].lower() == each[2] for each in matches) >= len(names) / 2
+
+
+def find_species(
+    table: Table,
+    name: str | None,
+    insist: bool = True,
+    taken: Iterable[int | None] = (),
+    in_use: Iterable[int | None] = (),
+) -> int | None:
+    """A column that is `in_use` for another purpose counts only by its name, and one that is `taken` not at all."""
     if name is not None and (insist or table.find(name) is not None):
         return table.position(name, "--species-column")
+    taken = [*taken, *presences_named_as_species(table)]
     if _is_from_spocc(table) and not table.equally_good(headers.SPECIES, taken):
         return table.position("name")
-    return table.best(headers.SPECIES, "the species", "Choose one with --species-column", taken)
+    named = table.best(headers.SPECIES, "the species", "Choose one with --species-column", taken)
+    return _column_of_binomials(table, [*taken, *in_use]) if named is None else named
+
+
+def _column_of_binomials(table: Table, taken: Collection[int | None]) -> int | None:
+    """The one column whose cells are the Latin names of several species, unless it is named as something else."""
+    likely = [
+        at
+        for at, name in enumerate(table.names)
+        if at not in taken and not _OTHER_NAMES.search(headers.key(name)) and _mostly_binomials(table.first_cells(at))
+    ]
+    found = []
+    for at, column in zip(likely, table.peek(likely), strict=True):
+        names = column.labels().names
+        # Names that hardly repeat are those of sites.
+        if 1 < len(set(map(name_key, names))) <= len(column) / 2 and _mostly_binomials(names) and look_latin(names):
+            found.append(at)
+    hinted = [at for at in found if _MAY_BE_SPECIES.search(headers.key(table.names[at]))]
+    if len(hinted or found) != 1:
+        return None
+    at = (hinted or found)[0]
+    (notices.note if hinted else notices.warn)(
+        f"{table.label}: the column '{table.names[at]}' holds Latin names, so it is taken as the species. If it is "
+        "something else, add a column named species.",
+        "species-by-values",
+    )
+    return at
+
+
+def _mostly_binomials(cells: Iterable[str]) -> bool:
+    filled = [cell for cell in cells if cell not in ("", "NA")]
+    return sum(cell[0].isupper() and is_binomial(cell) for cell in filled) > 0.7 * len(filled)
+
+
+def species_columns(table: Table, taken: Collection[int | None], asked: Collection[str] = ()) -> list[int]:
+    """Those of a wide table: several columns of presences or counts that are named like species, or are `asked` for."""
+    if table.equally_good(headers.SPECIES, taken) or table.equally_good(headers.PRESENCE[:2], taken):
+        return []
+    keys = set(map(name_key, asked))
+    free = {at: name for at, name in enumerate(table.names) if at not in taken}
+    likely = [
+        at for at, name in free.items() if name_key(name) in keys or is_binomial(name) or _NUMBERED.fullmatch(name)
+    ]
+    likely = [
+        at
+        for at in likely
+        if not any(re.fullmatch(r"-\d.*|\d*[.,]\d*[1-9]\d*", cell) for cell in table.first_cells(at))
+    ]
+    if len(likely) < (1 if keys else 2):
+        return []
+    marked = [at for at, column in zip(likely, table.peek(likely), strict=True) if _holds_presences(column)]
+    if len(marked) > 1 and look_latin([free[at] for at in marked]):
+        return marked
+    numbered = [at for at in marked if _NUMBERED.fullmatch(free[at])]
+    return [at for at in marked if name_key(free[at]) in keys or (at in numbered and len(numbered) > 1)]
+
+
+def _holds_presences(column: Column) -> bool:
+    """Marks, or whole counts of which some are 0. A measurement is never 0 or has fractions."""
+    states = read_presence(column)
+    numbers = [value for name in column.labels().names if (value := read_number(name)[0]) > 0]
+    are_counts = all(value.is_integer() for value in numbers) and (ABSENT in states or max(numbers, default=1) == 1)
+    return are_counts and UNCLEAR not in states and bool((states != BLANK).any())
 
 
 def _is_from_spocc(table: Table) -> bool:
@@ -67,12 +170,13 @@ def warn_of_shared_names(species: Labels, genus: Column) -> None:
         )
 
 
-def possible_species_column(table: Table) -> str | None:
+def possible_species_column(table: Table, taken: Collection[int | None]) -> str | None:
     """A column that only its name's stem or its Latin-looking cells suggest."""
-    for name in table.names:
+    free = {position: name for position, name in enumerate(table.names) if position not in taken}
+    for name in free.values():
         if _MAY_BE_SPECIES.search(headers.key(name)):
             return name
-    for position, name in enumerate(table.names):
+    for position, name in free.items():
         cells = table.first_cells(position)
         if name and sum(bool(_BINOMIAL.fullmatch(cell)) for cell in cells) > 0.8 * len(cells):
             return name

@@ -77,7 +77,7 @@ def _places(survey: ModelSites, coordinates: tuple[int, int] | None) -> _Places 
         with suppress(InputError), notices.collected(silent=True):
             points = read_points(survey.cells, coordinates)
             # Coordinates that are not named as degrees are taken to be in the training system.
-            crs = Frame.of_tables(points, None).assumed_crs if points.named_as_degrees else None
+            crs = Frame.of_tables(points, None).assumed_crs if points.named_as_degrees or points.crs else None
             return _Places(points.x, points.y, crs)
     return None
 

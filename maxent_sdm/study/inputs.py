@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from maxent_sdm.data.arrays import Values
+from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.coordinates import find_coordinates
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
@@ -21,6 +21,7 @@ from maxent_sdm.records.rules import require_usable, rules_named, screen
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.effort import BiasGrid, EffortColumn
+from maxent_sdm.study.placeless import lack_places, options_needing_places, why_placeless, without_places
 from maxent_sdm.study.placement import PlacementCheck, Region, anywhere, place, rectangle_around
 from maxent_sdm.study.variables import VariableOptions, candidate_columns, choose_variables, define_variables
 from maxent_sdm.tables.table import Table
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
     from maxent_sdm.layers.study_area import StudyArea
     from maxent_sdm.study.rasters import DrawnBackground
+
+_NO_FRAME = Frame(Geometry(1.0))
+"""Of a study without places. It is not in degrees, so that nothing takes it for WGS 84."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +55,8 @@ class InputOptions:
     tables: TableOptions
     filters: Filters
     variables: VariableOptions
+    needing_places: Sequence[str] = ()
+    """The options in use that a table without coordinates cannot serve."""
 
     @classmethod
     def from_settings(cls, settings: Settings) -> InputOptions:
@@ -69,6 +75,7 @@ class InputOptions:
             tables=TableOptions.from_settings(settings),
             filters=Filters.from_settings(settings),
             variables=VariableOptions(settings.variables, settings.exclude, settings.categorical),
+            needing_places=options_needing_places(settings),
         )
 
     def open_effort(self, frame: Frame) -> BiasGrid | EffortColumn | None:
@@ -124,7 +131,8 @@ def read_table_inputs(options: InputOptions) -> Inputs:
     occurrences, group = read_record_tables(options, chosen)
     tables = [table for table in (background, occurrences, group) if table is not None]
     variables = define_variables(chosen, tables, options.tables.nodata)
-    frame = _frame_of(tables[0], options.tables.crs)
+    has_places = background is None or not lack_places(tables, options.needing_places)
+    frame = _frame_of(tables[0], options.tables.crs) if has_places else _NO_FRAME
     environment = ColumnEnvironment(
         frame=frame,
         study_area=_open_study_area(options, frame),
@@ -134,7 +142,9 @@ def read_table_inputs(options: InputOptions) -> Inputs:
     )
 
     def placed(table: RecordTable, region: Region) -> Records:
-        records = place(table, environment, options.tables.crs, options.filters)
+        records = place(
+            table if has_places else without_places(table), environment, options.tables.crs, options.filters
+        )
         PlacementCheck(records, region).run()
         return records
 
@@ -143,7 +153,7 @@ def read_table_inputs(options: InputOptions) -> Inputs:
     if points is not None:
         require_usable(points)
         located = ~np.isnan(points.x)
-        region = rectangle_around(points.x[located], points.y[located])
+        region = rectangle_around(points.x[located], points.y[located]) if has_places else anywhere
     return Inputs(variables, placed(occurrences, region), None if group is None else placed(group, region), points)
 
 
@@ -164,22 +174,25 @@ def read_record_tables(
     return occurrences, read(group, Role.TARGET_GROUP)
 
 
-def open_background(path: PathLike, options: TableOptions) -> tuple[Table, ColumnPositions]:
+def open_background(
+    path: PathLike, options: TableOptions, has_variables: bool = False
+) -> tuple[Table, ColumnPositions]:
     """A table of background points, and the positions of its columns other than variables."""
     table = replace(options, species_column=None).open(path)
-    x, y = find_coordinates(table, options.x_column, options.y_column, insist=False)
+    coordinates = options.coordinate_columns(table, insist=False, has_variables=has_variables)
     effort = None if options.bias_column is None else table.position(options.bias_column, "--bias-column")
     fold = None if options.fold_column is None else table.find(options.fold_column)
-    return table, {"x": x, "y": y, "effort": effort, "fold": fold}
+    return table, coordinates | {"effort": effort, "fold": fold}
 
 
 def _read_background(path: PathLike, options: InputOptions) -> tuple[RecordTable, dict[str, bool]]:
     """The table, and for each of its variables whether it is categorical."""
-    table, columns = open_background(path, options.tables)
+    table, columns = open_background(path, options.tables, has_variables=True)
     has_records = table.path == Path(options.occurrences)
     candidates = candidate_columns(table, options.variables, options.tables, columns.values(), has_records)
     background = RecordTable.read(table, Role.BACKGROUND, columns, candidates)
-    located = screen(background, Environment(), rules_named("no-coordinates", "unreadable-coordinates"))
+    rules = [] if why_placeless(background) else rules_named("no-coordinates", "unreadable-coordinates")
+    located = screen(background, Environment(), rules)
     require_usable(located)
     return background, choose_variables(located, candidates, options.variables, options.tables.nodata)
 

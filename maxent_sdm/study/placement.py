@@ -10,7 +10,7 @@ from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.filters import Filters
-from maxent_sdm.records.frame import Conversion, looks_projected
+from maxent_sdm.records.frame import Conversion, looks_projected, lost_decimals
 from maxent_sdm.records.records import Environment, Records, RecordTable
 from maxent_sdm.records.rules import drops_in_brief, rules_for, screen
 
@@ -18,10 +18,15 @@ Region = Callable[[Floats, Floats], Mask]
 """Says which coordinates lie in it."""
 
 _ROWS_TRIED = 2000
+_NEED_PLACES = ("no-coordinates", "impossible-coordinates")
 
 
 def place(table: RecordTable, environment: Environment, crs: str | None, filters: Filters) -> Records:
     """Bring a table into the environment's coordinate system, and apply the rules for its role."""
+    if not table.points.are_places:
+        return screen(
+            table, environment, (rule for rule in rules_for(table.role) if rule.status not in _NEED_PLACES), filters
+        )
     conversion = Conversion.into(environment.frame, table.points, crs)
     return screen(table, environment, rules_for(table.role), filters, conversion)
 
@@ -58,9 +63,13 @@ class PlacementCheck:
         if not self._missed_count:
             return
         x_name, y_name = self._points.x_column.name, self._points.y_column.name
-        self.refuse_swapped(f"Correct the header, or add --x-column '{y_name}' --y-column '{x_name}'.")
+        if x_name == y_name or self._points.crs:
+            self.refuse_swapped("Correct the file: x is the longitude, and y the latitude.")
+        else:
+            self.refuse_swapped(f"Correct the header, or add --x-column '{y_name}' --y-column '{x_name}'.")
         if self._landed_count:
             self._warn_of_swapped_rows()
+            self._warn_of_lost_decimals()
         else:
             self._explain_why_none_landed()
 
@@ -106,6 +115,14 @@ class PlacementCheck:
                 f"{table.label}: the coordinates of {least}{notices.counted(int(suspect.sum()), table.noun)} look "
                 f"swapped (first on {table.line_of(missed[suspect][0])}). They were not corrected; please check them.",
                 "swapped-coordinates",
+            )
+
+    def _warn_of_lost_decimals(self) -> None:
+        if self._records.conversion.in_degrees and lost_decimals(self._points):
+            notices.warn(
+                f"{self._table.label}: some coordinates are far too large to be degrees. They may have lost their "
+                "decimal points in a spreadsheet, or be in metres. Correct them to use those rows.",
+                "lost-decimal-points",
             )
 
     def _explain_why_none_landed(self) -> None:

@@ -1,7 +1,8 @@
 """Which columns become variables, and what the background shows to be wrong with them."""
 
 import re
-from collections.abc import Collection, Sequence
+import shlex
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +14,21 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.records.occurrences import TableOptions
 from maxent_sdm.records.presence import presence_columns
 from maxent_sdm.records.records import Records, RecordTable
+from maxent_sdm.records.species import species_columns
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.table import Table
 from maxent_sdm.tables.variables import categorical_variable, check_class_count, class_key, read_variable
 
 _OUTCOMES = ("presence", "presenceabsence", "occurrence", "occurrencestatus", "presabs", "prab", "speciesobserved")
+_BOOKKEEPING = re.compile(
+    r"(cv|k|spatial|survey|sampl(e|ing)|obs|observation|event|collection|record|start|end)?"
+    r"(folds?|blocks?|partition|split|group|grp|cluster|year|yr|month|day|date|doy|dayofyear|julian(day)?|time|week"
+    r"|rep|replicate|run|iteration|visit|transect|observer|weights?|wt|(is)?(train|test)(ing|set)?|set)"
+    r"(\d*|code|num|number|no|collected)|coordinate(uncertainty|precision).*|(taxon|species)key|individualcount"
+    r"|(row|record|site|plot|point|cell|sample|station)code"
+)
+_FEWEST_COUNTED = 20
 _FEW_VALUES = 20
 _HIGH_FILLS = (255, 999, 9999, 32767, 99999)
 
@@ -38,7 +48,13 @@ def candidate_columns(
     """The background's columns that may be variables, going by their names and the options."""
     excluded = {table.position(name, "--exclude") for name in options.excluded}
     classes = {table.position(name, "--categorical") for name in options.categorical}
-    others = (columns.group_column, columns.fold_column, columns.bias_column, columns.species_column)
+    others = (
+        columns.group_column,
+        columns.fold_column,
+        columns.bias_column,
+        columns.species_column,
+        columns.presence_column,
+    )
     reserved = {table.find(name) for name in others if name is not None}
     if options.named:
         named = [table.position(name, "--variables") for name in options.named]
@@ -49,7 +65,7 @@ def candidate_columns(
     free = [position for position, name in enumerate(table.names) if name and position not in unwanted]
     free = [position for position in free if not headers.is_among(table.names[position], headers.SPECIES)]
     # A name such as pa may be a variable's, but not in a table that holds both the records and the background.
-    outcomes = presence_columns(table, classes) if has_records else []
+    outcomes = _outcome_columns(table, {*classes, *taken}, columns) if has_records else []
     labels = [at for at in free if at in outcomes or (at not in classes and _is_label(table.names[at]))]
     if labels:
         notices.note(
@@ -58,6 +74,11 @@ def candidate_columns(
             "columns-left-out",
         )
     return [table.position(table.names[position]) for position in free if position not in labels]
+
+
+def _outcome_columns(table: Table, taken: Collection[int | None], columns: TableOptions) -> list[int]:
+    wide = [] if columns.species_column else species_columns(table, taken)
+    return wide or ([] if columns.presence_column else presence_columns(table, taken))
 
 
 def _is_label(name: str) -> bool:
@@ -82,6 +103,11 @@ def choose_variables(
                     f"--categorical '{column.name}'."
                 )
             words.append(column.name)
+        elif not options.named and position not in classes and (kind := _not_a_measurement(column, background.table)):
+            notices.note(
+                f"{table.label}: {column.name} is left out, since it {kind}. To use it, name it in --variables.",
+                "columns-left-out",
+            )
         elif _varies(column, position in classes and texts > 0, used, nodata):
             chosen[column.name] = position in classes
     if words:
@@ -89,12 +115,49 @@ def choose_variables(
             f"{table.label}: left out as text: {', '.join(words)}. To use one as classes, add --categorical.",
             "columns-left-out",
         )
+    if not options.named:
+        _warn_of_bookkeeping(table.label, chosen)
     if not chosen:
         raise InputError(
             f"{table.label} has no column that can be a variable. Without --layers, the background needs a numeric "
             "column for each variable, and its values must differ. Add such columns, or give --layers."
         )
     return chosen
+
+
+def _not_a_measurement(column: Column, table: RecordTable) -> str | None:
+    """What it does instead, as a message says it."""
+    first = column.table.first_cells(column.table.position(column.name))
+    if sum(cell.isdecimal() for cell in set(first)) > len(first) / 2 and _counts_rows(
+        column.loose_numbers(largest=np.inf)
+    ):
+        return "only numbers the rows"
+    # Joining tables in R or pandas makes copies like lon.1 and lon_x.
+    if (stem := re.fullmatch(r"(.+?)[._]+(\d+|[xy])", column.name)) and headers.axis_of(stem[1]):
+        values, points = column.loose_numbers(largest=360), table.points
+        if any(np.array_equal(values, each, equal_nan=True) for each in (points.x, points.y)):
+            return "is a copy of a coordinate"
+    return None
+
+
+def _counts_rows(values: Floats) -> bool:
+    """Whole numbers that rise one by one, starting again at most twice; or that fill half their range without a tie."""
+    values = values[np.isfinite(values)]
+    if len(values) < _FEWEST_COUNTED or (values % 1).any():
+        return False
+    return bool(
+        (np.diff(values) != 1).sum() <= 2 or (np.ptp(values) < 2 * len(values) and np.diff(np.sort(values)).all())
+    )
+
+
+def _warn_of_bookkeeping(label: str, names: Iterable[str]) -> None:
+    if found := [name for name in names if _BOOKKEEPING.fullmatch(headers.key(name))]:
+        notices.warn(
+            f"{label}: {notices.listed(found)} may say how the data were gathered or divided, and not what the place "
+            f"is like, but every numeric column is a variable. Add --exclude {shlex.quote(','.join(found))}, or "
+            "confirm the variables with --variables.",
+            "bookkeeping-variable",
+        )
 
 
 def _numbers_with_units(column: Column) -> bool:

@@ -1,4 +1,4 @@
-"""Find the table in what the user gave: a plain or packed file, an archive, a folder or a workbook."""
+"""Find the table in what the user gave: a plain or packed file, an archive, a folder, a workbook or a GIS file."""
 
 import bz2
 import gzip
@@ -19,8 +19,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
-from maxent_sdm.tables import limits
+from maxent_sdm.tables import gis, limits
 from maxent_sdm.tables.layout import find_layout
+from maxent_sdm.tables.numbers import cell_text
 from maxent_sdm.tables.source import Declared, Opener, Source, is_encoding, require_path
 
 _PACKED: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
@@ -29,15 +30,14 @@ _NOT_TABLES = {
     (b"II*\0", b"MM\0*", b"II+\0"): "a TIFF raster",
     (b"%PDF-",): "a PDF document",
     (b"PAR1",): "a Parquet file",
-    (b"SQLite format",): "a GeoPackage or SQLite database",
-    (b"\0\0\x27\x0a",): "a shapefile",
     (b"RDX2\n", b"RDX3\n", b"X\n\0\0"): "an R data file",
     (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): "an archive of a kind that is not read (7z, rar or zstd)",
     (b"<!doctype", b"<!DOCTYPE", b"<html", b"<?xml"): "a web page or XML, perhaps from a failed download",
-    (b'{"', b"{\n", b"{\r", b"[{", b"[\n"): "JSON",
+    (b"[{", b"[\n"): "JSON",
 }
 _TABLE = re.compile(r".*\.(csv|tsv|tab|txt|dat|xlsx|xls|ods|zip)(\.(gz|bz2|xz))?", re.IGNORECASE)
-_DOWNLOADED = re.compile(r"occurrences?\.(txt|csv)|ebd_(?!.*sampling).*", re.IGNORECASE)
+_DOWNLOADED = re.compile(r"occurrences?\.(txt|csv)|ebd_(?!.*(sampling|unvetted|provisional)).*", re.IGNORECASE)
+_GIS_SUFFIXES = (".shp", ".gpkg", ".geojson")
 _MOST_CANDIDATES = 30
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _ARCHIVE_FIX = "Download the archive again, or unpack it and give the table itself."
@@ -49,11 +49,26 @@ def find_source(path: Path, encoding: str | None = None) -> Source:
     if path.is_dir():
         return _table_in_folder(path, encoding)
     require_path(path)
-    source = Source(str(path), lambda: path.open("rb"), path.stat().st_size, encoding)
+    if path.suffix.lower() in gis.SIDECARS and (parts := shapefile_parts(path)).get(".shp"):
+        path = parts[".shp"]
+    source = _file(path, encoding)
+    if path.suffix.lower() == ".shp":
+        source.sidecars = {suffix: _file(part, encoding) for suffix, part in shapefile_parts(path).items()}
     if not path.is_file():  # a pipe can be read only once
         content = source.start(-1)
         source = Source(str(path), lambda: io.BytesIO(content), len(content), encoding)
     return _unwrap(source)
+
+
+def _file(path: Path, encoding: str | None) -> Source:
+    return Source(str(path), partial(path.open, "rb"), path.stat().st_size, encoding)
+
+
+def shapefile_parts(path: Path) -> dict[str, Path]:
+    """By suffix, the files of the shapefile that this one belongs to, if it does."""
+    suffixes = (".shp", *gis.SIDECARS) if path.suffix.lower() in (".shp", *gis.SIDECARS) else ()
+    spellings = ((suffix, path.with_suffix(each)) for suffix in suffixes for each in (suffix.upper(), suffix))
+    return {suffix: part for suffix, part in spellings if part.is_file()}
 
 
 def _unwrap(source: Source, depth: int = 0) -> Source:
@@ -69,6 +84,10 @@ def _unwrap(source: Source, depth: int = 0) -> Source:
             return (_table_in_zip if start.startswith((b"PK\3", b"PK\5")) else _table_in_tar)(source, depth + 1)
     if start.startswith(_OLD_EXCEL):
         return _table_in_workbook(source)
+    if start.startswith((gis.SHAPEFILE, gis.GEOPACKAGE)):
+        return gis.table_in_gis_file(source, ".shp" if start.startswith(gis.SHAPEFILE) else ".gpkg")
+    if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"', start):
+        return gis.table_in_geojson(source)
     for magics, kind in _NOT_TABLES.items():
         if start.startswith(magics):
             raise InputError(f"{source.label} is {kind}, not a table. Save the table as CSV or .xlsx.")
@@ -129,12 +148,11 @@ def _table_in_tar(source: Source, depth: int) -> Source:
 
 def _table_in_folder(folder: Path, encoding: str | None) -> Source:
     """Browsers unpack a download into a folder."""
-    files = {
-        path.name: Source(str(path), partial(io.FileIO, path), path.stat().st_size, encoding)
-        for path in sorted(folder.iterdir())
-        if path.is_file()
-    }
-    if not any(name == "meta.xml" or _DOWNLOADED.fullmatch(name) for name in files):
+    files = {path.name: _file(path, encoding) for path in sorted(folder.iterdir()) if path.is_file()}
+    is_shapefile = [
+        Path(name).suffix.lower() for name in files if _TABLE.fullmatch(name) or name.lower().endswith(_GIS_SUFFIXES)
+    ] == [".shp"]
+    if not is_shapefile and not any(name == "meta.xml" or _DOWNLOADED.fullmatch(name) for name in files):
         raise InputError(f"{folder} is a folder, but a table is needed here. Give the file inside it.")
     return _choose(str(folder), files, 0)
 
@@ -146,7 +164,16 @@ def _choose(label: str, members: Mapping[str, Source], depth: int) -> Source:
     descriptors = [path for path in files if path.name.lower() == "meta.xml"]
     if len(descriptors) == 1:
         return _darwin_core_table(descriptors[0], files)
-    tables = [path for path in files if _TABLE.fullmatch(path.name)] or list(files)
+    tables = [path for path in files if _TABLE.fullmatch(path.name)]
+    layers = [path for path in files if path.suffix.lower() in _GIS_SUFFIXES]
+    for layer in layers:
+        beside = (path for path in files if path.with_suffix("") == layer.with_suffix(""))
+        files[layer].sidecars = {
+            each.suffix.lower(): files[each] for each in beside if each.suffix.lower() in gis.SIDECARS
+        }
+    if layers and not any(_kind(files[path], depth) == 2 for path in tables[:_MOST_CANDIDATES]):
+        tables += layers
+    tables = tables or list(files)
     chosen = [path for path in tables if _DOWNLOADED.fullmatch(path.name)]
     if len(tables) == 1 or len(chosen) == 1:
         return _unwrap(files[(chosen or tables)[0]], depth)
@@ -194,9 +221,11 @@ def _darwin_core_table(descriptor: PurePosixPath, files: Mapping[PurePosixPath, 
     try:
         root = ElementTree.fromstring(text.lstrip())
         core = root.find("{*}core")
+        extensions = [each for each in root.iterfind("{*}extension") if _holds_occurrences(each)]
+        if core is None and extensions:  # iDigBio lists its corrected records, and then the raw ones
+            return source(extensions[0])
         if core is None:
             raise InputError(f"{label} names no core file. {_ARCHIVE_FIX}")
-        extensions = [each for each in root.iterfind("{*}extension") if _holds_occurrences(each)]
         if _holds_occurrences(core) or not extensions:
             return source(core)
         return replace(source(extensions[0]), events=source(core))
@@ -219,6 +248,11 @@ def _declared(element: ElementTree.Element) -> Declared:
     keys = [*element.iterfind("{*}id"), *element.iterfind("{*}coreid")]
     delimiter = element.get("fieldsTerminatedBy", ",").replace("\\t", "\t")
     names = {int(each.attrib["index"]): term for term, each in fields if "index" in each.attrib}
+    # A provider's own term, such as iDigBio's eventDate, gives way to Darwin Core's of the same name.
+    standard = {term for term, each in fields if "tdwg.org" in each.get("term", "")}
+    for term, each in fields:
+        if term in standard and "tdwg.org" not in each.get("term", "") and "index" in each.attrib:
+            del names[int(each.attrib["index"])]
     if len(delimiter) != 1 or delimiter in '"\r\n' or not all(0 <= index < limits.COLUMNS for index in names):
         raise ValueError("its separator or a column number is not valid")
     return Declared(
@@ -275,13 +309,5 @@ def _table_in_workbook(source: Source) -> Source:
 
 
 def _sheet(workbook: Source, name: str, rows: list[list[Any]]) -> Source:
-    cells = [[_cell(value) for value in row] for row in rows]
+    cells = [[cell_text(value) for value in row] for row in rows]
     return replace(workbook.inside(f"sheet {name}", workbook.open), rows=cells)
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, float) and value == round(value, 3) != round(value, 2):
-        return f"{value:.4f}"  # a true number must not look like the text 1.234, which may have a thousands separator
-    return str(value).upper() if isinstance(value, bool) else str(value).replace("\0", " ").replace("\r\n", "\n")

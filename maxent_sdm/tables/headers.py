@@ -74,6 +74,12 @@ def key(name: str) -> str:
     return "".join(letter for letter in text if letter.isalnum())
 
 
+def words(name: str) -> list[str]:
+    """In lower case and without accents. "dateCollected" and "DATE_COLLECTED" both have two."""
+    plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", plain)]
+
+
 @lru_cache(maxsize=4096)
 def axis_of(name: str) -> tuple[str, bool] | None:
     """For a coordinate's name: "x" or "y", and whether it is named as longitude or latitude."""

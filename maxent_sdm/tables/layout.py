@@ -78,6 +78,9 @@ def find_layout(source: Source, expected: Iterable[str | None] = ()) -> Layout:
     """The `expected` names, like the usual ones for coordinates and species, tell the header from a title."""
     if source.declared:
         return _declared_layout(source, source.declared)
+    if source.layer and source.rows:
+        columns = tuple(map(_name, source.layer.names))
+        return Layout(Dialect(",", width=len(columns)), columns, (), 1, source.rows[: _SAMPLE_LINES[0]])
     keys = {headers.key(name) for name in expected if name}
     for count in _SAMPLE_LINES:
         if source.rows is None:

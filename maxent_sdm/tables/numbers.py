@@ -7,6 +7,7 @@ import re
 import unicodedata
 from functools import lru_cache
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,17 @@ def tidy(text: str) -> str:
         text = text.removeprefix("=")
         return text[1:].removesuffix(text[0]).strip()
     return text
+
+
+def cell_text(value: Any) -> str:
+    """A value of a workbook or a GIS file, as the cell of a text table."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, float) and value == round(value, 3) != round(value, 2):
+        return f"{value:.4f}"  # a true number must not look like the text 1.234, which may have a thousands separator
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return str(value).upper() if isinstance(value, bool) else str(value).replace("\0", " ").replace("\r\n", "\n")
 
 
 def read_number(cell: str) -> tuple[float, int]:

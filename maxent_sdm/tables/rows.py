@@ -73,6 +73,11 @@ class PackedTexts:
     def translated(self, letters: dict[int, int]) -> Iterator[str]:
         return chain.from_iterable(block.translate(letters).split("\0") for block in self._blocks)
 
+    def take(self, rows: list[int]) -> "PackedTexts":
+        cells, taken = list(self), PackedTexts()
+        taken.extend([cells[row] for row in rows])
+        return taken
+
     def filled(self, others: Iterator[str]) -> "PackedTexts":
         """With each empty cell replaced by the one in the same row of `others`."""
         filled = PackedTexts()

@@ -6,7 +6,7 @@ import io
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -40,6 +40,15 @@ class Declared:
     """The column that joins events and their occurrences."""
 
 
+@dataclass(frozen=True)
+class PointLayer:
+    """What a GIS file says about its points."""
+
+    names: tuple[str, ...]
+    """The attributes, and then x and y."""
+    crs: str | None
+
+
 @dataclass(eq=False)
 class Source:
     label: str
@@ -53,6 +62,9 @@ class Source:
     """The table whose rows hold the place and date of this one's records."""
     rows: list[list[str]] | None = None
     """The cells of a file that is not text, such as a workbook's sheet."""
+    layer: PointLayer | None = None
+    sidecars: "dict[str, Source]" = field(default_factory=dict)
+    """The other files of a shapefile, by suffix."""
 
     def inside(self, name: str, opener: Opener) -> "Source":
         return Source(f"{self.label} ({name})", opener, self.packed_bytes, self.encoding)

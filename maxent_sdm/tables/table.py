@@ -7,6 +7,7 @@ cells["species"].labels(), cells[2].numbers()
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,13 +17,14 @@ from pathlib import Path
 
 import numpy as np
 
+from maxent_sdm import notices
 from maxent_sdm.data.arrays import Integers, Mask
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.column import Column
-from maxent_sdm.tables.files import find_source
+from maxent_sdm.tables.files import find_source, shapefile_parts
 from maxent_sdm.tables.layout import find_layout, record_blocks
-from maxent_sdm.tables.numbers import COMMA, COMMA_OR_GROUP, POINT, POINT_OR_GROUP, TEXT, read_number
+from maxent_sdm.tables.numbers import COMMA, COMMA_OR_GROUP, MISSING, POINT, POINT_OR_GROUP, TEXT, read_number
 from maxent_sdm.tables.rows import PackedTexts
 from maxent_sdm.tables.source import Source
 
@@ -62,17 +64,24 @@ class Table:
         self._source = source
         self._layout = find_layout(source, expected)
         self.names, self.delimiter = self._layout.names, self._layout.dialect.delimiter
+        self.geometry = (len(self.names) - 2, len(self.names) - 1) if source.layer else None
+        """The positions of x and y in a GIS file."""
+        self.crs = source.layer.crs if source.layer else None
+        self._peeked: dict[int, Column] = {}
+        self._picked: Integers | None = None
 
     @property
     def files(self) -> list[Path]:
-        """What to checksum: nothing for a pipe, and the files of an unpacked archive."""
-        paths = sorted(self.path.iterdir()) if self.path.is_dir() else [self.path]
+        """What to checksum: nothing for a pipe, and the files of a shapefile or of an unpacked archive."""
+        paths = (
+            sorted(self.path.iterdir()) if self.path.is_dir() else [*shapefile_parts(self.path).values()] or [self.path]
+        )
         return [path for path in paths if path.is_file()]
 
     def find(self, name: str) -> int | None:
         """The column of this name, or failing that of this name in another case or punctuation."""
         matches = self._by_name.get(name) or self._by_key.get(headers.key(name), [])
-        if len(matches) > 1:
+        if len(matches) > 1 and not self.are_copies(matches):
             raise InputError(
                 f"{self.label} has {len(matches)} columns named '{name}' (columns "
                 f"{' and '.join(str(each + 1) for each in matches)}). Rename or delete all but one."
@@ -104,13 +113,35 @@ class Table:
         return []
 
     def only(self, candidates: list[int], what: str, fix: str) -> int:
-        if len(candidates) > 1:
+        if len(candidates) > 1 and not self.are_copies(candidates):
             names = [self.names[each] for each in candidates]
             fix = fix if len(set(names)) > 1 else "Rename or delete all but one"
             raise InputError(
                 f"{self.label}: the columns {' and '.join(map(repr, names))} could each hold {what}. {fix}."
             )
         return candidates[0]
+
+    def are_copies(self, positions: list[int]) -> bool:
+        """Whether these columns say the same in every row, as those of two joined tables do."""
+        first, *others = ([_content(cell) for cell in self.first_cells(at)] for at in positions)
+        if any(other != first for other in others):
+            return False
+        columns = [column.labels() for column in self.peek(positions)]
+        first_whole, *wholes = (np.array([*map(_content, each.names), ""], object)[each.codes] for each in columns)
+        return all(np.array_equal(first_whole, whole) for whole in wholes)
+
+    def peek(self, positions: list[int]) -> list[Column]:
+        """Whole columns, for deciding what they mean. It costs a pass over the file, so look at `first_cells` first."""
+        if unread := [at for at in positions if at not in self._peeked]:
+            with notices.collected(silent=True):  # the real reading will say the same
+                self._peeked |= self.read(unread).columns
+        return [self._peeked[at] for at in positions]
+
+    def picking(self, rows: Integers) -> Table:
+        """The table with only these rows, which may repeat."""
+        picked = copy.copy(self)
+        picked._picked, picked._peeked = rows, {}
+        return picked
 
     def read(self, columns: Iterable[str | int | None]) -> Cells:
         """One pass over the file. None stands for a column that the table lacks."""
@@ -130,6 +161,10 @@ class Table:
         lines = np.concatenate(line_blocks)
         is_remark = np.zeros(total, bool)
         is_remark[np.searchsorted(lines, remark_lines)] = True
+        if (rows := self._picked) is not None:
+            return self._cells(
+                {at: each.take(rows.tolist()) for at, each in texts.items()}, lines[rows], is_remark[rows]
+            )
         return self._cells(texts, lines, is_remark)
 
     def _cells(self, texts: dict[int, PackedTexts], lines: Integers, remarks: Mask) -> Cells:
@@ -160,6 +195,12 @@ class Table:
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
         return _positions(map(headers.key, self.names))
+
+
+def _content(cell: str) -> str | float:
+    """Equal for two spellings of a number, or of a blank."""
+    value, form = read_number(cell)
+    return " ".join(cell.split()) if form == TEXT else "" if form == MISSING else value
 
 
 def _positions(names: Iterable[str]) -> dict[str, list[int]]:
