@@ -2,8 +2,8 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from maxent_sdm.notices import note, warn
 from maxent_sdm.records.notation import read_angle, read_pair
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
-
 from maxent_sdm.tables.numbers import MISSING, TEXT, read_number
 from maxent_sdm.tables.rows import PackedTexts
 from maxent_sdm.tables.table import Cells, Table
@@ -86,9 +85,7 @@ def find_coordinates_if_any(
         return at, at
     if len(set(given.values())) < len(given):
         raise InputError(f"--x-column and --y-column both name '{x_column}' in {table.label}. Give two columns.")
-    searches = [*(partial(_named, in_degrees=each) for each in (True, False, None)), _named_by_side]
-    for search in searches:
-        found = {axis: [given[axis]] if axis in given else search(table, axis, given=given) for axis in "xy"}
+    for found in _searches(table, given):
         if all(found.values()):
             x, y = (_choose(table, axis, found) for axis in "xy")
             _refuse_split_angle(table, "x", x)
@@ -105,6 +102,13 @@ def _given(table: Table, x_column: str | None, y_column: str | None, insist: boo
         for axis, name in (("x", x_column), ("y", y_column))
         if name is not None and (insist or table.find(name) is not None)
     }
+
+
+def _searches(table: Table, given: dict[str, int]) -> Iterator[dict[str, list[int]]]:
+    """The candidates for each axis, by ever looser names."""
+    for in_degrees in (True, False, None):
+        yield {axis: [given[axis]] if axis in given else _named(table, axis, in_degrees, given) for axis in "xy"}
+    yield {axis: [given[axis]] if axis in given else _named_by_side(table, axis, given) for axis in "xy"}
 
 
 def _named_by_side(table: Table, axis: str, given: dict[str, int]) -> list[int]:

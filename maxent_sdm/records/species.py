@@ -27,14 +27,15 @@ _OTHER_NAMES = re.compile(
 _NUMBERED = re.compile(r"(sp|spp|species|taxon)[ _.]?\d+", re.IGNORECASE)
 _BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]{3,}")
 _LATIN_NAME = re.compile(
-    r"([A-Z]|[A-Za-z][a-z]+)(?:[ _.]|\. )([a-z-]{2,}[aeimnorsuxz])(?:[ _.][a-z]+\.?){0,2}(?: [(A-ZÀ-Þ].*)?"
+    r"([A-Z]|[A-Za-z][a-z]+)(?:[ _.]|\. )([a-z-]{2,}[aeimnorsuxz])"
+    r"(?:[ _.][a-z]+\.?){0,2}(?: [(A-ZÀ-Þ].*)?"
 )
 _LATIN_ENDING = re.compile(
     r"(a|i|us|um|is|ae|[ae]ns|[aeiy]x|oides|ceps|pes|ops|color|[fg]er|ense|stre|[aiu]le|ior|jor|nor)$"
 )
 _EVERYDAY = (
-    "area areas data status basis class cover type use zone index distance water soil land forest habitat site fire road "
-    "roads river rivers lake stream park reserve protected urban human presence absence present is has in near the and "
+    "area areas data status basis class cover type use zone index distance water soil land forest habitat site fire "
+    "road roads river rivers lake stream park reserve protected urban human presence absence present is has in near "
     "total mean max min sum number annual temperature precipitation elevation slope radius species richness tree trees"
 )
 _EVERYDAY_WORDS = frozenset(_EVERYDAY.split())

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -116,7 +116,7 @@ def choose_variables(
             "columns-left-out",
         )
     if not options.named:
-        _warn_of_bookkeeping(table.label, chosen)
+        _warn_of_bookkeeping([cells[name] for name in chosen])
     if not chosen:
         raise InputError(
             f"{table.label} has no column that can be a variable. Without --layers, the background needs a numeric "
@@ -127,10 +127,7 @@ def choose_variables(
 
 def _not_a_measurement(column: Column, table: RecordTable) -> str | None:
     """What it does instead, as a message says it."""
-    first = column.table.first_cells(column.table.position(column.name))
-    if sum(cell.isdecimal() for cell in set(first)) > len(first) / 2 and _counts_rows(
-        column.loose_numbers(largest=np.inf)
-    ):
+    if _starts_like_an_id(column) and _counts_rows(column.loose_numbers(largest=np.inf)):
         return "only numbers the rows"
     # Joining tables in R or pandas makes copies like lon.1 and lon_x.
     if (stem := re.fullmatch(r"(.+?)[._]+(\d+|[xy])", column.name)) and headers.axis_of(stem[1]):
@@ -140,20 +137,35 @@ def _not_a_measurement(column: Column, table: RecordTable) -> str | None:
     return None
 
 
+def _starts_like_an_id(column: Column) -> bool:
+    """A quick sieve: whether its first cells are mostly different whole numbers."""
+    first = column.table.first_cells(column.table.position(column.name))
+    return sum(cell.isdecimal() for cell in set(first)) > len(first) / 2
+
+
+def _only_rises(column: Column) -> bool:
+    """As the numbers of some of a larger table's rows do, or a measurement that the table is sorted by."""
+    return (
+        len(column) >= _FEWEST_COUNTED
+        and _starts_like_an_id(column)
+        and bool((np.diff(column.loose_numbers(largest=np.inf)) > 0).all())
+    )
+
+
 def _counts_rows(values: Floats) -> bool:
     """Whole numbers that rise one by one, starting again at most twice; or that fill half their range without a tie."""
     values = values[np.isfinite(values)]
-    if len(values) < _FEWEST_COUNTED or (values % 1).any():
+    if len(values) < _FEWEST_COUNTED or (values % 1).any() or values.min() < 0:
         return False
     return bool(
         (np.diff(values) != 1).sum() <= 2 or (np.ptp(values) < 2 * len(values) and np.diff(np.sort(values)).all())
     )
 
 
-def _warn_of_bookkeeping(label: str, names: Iterable[str]) -> None:
-    if found := [name for name in names if _BOOKKEEPING.fullmatch(headers.key(name))]:
+def _warn_of_bookkeeping(columns: Sequence[Column]) -> None:
+    if found := [each.name for each in columns if _BOOKKEEPING.fullmatch(headers.key(each.name)) or _only_rises(each)]:
         notices.warn(
-            f"{label}: {notices.listed(found)} may say how the data were gathered or divided, and not what the place "
+            f"{columns[0].table.label}: {notices.listed(found)} may say how the data were gathered or divided, and not what the place "
             f"is like, but every numeric column is a variable. Add --exclude {shlex.quote(','.join(found))}, or "
             "confirm the variables with --variables.",
             "bookkeeping-variable",

@@ -61,7 +61,7 @@ def find_source(path: Path, encoding: str | None = None) -> Source:
 
 
 def _file(path: Path, encoding: str | None) -> Source:
-    return Source(str(path), partial(path.open, "rb"), path.stat().st_size, encoding)
+    return Source(str(path), lambda: path.open("rb"), path.stat().st_size, encoding)
 
 
 def shapefile_parts(path: Path) -> dict[str, Path]:
@@ -195,7 +195,8 @@ def _kind(member: Source, depth: int) -> int:
     """2 for a table with coordinates, 1 for another table of numbers, 0 for anything else."""
     try:
         with notices.collected(silent=True):
-            return find_layout(_unwrap(replace(member), depth)).promise
+            source = _unwrap(replace(member), depth)
+            return 2 if source.layer else find_layout(source).promise
     except InputError:
         return 0
 

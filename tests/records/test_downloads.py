@@ -257,3 +257,29 @@ def test_events_take_their_place_from_their_ancestors(tmp_path):
     }
     study, _ = prepared(save(tmp_path / "a.zip", zipped(files)))
     assert (kept_records(study), statuses(study)[2:]) == (CLEAN, ["no-coordinates"] * 2)
+
+
+def test_an_idigbio_archive_is_read_from_its_corrected_records(tmp_path):
+    def extension(file, *terms):
+        fields = "".join(f'<field index="{index}" term="{term}"/>' for index, term in enumerate(terms, 1))
+        return (
+            f'<extension rowType="http://rs.tdwg.org/dwc/terms/Occurrence" ignoreHeaderLines="1">'
+            f'<files><location>{file}</location></files><coreid index="0"/>{fields}</extension>'
+        )
+
+    standard, own = "http://rs.tdwg.org/dwc/terms/", "http://portal.idigbio.org/terms/"
+    terms = (standard + "scientificName", own + "geoPoint", standard + "eventDate", own + "eventDate")
+    files = {
+        "meta.xml": f"<archive>{extension('occurrence.csv', *terms)}{extension('occurrence_raw.csv')}</archive>",
+        "occurrence.csv": "coreid,dwc:scientificName,idigbio:geoPoint,dwc:eventDate,idigbio:eventDate\n"
+        '1,mus fictus,"{""lat"": 5.5, ""lon"": -75.25}",2001-02-03,2001-02-03T00:00:00\n',
+        "occurrence_raw.csv": "coreid,dwc:decimalLatitude,dwc:decimalLongitude\n1,5.5,75.25\n",
+    }
+    study, _ = prepared(save(tmp_path / "d.zip", zipped(files)), years="2000-")
+    assert kept_records(study) == [("mus fictus", -75.25, 5.5)]
+
+
+def test_ebird_records_that_are_not_vetted_are_passed_over(tmp_path):
+    header = "SCIENTIFIC NAME\tLATITUDE\tLONGITUDE\n"
+    files = {f"ebd_CO_relMay-2024{end}.txt": f"{header}Avis ficta\t{len(end)}\t-75\n" for end in ("_unvetted", "")}
+    assert kept_records(prepared(save(tmp_path / "e.zip", zipped(files)))[0]) == [("Avis ficta", -75, 0)]

@@ -40,3 +40,26 @@ def test_thinning_keeps_records_apart_whatever_their_order_and_company(tmp_path,
 def test_years_are_taken_from_dates_and_nothing_else(tmp_path, columns):
     study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(**columns)), years="2000-2010")
     assert statuses(study) == ["kept"] * 45 + ["outside-years"] * 15
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"YEAR_COLLECTED": [1950, 2010], "yearIdentified": [2010, 1950]}, {}),
+        ({"date_collected": ["1950-03-04", "2010-03-04"], "date_modified": "2020-01-01"}, {}),
+        ({"Año de colecta": [1950, 2010]}, {}),
+        ({"Start date": ["", ""], "Start date year": [2001, 2010], "End date year": [2030, 2010]}, {}),
+        ({"eventDate": ["1950-03-04", "2010-03-04"], "year_tagged": [2010, 1950]}, {}),
+        ({"year": [2010, 1950], "season": [1950, 2010]}, {"year_column": "season"}),
+    ],
+)
+def test_years_under_other_names(tmp_path, columns, options):
+    study, _ = prepared(save(tmp_path / "r.csv", scattered(2, **columns)), years="2000-2020", **options)
+    assert statuses(study) == ["outside-years", "kept"]
+
+
+@pytest.mark.parametrize("options", [{}, {"year_column": "when"}])
+def test_an_unclear_year_column_names_the_option(tmp_path, options):
+    table = save(tmp_path / "r.csv", scattered(2, survey_year=1950, record_year=2010))
+    with pytest.raises(InputError, match="--year-column"):
+        prepared(table, years="2000-", **options)

@@ -29,8 +29,8 @@ def test_epithets_are_joined_to_their_genus(tmp_path, species, options, names):
     assert {each.name: len(each.data.presences) for each in study.species} == names
 
 
-def test_latin_names_under_an_unknown_header_are_pointed_out(tmp_path):
-    records = SITES.assign(Lieu="Mont Blanc", Nom=np.where(FOUND, "Quercus alba", "Populus alba"))
+def test_one_latin_name_under_an_unknown_header_is_pointed_out(tmp_path):
+    records = SITES.assign(Lieu="Mont Blanc", Nom="Quercus alba")
     assert "--species-column 'Nom'" in prepared(save(tmp_path / "r.csv", records))[1]
 
 
@@ -38,3 +38,52 @@ def test_latin_names_under_an_unknown_header_are_pointed_out(tmp_path):
 def test_one_name_in_two_genera_gets_a_warning(tmp_path, other, doubted):
     records = SITES.assign(genus_name=np.where(FOUND, "Salix", other), species="Alba")
     assert ("has the genera Populus and Salix" in prepared(save(tmp_path / "r.csv", records))[1]) == doubted
+
+
+def presences(study):
+    return {each.name: len(each.data.presences) for each in study.species}
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "expected"),
+    [
+        ({"sp": FOUND * 1}, {}, {"r": 45}),
+        ({"species": np.where(FOUND, "TRUE", "FALSE")}, {}, {"r": 45}),
+        ({"sp": FOUND * 1, "taxa": "vole"}, {}, {"vole": 45}),
+        ({"sp": FOUND * 1}, {"species_column": "sp"}, {"0": 15, "1": 45}),
+        ({"sp": [0] * 20 + [1] * 25 + [2] * 15}, {}, {"0": 20, "1": 25, "2": 15}),
+        ({"Name": np.where(FOUND, "Mus_fictus", "Bufo_bufo")}, {}, {"Mus_fictus": 45, "Bufo_bufo": 15}),
+        ({"V1": np.where(FOUND, "Poa annua L.", "Acer campestre")}, {}, {"Poa annua L.": 45, "Acer campestre": 15}),
+        ({"Name": np.where(FOUND, "North ridge", "Picnic area")}, {}, {"r": 60}),
+        ({"host": np.where(FOUND, "Quercus alba", "Populus alba")}, {}, {"r": 60}),
+        (
+            {"Mus_fictus": FOUND * 1, "Bufo.bufo": ~FOUND * 3, "Forest_cover": 1},
+            {},
+            {"Mus_fictus": 45, "Bufo.bufo": 15},
+        ),
+        ({"sp1": FOUND * 1, "sp2": 1}, {}, {"sp1": 45, "sp2": 60}),
+        ({"vole": FOUND * 1, "shrew": ~FOUND * 1}, {"species": ["shrew"]}, {"shrew": 15}),
+        ({"Mus_fictus": FOUND * 1, "Bufo_bufo": ~FOUND * 1}, {"presence_column": "Bufo_bufo"}, {"Bufo_bufo": 15}),
+        ({"presence": FOUND * 1, "species_here": ~FOUND * 1}, {"presence_column": "species_here"}, {"r": 15}),
+        ({"status": np.where(FOUND, "1", ["0", "0", "lost"] * 20)}, {"presence_column": "status"}, {"r": 50}),
+    ],
+)
+def test_columns_are_taken_for_their_values(tmp_path, columns, options, expected):
+    study, told = prepared(save(tmp_path / "r.csv", SITES.assign(**columns)), **options)
+    assert presences(study) == expected
+    assert "presence_column" not in options or "--species-column" not in told
+
+
+def test_other_marks_keep_their_warning(tmp_path):
+    study, told = prepared(save(tmp_path / "r.csv", SITES.assign(Burnt_before=FOUND * 1, Grazed_often=~FOUND * 1)))
+    assert presences(study) == {"r": 60} and "name it with --presence-column" in told
+
+
+def test_a_wide_table_can_be_its_own_background(tmp_path):
+    sites = scattered(60, Mus_fictus=FOUND * 1, Avis_ficta=np.arange(60) % 2)
+    table = save(tmp_path / "r.csv", sites)
+    study, _ = prepared(table, background=table)
+    assert [each.name for each in study.variables] == ["across", "down"] and len(study.background) == 60
+    for each in study.species:
+        assert each.data.presences.values["across"].tolist() == sites.across[sites[each.name] == 1].tolist()
+        assert each.data.presences.x.tolist() == sites.lon[sites[each.name] == 1].tolist()

@@ -125,3 +125,29 @@ def test_identical_layers_and_likely_classes_are_pointed_out(tmp_path):
     path = save(tmp_path / "r.csv", scattered(30))
     told = prepared(path, layers=tmp_path / "env", categorical=["two"])[1]
     assert "one and two are identical" in told and "--categorical one" in told and "--categorical two" not in told
+
+
+@pytest.mark.parametrize(
+    "values",
+    [np.arange(60) + 1001, np.random.default_rng(0).permutation(60), [*range(1, 21), *range(1, 41)]],
+    ids=["in order", "shuffled", "starting again"],
+)
+def test_a_row_counter_is_left_out_unless_it_is_named(from_tables, values):
+    tables = scattered(5, serial=1), scattered(60, serial=values)
+    study, told = from_tables(*tables)
+    assert [each.name for each in study.variables] == ["across", "down"] and "only numbers the rows" in told
+    assert [each.name for each in from_tables(*tables, variables=["serial"])[0].variables] == ["serial"]
+
+
+def test_a_copy_of_a_coordinate_is_left_out(from_tables):
+    background = scattered(60)
+    study, _ = from_tables(scattered(5), background.assign(**{"lon.1": background.lon}))
+    assert [each.name for each in study.variables] == ["across", "down"]
+
+
+def test_bookkeeping_columns_get_a_warning(from_tables):
+    columns = {"Fold": np.arange(60) % 5, "survey_year": 2000 + np.arange(60) % 7, "ref": np.arange(60) ** 2}
+    sites = scattered(60, frost_days=np.arange(60) % 9, **columns)
+    study, told = from_tables(sites, sites)
+    assert len(study.variables) == 6 and "--exclude Fold,ref,survey_year," in told
+    assert "--exclude" not in from_tables(sites, sites, variables=["Fold", "down"])[1]
