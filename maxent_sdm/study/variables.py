@@ -165,9 +165,9 @@ def _counts_rows(values: Floats) -> bool:
 def _warn_of_bookkeeping(columns: Sequence[Column]) -> None:
     if found := [each.name for each in columns if _BOOKKEEPING.fullmatch(headers.key(each.name)) or _only_rises(each)]:
         notices.warn(
-            f"{columns[0].table.label}: {notices.listed(found)} may say how the data were gathered or divided, and not what the place "
-            f"is like, but every numeric column is a variable. Add --exclude {shlex.quote(','.join(found))}, or "
-            "confirm the variables with --variables.",
+            f"{columns[0].table.label}: {notices.listed(found)} may say how the data were gathered or divided, and "
+            "not what the place is like, but every numeric column is a variable. Add --exclude "
+            f"{shlex.quote(','.join(found))}, or confirm the variables with --variables.",
             "bookkeeping-variable",
         )
 

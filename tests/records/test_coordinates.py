@@ -19,7 +19,7 @@ FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
         ("species,WKT\na,LINESTRING (1 2 3 4)\n", "'WKT' does not hold points"),
         ('coordinates\n"10.1, -65.5"\n', "does not show which number is the latitude"),
         ("W,N\n65.5012,10.1034\n64.5012,10.2034\n-3.5012,9.1034\n", "is negative, while the header says west"),
-        ("geom\nSRID=4326;POINT(1 2)\nSRID=3857;POINT(1 2)\n", "several coordinate systems"),
+        ("id,geom\n1,SRID=4326;POINT(1 2)\n2,SRID=3857;POINT(1 2)\n", "several coordinate systems"),
         ("lon,lat,longitude\n" + "1,2,1\n" * 400 + "1,2,3\n", "could each hold"),
         ("N,S,W\n1.2,0.4,17\n", "no column named like"),
     ],
@@ -58,7 +58,7 @@ def test_several_utm_zones_get_a_warning(tmp_path, other, doubted):
     [
         "WKT\nPOINT (-65.5 -10.25)\n",
         "shape\nPointZ(-65.5 -1.025e1 300)\n",
-        "geom\nSRID=4326;MULTIPOINT ((-65.5 -10.25))\n",
+        "id,geom\n1,SRID=4326;MULTIPOINT ((-65.5 -10.25))\n",
         'id,geometry\n1,"c(-65.5, -10.25)"\n',
         '"id","geometry"\n1,c(-65.5, -10.25)\n',
         'id,.geo\n1,"{""type"":""Point"",""coordinates"":[-65.5,-10.25]}"\n',

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from maxent_sdm.errors import InputError
 from tests.support.tables import great_circle_km, prepared, save, scattered, statuses
 
 SITES = scattered(60)[["lon", "lat"]]
