@@ -95,16 +95,26 @@ def read_occurrences(
             columns |= rule.columns(table, filters)
 
     taken = (*columns.values(), *variables)
-    chosen = columns["presence"]
-    if columns["species"] is None and chosen is None and (wide := species_columns(table, taken, filters.species)):
-        return _read_wide(table, role, columns, variables, wide)
+    may_be_wide = columns["species"] is None and columns["presence"] is None
+    if may_be_wide and (wide := species_columns(table, taken, filters.species)):
+        read = _read_wide(table, role, columns, variables, wide)
+    else:
+        read = _read_long(table, role, columns, variables, whole_names=bool(options.species_column))
+    _warn_of_obscured(read)
+    return _with_accepted_names(read, filters, options.encoding)
+
+
+def _read_long(
+    table: Table, role: Role, columns: dict[str, int | None], variables: Collection[int], whole_names: bool
+) -> RecordTable:
+    """A table with a row for each record. With `whole_names`, the species column needs no genus."""
+    main, chosen, taken = role is Role.OCCURRENCES, columns["presence"], (*columns.values(), *variables)
     presence = presence_columns(table, taken) if chosen is None else [chosen]
     fallbacks = fallback_columns(table, presence, taken) if chosen is None else []
     doubtful = [] if presence else possible_presence_columns(table, taken, any_name=main and columns["species"] is None)
     columns["presence"] = presence[0] if presence else None
     columns |= {f"presence, choice {number}": position for number, position in enumerate(fallbacks, 2)}
-    has_whole_names = options.species_column or columns["genus"] is not None
-    genus = None if has_whole_names else unjoined_genus(table, columns["species"])
+    genus = None if whole_names or columns["genus"] is not None else unjoined_genus(table, columns["species"])
 
     read = RecordTable.read(table, role, columns, (*variables, *presence, *doubtful, genus))
     cells, species = read.cells, _read_species(read, variables)
@@ -115,8 +125,7 @@ def read_occurrences(
         [cells[at] for at in presence], [cells[at] for at in fallbacks], named, read.noun, chosen is not None
     )
     warn_of_possible_absences([cells[at] for at in doubtful], "name it with --presence-column")
-    _warn_of_obscured(read)
-    return _with_accepted_names(replace(read, species=species, absences=absences), filters, options.encoding)
+    return replace(read, species=species, absences=absences)
 
 
 def _find_columns(table: Table, options: TableOptions, variables: Collection[int], main: bool) -> dict[str, int | None]:
