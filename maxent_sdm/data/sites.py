@@ -45,6 +45,8 @@ class Sites:
     """The user's fold, as a position in `TrainingData.fold_names`; -1 where none is given."""
     row: Integers | None = None
     """The `row` of records.csv that a record came from."""
+    present: Mask | None = None
+    """For the sites of a survey, whether the species was found."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -126,6 +128,9 @@ class TrainingData:
     target_group: Sites | None = None
     geometry: Geometry = Geometry()  # noqa: RUF009  (frozen)
     fold_names: tuple[str, ...] = ()
+    survey: Sites | None = None
+    survey_alone: bool = False
+    """There are no records to fit. `presences` are then those of the survey, and there may be none."""
 
     @property
     def names(self) -> tuple[str, ...]:

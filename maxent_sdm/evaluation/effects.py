@@ -83,7 +83,7 @@ def permutation_importance(model: Model, data: TrainingData, reference_kind: str
         exponent = model.exponent(values if name is None else {**values, name: random.permutation(values[name])})
         return metrics.auc(exponent[: len(records)], exponent[len(records) :], reference.weights[others])
 
-    used, whole = {name for member in model.members for name in member.exponent.used}, auc()
+    used, whole = model.used, auc()
     # An ensemble is slow to score, and averaging its members already steadies the result.
     shuffles = _SHUFFLES if len(model.members) == 1 else 1
     drops = {

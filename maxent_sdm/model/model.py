@@ -10,7 +10,11 @@ from maxent_sdm.data.sites import Variable
 from maxent_sdm.model.covariation import Covariation
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.geography import Geography
-from maxent_sdm.model.scales import Calibration
+from maxent_sdm.model.scales import Calibration, probability
+from maxent_sdm.model.survey import SurveyTerm
+from maxent_sdm.errors import InputError
+from maxent_sdm.notices import listed
+from collections.abc import Iterable
 
 _QUANTILES = 500
 
@@ -71,6 +75,8 @@ class TrainingSites:
     """Width and height of the cells whose centres these are; zero when the sites came from a table."""
     crs: str | None = None
     """None when the inputs stated no coordinate system, and were not in degrees."""
+    surveyed: tuple[Floats, Floats] | None = None
+    """The x and y of all the sites of a survey that was fitted."""
 
     @property
     def on_cells(self) -> bool:
@@ -95,6 +101,7 @@ class Model:
     nodata: float | None = None
     """The --nodata of its fit."""
     geography: Geography | None = None
+    survey: SurveyTerm | None = None
     covariation: Covariation | None = None
     """For ExDet. A version 1 file lacks it."""
 
@@ -114,10 +121,17 @@ class Model:
         return replace(
             self,
             geography=None,
+            survey=self.survey and self.survey.without_geography,
             calibration=self.geography.calibration,
             thresholds=self.geography.thresholds,
             replicates=tuple(each.without_geography() for each in self.replicates),
         )
+
+    def without_survey(self) -> "Model":
+        """The model of the records alone, for comparison. It has no thresholds, replicates or cumulative scale."""
+        if self.survey is None:
+            return self
+        return replace(self, survey=None, calibration=self.survey.records, thresholds={}, replicates=())
 
     def with_environment(self, alone: "Model") -> "Model":
         """The same model, whose `without_geography` has the scales and thresholds of `alone`."""
@@ -131,7 +145,14 @@ class Model:
     @property
     def term_count(self) -> int:
         exponents = [member.exponent for member in self.members]
-        return sum(len(each.terms) + (len(each.waves.weights) if each.waves else 0) for each in exponents)
+        count = sum(len(each.terms) + (len(each.waves.weights) if each.waves else 0) for each in exponents)
+        return count + (len(self.survey.effects) if self.survey else 0)
+
+    @property
+    def used(self) -> set[str]:
+        """The variables that have any weight."""
+        names = {name for member in self.members for name in member.exponent.used}
+        return names.union(effect.variable for effect in self.survey.effects) if self.survey else names
 
     def member_exponents(self, values: Values, clamp: bool = True) -> list[Floats]:
         return [member.exponent(values, clamp) for member in self.members]
@@ -140,7 +161,8 @@ class Model:
         """The whole exponent, from the members' exponents at the same `values`."""
         pairs = zip(self.members, member_exponents, strict=True)
         mean = member_exponents[0] if len(self.members) == 1 else np.sum([m.share * part for m, part in pairs], axis=0)
-        return mean if self.geography is None else mean + self.geography(values[X], values[Y])
+        records = mean if self.geography is None else mean + self.geography(values[X], values[Y])
+        return records if self.survey is None else self.survey(records, values)
 
     def exponent(self, values: Values, clamp: bool = True) -> Floats:
         """λ·f at sites without missing values. It ranks sites as every scale does, without their ties."""
@@ -151,8 +173,15 @@ class Model:
         complete = np.logical_and.reduce([np.isfinite(values[name]) for name in self.inputs])
         exponent = self.exponent({name: values[name][complete] for name in self.inputs}, clamp)
         result = np.full(len(complete), np.nan)
-        result[complete] = self.calibration.to_scale(exponent, scale)
+        result[complete] = self.to_scale(exponent, scale)
         return result
+
+    def to_scale(self, exponent: Floats, scale: str) -> Floats:
+        """The prediction where the model has this exponent."""
+        if scale != "probability":
+            return self.calibration.to_scale(exponent, scale)
+        require_surveys([self])
+        return probability(exponent)
 
     def disagreement(self, member_exponents: list[Floats], scale: str) -> Floats:
         """The standard deviation of the members' own predictions."""
@@ -161,5 +190,15 @@ class Model:
 
     def replicate_sd(self, values: Values, scale: str, clamp: bool = True) -> Floats:
         """The standard deviation of the bootstrap replicates' predictions, at sites without missing values."""
-        predictions = [each.calibration.to_scale(each.exponent(values, clamp), scale) for each in self.replicates]
+        predictions = [each.to_scale(each.exponent(values, clamp), scale) for each in self.replicates]
         return np.std(predictions, axis=0, ddof=1)
+
+
+def require_surveys(models: Iterable[Model]) -> None:
+    """Refuse the probability scale unless every model was fitted with a survey."""
+    if lacking := [model.species for model in models if model.survey is None]:
+        raise InputError(
+            f"--scale probability needs a model that was fitted with --survey, since presence records alone cannot say "
+            f"how common a species is. No survey was fitted for {listed(lacking)}. Refit with --survey, choose other "
+            "species with --species, or use another scale."
+        )

@@ -1,4 +1,4 @@
-"""From an exponent to Maxent's four output scales."""
+"""From an exponent to Maxent's four output scales, and to a survey's probability."""
 
 from dataclasses import dataclass, replace
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.settings.choices import SCALES
+from maxent_sdm.settings.choices import MAXENT_SCALES
 
 _CUMULATIVE_MARKS = np.concatenate([np.geomspace(1e-9, 0.15, 40), np.linspace(0.2, 100, 500)])
+_CERTAIN = 10.0  # an exponent whose probability rounds to 1
 
 
 def log_weighted_sum(exponent: Floats, weights: Floats) -> float:
@@ -18,6 +19,11 @@ def log_weighted_sum(exponent: Floats, weights: Floats) -> float:
         exponent, weights = exponent[counted], weights[counted]
     top = exponent.max()
     return float(top + np.log(weights @ np.exp(exponent - top)))
+
+
+def probability(exponent: Floats) -> Floats:
+    """Of presence, from the exponent of a model that was fitted with a survey."""
+    return -np.expm1(-np.exp(np.minimum(exponent, _CERTAIN)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +59,8 @@ class Calibration:
         return np.minimum(exponent - self.log_normaliser, 0.0)
 
     def to_scale(self, exponent: Floats, scale: str, prevalence: float = 0.5) -> Floats:
-        if scale not in SCALES:
-            raise unknown_name("scale", scale, SCALES)
+        if scale not in MAXENT_SCALES:
+            raise unknown_name("scale", scale, MAXENT_SCALES)
         log_raw = self.log_raw(exponent)
         if scale == "raw":
             return np.exp(log_raw)

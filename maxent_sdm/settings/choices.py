@@ -3,7 +3,8 @@
 from maxent_sdm.errors import InputError
 
 BIAS_METHODS = ("none", "debias", "factor", "approx-factor")
-SCALES = ("cloglog", "logistic", "raw", "cumulative")
+MAXENT_SCALES = ("cloglog", "logistic", "raw", "cumulative")
+SCALES = (*MAXENT_SCALES, "probability")
 CV_METHODS = ("spatial", "random", "none")
 REFERENCES = ("uniform", "effort", "target-group")
 PROTOCOLS = ("same", "split", "bootstrap")

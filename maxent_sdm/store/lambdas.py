@@ -74,6 +74,8 @@ def _refuse_what_cannot_be_held(model: Model) -> None:
         raise InputError(f"{start}: it is an ensemble, and the format holds one model. Refit without --ensemble.")
     if model.geography is not None:
         raise InputError(f"{start}: the format cannot hold its geography term. Refit without --geography.")
+    if model.survey is not None:
+        raise InputError(f"{start}: the format cannot hold what the survey added. Refit without --survey.")
     for variable in model.variables:
         if fault := name_fault(variable.name):
             raise InputError(f"{start}: it has a variable named '{variable.name}', and {fault}. Rename it and refit.")

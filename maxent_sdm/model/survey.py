@@ -1,0 +1,45 @@
+"""What a presence-absence survey makes of the records' exponent. docs/surveys.md gives the formula."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.model.scales import Calibration
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """What one variable adds: a line through the knots that is flat beyond them, or an amount for each class."""
+
+    variable: str
+    categorical: bool
+    knots: Floats
+    """Rising values of the variable, or its classes. A class that the survey did not visit adds nothing."""
+    amounts: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        if not self.categorical:
+            return np.interp(x, self.knots, self.amounts)
+        position = np.searchsorted(self.knots[:-1], x)
+        return self.amounts[position] * (self.knots[position] == x)
+
+
+@dataclass(frozen=True, eq=False)
+class SurveyTerm:
+    """Gives the whole model's exponent, which is the complementary log-log of the probability of presence."""
+
+    intercept: float
+    slope: float
+    """On the exponent of the records."""
+    effects: tuple[Effect, ...]
+    records: Calibration
+    """That of the records' model alone, so that the two can be compared."""
+    without_geography: "SurveyTerm | None" = None
+    """The same survey fitted to the environment alone, since leaving that term out would miscalibrate this one."""
+
+    def __call__(self, records_exponent: Floats, values: Values) -> Floats:
+        total = self.slope * records_exponent + self.intercept
+        for effect in self.effects:
+            total += effect(values[effect.variable])
+        return total

@@ -1,0 +1,78 @@
+"""Regression of presence or absence with a Gaussian prior on its weights, by Newton's method."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Mask
+
+Loss = Callable[[Floats, Mask], tuple[float, Floats, Floats]]
+"""From each site's link and outcome: the negative log likelihood, and its first and second derivatives by the links."""
+
+_TOLERANCE = 1e-8  # on the fall of the objective that one more step promises
+_MOST_ITERATIONS = 100
+_LINK_LIMITS = (-600.0, 600.0)  # within which exp() is finite and above zero
+
+
+def cloglog_loss(link: Floats, present: Mask) -> tuple[float, Floats, Floats]:
+    """For P(present) = 1 − exp(−exp(link))."""
+    rate = np.exp(link.clip(*_LINK_LIMITS))
+    losses, slopes, curvatures, found = rate, rate.copy(), rate.copy(), rate[present]
+    probability = -np.expm1(-found)
+    pull = found * np.exp(-found) / probability
+    losses[present] = -np.log(probability)
+    slopes[present] = -pull
+    curvatures[present] = np.maximum(pull * (pull + found - 1), 0)
+    return float(losses.sum()), slopes, curvatures
+
+
+def logistic_loss(link: Floats, present: Mask) -> tuple[float, Floats, Floats]:
+    """For P(present) = 1 / (1 + exp(−link))."""
+    log_odds_sum = np.logaddexp(0, link)
+    probability = np.exp(link - log_odds_sum)
+    return float(log_odds_sum.sum() - link[present].sum()), probability - present, probability * (1 - probability)
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    mode: Floats
+    log_evidence: float
+    """Laplace's approximation to the log probability of the outcomes under the prior."""
+    converged: bool
+
+
+def solve_bernoulli(
+    features: Floats,
+    present: Mask,
+    means: Floats,
+    precisions: Floats,
+    start: Floats | None = None,
+    loss: Loss = cloglog_loss,
+) -> Posterior:
+    """The likeliest weights w, where a site's link is its row of `features` times w, and each has a Gaussian prior.
+
+    The log posterior is concave, so the answer does not depend on `start`.
+    """
+
+    def at(weights: Floats) -> tuple[float, Floats, Floats]:
+        value, slopes, curvatures = loss(features @ weights, present)
+        return value + float(precisions @ (weights - means) ** 2) / 2, slopes, curvatures
+
+    weights = means if start is None else start
+    objective, slopes, curvatures = at(weights)
+    for _ in range(_MOST_ITERATIONS):
+        gradient = slopes @ features + precisions * (weights - means)
+        scaled = features * np.sqrt(curvatures)[:, None]
+        hessian = scaled.T @ scaled + np.diag(precisions)
+        step = -np.linalg.solve(hessian, gradient)
+        promised = -float(gradient @ step)
+        if promised <= _TOLERANCE:
+            break
+        for size in 0.5 ** np.arange(50):
+            value, slopes, curvatures = at(weights + size * step)
+            if value <= objective - 0.01 * size * promised:
+                break
+        weights, objective = weights + size * step, value
+    log_volume = (np.log(precisions).sum() - np.linalg.slogdet(hessian)[1]) / 2
+    return Posterior(weights, float(log_volume - objective), promised <= _TOLERANCE)
