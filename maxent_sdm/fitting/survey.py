@@ -79,9 +79,10 @@ def fit_survey(records: Model, survey: Sites) -> SurveyTerm:
     centres = rows[2:].mean(axis=1)
     rows[2:] -= centres[:, None]
     rows[2:] *= size
-    (intercept, slope), weights = np.split(_averaged_weights(rows.T, survey.present), [2])
-    effects = _effects(bases, size * weights)
-    return SurveyTerm(intercept - slope * level - size * weights @ centres, slope, effects, records.calibration)
+    fitted = _averaged_weights(rows.T, survey.present)
+    slope, weights = float(fitted[1]), size * fitted[2:]
+    intercept = float(fitted[0] - slope * level - weights @ centres)
+    return SurveyTerm(intercept, slope, _effects(bases, weights), records.calibration)
 
 
 def smoothed_prevalence(present: Mask) -> float:

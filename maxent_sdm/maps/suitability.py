@@ -22,14 +22,17 @@ class SuitabilityMaps:
         self.tags["variables"] = ", ".join(model.names)
         if model.summary is not None:
             self.tags["bias"] = model.summary.bias
-        self._main, beside = self._file(path), SpeciesFolder(path.parent)
-        self._sd = self._file(beside.suitability_sd) if model.replicates else None
-        self._disagreement = self._file(beside.disagreement) if len(model.members) > 1 else None
+        self._main, beside = self._file(path, scale), SpeciesFolder(path.parent)
+        self._sd = self._file(beside.suitability_sd, scale) if model.replicates else None
+        # An ensemble's members know only the records, so they give no probability.
+        members_scale = "cloglog" if scale == "probability" else scale
+        self._disagreement = self._file(beside.disagreement, members_scale) if len(model.members) > 1 else None
+        self._probability = self._file(beside.probability, "probability") if model.survey else None
 
     @property
     def files(self) -> list[MapFile]:
         """The main map is last, since a resumed run takes it as the sign that the others are there."""
-        return [file for file in (self._sd, self._disagreement, self._main) if file is not None]
+        return [file for file in (self._sd, self._disagreement, self._probability, self._main) if file is not None]
 
     def paint(self, cells: CompleteCells, put: Put) -> tuple[Floats, Floats]:
         """Paint one window. Returns the exponent and the prediction at `cells`."""
@@ -38,16 +41,18 @@ class SuitabilityMaps:
         values = cells if self.model.geography is None else cells.located_for(self.model)
         members = self.model.member_exponents(values, self._clamp)
         exponent = self.model.combine(members, values)
-        prediction = self.model.calibration.to_scale(exponent, self._scale)
+        prediction = self.model.to_scale(exponent, self._scale)
         put(self._main, cells.mask, prediction)
         if self._sd is not None:
             put(self._sd, cells.mask, self.model.replicate_sd(values, self._scale, self._clamp))
         if self._disagreement is not None:
-            put(self._disagreement, cells.mask, self.model.disagreement(members, self._scale))
+            put(self._disagreement, cells.mask, self.model.disagreement(members, self._disagreement.units))
+        if self._probability is not None:
+            put(self._probability, cells.mask, self.model.to_scale(exponent, "probability"))
         return exponent, prediction
 
-    def _file(self, path: Path) -> MapFile:
-        return MapFile(path, path.stem, self._scale, tags=self.tags)
+    def _file(self, path: Path, scale: str) -> MapFile:
+        return MapFile(path, path.stem, scale, tags={**self.tags, "scale": scale})
 
 
 def write_suitability(

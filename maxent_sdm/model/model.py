@@ -1,20 +1,19 @@
 """A fitted model: all that prediction needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Values, X, Y
 from maxent_sdm.data.sites import Variable
+from maxent_sdm.errors import InputError
 from maxent_sdm.model.covariation import Covariation
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.geography import Geography
 from maxent_sdm.model.scales import Calibration, probability
 from maxent_sdm.model.survey import SurveyTerm
-from maxent_sdm.errors import InputError
 from maxent_sdm.notices import listed
-from collections.abc import Iterable
 
 _QUANTILES = 500
 
@@ -199,6 +198,6 @@ def require_surveys(models: Iterable[Model]) -> None:
     if lacking := [model.species for model in models if model.survey is None]:
         raise InputError(
             f"--scale probability needs a model that was fitted with --survey, since presence records alone cannot say "
-            f"how common a species is. No survey was fitted for {listed(lacking)}. Refit with --survey, choose other "
+            f"how common a species is. No survey was fitted for {listed(lacking, 8)}. Refit with --survey, choose other "
             "species with --species, or use another scale."
         )

@@ -37,6 +37,7 @@ class SpeciesFolder:
         self.uncorrected = path / "uncorrected.json"
         self.suitability = path / "suitability.tif"
         self.suitability_sd = path / "suitability_sd.tif"
+        self.probability = path / "probability.tif"
         self.disagreement = path / "disagreement.tif"
         self.report = path / "report.html"
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.analysis import analyse
-from maxent_sdm.settings.choices import SCALES
+from maxent_sdm.settings.choices import MAXENT_SCALES
 from maxent_sdm.store import model_file
 from maxent_sdm.store.model_file import read_model, write_model
 from tests.support.analyses import options_of
@@ -36,7 +36,7 @@ def saved(tmp_path_factory):
 def test_a_model_comes_back_whole(saved, kind, tmp_path):
     model, path = saved[kind]
     loaded = read_model(path)
-    for scale in SCALES:
+    for scale in MAXENT_SCALES:
         for clamp in (True, False):
             np.testing.assert_allclose(
                 loaded.predict(ELSEWHERE, scale, clamp), model.predict(ELSEWHERE, scale, clamp), atol=1e-7

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import rasterio
 
-from maxent_sdm.settings.choices import SCALES
+from maxent_sdm.settings.choices import MAXENT_SCALES
 from maxent_sdm.store.models import load_models
 from tests.support.rasters import placed, read_raster, write_raster
 from tests.support.tables import COLUMNS, NORTH, ROWS, WEST, save, save_layer, save_layers, scattered
@@ -19,7 +19,7 @@ def records(tmp_path):
     return save(tmp_path / "fox.csv", sites[sites.across > 18][:25])
 
 
-@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("scale", MAXENT_SCALES)
 def test_uncertainty_is_mapped_on_every_scale(sdm, records, tmp_path, scale):
     layers = ("--layers", save_layers(tmp_path / "env"), "--scale", scale)
     sdm("fit", "--occurrences", records, *layers, *LEAN, "--ensemble", "--replicates", 2, "--output", tmp_path / "run")
