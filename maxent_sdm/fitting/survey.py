@@ -91,7 +91,7 @@ def smoothed_prevalence(present: Mask) -> float:
 
 
 def _averaged_weights(features: Floats, present: Mask) -> Floats:
-    """Over the effects' precisions, by their evidence. So a small survey mostly calibrates, and a large one corrects."""
+    """Over the effects' precisions, by their evidence. So a small survey calibrates, and a large one corrects."""
     count = features.shape[1] - 2
     means = np.array([math.log(-math.log1p(-smoothed_prevalence(present))), SLOPE_MEAN, *[0.0] * count])
     modes, evidence = [means], []

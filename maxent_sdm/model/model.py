@@ -197,7 +197,7 @@ def require_surveys(models: Iterable[Model]) -> None:
     """Refuse the probability scale unless every model was fitted with a survey."""
     if lacking := [model.species for model in models if model.survey is None]:
         raise InputError(
-            f"--scale probability needs a model that was fitted with --survey, since presence records alone cannot say "
-            f"how common a species is. No survey was fitted for {listed(lacking, 8)}. Refit with --survey, choose other "
-            "species with --species, or use another scale."
+            "--scale probability needs a model that was fitted with --survey, since presence records alone cannot say "
+            f"how common a species is. No survey was fitted for {listed(lacking, 8)}. Refit with --survey, choose "
+            "other species with --species, or use another scale."
         )

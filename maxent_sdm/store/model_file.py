@@ -168,9 +168,7 @@ class _Model(Struct, kw_only=True):
         used |= set(self.covariation.variables if self.covariation else ())
         if self.survey:
             used |= self.survey.used
-            require(
-                bool(self.geography) == bool(self.survey.without_geography), "its survey does not fit its geography"
-            )
+            require(bool(self.geography) == bool(self.survey.without_geography), "its survey and geography differ")
         unlisted = used - {variable.name for variable in self.variables}
         require(not unlisted, f"it uses {', '.join(sorted(unlisted))}, which its variables do not list")
 
