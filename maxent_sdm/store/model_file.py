@@ -134,8 +134,8 @@ class _TrainingSites(Struct):
 
     def __post_init__(self) -> None:
         require(bool(self.x or self.surveyed), "it has no sites")
-        for x, y in filter(None, [(self.x, self.y), self.surveyed]):
-            require(len(x) == len(y), "x and y differ in length")
+        pairs = [(self.x, self.y), self.surveyed or ([], [])]
+        require(all(len(x) == len(y) for x, y in pairs), "x and y differ in length")
 
     @classmethod
     def of(cls, sites: TrainingSites) -> Self:
