@@ -5,17 +5,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.evaluation.concerns import CONCERNS, Raised, concerns_in
 from maxent_sdm.evaluation.cross_validation import VALIDATION_SKIPPED
 from maxent_sdm.evaluation.metrics import Shares, correlations
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.notices import Notice, counted, listed, warnings_in
 from maxent_sdm.records.rules import STATUSES
+from maxent_sdm.report.labels import Label, Labels
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.report.wording import REFERENCES, is_number, significant
 from maxent_sdm.settings.choices import FEATURE_CLASSES
@@ -24,6 +26,7 @@ from maxent_sdm.store.results import SummaryRow
 
 STRONG_CORRELATION = 0.7
 _NOTABLE_CHANGE = 0.1
+_DISQUALIFYING = ("no-skill", "flat-model")
 _SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
 _NO_SCORES = SummaryRow(species="", status="fitted", presences=0)
 
@@ -107,7 +110,10 @@ class SpeciesReport:
 
     scale: str = "cloglog"
     maps: Mapping[str, Surface] = field(default_factory=dict)
-    """Of any size. On `scale`: suitability, close_up, suitability_sd and disagreement. In any unit: effort."""
+    """Of any size. On `scale`: suitability, close_up, suitability_sd and disagreement. In any unit: effort.
+
+    Above zero inside: training_area, and novel, which is outside the training conditions.
+    """
     correction: Correction | None = None
 
     notices: Sequence[Notice] = ()
@@ -117,7 +123,8 @@ class SpeciesReport:
     """Of the `sdm fit` run that the page belongs to. Without them it says only what the model and data show."""
     layer_cell_size: tuple[float, float] | None = None
     crs: str | None = None
-    """A short name."""
+    """A short name, or any text that GDAL reads. Without it, maps of points have no coasts."""
+    given_labels: Mapping[str, Label] = field(default_factory=dict)
     record: Mapping[str, Any] = field(default_factory=dict)
     """As in run.json, any of: command, started, versions and inputs (checksums by path)."""
 
@@ -190,9 +197,24 @@ class SpeciesReport:
             return f"{count} spatial folds, made of square blocks {significant(km)} km wide"
         return f"{count} random folds"
 
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels.of(self.data.names, self.given_labels)
+
+    @cached_property
+    def concerns(self) -> list[Raised]:
+        return concerns_in(self.notices)
+
+    @property
+    def verdict(self) -> Literal["unusable", "doubtful", "untested", "sound"]:
+        if self.concerns:
+            return "unusable" if any(each.code in _DISQUALIFYING for each in self.concerns) else "doubtful"
+        return "sound" if self.validated else "untested"
+
     @property
     def warnings(self) -> list[str]:
-        return warnings_in(self.notices)
+        """Those that are not concerns."""
+        return warnings_in(each for each in self.notices if each.code not in CONCERNS)
 
     @property
     def notes(self) -> list[str]:

@@ -4,7 +4,12 @@ A run claims these files before it draws anything, so this module loads no drawi
 name here, write the function of that name, and show `pictures.<name>` in a template.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
+
+from maxent_sdm.settings.prediction import MapOptions
+from maxent_sdm.settings.settings import DEFAULTS, Settings
 
 FIGURES_FOLDER = "figures"
 
@@ -18,8 +23,16 @@ PLOTS = ("responses", "classes", "importance", "jackknife", "roc", "omission", "
 class Formats:
     """How each figure is saved: as an image of each of these kinds, beside its numbers as CSV."""
 
-    kinds: tuple[str, ...] = ("svg", "png")
-    dpi: int = 200
+    kinds: Sequence[str] = DEFAULTS["figure_format"]
+    dpi: int = DEFAULTS["dpi"]
+
+    @classmethod
+    def of(cls, options: Settings | MapOptions) -> Self:
+        return cls(options.figure_format, options.dpi)
+
+    def files(self, names: Iterable[str]) -> list[str]:
+        """Of the figures of these names, from the folder that holds the page."""
+        return [f"{FIGURES_FOLDER}/{name}.{kind}" for name in names for kind in (*self.kinds, "csv")]
 
 
 DEFAULT_FORMATS = Formats()
@@ -27,4 +40,4 @@ DEFAULT_FORMATS = Formats()
 
 def figure_files(formats: Formats = DEFAULT_FORMATS) -> list[str]:
     """Every file that a species' report may write under its folder, besides the page."""
-    return [f"{FIGURES_FOLDER}/{name}.{kind}" for name in (*MAPS, *PLOTS) for kind in (*formats.kinds, "csv")]
+    return formats.files((*MAPS, *PLOTS))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from maxent_sdm.evaluation.concerns import CONCERNS, concerns_in
 from maxent_sdm.progress import Spread
 from maxent_sdm.report import species_plots
 from maxent_sdm.report.content import STRONG_CORRELATION, SpeciesReport, status_counts
@@ -49,7 +50,7 @@ def write_species_report(
         methods=methods,
         odmap=odmap_rows(methods),
         strong_correlation=STRONG_CORRELATION,
-        saves_figures=figures is not None,
+        saved_as=formats.kinds if figures else (),
         insert=insert,
     )
 
@@ -76,6 +77,8 @@ def write_index(
         statuses=Counter(each.summary.status for each in results),
         pages={name: page.relative_to(run.path).as_posix() for name, page in pages.items()},
         maps=_index_maps(folders) if len(pages) == len(fitted) <= _MOST_MAPS else {},
+        concerns={each.summary.species: concerns_in(each.notices) for each in fitted},
+        concern_kinds=CONCERNS,
         settings=settings,
         record=record,
         records=status_counts(record_counts),

@@ -27,16 +27,26 @@ class Methods:
         self._settings, self._fit = report.settings, report.fit
 
     @property
-    def paragraph(self) -> str:
-        opening = (
+    def paragraphs(self) -> dict[str, str]:
+        """By heading. They say what was done, and hold no results or file names."""
+        parts = {
+            "Data": (self.opening, self.replicate, self.filters, self.resampling, self.background),
+            "Sampling bias": (self.correction,),
+            "Variable selection": (self.selection,),
+            "Model": (self.model, self.tuning, self.output),
+            "Evaluation": (self.validation, self.nulls),
+            "Importance and uncertainty": (self.importance, self.refits),
+        }
+        return {heading: text for heading, each in parts.items() if (text := sentences(*each))}
+
+    @property
+    def opening(self) -> str:
+        return (
             f"We modelled the distribution of {self.report.taxon} by maximum entropy "
             f"({self.cite('maxent')}) with maxent-sdm {__version__}, "
             f"from {counted(self.report.records, 'presence record')} "
             f"and {counted(len(self.report.data.variables), 'environmental variable')}."
         )
-        data = (self.replicate, self.resampling, self.filters, self.background, self.correction)
-        model = (self.selection, self.model, self.tuning, self.output)
-        return sentences(opening, *data, *model, self.validation, self.scores, self.nulls, self.importance, self.refits)
 
     @property
     def replicate(self) -> str:

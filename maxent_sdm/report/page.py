@@ -1,6 +1,7 @@
 """From a template to one HTML file, with every value escaped."""
 
 import errno
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from maxent_sdm.atomic import write_text
 from maxent_sdm.notices import REPORT_FAILED, counted, detail, listed, warn
@@ -31,9 +33,16 @@ def environment() -> Environment:
     )
     pages.filters |= {"fixed": fixed, "significant": significant, "percent": percent, "p_value": p_value}
     pages.filters |= {"counted": counted, "listed": listed, "link": quote}
+    pages.filters["with_options"] = _with_options
     pages.tests["known"] = is_number
     pages.globals |= {"version": __version__, "wording": wording}
     return pages
+
+
+def _with_options(text: str) -> Markup:
+    """A message, with the options that it names set as code, so that no line breaks inside them."""
+    parts = re.split(r"(?<!\S)(--[a-z][a-z-]*)", text)
+    return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in enumerate(parts))
 
 
 def write_page(path: Path, template: str, **context: Any) -> None:

@@ -1,6 +1,6 @@
 """The maps of a species' report. Without rasters, values at the background points stand in."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart
-from maxent_sdm.report.drawing.maps import WIDE, Points, map_numbers, map_panel
+from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel
+from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, density_on, grid_for_points, means_on
 
 _UNLIKE_A_GAP = "#ff9ec4"  # a map of points has white gaps
@@ -42,7 +43,7 @@ class SpeciesMaps:
         both = (self._data.background, self._data.presences)
         x, y = np.concatenate([each.x for each in both]), np.concatenate([each.y for each in both])
         placed = np.isfinite(self._data.background.x).any()
-        return grid_for_points(x, y, self._data.geometry) if placed else None
+        return grid_for_points(x, y, self._data.geometry, self._report.crs) if placed else None
 
     def _at_background(self, values: Floats) -> Surface | None:
         sites = self._data.background
@@ -64,6 +65,11 @@ class SpeciesMaps:
         assert self._main is not None
         return (self._given("close_up") or self._main).reduced(SMALL_SIDE)
 
+    @cached_property
+    def hatching(self) -> Hatching | None:
+        novel = self._report.maps.get("novel")
+        return Hatching("Extrapolated", novel) if novel and (novel.values > 0).any() else None
+
     def suitability(self) -> Chart | None:
         if (main := self._main) is None:
             return None
@@ -74,10 +80,12 @@ class SpeciesMaps:
             points.append(Points("Test records", report.test.presences.x, report.test.presences.y, style.RED, "^"))
         detailed = close_up or main
         ramp = style.suitability_ramp(report.scale, main.values, detailed.values)
-        title = "Where the model was fitted" if close_up else report.model.species
-        panels = [map_panel(title, detailed, ramp, points=points, width=WIDE)]
+        area = report.maps.get("training_area")
+        outlines = [Outline.around("Training area", area)] if area else []
+        panel = partial(map_panel, key=ramp, species=report.model.species, outlines=outlines, width=WIDE)
+        panels = [panel("", main, points=() if close_up else points, hatching=self.hatching)]
         if close_up:
-            panels.append(map_panel("The layers' whole extent", main, ramp, width=WIDE))
+            panels.append(panel("where the model was fitted", close_up, points=points, hatching=self.hatching))
         if not self.overlaid:
             counts = density_on(self._land.grid, records.x, records.y)
             key = style.count_ramp("Records in each square", counts.values)

@@ -25,7 +25,7 @@ _RUG_MARKS = 60
 _MOST_FOLD_CURVES = 20
 _ROC_AXIS = {
     "uniform": "the background",
-    "effort": "the effort-weighted background",
+    "effort": "the sampling effort",
     "target-group": "target-group sites",
 }
 
@@ -43,13 +43,18 @@ def _fold_band(rows: Sequence[Row]) -> plots.Band | None:
     return (column(rows, "fold_min"), column(rows, "fold_max")) if "fold_min" in rows[0] else None
 
 
+def _labels(report: SpeciesReport, rows: Sequence[Row]) -> list[str]:
+    return [report.labels.with_name(row["variable"]) for row in rows]
+
+
 def responses(report: SpeciesReport) -> Chart:
     curves, panels = _curves(report, categorical=False), []
     for name, rows in list(curves.items())[:MOST_VARIABLES]:
         values = np.sort(report.data.presences.values[name])
         rug = np.unique(values[np.linspace(0, len(values) - 1, _RUG_MARKS).round().astype(int)])
-        draw = partial(plots.response, name, column(rows, "value"), column(rows, "cloglog"), _fold_band(rows), rug)
-        panels.append(Panel(f"Response to {name}", draw))
+        curve = column(rows, "value"), column(rows, "cloglog")
+        draw = partial(plots.response, report.labels.with_unit(name), *curve, _fold_band(rows), rug)
+        panels.append(Panel(f"Response to {report.labels(name)}", draw))
     return Chart(panels, [row for rows in curves.values() for row in rows], columns=3 if len(panels) <= 12 else 5)
 
 
@@ -61,11 +66,12 @@ def classes(report: SpeciesReport) -> Chart:
         numbers += rows
         commonest = sorted(rows, key=lambda row: -row["records"])[:_MOST_CLASSES]
         shown = sorted(commonest, key=lambda row: row["value"])
-        labels = [f"{style.shortened(row['class'], 14)} (n={row['records']:,})" for row in shown]
-        title = name if len(shown) == len(rows) else f"{style.shortened(name)}: {len(shown)} of {len(rows):,} classes"
+        labels = [f"{style.shortened(row['class'], 30)} (n = {row['records']:,})" for row in shown]
+        label = report.labels(name)
+        title = label if len(shown) == len(rows) else f"{style.shortened(label)}: {len(shown)} of {len(rows):,} classes"
         options: Row = {"title": title, "band": _fold_band(shown), "reach": (0, 1)}
         draw = partial(plots.bars, labels, {"": column(shown, "cloglog")}, "Suitability", **options)
-        panels.append(Panel(f"Effect of each class of {name}", draw))
+        panels.append(Panel(f"Effect of each class of {label}", draw))
     return Chart(panels[:MOST_CLASS_PANELS], numbers)
 
 
@@ -75,7 +81,7 @@ def importance(report: SpeciesReport) -> Chart | None:
     if not shown or not report.used:
         return None
     series = {"": column(shown, "permutation_importance")}
-    draw = partial(plots.bars, [row["variable"] for row in shown], series, "Permutation importance (%)")
+    draw = partial(plots.bars, _labels(report, shown), series, "Permutation importance (%)")
     return Chart([Panel("Permutation importance of each variable", draw)], rows)
 
 
@@ -92,7 +98,7 @@ def jackknife(report: SpeciesReport) -> Chart | None:
         if f"{prefix}_only" in rows[0]:
             series = {"With only it": column(shown, f"{prefix}_only"), "Without it": column(shown, f"{prefix}_without")}
             mark = None if whole is None else ("With all variables", whole)
-            draw = partial(plots.bars, [row["variable"] for row in shown], series, label, mark=mark)
+            draw = partial(plots.bars, _labels(report, shown), series, label, mark=mark)
             panels.append(Panel(f"{label} with only, and without, each variable", draw))
     return Chart(panels, rows)
 
@@ -116,7 +122,7 @@ def roc(report: SpeciesReport) -> Chart | None:
         numbers["test"] = curve(exponent(report.test.presences.values))
         lines.append(_roc_line("Test records", numbers["test"], style.BLUE, "-", 2))
     lines.append(_roc_line("Training", numbers["training"], style.RED, "--", 1.2))
-    draw = partial(plots.unit_curves, f"Share of {_ROC_AXIS[report.reference]}", "Share of records found", lines)
+    draw = partial(plots.unit_curves, f"Share of {_ROC_AXIS[report.reference]} in range", "Share of records in range", lines)
     return Chart([Panel("ROC curves", draw)], numbers)
 
 
@@ -140,7 +146,7 @@ def omission(report: SpeciesReport) -> Chart:
         numbers["test_omission"] = Shares(predict(report.test.presences.values)).below(cuts)
         lines.append(Line("Test records left out", cuts, numbers["test_omission"]))
     marks = {row["rule"]: row["cloglog"] for row in report.table("thresholds")[:6]}
-    draw = partial(plots.unit_curves, "Threshold (cloglog)", "Share", lines, marks)
+    draw = partial(plots.unit_curves, "Threshold (cloglog suitability)", "Share of records, or of background", lines, marks)
     return Chart([Panel("Omission and area at each threshold", draw)], numbers)
 
 
@@ -177,7 +183,7 @@ def correlations(report: SpeciesReport) -> Chart | None:
         return None
     leading = set([name for name in report.ranked if name in names][:MOST_CORRELATED])
     shown = [position for position, name in enumerate(names) if name in leading]
-    draw = partial(plots.correlation_matrix, [names[at] for at in shown], matrix[np.ix_(shown, shown)])
+    draw = partial(plots.correlation_matrix, [report.labels(names[at]) for at in shown], matrix[np.ix_(shown, shown)])
     pairs = zip(*np.triu_indices(len(names), 1), strict=True)
     rows = [{"first": names[a], "second": names[b], "r": matrix.item(a, b)} for a, b in pairs]
     return Chart([Panel("Correlations between the variables", draw)], rows)

@@ -30,6 +30,11 @@ class Surface:
         rows, columns, grid = lattice(self.grid, side)
         return Surface(self.values[np.ix_(rows, columns)], grid)
 
+    def resized(self, shape: tuple[int, ...]) -> Floats:
+        """The nearest values, on so many rows and columns over the same extent."""
+        rows, columns = (evenly_spaced(new, old) for new, old in zip(shape, self.values.shape, strict=True))
+        return self.values[rows].take(columns, axis=1)
+
     @property
     def data_window(self) -> Window:
         """The cells that have values, with a margin."""
@@ -50,12 +55,16 @@ def window_around(rows: Integers, columns: Integers) -> Window:
     return Window(int(rows.min()) - margin, int(columns.min()) - margin, height + 2 * margin, width + 2 * margin)
 
 
+def evenly_spaced(count: int, among: int) -> Integers:
+    """The positions at the middles of `count` equal parts."""
+    return ((np.arange(count) + 0.5) * among / count).astype(np.int64)
+
+
 def lattice(grid: Grid, side: int) -> tuple[Integers, Integers, Grid]:
     """Evenly spaced rows and columns, at most `side` of each, and the coarser grid that they stand for."""
     step = max(max(grid.width, grid.height) / side, 1)
     height, width = (min(math.ceil(count / step), side) for count in (grid.height, grid.width))
-    rows = ((np.arange(height) + 0.5) * grid.height / height).astype(np.int64)
-    columns = ((np.arange(width) + 0.5) * grid.width / width).astype(np.int64)
+    rows, columns = evenly_spaced(height, grid.height), evenly_spaced(width, grid.width)
     size = grid.cell_size[0] * grid.width / width, grid.cell_size[1] * grid.height / height
     return rows, columns, replace(grid, cell_size=size, width=width, height=height, crs_geometry=grid.geometry)
 
@@ -66,7 +75,7 @@ def unbroken(longitudes: Floats) -> Floats:
     return pacific if np.ptp(pacific) < np.ptp(usual) - 30 else usual
 
 
-def grid_for_points(x: Floats, y: Floats, geometry: Geometry) -> Grid | None:
+def grid_for_points(x: Floats, y: Floats, geometry: Geometry, crs: str | None = None) -> Grid | None:
     """A grid fine enough to show the points and coarse enough for them to fill it. None if they make no map."""
     placed = np.isfinite(x) & np.isfinite(y)
     x, y = x[placed], y[placed]
@@ -79,7 +88,7 @@ def grid_for_points(x: Floats, y: Floats, geometry: Geometry) -> Grid | None:
     size = max(math.sqrt(across * down * _POINTS_PER_CELL / len(x)), max(across, down) / (SMALL_SIDE - 4))
     size = min(size, max(across, down) / 40)
     width, height = int(across / size) + 3, int(down / size) + 3
-    return Grid(float(x.min()) - 1.25 * size, float(y.max()) + 1.25 * size, (size, size), width, height, None, geometry)
+    return Grid(float(x.min()) - 1.25 * size, float(y.max()) + 1.25 * size, (size, size), width, height, crs, geometry)
 
 
 def counts_on(grid: Grid, x: Floats, y: Floats, weights: Floats | None = None) -> Floats:

@@ -1,6 +1,7 @@
 """How every page writes its numbers, its recurring phrases and its citations."""
 
 import math
+import re
 from numbers import Real
 from typing import Any, NamedTuple, TypeGuard
 
@@ -11,10 +12,11 @@ REFERENCES = {
     "target-group": "the target-group sites",
 }
 CORRECTIONS = {
-    "none": "no correction for sampling bias",
-    "debias": "sampling bias corrected by weighting each record by the inverse of the effort at its site (debias)",
-    "factor": "sampling bias corrected by factoring out the sampling effort (factor)",
-    "approx-factor": "sampling bias corrected by contrasting the records with target-group sites (approx-factor)",
+    "none": "with no correction for sampling bias",
+    "debias": "corrected for sampling bias by giving more weight to records where people looked less (debias)",
+    "factor": "corrected for sampling bias by allowing for the effort spent in each place (factor)",
+    "approx-factor": "corrected for sampling bias by comparing the records with those of similar species "
+    "(approx-factor)",
 }
 SCALES = {
     "cloglog": "The cloglog scale is an index of relative suitability from 0 to 1, not a probability of presence.",
@@ -24,15 +26,24 @@ SCALES = {
     "cumulative": "The cumulative scale runs from 0 to 100: the percentage of the modelled distribution that lies in "
     "places no more suitable than this one. It is not a probability of presence.",
 }
-CORRECTED_TRAINING_AUC = (
-    "That background rewards predicting where people looked, so a correction can lower this AUC, even below 0.5."
-)
 THRESHOLDS = {
     "mtp": "minimum training presence",
     "p10": "10th percentile of training presences",
     "max-sss": "maximum sensitivity plus specificity",
     "equal-ss": "equal sensitivity and specificity",
 }
+
+_EPITHET = r"(?!(?:sp|spp|cf|aff|de|van|von|ex|et)\b)[a-z][a-z-]+\b(?![.\d])"
+_BINOMIAL = re.compile(rf"[A-Z][a-z]+(?:[ _]{_EPITHET}){{1,2}}(?=$| [A-Z(]| (?:subsp|ssp|var|f)\. )")
+_BELOW_SPECIES = re.compile(rf"(?<=\. )({_EPITHET})$")
+
+
+def name_parts(name: str) -> list[tuple[str, bool]]:
+    """A species' name in parts, each with whether it is set in italics. Authors, ranks and codes are not."""
+    if not (binomial := _BINOMIAL.match(name)):
+        return [(name, False)]
+    parts = [binomial[0], *_BELOW_SPECIES.split(name[binomial.end() :])]
+    return [(text, position % 2 == 0) for position, text in enumerate(parts) if text]
 
 
 def is_number(value: Any) -> TypeGuard[float]:

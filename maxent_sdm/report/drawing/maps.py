@@ -1,9 +1,11 @@
-"""Maps with axes, a key, and records on top."""
+"""Maps with coasts, axes, a scale bar and a key."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,27 +13,20 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Panel
+from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points, draw_lines, draw_scale_bar
 from maxent_sdm.report.drawing.sheet import Box, Legend, Pen, Plot, Sheet, swatch
 from maxent_sdm.report.drawing.style import Classes, Ramp
 from maxent_sdm.report.surface import Surface
+from maxent_sdm.report.wording import name_parts
 
-WIDE = 400.0
-_LEFT, _RIGHT, _TOP = 52.0, 16.0, 22.0
+if TYPE_CHECKING:
+    from maxent_sdm.layers.basemap import Basemap
+
+WIDE = 372.0
+_LEFT, _RIGHT, _TOP = 40.0, 14.0, 22.0
+_AXIS_NAME = 14.0
 _MOST_NUMBERS = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class Points:
-    name: str
-    x: Floats
-    y: Floats
-    colour: str = "white"
-    marker: str = "o"
-    outlined: bool = True
-
-    def pen(self, size: float) -> Pen:
-        edge = style.BLACK if self.outlined else self.colour
-        return {"ls": "", "marker": self.marker, "ms": size, "mfc": self.colour, "mec": edge, "mew": 0.45}
+_NOTABLE_GAPS = 0.02  # of the land
 
 
 def map_panel(
@@ -39,15 +34,21 @@ def map_panel(
     surface: Surface,
     key: Ramp | Classes | None,
     *,
+    species: str = "",
     points: Sequence[Points] = (),
+    outlines: Sequence[Outline] = (),
+    hatching: Hatching | None = None,
     land: Surface | None = None,
     width: float = style.WIDTH,
 ) -> Panel:
     """A map of a surface. Every map of every page is made here.
 
-    Without a key the surface is plain grey, as is `land`, which lies beneath it on the same extent.
+    The heading is the `species`, in italics if it is Latin, and then the title. Without a key the surface is plain
+    grey, as is `land`, which lies beneath it on the same extent. Coasts are drawn if the grid has a coordinate system.
     """
-    return Panel(f"Map: {title}", partial(_draw_map, title, surface, key, points, land, width))
+    heading = [*name_parts(species), (": " * bool(species and title) + title, False)]
+    drawing = _Map(heading, surface, key, points, outlines, hatching, surface if key is None else land, width)
+    return Panel("Map: " + "".join(text for text, _ in heading), drawing.draw)
 
 
 def map_numbers(**surfaces: Surface) -> dict[str, Floats]:
@@ -59,50 +60,86 @@ def map_numbers(**surfaces: Surface) -> dict[str, Floats]:
     return {"x": x, "y": y} | {name: each.values[rows, columns] for name, each in surfaces.items()}
 
 
-def _draw_map(
-    title: str,
-    surface: Surface,
-    key: Ramp | Classes | None,
-    points: Sequence[Points],
-    land: Surface | None,
-    width: float,
-) -> Sheet:
-    """From the bottom up: the ground, the values, what is drawn over them, the axes and the keys."""
-    marker_size = float(np.clip(36 / math.sqrt(sum(len(each.x) for each in points) or 1), 2.4, 4.5))
-    entries = [(each.name, each.pen(marker_size)) for each in points]
-    if isinstance(key, Classes):
-        entries += zip(key.names, map(swatch, key.colours), strict=True)
-    legend = Legend(entries, width)
-    plot = _blank_map(title, surface.grid, width, legend.height + (42 if isinstance(key, Ramp) else 0))
-    sheet = plot.sheet
-    if ground := (surface if key is None else land):
-        sheet.image(Classes(("",), (style.LAND,)).pixels(ground.values * 0), plot.box)
-    if key is not None:
-        sheet.image(key.pixels(surface.values), plot.box)
-    for each in points:
-        _draw_points(plot, surface.grid, each, marker_size)
-    _draw_axes(plot, surface.grid)
-    if isinstance(key, Ramp):
-        sheet.colour_bar(key, _LEFT + 12, legend.height, width - _LEFT - _RIGHT - 24)
-    sheet.legend(legend)
-    return sheet
+@dataclass(frozen=True, eq=False)
+class _Map:
+    heading: Sequence[tuple[str, bool]]
+    surface: Surface
+    key: Ramp | Classes | None
+    points: Sequence[Points]
+    outlines: Sequence[Outline]
+    hatching: Hatching | None
+    ground: Surface | None
+    width: float
+
+    def draw(self) -> Sheet:
+        """From the bottom up: the sea, the ground, the values, what is drawn over them, the axes and the keys."""
+        grid, key, basemap = self.surface.grid, self.key, _basemap(self.surface.grid)
+        legend = Legend(self._entries(basemap), self.width)
+        plot = _blank_map(grid, self.width, legend.height + (42 if isinstance(key, Ramp) else 0))
+        sheet = plot.sheet
+        sheet.heading(self.heading, plot.box.left + plot.box.width / 2)
+        if basemap:
+            sheet.image(Classes(("", ""), (style.SEA, "white")).pixels(basemap.land.astype(float)), plot.box)
+        if self.ground:
+            sheet.image(Classes(("",), (style.LAND,)).pixels(self.ground.values * 0), plot.box)
+        if key is not None:
+            sheet.image(key.pixels(self.surface.values), plot.box)
+        self._draw_overlays(plot, basemap)
+        _draw_axes(plot, grid)
+        if isinstance(key, Ramp):
+            length = self.width - _LEFT - _RIGHT - 50
+            sheet.colour_bar(key, plot.box.left + (plot.box.width - length) / 2, legend.height, length)
+        sheet.legend(legend)
+        return sheet
+
+    def _draw_overlays(self, plot: Plot, basemap: Basemap | None) -> None:
+        grid = self.surface.grid
+        if self.hatching:
+            self.hatching.draw(plot)
+        if basemap:
+            draw_lines(plot, basemap.borders, {"color": "#999999", "lw": 0.4})
+            draw_lines(plot, basemap.coasts, {"color": "#555555", "lw": 0.4})
+        for outline in self.outlines:
+            outline.draw(plot, grid)
+        draw_scale_bar(plot, self.ground or self.surface)
+        for each in self.points:
+            each.draw(plot, grid, self._marker_size)
+
+    @property
+    def _marker_size(self) -> float:
+        return float(np.clip(32 / math.sqrt(sum(len(each.x) for each in self.points) or 1), 2.4, 4.5))
+
+    def _entries(self, basemap: Basemap | None) -> list[tuple[str, Pen]]:
+        entries = [(each.name, each.pen(self._marker_size)) for each in self.points]
+        if isinstance(self.key, Classes):
+            entries += zip(self.key.names, map(swatch, self.key.colours), strict=True)
+        entries += [(each.name, each.pen) for each in (*self.outlines, self.hatching) if each]
+        if basemap:
+            empty = ~np.isfinite((self.ground or self.surface).resized(basemap.land.shape))
+            if (empty & ~basemap.land).any():
+                entries.append(("Sea", swatch(style.SEA, outlined=True)))
+            if empty[basemap.land].mean() > _NOTABLE_GAPS:
+                entries.append(("Land with no data", swatch("white", outlined=True)))
+        return entries
 
 
-def _blank_map(title: str, grid: Grid, width: float, keys_height: float) -> Plot:
+def _basemap(grid: Grid) -> Basemap | None:
+    if grid.crs is None:  # without loading GDAL
+        return None
+    from maxent_sdm.layers.basemap import basemap_of
+
+    return basemap_of(grid)
+
+
+def _blank_map(grid: Grid, width: float, keys_height: float) -> Plot:
     """A plot in the grid's coordinates, on a sheet with room for the keys below it."""
-    room = width - _LEFT - _RIGHT
+    names = 0 if grid.geometry.geographic else _AXIS_NAME
+    room = width - _LEFT - names - _RIGHT
     across, up = _fitted(grid, room)
-    bottom = keys_height + (22 if grid.geometry.geographic else 36)
+    bottom = keys_height + names + 22
     west, south, east, north = grid.bounds
-    box = Box(_LEFT + (room - across) / 2, bottom, across, up)
-    return Plot(Sheet(width, bottom + up + _TOP, title), box, (west, east), (south, north))
-
-
-def _draw_points(plot: Plot, grid: Grid, points: Points, size: float) -> None:
-    west, south, east, north = grid.bounds
-    x = (points.x - west) % 360 + west if grid.geometry.geographic else points.x
-    inside = (west <= x) & (x <= east) & (south <= points.y) & (points.y <= north)
-    plot.line(x[inside], points.y[inside], points.pen(size))
+    box = Box(_LEFT + names + (room - across) / 2, bottom, across, up)
+    return Plot(Sheet(width, bottom + up + _TOP), box, (west, east), (south, north))
 
 
 def _fitted(grid: Grid, room: float) -> tuple[float, float]:
@@ -122,13 +159,8 @@ def _draw_axes(plot: Plot, grid: Grid) -> None:
     if plot.box.width < 80:
         xs = dict(list(xs.items())[:1])
     if grid.geometry.geographic:
-        plot.x_axis({x: _degrees((x + 180) % 360 - 180, "WE") for x in xs})
-        plot.y_axis({y: _degrees(y, "SN") for y in ys if abs(y) <= 90})
+        plot.x_axis({x: style.degrees((x + 180) % 360 - 180, "WE") for x in xs})
+        plot.y_axis({y: style.degrees(y, "SN") for y in ys if abs(y) <= 90})
     else:
         plot.x_axis({x / unit: text for x, text in xs.items()}, "Easting (km)")
         plot.y_axis({y / unit: text for y, text in ys.items()}, "Northing (km)")
-
-
-def _degrees(value: float, sides: str) -> str:
-    size = round(abs(value), 6)
-    return f"{size:.8g}°{'' if size in (0, 180) else sides[value > 0]}"

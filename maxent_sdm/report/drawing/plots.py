@@ -7,10 +7,11 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.sheet import Box, Legend, Pen, Plot, Range, Sheet, swatch
+from maxent_sdm.report.drawing.sheet import LINE_HEIGHT, Box, Legend, Pen, Plot, Range, Sheet, swatch, text_width
 from maxent_sdm.report.drawing.style import Ramp
 
-_SMALL = (214.0, 150.0)
+_SMALL = (214.0, 160.0)
+_LONGEST_LABEL = 26
 _UNIT = (-0.01, 1.01)
 _UNIT_TICKS = {0: "0", 0.5: "0.5", 1: "1"}
 _MARK: Pen = {"color": style.BLACK, "lw": 0.9, "ls": "--"}
@@ -47,14 +48,14 @@ def column(rows: Sequence[Row], name: str) -> Floats:
 
 
 def response(name: str, x: Floats, y: Floats, band: Band | None, rug: Floats) -> Sheet:
-    plot = _plot(_spanning(x), (-0.09, 1.03), size=_SMALL, left=42)
+    plot = _plot(_spanning(x), (-0.09, 1.03), size=_SMALL, left=42, below=34 + LINE_HEIGHT)
     if band is not None:
         plot.band(x, *band, style.PALE)
     plot.line(x, y, Line("", x, y).pen)
     rug = rug.clip(*plot.x_range)
     plot.strokes((rug, rug), (-0.09, -0.03), {"color": style.BLACK, "lw": 0.5})
     ticks = style.round_ticks(*plot.x_range)
-    plot.x_axis(ticks if max(map(len, ticks.values()), default=0) < 7 else _ends(ticks), style.shortened(name, 28))
+    plot.x_axis(ticks if max(map(len, ticks.values()), default=0) < 7 else _ends(ticks), style.wrapped(name, 32))
     plot.y_axis(_UNIT_TICKS, "Suitability")
     return plot.sheet
 
@@ -104,7 +105,9 @@ def bars(
     mark: tuple[str, float] | None = None,
 ) -> Sheet:
     """A row for each name, from the top. A series with a name is in the legend."""
-    labels, rows, thick = [style.shortened(name) for name in names], np.arange(len(names)), 0.76 / len(series)
+    labels = [style.wrapped(name, _LONGEST_LABEL) for name in names]
+    rows, thick = np.arange(len(names)), 0.72 / len(series)
+    row_height = max(9 + 5 * len(series), 23 * any("\n" in label for label in labels))
     colours = (style.SKY,) if band is not None else style.COLOURS
     entries = [(name, swatch(colour)) for name, colour in zip(series, colours, strict=False) if name]
     shown = np.nan_to_num(np.concatenate([*series.values(), [0, mark[1] if mark else 0]]))
@@ -112,12 +115,12 @@ def bars(
         reach or (shown.min() * 1.04, shown.max() * 1.04 if shown.any() else 1),
         (len(names) - 0.4, -0.6),
         title,
-        size=(style.WIDTH, max(len(names), 2) * (8 + 5 * len(series)) + (58 if title else 44)),
-        left=16 + style.CHARACTER * max(4, *map(len, labels)),
+        size=(style.WIDTH, max(len(names), 2) * row_height + (58 if title else 44)),
+        left=12 + max(24, *map(text_width, labels)),
         entries=[*entries, (mark[0], _MARK)] if mark else entries,
     )
     for position, (values, colour) in enumerate(zip(series.values(), colours, strict=False)):
-        top = rows - 0.38 + position * thick
+        top = rows - 0.36 + position * thick
         plot.bars((0, np.nan_to_num(values)), (top, top + thick), colour)
     if band is not None:
         plot.strokes(band, (rows, rows), {"color": style.BLACK, "lw": 0.9})
@@ -129,20 +132,24 @@ def bars(
 
 
 def correlation_matrix(names: Sequence[str], matrix: Floats) -> Sheet:
-    """The lower triangle, with the numbers where they fit."""
-    labels, count = [style.shortened(name, 16) for name in names], len(names) - 1
-    size, width = (9, style.WIDTH) if count <= 16 else (7, 400)
-    margin = 14 + style.CHARACTER * size / 9 * max(map(len, labels))
-    side = min(width - margin - 10, 34.0 * count)
-    box = Box(margin + (width - margin - 10 - side) / 2, margin + 42, side, side)
-    plot = Plot(Sheet(width, side + margin + 50), box, (-0.5, count - 0.5), (count - 0.5, -0.5))
+    """The lower triangle, with the numbers where they fit. A column has the number of its variable's row."""
+    count = len(names)
+    step, size = (26.0, 8.5) if count <= 12 else (max(300 / count, 10.0), 7.0)
+    shorten = style.wrapped if step > 22 else style.shortened
+    labels = [shorten(name, _LONGEST_LABEL if step > 22 else 40) for name in names]
+    left = 24 + max(text_width(label, size) for label in labels)
+    width, box = max(left + step * (count - 1) + 8, 260), Box(left, 60, step * (count - 1), step * count)
+    plot = Plot(Sheet(width, box.height + 64), box, (-0.5, count - 1.5), (count - 0.5, -0.5))
     ramp = Ramp("Pearson's r over the background", "RdBu", -1, 1)
-    shown = np.where(np.tri(count, dtype=bool), matrix[1:, :-1], np.nan)
+    shown = np.where(np.tri(count, count - 1, -1, dtype=bool), matrix[:, :-1], np.nan)
     plot.sheet.image(ramp.pixels(shown), box)
-    plot.y_axis(dict(enumerate(labels[1:])), size=size)
-    for position, name in enumerate(labels[:-1]):
-        plot.sheet.text(plot.across(position) + size / 3, box.bottom - 5, name, "right", size=size, rotation=90)
-    for row, position in np.transpose(np.tril_indices(count if side / count >= 26 else 0)).tolist():
+    for row, label in enumerate(labels):
+        y = plot.up(row) - size / 3
+        plot.sheet.text(14, y, str(row + 1), "right", size=size, color=style.GREY)
+        plot.sheet.text(19, y + label.count("\n") * LINE_HEIGHT / 2, label, "left", size=size)
+        if row < count - 1:
+            plot.sheet.text(plot.across(row), box.bottom - 11, str(row + 1), size=size, color=style.GREY)
+    for row, position in np.transpose(np.tril_indices(count if step > 22 else 0, -1)).tolist():
         r = shown[row, position]
         text, colour = f"{r:z.2f}".replace("-", "−"), "white" if abs(r) > 0.6 else "black"
         plot.sheet.text(plot.across(position), plot.up(row) - 2.5, text, size=7.5, color=colour)
@@ -157,11 +164,12 @@ def _plot(
     *,
     size: Range = (style.WIDTH, 250),
     left: float = 46,
+    below: float = 34,
     entries: Sequence[tuple[str, Pen]] = (),
 ) -> Plot:
     """A sheet with one framed plot. `size` leaves out the legend."""
     (width, height), legend = size, Legend(entries, size[0])
-    box = Box(left, legend.height + 34, width - left - 14, height - 34 - (22 if title else 8))
+    box = Box(left, legend.height + below, width - left - 14, height - below - (22 if title else 8))
     plot = Plot(Sheet(width, height + legend.height, title), box, x_range, y_range)
     plot.sheet.legend(legend)
     plot.frame()

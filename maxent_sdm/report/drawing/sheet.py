@@ -3,10 +3,10 @@
 Its Axes, ticks and legends measure and lay out far more than these figures need, and would double a report's time.
 """
 
-import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from numpy.typing import ArrayLike
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.style import Pixels, Ramp
+from maxent_sdm.report.surface import evenly_spaced
 
 Pen = Mapping[str, Any]
 """Properties of a matplotlib line."""
@@ -36,7 +37,8 @@ _Align = Literal["left", "center", "right"]
 POINTS_PER_INCH = 72
 RULE: Pen = {"color": style.BLACK, "lw": 0.6}
 _TICK = 3.0
-_LEGEND_ROW = 13.0
+_LEGEND_ROW, _LEGEND_SIZE = 13.0, 8.5
+LINE_HEIGHT = 10.0
 
 
 class Box(NamedTuple):
@@ -46,18 +48,45 @@ class Box(NamedTuple):
     height: float
 
 
+class _Entry(NamedTuple):
+    name: str
+    pen: Pen
+    sample_width: float
+    width: float
+
+
 class Legend:
-    """A sample of each pen beside its name, in as many columns as fit."""
+    """A sample of each pen beside its name, in as few rows as fit."""
 
     def __init__(self, entries: Sequence[tuple[str, Pen]], width: float) -> None:
-        self.entries = entries
-        self.step = 28 + 5.1 * max((len(name) for name, _ in entries), default=0)
-        self.rows = math.ceil(len(entries) / max(1, (width - 8) // self.step))
-        self.height = _LEGEND_ROW * self.rows + 5 if entries else 0.0
+        self.rows: list[list[_Entry]] = []
+        for name, pen in entries:
+            sample = 8 if pen.get("ls") == "" else 16
+            entry = _Entry(name, pen, sample, sample + text_width(name, _LEGEND_SIZE) + 15)
+            if not self.rows or sum(each.width for each in self.rows[-1]) + entry.width > width:
+                self.rows.append([])
+            self.rows[-1].append(entry)
+        self.height = _LEGEND_ROW * len(self.rows) + 5 if entries else 0.0
 
 
-def swatch(colour: str) -> Pen:
-    return {"color": colour, "ls": "", "marker": "s", "ms": 7}
+def swatch(colour: str, *, outlined: bool = False) -> Pen:
+    return {"color": colour, "ls": "", "marker": "s", "ms": 7, "mec": style.GREY if outlined else colour, "mew": 0.5}
+
+
+def text_width(text: str, size: float = 9) -> float:
+    """Of its longest line, in points."""
+    return max(sum(map(_advance, line)) for line in text.split("\n")) * size
+
+
+@cache
+def _advance(character: str) -> float:
+    font = FontProperties("DejaVu Sans", size=1)
+    wide = unicodedata.east_asian_width(character) == "W"  # a page shows it in another font
+    return 1.0 if wide else _width(f"|{character}|", font) - _width("||", font)
+
+
+def _width(text: str, font: FontProperties) -> float:
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
 class Sheet(Artist):
@@ -68,7 +97,7 @@ class Sheet(Artist):
         self.width, self.height = round(width), round(height)
         self._marks: list[Artist] = []
         if title:
-            self.text(self.width / 2, self.height - 13, style.shortened(title, int(width / 6.4)), size=10)
+            self.heading([(title, False)], self.width / 2)
 
     def place(self, figure: Figure, left: float, bottom: float) -> None:
         """Put the sheet on a figure, this many points from its lower left corner."""
@@ -86,8 +115,30 @@ class Sheet(Artist):
         renderer.close_group("sheet")
 
     def text(self, x: float, y: float, text: str, align: _Align = "center", **options: Any) -> None:
-        """`y` is that of the baseline."""
-        self._marks.append(_Label(x, y, text, horizontalalignment=align, rotation_mode="anchor", **options))
+        """`y` is that of the first line's baseline."""
+        options = {"horizontalalignment": align, "rotation_mode": "anchor", **options}
+        for position, line in enumerate(text.split("\n")):
+            if line:
+                self._marks.append(_Label(x, y - position * LINE_HEIGHT, line, **options))
+
+    def heading(self, parts: Sequence[tuple[str, bool]], centre: float) -> None:
+        """Along the top edge. Each part is a text, and whether it is in italics."""
+        parts = [(style.shortened(text, int(self.width / 6)), italic) for text, italic in parts if text]
+        whole = text_width("".join(text for text, _ in parts), 10)
+        size = 10 * min(1, (self.width - 4) / (whole or 1))
+        half, y = whole * size / 20, self.height - 13
+        x = min(max(centre, half), self.width - half) - half
+        for position, (text, italic) in enumerate(parts):
+            font = {"size": size, "style": "italic" if italic else "normal"}
+            end = x + text_width(text, size)
+            # The first two parts are set from where they meet, so that they still meet in another font.
+            if len(parts) == 1:
+                self.text(x + half, y, text, **font)
+            elif position == 0:
+                self.text(x + text_width(text.rstrip(), size), y, text.rstrip(), "right", **font)
+            else:
+                self.text(end - text_width(text.lstrip(), size), y, text.strip(), "left", **font)
+            x = end
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
         self._marks.append(Line2D(x, y, **pen))
@@ -109,16 +160,13 @@ class Sheet(Artist):
 
     def legend(self, legend: Legend) -> None:
         """Along the bottom edge."""
-        columns = math.ceil(len(legend.entries) / (legend.rows or 1))
-        for position, (name, pen) in enumerate(legend.entries):
-            row, column = divmod(position, columns)
-            x, y = (
-                (self.width - columns * legend.step) / 2 + column * legend.step + 6,
-                legend.height - _LEGEND_ROW * (row + 1),
-            )
-            size = {"ms": max(pen.get("ms", 0), 4.5), "markevery": [1]}
-            self.line([x, x + 8, x + 16], [y + 3] * 3, {**pen, **size})
-            self.text(x + (15 if pen.get("ls") == "" else 20), y, name, "left", size=8.5)
+        for position, row in enumerate(legend.rows, 1):
+            x, y = (self.width - sum(each.width for each in row) + 11) / 2, legend.height - _LEGEND_ROW * position
+            for name, pen, sample, width in row:
+                size = {"ms": min(max(pen.get("ms", 0), 4.5), 8), "markevery": [1]}
+                self.line([x, x + sample / 2, x + sample], [y + 3] * 3, {**pen, **size})
+                self.text(x + sample + 4, y, name, "left", size=_LEGEND_SIZE)
+                x += width
 
 
 @dataclass(frozen=True)
@@ -158,18 +206,19 @@ class Plot:
         places, bottom = self.across(list(ticks)), self.box.bottom
         self.sheet.line(*_with_gaps((places, places), (bottom, bottom - _TICK)), RULE)
         for place, text in zip(places, ticks.values(), strict=True):
-            margin = len(text) * style.CHARACTER / 2 + 1
+            margin = text_width(text) / 2 + 1
             self.sheet.text(min(max(place, margin), self.sheet.width - margin), bottom - 13, text)
         if name:
-            self.sheet.text(self.box.left + self.box.width / 2, bottom - 27, name)
+            half = text_width(name) / 2
+            self.sheet.text(min(self.box.left + self.box.width / 2, self.sheet.width - half - 1), bottom - 27, name)
 
     def y_axis(self, ticks: Mapping[float, str], name: str = "", size: float = 9) -> None:
         places, left = self.up(list(ticks)), self.box.left
         self.sheet.line(*_with_gaps((left, left - _TICK), (places, places)), RULE)
         for place, text in zip(places, ticks.values(), strict=True):
-            self.sheet.text(left - 5, place - size / 3, text, "right", size=size)
+            self.sheet.text(left - 5, place - size / 3 + text.count("\n") * LINE_HEIGHT / 2, text, "right", size=size)
         if name:
-            beside = left - 12 - style.CHARACTER * max(map(len, ticks.values()), default=0)
+            beside = left - 12 - max(map(text_width, ticks.values()), default=0)
             self.sheet.text(max(beside, 9), self.box.bottom + self.box.height / 2, name, rotation=90)
 
 
@@ -179,15 +228,26 @@ def _with_gaps(x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike]) -
 
 
 class _Label(Text):
-    """Text that is filled from remembered outlines in a PNG image. In other formats it stays text.
+    """One line of text, set without matplotlib's layout, which would take a quarter of a report's time.
 
-    Most labels recur in every panel and species, and setting each afresh would take a quarter of a report's time.
+    An SVG viewer aligns the text itself. A PNG image fills it from remembered outlines, since most labels recur.
     """
 
     def draw(self, renderer: RendererBase) -> None:
-        if not isinstance(renderer, RendererAgg) or self.get_bbox_patch() is not None:
+        if self.get_bbox_patch() is not None:
             super().draw(renderer)
-            return
+        elif isinstance(renderer, RendererAgg):
+            self._fill(renderer)
+        elif renderer.flipy():  # SVG, and not PDF
+            x, y = self.get_transform().transform(self.get_position())
+            context, font = renderer.new_gc(), self.get_fontproperties()
+            context.set_foreground(self.get_color())
+            top = renderer.get_canvas_width_height()[1]
+            renderer.draw_text(context, x, top - y, self.get_text(), font, self.get_rotation(), mtext=self)
+        else:
+            super().draw(renderer)
+
+    def _fill(self, renderer: RendererAgg) -> None:
         outline, width = _outline(self.get_text(), self.get_fontproperties())
         shift = {"left": 0, "center": -width / 2, "right": -width}[self.get_horizontalalignment()]
         to_sheet = Affine2D().translate(shift, 0).rotate_deg(self.get_rotation()).translate(*self.get_position())
@@ -201,7 +261,7 @@ class _Label(Text):
 @lru_cache(maxsize=2000)
 def _outline(text: str, font: FontProperties) -> tuple[Path, float]:
     """The letters' shapes, and their width in points."""
-    return TextPath((0, 0), text, prop=font), text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+    return TextPath((0, 0), text, prop=font), _width(text, font)
 
 
 class _Cells(Artist):
@@ -218,9 +278,6 @@ class _Cells(Artist):
             stretch = Affine2D().scale(width, -height).translate(0, height)
             renderer.draw_image(context, left, bottom, self._pixels, stretch)
         else:
-            rows, columns = (
-                ((np.arange(round(length)) + 0.5) * count / round(length)).astype(int)
-                for length, count in zip((height, width), self._pixels.shape, strict=False)
-            )
+            rows, columns = map(evenly_spaced, (round(height), round(width)), self._pixels.shape)
             renderer.draw_image(context, round(left), round(bottom), self._pixels[rows[::-1]].take(columns, axis=1))
         context.restore()

@@ -4,6 +4,7 @@ Every colour scale is colour-blind safe, and the sequential ones also print in g
 """
 
 import math
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
@@ -23,14 +25,17 @@ Pixels = NDArray[np.uint8]
 
 WIDTH = 320.0
 """In points, as are all lengths here. A panel of this width is still legible on a phone."""
-CHARACTER = 5.7
-"""The width that a character of a label is allowed."""
 
 # Okabe and Ito's colours, which readers with any kind of colour blindness can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000")
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, BLACK = COLOURS
-GREY, PALE, LAND = "#777777", "#b9d9ec", "#dedede"
+GREY, PALE, LAND, SEA = "#777777", "#b9d9ec", "#dedede", "#e3eef5"
 MARKERS = "os^Dv"
+HATCHED = Path(
+    [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1), (1, 1), (-1, 0), (0, 1), (0, -1), (1, 0)],
+    [Path.MOVETO, *[Path.LINETO] * 5, *[Path.MOVETO, Path.LINETO] * 2],
+)
+"""The marker that stands for hatching in a legend."""
 
 _LEVELS = 101
 _DECADES = 4
@@ -45,6 +50,7 @@ _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans", "Arial"],
     "text.parse_math": False,
     "text.hinting": "no_hinting",
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "sdm",
 }
@@ -64,6 +70,18 @@ def shortened(text: str, longest: int = 24) -> str:
     """A user's text on one line, shortened in the middle, since names often differ only at the end."""
     text = "".join(character if character.isprintable() else " " for character in text)
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-(longest - longest // 2 - 1) :]}"
+
+
+def wrapped(text: str, longest: int) -> str:
+    """A user's text on one line or two, each of at most this many characters."""
+    first, *others = textwrap.wrap(shortened(text, 2 * longest), longest) or [""]
+    return f"{first}\n{shortened(' '.join(others), longest)}" if others else first
+
+
+def degrees(value: float, sides: str) -> str:
+    """`sides` are the letters for below and above zero."""
+    size = round(abs(value), 6)
+    return f"{size:.8g}°{'' if size in (0, 180) else sides[value > 0]}"
 
 
 def round_ticks(low: float, high: float, most: int = 4, *, whole: bool = False) -> dict[float, str]:

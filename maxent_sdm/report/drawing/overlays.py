@@ -1,0 +1,149 @@
+"""What is drawn over a map's values: records, outlines, hatching and the scale bar."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from contourpy import contour_generator
+
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
+from maxent_sdm.data.grid import Grid
+from maxent_sdm.report.drawing import style
+from maxent_sdm.report.drawing.sheet import Pen, Plot, text_width
+from maxent_sdm.report.surface import Surface
+
+_HATCH_SPACING = 5.0
+_HATCH_STEP = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    name: str
+    x: Floats
+    y: Floats
+    colour: str = "white"
+    marker: str = "o"
+    outlined: bool = True
+
+    def pen(self, size: float) -> Pen:
+        edge = style.BLACK if self.outlined else self.colour
+        return {"ls": "", "marker": self.marker, "ms": size, "mfc": self.colour, "mec": edge, "mew": 0.45}
+
+    def draw(self, plot: Plot, grid: Grid, size: float) -> None:
+        west, south, east, north = grid.bounds
+        x = (self.x - west) % 360 + west if grid.geometry.geographic else self.x
+        inside = (west <= x) & (x <= east) & (south <= self.y) & (self.y <= north)
+        plot.line(x[inside], self.y[inside], self.pen(size))
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """The edge of an area, such as the training area or a set of reserves."""
+
+    name: str
+    rings: Sequence[Floats]
+    """In the map's coordinates, with a row of x and y for each point."""
+    colour: str = style.RED
+    dashes: str = "-"
+
+    @classmethod
+    def around(cls, name: str, area: Surface, colour: str = style.RED, dashes: str = "-") -> Self:
+        """Around the cells whose value is above zero."""
+        inside = np.pad(area.values > 0, 1).astype(float)
+        x, y = area.grid.centres(np.arange(-1, area.grid.height + 1), np.arange(-1, area.grid.width + 1))
+        return cls(name, [np.asarray(ring) for ring in contour_generator(x, y, inside).lines(0.5)], colour, dashes)
+
+    @property
+    def pen(self) -> Pen:
+        return {"color": self.colour, "ls": self.dashes, "lw": 1.0}
+
+    def draw(self, plot: Plot, grid: Grid) -> None:
+        from maxent_sdm.layers.basemap import thinned
+
+        shifts = (-360, 0, 360) if grid.geometry.geographic else (0,)
+        rings = thinned((ring + np.array([shift, 0]) for ring in self.rings for shift in shifts), grid.bounds)
+        draw_lines(plot, rings, {"color": "white", "lw": 1.9})  # so that it shows on dark ground, and in grey
+        draw_lines(plot, rings, self.pen)
+
+
+@dataclass(frozen=True, eq=False)
+class Hatching:
+    """Diagonal lines over the cells whose value is above zero, such as those outside the training conditions."""
+
+    name: str
+    area: Surface
+    """On any grid in the map's coordinates."""
+
+    @property
+    def pen(self) -> Pen:
+        return {"ls": "", "marker": style.HATCHED, "ms": 7, "mec": style.BLACK, "mfc": "none", "mew": 0.5}
+
+    def draw(self, plot: Plot) -> None:
+        """Each diagonal of the map is followed in small steps, and inked where it crosses the area."""
+        (west, east), (south, north), box = plot.x_range, plot.y_range, plot.box
+        up = np.arange(0, box.height, _HATCH_STEP)
+        across = np.arange(-box.height, box.width, _HATCH_SPACING)[:, None] + up
+        x, y = np.broadcast_arrays(west + across / box.width * (east - west), south + up / box.height * (north - south))
+        rows, columns, on_grid = self.area.grid.cells_of(x, y)
+        inked = on_grid & (self.area.values[rows, columns] > 0) & (across >= 0) & (across <= box.width)
+        line, step = np.nonzero(np.diff(inked, prepend=False, append=False))
+        ends = (line[::2], step[::2]), (line[1::2], step[1::2] - 1)
+        for pen in ({"color": "white", "lw": 1.0, "alpha": 0.55}, {"color": style.BLACK, "lw": 0.35}):
+            plot.strokes((x[ends[0]], x[ends[1]]), (y[ends[0]], y[ends[1]]), pen)
+
+
+def draw_lines(plot: Plot, lines: Iterable[Floats], pen: Pen) -> None:
+    """As one mark, and to a tenth of a point, which keeps a page of maps small."""
+    gap = np.full((1, 2), np.nan)
+    x, y = np.concatenate([gap, *(part for line in lines for part in (line, gap))]).T
+    plot.sheet.line(plot.across(x).round(1), plot.up(y).round(1), pen)
+
+
+def draw_scale_bar(plot: Plot, surface: Surface) -> None:
+    """In the lower corner that hides fewer values. It is true at the middle of the map, and says so if that matters."""
+    grid, box = surface.grid, plot.box
+    km_across = _km_across(grid)
+    if not km_across > 0 or box.width < 60 or box.height < 30:
+        return
+    power = 10.0 ** math.floor(math.log10(km_across / 4))
+    km = max(step * power for step in (1, 2, 5) if step * power <= km_across / 4 * 1.001)
+    text = (f"{km:,.0f} km" if km >= 1 else f"{km * 1000:g} m") + _true_where(grid)
+    length = km / km_across * box.width
+    room = max(length, text_width(text, 7.5)) + 8
+    corners = np.isfinite(surface.values[-max(grid.height // 8, 1) :])
+    third = max(grid.width // 3, 1)
+    on_right = corners[:, -third:].sum() < corners[:, :third].sum()
+    left, bottom = box.left + (box.width - room - 3 if on_right else 3), box.bottom + 3
+    backing = {"color": "white", "lw": 19, "alpha": 0.85, "solid_capstyle": "butt"}
+    plot.sheet.line([left, left + room], [bottom + 9.5] * 2, backing)
+    start, end = left + (room - length) / 2, left + (room + length) / 2
+    plot.sheet.line([start, start, end, end], np.array([6.5, 4, 4, 6.5]) + bottom, {"color": style.BLACK, "lw": 0.9})
+    plot.sheet.text(left + room / 2, bottom + 10, text, size=7.5)
+
+
+def _km_across(grid: Grid) -> float:
+    """The map's width at the scale of its centre, which on some projections is far from the nominal one."""
+    west, south, east, north = grid.bounds
+    middle, unit = (south + north) / 2, grid.geometry.km_per_unit
+    if unit is None:
+        return math.radians(east - west) * math.cos(math.radians(middle)) * EARTH_RADIUS_KM
+    if grid.crs is None:
+        return (east - west) * unit
+    from maxent_sdm.layers.crs import WGS84, transform_points
+
+    x = (west + east) / 2 + np.array([0, (east - west) / 1000])
+    ends = Geometry().points(*transform_points(x, np.full(2, middle), grid.crs, WGS84))
+    return 1000 * math.dist(*ends)
+
+
+def _true_where(grid: Grid) -> str:
+    """Nothing, unless the scale changes by over a tenth across the map."""
+    west, south, east, north = grid.bounds
+    if unit := grid.geometry.km_per_unit:
+        return " at centre" if max(east - west, north - south) * unit > 2000 else ""
+    middle = (south + north) / 2
+    scales = np.cos(np.radians([south, north])) / math.cos(math.radians(middle))
+    return f" at {style.degrees(round(middle), 'SN')}" if np.abs(scales - 1).max() > 0.1 else ""
