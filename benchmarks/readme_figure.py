@@ -11,7 +11,8 @@ from PIL import Image
 from benchmarks.measure import ROOT, SDM
 from maxent_sdm.layers.cells import read_preview
 from maxent_sdm.report.drawing.chart import Chart, draw_chart
-from maxent_sdm.report.drawing.maps import Points, map_panel
+from maxent_sdm.report.drawing.maps import map_panel
+from maxent_sdm.report.drawing.overlays import Points
 from maxent_sdm.report.drawing.style import Ramp, suitability_ramp
 from maxent_sdm.report.surface import SMALL_SIDE, Surface
 

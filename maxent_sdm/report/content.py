@@ -17,12 +17,12 @@ from maxent_sdm.evaluation.metrics import Shares, correlations
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.notices import Notice, counted, listed, warnings_in
 from maxent_sdm.records.rules import STATUSES
-from maxent_sdm.report.labels import Label, Labels
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.report.wording import REFERENCES, is_number, significant
 from maxent_sdm.settings.choices import FEATURE_CLASSES
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import SummaryRow
+from maxent_sdm.study.labels import Label, Labels
 
 STRONG_CORRELATION = 0.7
 _NOTABLE_CHANGE = 0.1
@@ -123,7 +123,7 @@ class SpeciesReport:
     """Of the `sdm fit` run that the page belongs to. Without them it says only what the model and data show."""
     layer_cell_size: tuple[float, float] | None = None
     crs: str | None = None
-    """A short name, or any text that GDAL reads. Without it, maps of points have no coasts."""
+    """Only if the inputs state it. Without it, a map of points has no coasts."""
     given_labels: Mapping[str, Label] = field(default_factory=dict)
     record: Mapping[str, Any] = field(default_factory=dict)
     """As in run.json, any of: command, started, versions and inputs (checksums by path)."""

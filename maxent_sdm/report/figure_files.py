@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.settings.settings import DEFAULTS, Settings
 
 FIGURES_FOLDER = "figures"
@@ -27,7 +26,7 @@ class Formats:
     dpi: int = DEFAULTS["dpi"]
 
     @classmethod
-    def of(cls, options: Settings | MapOptions) -> Self:
+    def of(cls, options: Settings) -> Self:
         return cls(options.figure_format, options.dpi)
 
     def files(self, names: Iterable[str]) -> list[str]:

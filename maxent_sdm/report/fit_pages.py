@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from maxent_sdm.evaluation.concerns import CONCERNS, concerns_in
+from maxent_sdm.evaluation.concerns import concerns_in
 from maxent_sdm.progress import Spread
 from maxent_sdm.report import species_plots
 from maxent_sdm.report.content import STRONG_CORRELATION, SpeciesReport, status_counts
@@ -68,6 +68,7 @@ def write_index(
     """
     fitted = [each for each in results if each.fitted]
     folders = {each.summary.species: run.species(each.summary.folder) for each in fitted}
+    concerns = {each.summary.species: concerns_in(each.notices) for each in fitted}
     pages = {name: folder.report for name, folder in folders.items() if folder.has_report()}
     write_page(
         run.report,
@@ -77,8 +78,8 @@ def write_index(
         statuses=Counter(each.summary.status for each in results),
         pages={name: page.relative_to(run.path).as_posix() for name, page in pages.items()},
         maps=_index_maps(folders) if len(pages) == len(fitted) <= _MOST_MAPS else {},
-        concerns={each.summary.species: concerns_in(each.notices) for each in fitted},
-        concern_kinds=CONCERNS,
+        concerns=concerns,
+        concern_counts=Counter((each.code, each.title) for raised in concerns.values() for each in raised),
         settings=settings,
         record=record,
         records=status_counts(record_counts),

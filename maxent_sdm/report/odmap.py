@@ -60,6 +60,12 @@ def _resolution(report: SpeciesReport) -> str:
     return f"Cells of {across} by {down} {'km' if unit else 'degrees'}."
 
 
+def _crs_name(crs: str) -> str:
+    from maxent_sdm.layers.crs import crs_name
+
+    return crs_name(crs)
+
+
 def _data(methods: Methods) -> Section:
     report = methods.report
     settings = report.settings
@@ -75,7 +81,7 @@ def _data(methods: Methods) -> Section:
         "Data partitioning": sentences(methods.replicate, methods.validation),
         "Predictor variables": f"{listed(names, 100)}.",
         "Predictor sources and processing": "",
-        "Coordinate reference system": report.crs or "",
+        "Coordinate reference system": _crs_name(report.crs) if report.crs else "",
     }
 
 

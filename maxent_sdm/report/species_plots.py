@@ -122,7 +122,9 @@ def roc(report: SpeciesReport) -> Chart | None:
         numbers["test"] = curve(exponent(report.test.presences.values))
         lines.append(_roc_line("Test records", numbers["test"], style.BLUE, "-", 2))
     lines.append(_roc_line("Training", numbers["training"], style.RED, "--", 1.2))
-    draw = partial(plots.unit_curves, f"Share of {_ROC_AXIS[report.reference]} in range", "Share of records in range", lines)
+    draw = partial(
+        plots.unit_curves, f"Share of {_ROC_AXIS[report.reference]} in range", "Share of records in range", lines
+    )
     return Chart([Panel("ROC curves", draw)], numbers)
 
 
@@ -146,7 +148,9 @@ def omission(report: SpeciesReport) -> Chart:
         numbers["test_omission"] = Shares(predict(report.test.presences.values)).below(cuts)
         lines.append(Line("Test records left out", cuts, numbers["test_omission"]))
     marks = {row["rule"]: row["cloglog"] for row in report.table("thresholds")[:6]}
-    draw = partial(plots.unit_curves, "Threshold (cloglog suitability)", "Share of records, or of background", lines, marks)
+    draw = partial(
+        plots.unit_curves, "Threshold (cloglog suitability)", "Share of records, or of background", lines, marks
+    )
     return Chart([Panel("Omission and area at each threshold", draw)], numbers)
 
 

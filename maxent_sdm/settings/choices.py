@@ -9,6 +9,7 @@ CV_METHODS = ("spatial", "random", "none")
 REFERENCES = ("uniform", "effort", "target-group")
 PROTOCOLS = ("same", "split", "bootstrap")
 THRESHOLD_RULES = ("mtp", "p10", "max-sss", "equal-ss")
+FIGURE_FORMATS = ("png", "svg", "pdf")
 FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indicator")
 
 OUTLIER = "outlier"

@@ -31,6 +31,8 @@ def idle_options(settings: Settings) -> dict[str, str]:
     unless(s.layers, "without --layers", "align", "time_step", "scale", "map")
     unless(s.years, "without --years", "year_column")
     unless(s.map, "with --no-map", "scale")
+    unless(s.report, "with --no-report", "labels", "figure_format", "dpi")
+    unless("png" in s.figure_format, "without png in --figure-format", "dpi")
     unless(
         s.background is None,
         "with --background, whose points are all used as they are",

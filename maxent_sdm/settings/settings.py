@@ -72,6 +72,12 @@ def _encoding(value: Any) -> str:
     return value
 
 
+def _figure_formats(value: Any) -> tuple[str, ...]:
+    given = {kind.strip(" .").lower() for text in NAMES.convert(value) for kind in text.split(",")}
+    require(given and given <= set(choices.FIGURE_FORMATS), f"any of {','.join(choices.FIGURE_FORMATS)}")
+    return tuple(kind for kind in choices.FIGURE_FORMATS if kind in given)
+
+
 def _select(value: Any) -> int | str:
     require(value == "auto" or (str(value).isdecimal() and int(value) > 0), "auto or a whole number above 0")
     return value if value == "auto" else int(value)
@@ -188,6 +194,16 @@ class Settings(Options):
     scale: str = OUTPUT("cloglog", one_of(choices.SCALES), "Scale of the predictions.")
     map: bool = OUTPUT(True, SWITCH, "Write each species' GeoTIFF.")
     report: bool = OUTPUT(True, SWITCH, "Write the HTML reports, figures, importance.csv and responses.csv.")
+    labels: PathLike | None = OUTPUT(
+        None, PATH, "A table of variable, label and unit, which names the variables in figures.", "FILE"
+    )
+    figure_format: Sequence[str] = OUTPUT(
+        ("png", "svg"),
+        Kind(_figure_formats, repeatable=True, comma_separated=True),
+        "Save figures as any of png, svg and pdf.  [default: png,svg]",
+        "LIST",
+    )
+    dpi: int = OUTPUT(200, whole(50, 1200), "Resolution of the PNG figures, in dots per inch.", "N")
 
     x_column: str | None = READING(None, TEXT, "Column of longitudes or eastings.  [default: found by name]", "NAME")
     y_column: str | None = READING(None, TEXT, "Column of latitudes or northings.  [default: found by name]", "NAME")

@@ -20,6 +20,7 @@ from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.background import NO_SITES, Background, buffer_refusal
 from maxent_sdm.study.folds import UserFolds
 from maxent_sdm.study.inputs import InputOptions, Inputs, read_table_inputs
+from maxent_sdm.study.labels import Label, read_labels
 from maxent_sdm.study.target_group import TargetGroups, groups_by_species
 
 if TYPE_CHECKING:
@@ -74,6 +75,10 @@ class Study:
     tables: tuple[TableSummary, ...]
     crs: str | None
     """Of every site's `x` and `y`, if it is known."""
+    crs_is_stated: bool
+    """By a file, by --crs, or by tables whose columns are named longitude and latitude. Otherwise it is assumed."""
+    labels: Mapping[str, Label]
+    """From --labels, by variable."""
 
     @property
     def background(self) -> Sites:
@@ -115,10 +120,12 @@ def prepare(settings: Settings) -> Study:
         _species_data(wanted, inputs, folds, background, groups, settings.report),
         inputs.layers,
         occurrences.account,
-        inputs.files,
+        (*inputs.files, *([Path(settings.labels)] if settings.labels else [])),
         background,
         tuple(map(_summary, inputs.tables)),
         inputs.environment.frame.assumed_crs,
+        bool(inputs.environment.frame.crs or (not inputs.layers and occurrences.table.points.named_as_degrees)),
+        read_labels(settings.labels, [each.name for each in inputs.variables], settings.encoding),
     )
 
 

@@ -15,6 +15,7 @@ from maxent_sdm.layers.cells import read_cells, read_preview
 from maxent_sdm.layers.stack import LayerStack, open_single
 from maxent_sdm.maps.suitability import write_suitability
 from maxent_sdm.model.model import Model
+from maxent_sdm.model.novelty import outside_training
 from maxent_sdm.progress import tracked
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, lattice, window_around
 from maxent_sdm.store.run_folder import SpeciesFolder
@@ -80,6 +81,11 @@ class LayerSample:
     def predicted(self, model: Model, scale: str = "cloglog") -> Surface:
         x, y = self.grid.centres(*self.grid.whole.cells(np.arange(self.grid.height * self.grid.width)))
         return self.surface(model.predict({**self.values, X: x, Y: y}, scale))
+
+    def novel(self, model: Model) -> Surface:
+        """1 outside the model's training conditions, 0 inside them, and NaN where it has no prediction."""
+        mapped = np.all([np.isfinite(self.values[name]) for name in model.names], axis=0)
+        return self.surface(np.where(mapped, outside_training(model, self.values), np.nan))
 
 
 def _window_of(grid: Grid, *sites: Sites) -> Window:

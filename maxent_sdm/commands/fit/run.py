@@ -12,7 +12,7 @@ from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import RunError
 from maxent_sdm.evaluation.analysis import TABLES
 from maxent_sdm.notices import collected, note
-from maxent_sdm.report.figure_files import figure_files
+from maxent_sdm.report.figure_files import Formats, figure_files
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder
@@ -101,7 +101,7 @@ def _files(settings: Settings, species: Sequence[SpeciesData]) -> Iterator[str]:
         [each.folder for each in species],
         sharing_effort(species, settings),
         tables=TABLES,
-        figures=figure_files(),
+        figures=figure_files(Formats.of(settings)),
     )
 
 

@@ -97,7 +97,7 @@ class _Map:
         if self.hatching:
             self.hatching.draw(plot)
         if basemap:
-            draw_lines(plot, basemap.borders, {"color": "#999999", "lw": 0.4})
+            draw_lines(plot, basemap.borders, {"color": "#adadad", "lw": 0.45})
             draw_lines(plot, basemap.coasts, {"color": "#555555", "lw": 0.4})
         for outline in self.outlines:
             outline.draw(plot, grid)

@@ -129,7 +129,7 @@ class Sheet(Artist):
         half, y = whole * size / 20, self.height - 13
         x = min(max(centre, half), self.width - half) - half
         for position, (text, italic) in enumerate(parts):
-            font = {"size": size, "style": "italic" if italic else "normal"}
+            font: Pen = {"size": size, "style": "italic" if italic else "normal"}
             end = x + text_width(text, size)
             # The first two parts are set from where they meet, so that they still meet in another font.
             if len(parts) == 1:

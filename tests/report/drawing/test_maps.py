@@ -7,7 +7,8 @@ from PIL import Image
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.drawing.chart import Chart, draw_chart
-from maxent_sdm.report.drawing.maps import Points, map_panel
+from maxent_sdm.report.drawing.maps import map_panel
+from maxent_sdm.report.drawing.overlays import Points
 from maxent_sdm.report.drawing.style import Classes
 from maxent_sdm.report.surface import Surface
 from tests.support.pages import svg_labels
