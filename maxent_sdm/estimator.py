@@ -54,6 +54,8 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
     bias
         The correction for where people looked: "none", "debias", "factor" or "approx-factor". "debias" and "factor"
         need `effort` or `target_group` in `fit`, and "approx-factor" needs `target_group`.
+    added_share
+        The most that presences added to the background or target group may weigh together, as a share of it.
     categorical
         The names or positions of the columns that hold classes, as numeric codes.
     ensemble
@@ -90,6 +92,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         regularization: float = 1.0,
         penalty_constant: float | None = None,
         bias: str = "none",
+        added_share: float | None = None,
         categorical: Sequence[str | int] = (),
         ensemble: bool = False,
         seed: int = 0,
@@ -98,6 +101,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         self.regularization = regularization
         self.penalty_constant = penalty_constant
         self.bias = bias
+        self.added_share = added_share
         self.categorical = categorical
         self.ensemble = ensemble
         self.seed = seed
@@ -209,6 +213,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
             regularization=given["regularization"],
             penalty_constant=given["penalty_constant"],
             bias=given["bias"] or "none",
+            most_added_share=given["added_share"] or 1.0,
         )
         if recipe.features == ("indicator",) and not any(variable.categorical for variable in variables):
             raise InputError("features='indicator' applies only to classes. Name them in categorical, or add features.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,20 +21,25 @@ TRAINING_SETS = 5
 CONSTANTS = tuple(np.geomspace(0.05, 4.64, 7))
 EFFORT_WEIGHTS = (-1, -2)
 """The paper's text gives -1, but the relative entropy in its caption, 0.8, is that of -2. Both are run."""
-METHODS = {
-    "none": ("none", None),
-    "debias": ("debias", None),
-    "factor": ("factor", None),
-    "approx-factor, 1,000 sites": ("approx-factor", 1_000),
-    "approx-factor, 10,000 sites": ("approx-factor", 10_000),
-    "factor on counts of 1,000 sites": ("factor", 1_000),
-}
-"""For each curve: the bias method, and the number of sites drawn from the effort, if the effort itself is unknown.
+ADDED_SHARE = 0.01
 
-The last is a control that the paper lacks. Unlike approx-factor, it does not add the records to the sites.
-"""
-EVEN_SHARE = 0.01
-"""The control's effort is this much above zero, as a share of its mean, so that a record can lie anywhere."""
+
+class Method(NamedTuple):
+    bias: str
+    visits: int = 0
+    """The number of sites drawn from the effort, if the effort itself is unknown."""
+    added_share: float | None = None
+
+
+METHODS = {
+    "none": Method("none"),
+    "debias": Method("debias"),
+    "factor": Method("factor"),
+    "approx-factor, 1,000 sites": Method("approx-factor", 1_000),
+    "approx-factor, 10,000 sites": Method("approx-factor", 10_000),
+    f"1,000 sites, --added-share {ADDED_SHARE}": Method("approx-factor", 1_000, ADDED_SHARE),
+    f"10,000 sites, --added-share {ADDED_SHARE}": Method("approx-factor", 10_000, ADDED_SHARE),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,18 +103,18 @@ def errors(
     """The relative entropy to the target of every method at every penalty constant, from one set of records."""
     fitted_rows = np.concatenate([_sample(target + effort, size, random), np.arange(len(seen))])
     values, present = seen[fitted_rows], np.repeat([1, 0], [size, len(seen)])
+    counts = dict.fromkeys(method.visits for method in METHODS.values() if method.visits)
+    groups = {count: seen[_sample(effort, count, random)] for count in counts}
     rows = []
-    for label, (bias, visits) in METHODS.items():
-        visited = _sample(effort, visits, random) if visits else None
-        if bias == "approx-factor":
-            known = {"target_group": seen[visited]}
-        elif visits:
-            counts = np.bincount(visited, minlength=len(seen))
-            known = {"effort": counts[fitted_rows] + EVEN_SHARE * counts.mean()}
+    for label, (bias, visits, added_share) in METHODS.items():
+        if visits:
+            known = {"target_group": groups[visits]}
         else:
             known = {} if bias == "none" else {"effort": np.exp(effort[fitted_rows])}
         for constant in constants:
-            model = maxent_sdm.MaxentEstimator(features="linear,quadratic", penalty_constant=constant, bias=bias)
+            model = maxent_sdm.MaxentEstimator(
+                features="linear,quadratic", penalty_constant=constant, bias=bias, added_share=added_share
+            )
             with _without_warnings():
                 error = relative_entropy(target, model.fit(values, present, **known).decision_function(seen))
             rows.append({"method": label, "records": size, "constant": constant, "relative_entropy": error})
@@ -144,7 +150,9 @@ def run(results: Results) -> None:
 def plot(curves: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(9, 6.4), layout="constrained")
     panels = figure.subplots(len(EFFORT_WEIGHTS), curves.target.nunique(), sharex=True)
-    styles = zip((BLACK, ORANGE, BLUE, GREEN, GREEN, PINK), ("o-", "s-", "D-", "v:", "^--", "x:"), strict=True)
+    styles = zip(
+        (BLACK, ORANGE, BLUE, GREEN, GREEN, PINK, PINK), ("o-", "s-", "D-", "v:", "^--", "v:", "^--"), strict=True
+    )
     style_of = dict(zip(METHODS, styles, strict=True))
     groups = curves.groupby(["effort_weight", "target"], sort=False)
     for axes, ((weight, target), panel) in zip(panels.flat, groups, strict=True):

@@ -11,7 +11,7 @@ from maxent_sdm.cli import console
 from maxent_sdm.cli.options import Command, command_line, declared_options, path_option, typed
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.notices import note
-from maxent_sdm.settings.choices import SELECTION_BIAS_REPEATS
+from maxent_sdm.settings.choices import MOST_REFITS, SELECTION_BIAS_REPEATS
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.options import MODEL, OUTPUT, RUNNING, VALIDATION, Option, whole
 from maxent_sdm.settings.settings import Settings
@@ -87,7 +87,9 @@ def fit(**options: Any) -> None:
 
 
 _SPLITTING = {
-    "repeats": Option(SELECTION_BIAS_REPEATS, whole(2), "Number of splits of the records.", "N", VALIDATION),
+    "repeats": Option(
+        SELECTION_BIAS_REPEATS, whole(2, MOST_REFITS), "Number of splits of the records.", "N", VALIDATION
+    ),
     "cv": replace(_SETTINGS["cv"], default=None, help="spatial splits the records by blocks.  [default: at random]"),
     "report": replace(_SETTINGS["report"], help="Write report.html."),
 }

@@ -19,7 +19,10 @@ from maxent_sdm.tables.writer import write_rows
 
 # Log loss is left out: it depends on the background's size, and the gain carries the same information without.
 _FOLD_METRICS = ("auc", "gain", "boyce", "omission")
-_SURVEY_METRICS = ("auc", "test_gain", "boyce", "tss", "brier")
+_SURVEY_METRICS = (
+    "auc", "test_gain", "boyce", "tss", "brier",
+    "site_gain", "sensitivity", "specificity", "bernoulli_log_loss", "calibration_slope",
+)  # fmt: skip
 
 Entry = TypeVar("Entry")
 
@@ -148,7 +151,8 @@ def _compare_surveys(first: Path, second: Path, species: Sequence[str]) -> list[
     ]
     if "test_gain" in shared:
         note(
-            "If the models have different study areas or buffers, trust only auc: the background alone moves the rest."
+            "Go by auc and site_gain. test_gain rewards a model for predicting where the surveyors went, and between "
+            "different study areas or buffers the background alone moves it, boyce, tss and brier."
         )
     if not rows:
         raise InputError(

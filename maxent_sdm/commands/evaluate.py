@@ -135,6 +135,7 @@ def _why_undefined(result: SurveyResult, empty: list[str]) -> str:
     causes = {
         "tss": "The model has no max-sss threshold.",
         "brier": "The Brier score needs real absences.",
+        "site_gain": "The site gain needs real absences.",
         "boyce": "The Boyce index needs predictions that differ.",
         "auc_se": "A standard error needs two presences and two absences.",
     }

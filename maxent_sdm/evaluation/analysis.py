@@ -15,18 +15,17 @@ from maxent_sdm.evaluation.checks import Evidence
 from maxent_sdm.evaluation.concerns import warn_of_concerns
 from maxent_sdm.evaluation.cross_validation import (
     ROC_SHARES,
-    NullTest,
     ScoredFold,
     Scores,
     Validation,
     cross_validate,
-    null_test,
 )
 from maxent_sdm.evaluation.effects import jackknife_table, permutation_importance, response_curves
 from maxent_sdm.evaluation.folds import FoldOptions, Folds, bootstrap
+from maxent_sdm.evaluation.nulls import NullTest, null_test
 from maxent_sdm.evaluation.scoring import Description, describe
 from maxent_sdm.evaluation.selection import Selected, Selection, SelectionOptions
-from maxent_sdm.evaluation.tuning import Tuned, Tuning, tuning_table
+from maxent_sdm.evaluation.tuning import Tuned, Tuning, TuningOptions
 from maxent_sdm.fitting.ensemble import Ensemble
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
 from maxent_sdm.fitting.geography import Geographic
@@ -57,7 +56,7 @@ class AnalysisOptions:
     recipe: Recipe = field(default_factory=Recipe)
     ensemble: bool = False
     geography: bool = False
-    tune: bool = False
+    tuning: TuningOptions | None = None
     selection: SelectionOptions | None = None
     folds: FoldOptions = field(default_factory=FoldOptions)
 
@@ -76,7 +75,7 @@ class AnalysisOptions:
             recipe=Recipe.from_settings(settings),
             ensemble=settings.ensemble,
             geography=settings.geography,
-            tune=settings.tune,
+            tuning=TuningOptions.from_settings(settings),
             selection=SelectionOptions.from_settings(settings),
             folds=FoldOptions.from_settings(settings),
             null_models=settings.null_models,
@@ -95,8 +94,8 @@ class AnalysisOptions:
 def fitter_for(options: AnalysisOptions, seed: int) -> Fitter:
     """The chain of fitters, built from the innermost outward: variables are selected, then tuned, then fitted."""
     fitter: Fitter = Ensemble(options.recipe, seed) if options.ensemble else Maxent(options.recipe)
-    if options.tune:
-        fitter = Tuned(fitter, options.folds)
+    if options.tuning is not None:
+        fitter = Tuned(fitter, options.folds, options.tuning)
     if options.selection is not None:
         fitter = Selected(fitter, options.selection, options.folds, seed)
     if options.geography:
@@ -144,7 +143,7 @@ def analyse(
     scored = validation.scored if validation else []
     nulls = None
     if validation and scored and options.null_models:
-        nulls = null_test(validation, fitter, options.null_models, seed, spread)
+        nulls = null_test(whole, validation, fitter, options.null_models, seed, spread)
     evidence = Evidence(fit, whole, validation, options.background_given, options.effort_given, flagged or {})
     summary = _summary(described, evidence) | {"concerns": warn_of_concerns(evidence, species)}
 
@@ -215,7 +214,7 @@ def _tables(described: Description, evidence: Evidence) -> dict[str, list[Row]]:
     if selection:
         tables["selection"] = [verdict._asdict() for verdict in selection.verdicts]
     if tuning := fit.choice(Tuning):
-        tables["tuning"] = tuning_table(tuning, fit.data)
+        tables["tuning"] = tuning.table()
     if described.model.replicates:
         tables["replicates"] = [
             {"replicate": number, **_fit_columns(replicate, len(fit.data.presences))}

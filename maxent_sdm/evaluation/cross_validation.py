@@ -1,24 +1,23 @@
-"""Held-out scores of a whole fitter, and of null models that go through it too."""
+"""Held-out scores of a whole fitter."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.folds import Fold, FoldOptions, Folds
-from maxent_sdm.evaluation.scoring import Reference, tenth_percentile
+from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.fitting.fitter import Fitter
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, note, warn, warnings_in
-from maxent_sdm.progress import Spread, tracked
+from maxent_sdm.progress import Spread
 
 FEWEST_TO_VALIDATE = 15
 ROC_SHARES = np.linspace(0, 1, 101)
@@ -145,7 +144,7 @@ def _held_out_scores(model: Model, fold: Fold) -> tuple[Scores, Floats]:
         gain=gain,
         log_loss=math.log(len(others)) - gain,
         boyce=metrics.boyce(cloglog(present), cloglog(others), weights),
-        omission=float(np.mean(present < tenth_percentile(model.exponent(fold.train.presences.located)))),
+        omission=fold.omission(model),
     )
     return scores, metrics.roc_curve(present, others, weights, ROC_SHARES)
 
@@ -174,55 +173,3 @@ def _warn_of_folds(validation: Validation) -> None:
             folds_by_text.setdefault(text, []).append(validation.folds.names[result.number])
     for text, names in folds_by_text.items():
         warn(f"{'Fold' if len(names) == 1 else 'Each of folds'} {', '.join(names)}: {text}", "fold-fault")
-
-
-@dataclass(frozen=True, eq=False)
-class NullTest:
-    """The same fitter on presences drawn at random from the reference (Bohl, Kass & Anderson 2019)."""
-
-    auc: Floats
-    """Each null model's mean over the folds, on the real held-out presences."""
-    gain: Floats
-    p: float
-    """The share of all the models, the real one included, whose AUC is at least the real one's."""
-
-
-def null_test(validation: Validation, fitter: Fitter, count: int, seed: int, spread: Spread = map) -> NullTest:
-    numbers = [result.number for result in validation.scored]
-    by_fold = list(spread(partial(_nulls_of_fold, validation.folds, fitter, count, seed), numbers))
-    auc, gain = np.mean(by_fold, axis=0).T
-    as_good = int(np.count_nonzero(auc >= validation.mean.auc - 1e-12))
-    return NullTest(auc, gain, (1 + as_good) / (count + 1))
-
-
-def _nulls_of_fold(folds: Folds, fitter: Fitter, count: int, seed: int, number: int) -> Floats:
-    fold, scores = folds.fold(number), []
-    for null in tracked(range(count), "Null models", count):
-        random = generator(seed, "null", str(number), str(null))
-        with collected(silent=True):
-            model = fitter.fit(_with_null_presences(fold.train, folds.options.reference, random)).model
-        scores.append((fold.auc(model), fold.gain(model)))
-    return np.array(scores)
-
-
-def _with_null_presences(data: TrainingData, kind: str, random: "np.random.Generator") -> TrainingData:
-    reference, count = Reference.to_draw_from(data, kind), len(data.presences)
-    # With replacement: drawing without would flatten the weights, and make the nulls less biased than the records.
-    order = reference.sites.canonical_order
-    drawn = reference.sites.take(random.choice(order, count, p=reference.weights[order] / reference.weights.sum()))
-    background = data.background
-    if drawn.area is None or drawn.effort is None:
-        # Target-group sites carry neither area nor effort, so they take those of the nearest background point.
-        lacking = [
-            name
-            for name in ("area", "effort")
-            if getattr(drawn, name) is None and getattr(background, name) is not None
-        ]
-        if lacking:
-            nearest = (
-                data.geometry.nearest(drawn.x, drawn.y, background.x, background.y)
-                if drawn.has_coordinates
-                else random.choice(background.canonical_order, count)
-            )
-            drawn = replace(drawn, **{name: getattr(background, name)[nearest] for name in lacking})
-    return data.with_presences(replace(drawn, fold=None))

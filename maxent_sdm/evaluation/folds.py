@@ -13,7 +13,8 @@ from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
 from maxent_sdm.data.hashing import Hashes, fingerprints, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.scoring import Reference
+from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.scoring import Reference, tenth_percentile
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort, with_effort
 from maxent_sdm.model.model import Model
@@ -176,6 +177,16 @@ class Fold:
 
     def gain(self, model: Model) -> float:
         return self.reference.gain(model, self.test.presences)
+
+    def auc_and_gain(self, model: Model) -> tuple[float, float]:
+        present, others = model.exponent(self.test.presences.located), model.exponent(self.reference.sites.located)
+        weights = self.reference.weights
+        return metrics.auc(present, others, weights), metrics.gain(present, others, weights)
+
+    def omission(self, model: Model) -> float:
+        """The share of the held-out records below the p10 threshold of the training records."""
+        held_out, trained = (model.exponent(each.presences.located) for each in (self.test, self.train))
+        return float(np.mean(held_out < tenth_percentile(trained)))
 
     @property
     def signature(self) -> list[float]:

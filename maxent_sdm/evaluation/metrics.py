@@ -14,6 +14,7 @@ from maxent_sdm.model.scales import log_weighted_sum
 
 _BOYCE_WINDOWS = 101
 _BOYCE_WIDTH = 0.1
+_INFINITE_INFLATION = 1e9  # beyond it, only rounding tells a variable from a combination of the others
 
 
 class Shares:
@@ -102,6 +103,13 @@ def correlations(values: Values, names: Sequence[str]) -> Floats:
     matrix = (centred @ centred.T).clip(-1, 1)
     np.fill_diagonal(matrix, 1)
     return matrix
+
+
+def variance_inflations(correlation_matrix: Floats) -> Floats:
+    """1 / (1 - R²) of each variable's linear regression on the others, which is the diagonal of the inverse."""
+    variances, axes = np.linalg.eigh(correlation_matrix)
+    inflations = axes**2 @ (1 / np.maximum(variances, np.finfo(float).eps))
+    return np.where(inflations > _INFINITE_INFLATION, np.inf, inflations)
 
 
 class TTest(NamedTuple):

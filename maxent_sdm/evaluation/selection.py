@@ -1,4 +1,4 @@
-"""Choosing variables: by their correlations, and by recursive elimination."""
+"""Choosing variables: by their correlations, their variance inflation, and recursive elimination."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from maxent_sdm.data.hashing import generator, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.effects import gain_losses
 from maxent_sdm.evaluation.folds import FoldOptions, bootstrap, inner_folds
-from maxent_sdm.evaluation.metrics import beats_flat_model, correlations, simplest_good_enough
+from maxent_sdm.evaluation.metrics import beats_flat_model, correlations, simplest_good_enough, variance_inflations
 from maxent_sdm.fitting.fitter import Fit, Recipe, Wrapper
 from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.model.model import Model
@@ -26,6 +26,7 @@ _FEWEST_TO_SPLIT = 4
 @dataclass(frozen=True, kw_only=True)
 class SelectionOptions:
     max_correlation: float | None = None
+    max_vif: float | None = None
     keep: int | str | None = None
     """How many variables elimination leaves, or "auto" to choose that on held-out records."""
     protocol: str = "same"
@@ -35,7 +36,12 @@ class SelectionOptions:
     def from_settings(cls, settings: Settings) -> "SelectionOptions | None":
         if not settings.selects:
             return None
-        return cls(max_correlation=settings.max_correlation, keep=settings.select, protocol=settings.select_protocol)
+        return cls(
+            max_correlation=settings.max_correlation,
+            max_vif=settings.max_vif,
+            keep=settings.select,
+            protocol=settings.select_protocol,
+        )
 
 
 class Verdict(NamedTuple):
@@ -99,6 +105,8 @@ def select_variables(data: TrainingData, recipe: Recipe, options: SelectionOptio
 
     if options.max_correlation is not None:
         data = without("correlation", _correlated(data, recipe, options.max_correlation))
+    if options.max_vif is not None:
+        data = without("vif", _inflated(data, recipe, options.max_vif))
     if options.keep is not None:
         count = options.keep if isinstance(options.keep, int) else _best_count(data, recipe, folds)
         data = without(ELIMINATION, _weakest(data, recipe, count))
@@ -110,21 +118,35 @@ def _correlated(data: TrainingData, recipe: Recipe, limit: float) -> dict[str, s
     names = [variable.name for variable in data.variables if not variable.categorical]
     matrix = correlations(data.background.values, names)
     clashes = (np.abs(matrix) > limit) & ~np.eye(len(names), dtype=bool)
-    simple = replace(recipe, features=("linear", "quadratic"))
-
-    def gain_alone(position: int) -> float:
-        summary = fit_model(data.using([names[position]]), simple).summary
-        return round(summary.gain, 9) if summary else 0.0
-
+    gains = {at: _gain_alone(data, recipe, names[at]) for at in np.flatnonzero(clashes.any(axis=1)).tolist()}
     kept: list[int] = []
     dropped = {}
-    for position in sorted(np.flatnonzero(clashes.any(axis=1)).tolist(), key=gain_alone, reverse=True):
+    for position in sorted(gains, key=gains.__getitem__, reverse=True):
         rival = next((other for other in kept if clashes[position, other]), None)
         if rival is None:
             kept.append(position)
         else:
             dropped[names[position]] = f"correlated with {names[rival]} (r = {matrix[position, rival]:.2f})"
     return dropped
+
+
+def _inflated(data: TrainingData, recipe: Recipe, limit: float) -> dict[str, str]:
+    """The variables to drop, with reasons. Of those with the highest inflation, the one with least gain alone goes."""
+    names = [variable.name for variable in data.variables if not variable.categorical]
+    matrix, left = correlations(data.background.values, names), list(range(len(names)))
+    dropped = {}
+    while len(left) > 1 and (highest := (inflations := variance_inflations(matrix[np.ix_(left, left)])).max()) >= limit:
+        tied = [left[at] for at in np.flatnonzero(np.isclose(inflations, highest, rtol=1e-9))]
+        worst = tied[0] if len(tied) == 1 else min(tied, key=lambda at: _gain_alone(data, recipe, names[at]))
+        left.remove(worst)
+        reason = "an exact combination of others" if np.isinf(highest) else f"variance inflation of {highest:,.1f}"
+        dropped[names[worst]] = reason
+    return dropped
+
+
+def _gain_alone(data: TrainingData, recipe: Recipe, name: str) -> float:
+    summary = fit_model(data.using([name]), replace(recipe, features=("linear", "quadratic"))).summary
+    return round(summary.gain, 9) if summary else 0.0
 
 
 def _weakest(data: TrainingData, recipe: Recipe, count: int) -> dict[str, str]:

@@ -24,6 +24,9 @@ class SurveyScores(NamedTuple):
     boyce: float
     tss: float
     brier: float
+    site_gain: float
+    sensitivity: float
+    specificity: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +50,7 @@ def survey_scores(
     available = at_absences if absences_are_background else np.concatenate([at_presences, at_absences])
     threshold = model.thresholds.get("max-sss")
     errors = np.concatenate([1 - at_presences, at_absences])
-    tss = math.nan
-    if both and threshold is not None:
-        tss = float(np.mean(present >= threshold) - np.mean(absent >= threshold))
+    sensitivity, specificity = _share_in_range(present, threshold), 1 - _share_in_range(absent, threshold)
     return SurveyScores(
         presences=len(present),
         absences=len(absent),
@@ -59,6 +60,19 @@ def survey_scores(
         uniform_log_loss=uniform_log_loss,
         test_gain=uniform_log_loss - log_loss,
         boyce=metrics.boyce(at_presences, available) if both else math.nan,
-        tss=tss,
+        tss=sensitivity + specificity - 1,
         brier=float(np.mean(errors**2)) if len(errors) and not absences_are_background else math.nan,
+        site_gain=site_gain(present, absent) if both and not absences_are_background else math.nan,
+        sensitivity=sensitivity,
+        specificity=specificity,
     )
+
+
+def site_gain(present: Floats, absent: Floats) -> float:
+    """The gain among the surveyed sites alone, so that predicting where the surveyors went earns nothing."""
+    surveyed = np.concatenate([present, absent])
+    return metrics.gain(present, surveyed, np.ones(len(surveyed)))
+
+
+def _share_in_range(exponent: Floats, threshold: float | None) -> float:
+    return float(np.mean(exponent >= threshold)) if len(exponent) and threshold is not None else math.nan

@@ -4,7 +4,7 @@ This is the only file that branches on the method.
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -39,6 +39,13 @@ class SampleSpace:
     def added(self) -> int:
         return len(self.sites) - len(self.original)
 
+    def limiting_added(self, prior: Floats, most_share: float) -> Floats:
+        """The prior over these sites, with the added presences scaled down to hold at most this share of it."""
+        original, added = np.split(prior, [len(self.original)])
+        if most_share == 1 or added.sum() <= most_share * prior.sum() or not original.any():
+            return prior
+        return np.concatenate([original, added * (original.sum() * most_share / (1 - most_share) / added.sum())])
+
     def ranking(self, name: str) -> Ranking:
         known = _rankings(self.original)
         if name not in known:
@@ -67,23 +74,18 @@ class Sampling:
 
 
 def sampling_for(data: TrainingData, recipe: Recipe) -> Sampling:
-    add_all = recipe.add_presences == "all"
-    uniform = SampleSpace.of(data.background, data.presences, add_all=add_all)
+    uniform = SampleSpace.of(data.background, data.presences, add_all=recipe.add_presences == "all")
     if recipe.bias == "approx-factor":
-        space, prior = _target_group_space(data, recipe.uniform_share, add_all)
-        return Sampling(space, prior, uniform.sites, capped=True)
-    prior = uniform.sites.weights
-    if uniform.added and recipe.most_added_share < 1:
-        original, added = prior[: -uniform.added], prior[-uniform.added :]
-        added *= min(1, original.sum() * recipe.most_added_share / (1 - recipe.most_added_share) / added.sum())
+        return Sampling(*_target_group_space(data, recipe), uniform.sites, capped=True)
+    weights, limited = uniform.sites.weights, partial(uniform.limiting_added, most_share=recipe.most_added_share)
     if recipe.bias == "none":
-        return Sampling(uniform, prior, uniform.sites)
+        return Sampling(uniform, limited(weights), uniform.sites)
     effort, at_presences = _efforts(uniform, data.presences, recipe)
     if recipe.bias == "factor":
-        return Sampling(uniform, prior * effort, uniform.sites)
+        return Sampling(uniform, limited(weights * effort), uniform.sites)
     surveyed = np.concatenate([effort[effort > 0], at_presences])
     limits = 1 / float(surveyed.max()), 1 / float(surveyed.min())
-    return Sampling(uniform, prior * (effort > 0), uniform.sites, 1 / at_presences, limits)
+    return Sampling(uniform, limited(weights * (effort > 0)), uniform.sites, 1 / at_presences, limits)
 
 
 def recording(data: TrainingData, recipe: Recipe) -> tuple[Sites, Floats]:
@@ -92,15 +94,16 @@ def recording(data: TrainingData, recipe: Recipe) -> tuple[Sites, Floats]:
     return sampling.space.sites, sampling.prior
 
 
-def _target_group_space(data: TrainingData, uniform_share: float, add_all: bool) -> tuple[SampleSpace, Floats]:
+def _target_group_space(data: TrainingData, recipe: Recipe) -> tuple[SampleSpace, Floats]:
     if data.target_group is None:
         raise InputError("--bias approx-factor needs records that show where people looked. Give --target-group.")
     group = replace(data.target_group, area=None)  # sites that people visited already scale with area
-    space = SampleSpace.of(group, data.presences, add_all=add_all)
-    if not uniform_share:
-        return space, np.ones(len(space.sites))
-    visited = np.full(len(space.sites), (1 - uniform_share) / len(space.sites))
-    everywhere = data.background.weights * (uniform_share / len(data.background))
+    space = SampleSpace.of(group, data.presences, add_all=recipe.add_presences == "all")
+    visited = space.limiting_added(np.ones(len(space.sites)), recipe.most_added_share)
+    if not recipe.uniform_share:
+        return space, visited
+    visited = visited * ((1 - recipe.uniform_share) / visited.sum())
+    everywhere = data.background.weights * (recipe.uniform_share / len(data.background))
     return replace(space, sites=space.sites.followed_by(data.background)), np.concatenate([visited, everywhere])
 
 

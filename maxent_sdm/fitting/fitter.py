@@ -42,6 +42,7 @@ class Recipe:
             regularization=settings.regularization,
             penalty_constant=settings.penalty_constant,
             bias=settings.bias_method,
+            most_added_share=settings.added_share or 1.0,
         )
 
     def classes(self, presences: int) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ SCALES = (*MAXENT_SCALES, "probability")
 CV_METHODS = ("spatial", "random", "none")
 REFERENCES = ("uniform", "effort", "target-group")
 PROTOCOLS = ("same", "split", "bootstrap")
+TUNING_CRITERIA = ("gain", "auc", "aicc")
 THRESHOLD_RULES = ("mtp", "p10", "max-sss", "equal-ss")
 FIGURE_FORMATS = ("png", "svg", "pdf")
 FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indicator")
@@ -26,7 +27,11 @@ ERROR_FLAGS = (
 """What --clean drops. An outlier may be a real population."""
 FLAGS = (*ERROR_FLAGS, OUTLIER)
 
+TUNED_FEATURES = ("l", "lq", "lqh", "lqph")
+TUNED_MULTIPLIERS = (0.5, 1.0, 2.0, 4.0, 8.0)
 SELECTION_BIAS_REPEATS = 25
+MOST_REFITS = 10_000
+"""Of null models, replicates or repeats. More is a slip of the keyboard, and would run for days."""
 
 BASELINE = "baseline"
 """What the layers of --layers are called among the scenarios."""

@@ -2,6 +2,7 @@
 
 import codecs
 import inspect
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,6 +46,30 @@ def _features(value: Any) -> str:
     return ",".join(choices.parse_features(text) or ["auto"])
 
 
+def _items(value: Any) -> list[str]:
+    """The items of a list, or of a text with commas."""
+    return [word.strip() for each in as_list(value) for word in str(each).split(",") if word.strip()]
+
+
+def _feature_sets(value: Any) -> tuple[str, ...]:
+    """Each set by its initials, in their usual order."""
+    try:
+        sets = [choices.parse_features(word) or () for word in _items(value)]
+    except InputError:
+        sets = [()]
+    require(all(set(each) - {"indicator"} for each in sets), "sets of the initials l, q, p, h and t, such as lq,lqh")
+    return tuple(dict.fromkeys("".join(name[0] for name in each) for each in sets))
+
+
+def _multipliers(value: Any) -> tuple[float, ...]:
+    try:
+        values = [float(word) for word in _items(value)]
+    except ValueError:
+        values = [math.nan]
+    require(all(0 < each < math.inf for each in values), "numbers above 0, such as 0.5,1,2")
+    return tuple(sorted(set(values)))
+
+
 def _years(value: Any) -> str:
     text = str(value) if is_number(value) else TEXT.convert(value)
     choices.parse_years(text)
@@ -84,7 +109,7 @@ def _select(value: Any) -> int | str:
 
 
 def _replicates(value: Any) -> int:
-    require(whole(0).convert(value) != 1, "2 or more, since one model has no spread")
+    require(whole(0, choices.MOST_REFITS).convert(value) != 1, "2 or more, since one model has no spread")
     return value
 
 
@@ -161,12 +186,32 @@ class Settings(Options):
     penalty_constant: float | None = MODEL(
         None, above(0), "One constant for all feature classes, instead of Maxent's tables.", "X"
     )
-    tune: bool = MODEL(False, SWITCH, "Choose the features and the penalty by held-out gain.")
+    tune: bool = MODEL(False, SWITCH, "Choose the features and the penalty among candidates.")
+    tune_features: Sequence[str] = MODEL(
+        (),
+        Kind(_feature_sets, repeatable=True),
+        "The feature sets that --tune tries.  [default: l,lq,lqh,lqph]",
+        "LIST",
+    )
+    tune_regularization: Sequence[float] = MODEL(
+        (), Kind(_multipliers, repeatable=True), "The multipliers that --tune tries.  [default: 0.5,1,2,4,8]", "LIST"
+    )
+    tune_by: str = MODEL("gain", one_of(choices.TUNING_CRITERIA), "Choose by held-out gain or AUC, or by AICc.")
+    added_share: float | None = MODEL(
+        None,
+        above(0, 1),
+        "The most that records added to the background or target group may weigh, as a share of it.  "
+        "[default: no limit]",
+        "X",
+    )
     select: int | str | None = MODEL(
         None, Kind(_select), "Keep this many variables, by dropping the least useful one at a time.", "K|auto"
     )
     max_correlation: float | None = MODEL(
         None, above(0, 1), "Of two variables correlated above this, keep the one that predicts better.", "R"
+    )
+    max_vif: float | None = MODEL(
+        None, above(1), "Drop the variable of highest variance inflation until all are under this.", "V"
     )
     select_protocol: str = MODEL(
         "same", one_of(choices.PROTOCOLS), "Which records select the variables, and which fit them."
@@ -185,7 +230,9 @@ class Settings(Options):
         one_of(choices.REFERENCES),
         "What held-out presences are scored against.  [default: the bias method's own]",
     )
-    null_models: int = VALIDATION(0, whole(0), "Test the held-out AUC against this many models of random records.", "N")
+    null_models: int = VALIDATION(
+        0, whole(0, choices.MOST_REFITS), "Test the held-out AUC against this many models of random records.", "N"
+    )
     jackknife: bool = VALIDATION(False, SWITCH, "Refit without, and with only, each variable.")
     replicates: int = VALIDATION(
         0, Kind(_replicates, int), "Number of bootstrap refits, for a map of the standard deviation.", "N"
@@ -265,7 +312,7 @@ class Settings(Options):
 
     @property
     def selects(self) -> bool:
-        return self.select is not None or self.max_correlation is not None
+        return self.select is not None or self.max_correlation is not None or self.max_vif is not None
 
 
 Settings.__doc__ = f"{inspect.getdoc(Settings)}\n\n{Settings.described(Settings.declared())}"

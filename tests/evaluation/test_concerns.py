@@ -5,8 +5,10 @@ import pytest
 
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation.analysis import analyse
+from maxent_sdm.evaluation.checks import Figures
+from maxent_sdm.evaluation.concerns import CONCERNS, concerns_in, warnings_from
 from maxent_sdm.notices import collected, warnings_in
-from tests.support.analyses import options_of
+from tests.support.analyses import analysed, noise, options_of
 from tests.support.training import draw, training
 
 
@@ -54,3 +56,64 @@ def test_a_concern_carries_its_code_and_species():
     with collected(silent=True) as notices:
         analyse("vole", training(presences=6), options_of(cv="none", report=False, regularization=1000))
     assert [(each.code, each.species) for each in notices] == [("few-records", "vole"), ("flat-model", "vole")]
+
+
+def codes(data, **options):
+    return set(analysed(data, **options)[0].summary["concerns"].split(";")) - {""}
+
+
+@pytest.mark.parametrize(
+    ("figures", "expected"),
+    [
+        (Figures(15, 0.55, 1e-9, 0.25, 0.1), []),
+        (Figures(15), []),
+        (Figures(14), ["few-records"]),
+        (Figures(50, 0.549, 0.2), ["no-skill"]),
+        (Figures(50, 0.9, 0.0), ["no-skill"]),
+        (Figures(50, 0.9, 1.0, 0.251, 0.101), ["high-omission", "extrapolates"]),
+    ],
+)
+def test_the_limits_of_the_figures(figures, expected):
+    raised = concerns_in(warnings_from(figures, "s"))
+    assert [each.code for each in raised] == expected
+    assert all(each.text.endswith(CONCERNS[each.code].advice) for each in raised)
+
+
+@pytest.mark.parametrize(("classes", "records", "raised"), [(400, 40, True), (13, 93, False), (4, 5, False)])
+def test_many_classes(classes, records, raised):
+    data, random = training(presences=records), np.random.default_rng(0)
+    sets = {
+        name: replace(sites, values=sites.values | {"soil": random.integers(classes, size=len(sites)).astype(float)})
+        for name, sites in data.site_sets.items()
+    }
+    assert ("many-classes" in codes(replace(data, **sets), features="l")) == raised
+
+
+@pytest.mark.parametrize(("power", "raised"), [(-1, True), (0, False), (1, False)])
+def test_an_effort_that_is_upside_down_is_named(power, raised):
+    data = training(presences=150)
+    sets = {name: replace(sites, effort=sites.effort**power) for name, sites in data.site_sets.items()}
+    assert ("effort-mismatch" in codes(replace(data, **sets), features="l", bias_column="e")) == raised
+
+
+def test_flagged_records_are_counted():
+    with collected(silent=True) as notices:
+        analyse("s", training(), options_of(cv="none", report=False, features="l"), flagged={"fossil": 3})
+    assert [each.code for each in notices] == ["flagged-records"]
+    assert "3 fossil" in notices[0].text
+
+
+@pytest.mark.parametrize(("grid", "raised"), [("1,900,1000", True), ("0.02,1,1000", False), ("1", False)])
+def test_tuning_on_the_edge_of_its_grid_is_named(grid, raised):
+    assert ("grid-edge" in codes(training(), tune=True, features="lqh", tune_regularization=grid)) == raised
+
+
+@pytest.mark.parametrize(("signal", "raised"), [(0, True), (2, False)])
+def test_folds_that_select_other_variables_are_named(signal, raised):
+    assert ("unstable-selection" in codes(noise(0, signal), select=2, features="l", cv="random")) == raised
+
+
+def test_the_added_share_answers_the_concern_that_names_it():
+    data, options = training(presences=300), {"bias": "approx-factor", "features": "l"}
+    assert "--added-share" in warnings(data, **options)
+    assert "added-presences" not in codes(data, added_share=0.01, **options)

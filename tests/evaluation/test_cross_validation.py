@@ -12,7 +12,7 @@ from maxent_sdm.fitting.maxent import Maxent
 from maxent_sdm.notices import collected
 from maxent_sdm.settings.choices import BIAS_METHODS
 from tests.support.analyses import analysed, options_of, with_own_records_in_group
-from tests.support.training import draw, training
+from tests.support.training import training
 
 
 def validated(data, **options):
@@ -104,26 +104,6 @@ def test_a_failed_fold_stays_in_the_table_and_is_announced():
     assert [row["status"] for row in analysis.tables["folds"]] == ["scored", "scored", "scored", "failed", "scored"]
     assert "Fold 4: It failed" in text
     assert "no reference sites of its own" in text
-
-
-def test_null_models_tell_a_real_species_from_survey_effort():
-    options = {
-        "null_models": 19,
-        "cv": "random",
-        "folds": 3,
-        "features": "lq",
-        "bias": "none",
-        "cv_reference": "target-group",
-    }
-    analysis, text = analysed(training(), **options)
-    assert analysis.summary["null_p"] == 1 / 20
-    assert "null_p (0.05) is weak evidence" in text
-    values = []
-    for seed in range(5):
-        data = training(seed)
-        follower = data.with_presences(draw(data.target_group, np.ones(400), 40, np.random.default_rng(seed)))
-        values.append(analysed(follower, **options)[0].summary["null_p"])
-    assert np.mean(values) > 0.25
 
 
 def test_a_wrapper_that_changes_the_model_is_repeated_in_every_fold_and_refit():

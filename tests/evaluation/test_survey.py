@@ -20,3 +20,16 @@ def test_survey_scores_follow_their_definitions():
     assert scores.brier == pytest.approx(reference.brier_score_loss(found, model.predict(sites.values)))
     in_range = exponent >= model.thresholds["max-sss"]
     assert scores.tss == pytest.approx(reference.balanced_accuracy_score(found, in_range, adjusted=True))
+    assert scores.sensitivity == pytest.approx(reference.recall_score(found, in_range))
+    assert scores.specificity == pytest.approx(reference.recall_score(~found, ~in_range))
+    raw = model.predict(sites.values, "raw")
+    assert scores.site_gain == pytest.approx(np.log(raw[found] / raw.mean()).mean())
+
+
+def test_predicting_where_surveyors_went_earns_test_gain_but_no_site_gain():
+    data = training()
+    model = describe(fit_model(data, Recipe()), data, "s", "uniform").model
+    visited = model.exponent(data.presences.values)
+    scores = survey_scores(model, visited, visited)
+    assert scores.site_gain <= 0 < scores.test_gain
+    assert np.isnan(survey_scores(model, visited, visited, absences_are_background=True).site_gain)

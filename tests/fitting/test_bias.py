@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
+from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort, fit_model, with_effort
 from maxent_sdm.fitting.regularization import default_constant
+from tests.support.analyses import noise
 from tests.support.training import draw, effort_of, suitability_of, training
 
 SMOOTH = Recipe(features=("linear", "quadratic"))
@@ -163,3 +165,21 @@ def test_maxents_penalty_tables(feature_class, classes, presences, expected):
 )
 def test_maxents_features_by_sample_size(presences, initials):
     assert "".join(name[0] for name in Recipe().classes(presences)) == initials
+
+
+@pytest.mark.parametrize("bias", ["none", "debias", "factor", "approx-factor"])
+def test_added_presences_weigh_no_more_than_the_added_share(bias):
+    data = training(presences=300)
+    full, loose, limited = (sampling_for(data, Recipe(bias=bias, most_added_share=share)) for share in (1, 0.999, 0.02))
+    assert np.array_equal(full.prior, loose.prior)
+    assert np.array_equal(full.prior[:400], limited.prior[:400])
+    assert limited.prior[400:].sum() / limited.prior.sum() == pytest.approx(0.02)
+
+
+def test_the_added_share_restores_the_slope_that_many_records_flatten():
+    data = noise(0, signal=0.7, variables=1, presences=2000)
+    data, recipe = replace(data, target_group=data.background), Recipe(bias="approx-factor", features=("linear",))
+    models = (fit_model(data, replace(recipe, most_added_share=share)) for share in (1, 0.01))
+    flat, restored = (np.diff(each.exponent({"v00": np.array([0.0, 1.0])}))[0] for each in models)
+    assert flat < 0.2
+    assert restored == pytest.approx(0.7, abs=0.1)

@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from maxent_sdm.evaluation.folds import FoldOptions, Folds
+from maxent_sdm.evaluation.nulls import NullSpecies
+from tests.support.analyses import analysed, noise, with_own_records_in_group
+from tests.support.training import draw, training
+
+
+def test_null_models_tell_a_real_species_from_survey_effort():
+    options = {
+        "null_models": 19,
+        "cv": "random",
+        "folds": 3,
+        "features": "lq",
+        "bias": "none",
+        "cv_reference": "target-group",
+    }
+    analysis, _ = analysed(training(), **options)
+    assert analysis.summary["null_p"] == 1 / 20
+    values = []
+    for seed in range(5):
+        data = training(seed)
+        follower = data.with_presences(draw(data.target_group, np.ones(400), 40, np.random.default_rng(seed)))
+        values.append(analysed(follower, **options)[0].summary["null_p"])
+    assert np.mean(values) > 0.25
+
+
+@pytest.mark.parametrize("reference", ["uniform", "effort", "target-group"])
+def test_a_null_species_is_like_the_real_one_in_all_but_place(reference):
+    data = training()
+    data = replace(data, target_group=training(seed=1).background)
+    name = "target_group" if reference == "target-group" else "background"
+    sites = data.site_sets[name]
+    data = data.with_presences(data.presences.followed_by(sites.take(np.array([0, 0, 0, 5]))))
+    null = NullSpecies(data, FoldOptions(reference=reference)).draw(np.random.default_rng(0))
+
+    def shape(each):
+        counts = np.unique(each.presences.places, return_counts=True)[1]
+        return sorted(counts), len(each.site_sets[name])
+
+    def places(each):
+        return set(each.presences.places) | set(each.site_sets[name].places)
+
+    assert shape(null) == shape(data)
+    assert places(null) == places(data)
+    assert len(set(null.presences.places) & set(data.presences.places)) < 25
+
+
+def test_null_records_follow_the_effort_as_closely_as_records_of_effort_alone():
+    data, random = training(background=1000), np.random.default_rng(0)
+    followers = data.with_presences(data.target_group.take(np.arange(300)))
+    species = NullSpecies(followers, FoldOptions(reference="effort"))
+    nulls = [np.log(species.draw(random).presences.effort).mean() for _ in range(50)]
+    assert np.log(followers.presences.effort).mean() == pytest.approx(np.mean(nulls), abs=3 * np.std(nulls))
+    assert np.mean(nulls) - np.log(data.background.effort).mean() > 10 * np.std(nulls)
+
+
+def test_a_null_species_keeps_the_users_folds():
+    data = with_own_records_in_group(training())
+    data = replace(data, presences=replace(data.presences, fold=(data.presences.x > 15) + 1), fold_names=tuple("zwe"))
+    null = NullSpecies(data, FoldOptions()).draw(np.random.default_rng(0))
+    assert Folds.of(null, FoldOptions()).names == ("w", "e")
+    assert np.mean(null.presences.fold == (null.presences.x > 15) + 1) > 0.85
+
+
+def test_null_p_does_not_depend_on_the_order_of_rows():
+    data = noise(0, variables=2)
+    backwards = replace(data, **{name: each.take(np.arange(len(each))[::-1]) for name, each in data.site_sets.items()})
+    first, second = (analysed(each, cv="spatial", features="l", null_models=3)[0] for each in (data, backwards))
+    for a, b in zip(first.tables["null_models"], second.tables["null_models"], strict=True):
+        assert a == pytest.approx(b, abs=1e-4)
+
+
+def test_null_scores_vary_as_much_as_those_of_species_without_preferences():
+    options = {"cv": "random", "folds": 3, "features": "l"}
+    real = [analysed(noise(seed, variables=3), **options)[0].summary["cv_auc"] for seed in range(80)]
+    nulls = analysed(noise(0, variables=3), null_models=80, **options)[0].tables["null_models"]
+    assert np.std([each["cv_auc"] for each in nulls]) == pytest.approx(np.std(real), rel=0.2)
