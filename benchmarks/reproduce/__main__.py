@@ -8,7 +8,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import ROOT, WORK
-from benchmarks.reproduce import accuracy, learning_curves, naive_bayes_figures, protocols, table_1, table_2
+from benchmarks.reproduce import accuracy, concerns, learning_curves, naive_bayes_figures, protocols, table_1, table_2
 from benchmarks.reproduce.nceas import Region, regions_in
 from benchmarks.reproduce.results import Results
 
@@ -22,6 +22,7 @@ ON_NCEAS: dict[str, Callable[[Results, list[Region]], None]] = {
     "protocols": protocols.run,
     "accuracy": accuracy.run,
     "ensemble": accuracy.run_ensemble,
+    "concerns": concerns.run,
 }
 STEPS = [*SIMULATED, *ON_NCEAS]
 
@@ -29,11 +30,11 @@ STEPS = [*SIMULATED, *ON_NCEAS]
 def main(words: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.reproduce", description="See docs/reproduction.md.")
     parser.add_argument("data", type=Path, metavar="DATA_FOLDER", help="the folder that holds nceas/")
-    parser.add_argument("--only", action="append", choices=STEPS, help="repeatable; default: all but ensemble")
+    parser.add_argument("--only", action="append", choices=STEPS, help="repeatable; default: all")
     parser.add_argument("--output", type=Path, default=WORK / "reproduce", metavar="DIR", help="for tables and plots")
     parser.add_argument("--update-docs", action="store_true", help="also write the plots to docs/images/")
     options = parser.parse_args(words)
-    steps, regions = options.only or [name for name in STEPS if name != "ensemble"], regions_in(options.data)
+    steps, regions = options.only or STEPS, regions_in(options.data)
     missing = [path for region in regions for path in region.missing_files]
     if missing and ON_NCEAS.keys() & set(steps):
         parser.error(f"{missing[0]} is missing. docs/reproduction.md says what the data folder must hold.")

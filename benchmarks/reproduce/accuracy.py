@@ -7,15 +7,15 @@ from benchmarks.reproduce.results import Results
 
 
 def run(results: Results, regions: list[Region]) -> None:
-    _compare(results, "accuracy", regions, {method: _options(method) for method in METHODS})
+    _compare(results, "accuracy", regions, {method: options_of(method) for method in METHODS})
 
 
 def run_ensemble(results: Results, regions: list[Region]) -> None:
-    single = _options("approx-factor")
+    single = options_of("approx-factor")
     _compare(results, "ensemble", regions, {"approx-factor": single, "ensemble": [*single, "--ensemble"]})
 
 
-def _options(method: str) -> list[str]:
+def options_of(method: str) -> list[str]:
     return ["--bias", method] if method == "none" else ["--bias", method, "--group-column", "group"]
 
 
@@ -25,4 +25,6 @@ def _compare(results: Results, name: str, regions: list[Region], options: dict[s
     results.table(f"{name}_species", scores, show=False)
     results.table(f"{name}_auc", region_means(scores, "auc"))
     results.table(f"{name}_gain", region_means(scores, "test_gain"))
-    results.table(f"{name}_tests", pd.concat(paired_tests(scores, baseline, each) for each in ("auc", "test_gain")))
+    results.table(f"{name}_site_gain", region_means(scores, "site_gain"))
+    tests = (paired_tests(scores, baseline, each) for each in ("auc", "test_gain", "site_gain"))
+    results.table(f"{name}_tests", pd.concat(tests))

@@ -70,7 +70,7 @@ def survey_scores(region: Region, *options: object) -> pd.DataFrame:
         for survey in region.surveys:
             sdm("evaluate", run, "--sites", survey, "--output", Path(scratch, survey.name))
             tables.append(pd.read_csv(Path(scratch, survey.name)))
-        scores = pd.concat(tables).merge(pd.read_csv(run / "summary.csv", usecols=["species", "converged"]))
+        scores = pd.concat(tables).merge(pd.read_csv(run / "summary.csv", usecols=["species", "converged", "concerns"]))
     # A mean over fewer species would pass for the same figure.
     if unscored := sorted(set(species) - set(scores.dropna(subset="auc").species)):
         raise RuntimeError(f"{region.name}: no AUC for {', '.join(unscored)}.")
