@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import maxent_sdm
@@ -25,6 +25,7 @@ VARIABLES = ["heat", "noise", "rain", "soil"]
     [MaxentEstimator(features="lq")],
     expected_failed_checks=lambda _: {
         "check_classifiers_train": "predict cuts at max-sss, not at a cloglog of 0.5",
+        "check_classifiers_classes": "the labels one and two do not say which is the presence",
     },
 )
 def test_scikit_learns_conventions(estimator, check):
@@ -107,3 +108,69 @@ def test_doubtful_effort_is_warned_of_as_in_sdm_fit(sites):
     assert told(np.ones(len(table))) == ""
     text = told(np.concatenate([[0, 0], np.ones(len(table) - 3), [1e-9]]))
     assert "effort is zero at 2 records" in text and "worth only 2.0" in text
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [
+        ("present", "pseudo-absence"),
+        ("presence", "absence"),
+        ("Bufo bufo", "background"),
+        ("found", "other"),
+        ("1", "0"),
+    ],
+)
+def test_text_labels_give_the_model_and_scores_of_ones_and_zeros(sites, yes, no):
+    table, seen = sites[0][VARIABLES], sites[0].seen
+    labels, estimator = seen.map({1: yes, 0: no}), MaxentEstimator(features="lq")
+    folds = SpatialFolds(sites[0][["lon", "lat"]], folds=3)
+    expected = cross_val_score(estimator, table, seen, cv=folds)
+    for scoring in (None, "roc_auc"):
+        np.testing.assert_allclose(cross_val_score(estimator, table, labels, cv=folds, scoring=scoring), expected)
+    named, numbered = (MaxentEstimator(features="lq").fit(table, y) for y in (labels, seen))
+    column = named.predict_proba(table)[:, list(named.classes_).index(yes)]
+    np.testing.assert_array_equal(column, numbered.predict_suitability(table))
+    np.testing.assert_array_equal(named.predict(table), np.where(numbered.predict(table), yes, no))
+
+
+@pytest.mark.parametrize(("first", "second"), [("site", "random"), ("seen", "present"), ("absent", "background")])
+def test_unclear_labels_are_refused(sites, first, second):
+    with pytest.raises(InputError, match="which label in y marks the presences"):
+        MaxentEstimator().fit(sites[0][VARIABLES], np.where(sites[0].seen, first, second))
+
+
+@pytest.mark.parametrize("kind", [list, np.array, pd.Series])
+def test_categorical_may_be_a_mask(sites, kind):
+    def gain(categorical):
+        return MaxentEstimator(features="l", categorical=categorical).fit(sites[0][VARIABLES], sites[0].seen).gain_
+
+    assert gain(kind([False, False, False, True])) == gain("soil") != gain(kind([False] * 4)) == gain(())
+    with pytest.raises(InputError, match="each of the 4 columns"):
+        gain(kind([False, True]))
+
+
+def test_spatial_folds_find_their_rows_in_nested_cross_validation(sites):
+    table = sites[0]
+    shuffled = table.sample(frac=1, random_state=0)
+
+    def search(coordinates):
+        return GridSearchCV(
+            MaxentEstimator(features="l"), {"regularization": [1]}, cv=SpatialFolds(coordinates, folds=2)
+        )
+
+    def inner_scores(rows, X, coordinates, **options):
+        outer = SpatialFolds(coordinates, folds=2)
+        found = cross_validate(search(coordinates), X, rows.seen, cv=outer, return_estimator=True, **options)
+        return [each.best_score_ for each in found["estimator"]]
+
+    for rows in (table, shuffled):
+        X, places = rows[VARIABLES], rows[["lon", "lat"]]
+        trained = [train for train, _ in SpatialFolds(places, folds=2).split(X, rows.seen)]
+        expected = [search(places.iloc[at]).fit(X.iloc[at], rows.seen.iloc[at]).best_score_ for at in trained]
+        assert inner_scores(rows, X, places) == expected
+        assert inner_scores(rows, X.to_numpy(), places, params={"groups": places}) == pytest.approx(expected)
+        if rows is table:
+            assert inner_scores(rows, X, places.to_numpy()) == expected
+    for unknown in (X, X.to_numpy()):
+        with pytest.raises(InputError, match="groups"):
+            inner_scores(shuffled, unknown, places.to_numpy(), error_score="raise")

@@ -20,6 +20,7 @@ _LIMITS = {
     "randomtestpoints": (0, 99),
     "replicates": (1, 10_000),
     "threads": (1, 10_000),
+    "timestep": (0, 2**31 - 1),
     "maximumbackground": (1, 2**31 - 1),
 }
 
@@ -146,10 +147,13 @@ def _check_values(flags: Flags) -> None:
     for name, (low, high) in _LIMITS.items():
         if not low <= getattr(flags, name) <= high:
             raise InputError(f"{name}={getattr(flags, name)} is out of range. Give {low} to {high}.")
-    if flags.betamultiplier <= 0:
-        raise InputError(
-            f"betamultiplier={flags.betamultiplier:g} is out of range: without a penalty the fit need not have an "
-            "optimum. Give a number above 0, such as 0.01."
+    if flags.betamultiplier < 0:
+        raise InputError(f"betamultiplier={flags.betamultiplier:g} is out of range. Give 0 or more.")
+    if flags.betamultiplier == 0:
+        warn(
+            "betamultiplier=0 fits without a penalty, so the model may fit the records too closely and rate other "
+            "conditions as impossible. Use it only with a few features, such as linear ones.",
+            "no-penalty",
         )
     if not 0 < flags.defaultprevalence < 1:
         raise InputError(f"defaultprevalence={flags.defaultprevalence:g} is out of range. Give between 0 and 1.")

@@ -40,6 +40,8 @@ class Flags:
     togglespeciesselected: tuple[str, ...] = ()
     prefixes: bool = True
     nodata: float = -9999.0
+    timestep: int = 0
+    """Our own: the --time-step of the other commands. 0 is every step."""
     allowpartialdata: bool = False
     removeduplicates: bool = True
     maximumbackground: int = 10_000
@@ -163,6 +165,7 @@ UNSUPPORTED: dict[str, tuple[Value, str]] = {
 """Each with the one value that is accepted, and what to do."""
 
 LETTERS = {
+    "-time-step": "timestep",
     "s": "samplesfile",
     "e": "environmentallayers",
     "o": "outputdirectory",

@@ -10,22 +10,23 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
-from maxent_sdm.data.grid import Window
+from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.draws import LARGEST_BOUND, JavaRandom
 from maxent_sdm.java.flags import Flags
-from maxent_sdm.java.predictions import THRESHOLDED, Request
+from maxent_sdm.java.predictions import THRESHOLDED, Request, TableTarget
 from maxent_sdm.layers import maxent_grids
 from maxent_sdm.layers.catalog import Catalog, find_layers
 from maxent_sdm.layers.cells import read_cells
-from maxent_sdm.layers.geotiff import MapFile
+from maxent_sdm.layers.geotiff import MapFile, write_array
 from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.names import match_names
 from maxent_sdm.layers.reader import StackReader, reading
 from maxent_sdm.layers.stack import LayerStack, open_single, stack_of
+from maxent_sdm.layers.time_steps import check_time_steps
 from maxent_sdm.maps.engine import Block, Put, batches, write_maps
-from maxent_sdm.notices import note, warn
+from maxent_sdm.notices import collected, note, warn
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 
@@ -37,8 +38,8 @@ _MOST_COPIERS = 4
 class Directory:
     """Of several files with one name, Java's choice is taken."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._catalog = path, find_layers(path)
+    def __init__(self, path: Path, time_step: int | None) -> None:
+        self.path, self._catalog, self._time_step = path, find_layers(path, time_step), time_step
         self._layers = _preferred(self._catalog)
         self._in_java_formats = {name for name, layer in self._layers.items() if _is_javas(layer.path)}
 
@@ -72,6 +73,7 @@ class Directory:
         layers = [
             replace(self._layers[pairs[each.name]], name=each.name, categorical=each.categorical) for each in variables
         ]
+        check_time_steps(layers, self._time_step)
         return stack_of(layers, None, None)
 
 
@@ -176,6 +178,40 @@ class GridTarget:
                 pass
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True, eq=False)
+class RowTarget(TableTarget):
+    """A table's predictions as a grid of one row, with a cell for each site, as density.Project writes them."""
+
+    suffix: str
+
+    def file_names(self, stem: str) -> list[str]:
+        return maxent_grids.file_names(stem, self.suffix)
+
+    def write(self, requests: Sequence[Request], folder: Path, flags: Flags) -> Values:
+        grid = _row_of(len(self.sites))
+        for request in requests:
+            outputs = request.source.outputs(self.sites.values, request.endings)
+            for ending in request.endings:
+                file = _map_file(folder, request, ending)
+                write_array(file, grid, outputs[ending][None])
+                maxent_grids.write_maxent_grid(file.path, file.path.with_suffix(self.suffix), grid)
+        return self.sites.values
+
+
+def _row_of(cells: int) -> Grid:
+    return Grid(0.0, 1.0, (1.0, 1.0), cells, 1)
+
+
+def holds_one_row(path: Path) -> bool:
+    """Whether a file is a grid such as `RowTarget` writes, and so is no map."""
+    try:
+        with collected(silent=True):
+            grid = open_single(path, "The output").grid
+    except InputError:
+        return False
+    return grid.height == 1 and grid.bounds == _row_of(grid.width).bounds
 
 
 def _map_file(folder: Path, request: Request, ending: str) -> MapFile:

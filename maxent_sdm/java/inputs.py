@@ -69,7 +69,7 @@ def _from_table(path: Path, tables: list[MaxentTable], flags: Flags) -> Inputs:
 def _from_grids(path: Path, tables: list[MaxentTable], flags: Flags, random: JavaRandom) -> Inputs:
     from maxent_sdm.java.grids import Directory, GridTarget, draw_background, with_bias_grid
 
-    directory = Directory(path)
+    directory = Directory(path, flags.timestep or None)
     variables = _variables(directory.training_names(), path, flags)
     predictors = directory.stack(variables)
     stack = with_bias_grid(predictors, flags.bias_grid, _EFFORT) if flags.bias_grid else predictors
@@ -161,7 +161,7 @@ def projection_target(path: Path, variables: Sequence[Variable], flags: Flags) -
     from maxent_sdm.java.grids import Directory, GridTarget
 
     label = f"_{name if path.is_dir() else path.stem}"
-    return GridTarget(path, label, Directory(path).stack(variables), f".{flags.outputfiletype}")
+    return GridTarget(path, label, Directory(path, flags.timestep or None).stack(variables), f".{flags.outputfiletype}")
 
 
 def projection_targets(variables: Sequence[Variable], flags: Flags) -> list[Target]:

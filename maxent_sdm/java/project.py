@@ -10,7 +10,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.java.flags import CHOICES, Flags
 from maxent_sdm.java.inputs import projection_target
 from maxent_sdm.java.outputs import refuse_replacing
-from maxent_sdm.java.predictions import CLAMPING, Predictor, Request, write_target
+from maxent_sdm.java.predictions import CLAMPING, Predictor, Request, TableTarget, write_target
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import note
 from maxent_sdm.store.lambdas import read_lambdas
@@ -26,9 +26,16 @@ def project_saved_model(lambdas: Path, layers: Path, output: Path, flags: Flags)
     model = read_lambdas(lambdas)
     if flags.outputformat == "cumulative":
         model = _with_cumulative(model, lambdas.with_name(f"{lambdas.stem}_omission.csv"))
-    if output.suffix[1:] in CHOICES["outputfiletype"]:
+    as_grid = output.suffix[1:] in CHOICES["outputfiletype"]
+    if as_grid:
         flags = replace(flags, outputfiletype=output.suffix[1:])
     target = projection_target(layers, model.variables, flags)
+    if as_grid and isinstance(target, TableTarget):
+        from maxent_sdm.java.grids import RowTarget, holds_one_row
+
+        target = RowTarget(target.path, target.label, target.axes, target.sites, output.suffix)
+        if holds_one_row(output):  # biomod2 projects table after table to one name
+            flags = replace(flags, askoverwrite=False)
     if output.suffix[1:].lower() not in (*CHOICES["outputfiletype"], "csv", "tif", "tiff"):
         output = output.with_name(target.file_names(output.name)[0])
     if output.name != (expected := target.file_names(output.stem)[0]):

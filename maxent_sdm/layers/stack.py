@@ -15,7 +15,7 @@ from maxent_sdm.layers.headers import stem_of
 from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.missing import NodataRule, applies_to
 from maxent_sdm.layers.names import as_spelled
-from maxent_sdm.layers.time_steps import require_time_step, tell_of_time_steps, too_few_steps
+from maxent_sdm.layers.time_steps import check_time_steps
 from maxent_sdm.notices import note, warn
 
 Shift = tuple[int, int]
@@ -85,11 +85,7 @@ def open_layers(
     layers = [replace(each, categorical=each.name in categorical) for each in catalog.layers if each.name in wanted]
     if not layers:
         raise InputError(f"--variables and --exclude leave none of the layers in {catalog.where}. Keep at least one.")
-    require_time_step(layers, time_step)
-    for layer in layers:
-        if time_step and layer.in_series:
-            raise too_few_steps(layer, time_step)
-    tell_of_time_steps(layers)
+    check_time_steps(layers, time_step)
     return stack_of(layers, nodata, alignment_layer(align, layers, catalog))
 
 

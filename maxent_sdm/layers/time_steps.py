@@ -13,16 +13,25 @@ def dates_of(layers: Iterable[Layer]) -> str:
     return listed(dict.fromkeys(layer.origin.date for layer in layers if layer.origin), _DATES_LISTED)
 
 
+def check_time_steps(layers: Sequence[Layer], time_step: int | None) -> None:
+    """For layers that have no fitted date to fall back on, so that each file of several steps must have this one."""
+    require_time_step(layers, time_step)
+    for layer in layers:
+        if time_step and layer.in_series:
+            raise _too_few_steps(layer, time_step)
+    tell_of_time_steps(layers)
+
+
 def require_time_step(layers: Sequence[Layer], time_step: int | None) -> None:
     """--time-step must choose something."""
     longest = max(layers, key=lambda layer: layer.time_steps)
     if time_step is not None and not longest.time_steps:
         raise InputError("--time-step has no effect, since none of the layers has a time axis. Leave it out.")
     if time_step is not None and time_step > longest.time_steps:
-        raise too_few_steps(longest, time_step)
+        raise _too_few_steps(longest, time_step)
 
 
-def too_few_steps(layer: Layer, time_step: int) -> InputError:
+def _too_few_steps(layer: Layer, time_step: int) -> InputError:
     return InputError(
         f"{layer.path} has no time step {time_step}: its last is step {layer.time_steps}. "
         "Give a lower --time-step, counted from 1."

@@ -94,14 +94,15 @@ def warn_of_possible_absences(columns: Sequence[Column], fix: str) -> None:
 def read_presence(column: Column) -> NDArray[np.int8]:
     """For each row: ABSENT, PRESENT, BLANK or UNCLEAR."""
     labels = column.labels()
-    states = labels.spread(map(_state, labels.names), BLANK).astype(np.int8)
+    states = labels.spread(map(presence_state, labels.names), BLANK).astype(np.int8)
     if "+" in labels.names:  # elsewhere a dash is a blank
         states[np.array([tidy(text) == "-" for text in column.texts()])] = ABSENT
     states[column.remarks & (states == UNCLEAR)] = BLANK
     return states
 
 
-def _state(text: str) -> int:
+def presence_state(text: str) -> int:
+    """ABSENT, PRESENT, BLANK or UNCLEAR."""
     word = "".join(text.rpartition("/")[2].casefold().replace("_", " ").replace("-", " ").split())
     value, form = read_number(text.lstrip(">≥~").removesuffix("+") or text)
     if form == TEXT:

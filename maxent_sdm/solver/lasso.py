@@ -91,7 +91,7 @@ def solve(problem: Problem, start: Solution | None = None, most_iterations: int 
 def _entering(problem: Problem, excess: Floats, most: int) -> Integers:
     """The worst violators relative to their widths, taking only local peaks along each variable's knots."""
     violators = np.flatnonzero(excess > TOLERANCE / 2)
-    score = excess[violators] / problem.half_widths[violators]
+    score = excess[violators] / np.maximum(problem.half_widths[violators], 1e-100)  # zero without a penalty
     adjacent = (np.diff(violators) == 1) & problem.features.follows[violators[1:]]
     rising = score[1:] > score[:-1]
     peak = np.ones(len(violators), bool)

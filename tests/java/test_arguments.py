@@ -64,7 +64,7 @@ def test_the_grammar(line, name, value):
         ("linear=yes", "true or false"),
         ("outputformat=probit", "cloglog"),
         ("betamultiplier=nan", "betamultiplier"),
-        ("betamultiplier=0", "betamultiplier"),
+        ("betamultiplier=-0.1", "betamultiplier"),
         ("polyhedral", "polyhedral is not supported"),
         ("setfeaturebeta=a:1", "setfeaturebeta is not supported"),
         ("biasfile=b.asc biastype=1", "biastype=1"),

@@ -18,6 +18,7 @@ COMMON = "-z -a nowarnings nocache -s both_swd.csv -t soil nohinge -m 20000 -c 1
         "-e background.csv -T test_swd.csv -E newt -N rain2 -b 2 beta_lqp=0.3 addallsamplestobackground -j warm",
         "-e layers -s with_bias.csv -X 20 debiasaverages=bias.asc",
         "-e background.csv -s names.csv -X 25",
+        "-e background.csv -b 0 noquadratic -N soil",
     ],
 )
 def test_the_same_files_columns_splits_and_figures(sdm, layers, line):
@@ -71,3 +72,13 @@ def test_the_jar_takes_our_grid_beside_the_layers_it_was_made_from(maxent, suffi
     Path("both.lambdas").write_text(f"toad, 1.0, 0.0, 1.0\nheat, 1.0, 0.0, 300.0\n{closing}")
     run_jar("Project", "both.lambdas", folder, "both.asc", "raw")
     assert np.isfinite(read_asc("both.asc")).sum() == 1176
+
+
+def test_a_table_is_projected_to_the_jars_grid_of_one_row(sdm, maxent):
+    model = maxent("-x") / "Tree_frog.lambdas"
+    run_jar("Project", model, "background.csv", "java.asc", "-z")
+    sdm("maxent", "density.Project", model, "background.csv", "ours.asc")
+    for ending in (".asc", "_clamping.asc"):
+        ours, java = Path(f"ours{ending}"), Path(f"java{ending}")
+        assert ours.read_text().splitlines()[:6] == java.read_text().splitlines()[:6]
+        np.testing.assert_allclose(read_asc(ours), read_asc(java), atol=2e-6)

@@ -10,7 +10,7 @@ from maxent_sdm.java.arguments import parse_arguments
 from maxent_sdm.java.draws import JavaRandom
 from maxent_sdm.java.fitting import fit, gain_shares
 from maxent_sdm.java.inputs import read_inputs
-from tests.support.java_maxent import FROG, GAIN, column, read_asc, results, write_asc
+from tests.support.java_maxent import FROG, GAIN, column, read_asc, read_rows, results, write_asc
 from tests.support.pages import Page
 
 
@@ -79,3 +79,13 @@ def test_a_flat_model_is_warned_of(maxent):
     assert "flat" not in maxent.told
     folder = maxent("betamultiplier=1000")
     assert "the model is flat" in maxent.told and "the model is flat" in Page(folder / "Tree_frog.html").text
+
+
+@pytest.mark.filterwarnings("error")
+def test_without_a_penalty_the_model_has_the_records_means(maxent, layers):
+    folder = maxent("-b", 0, "noquadratic", "-N", "soil", "raw")
+    assert "without a penalty" in maxent.told and "stopped short" not in maxent.told
+    raw = read_asc(folder / f"{FROG}.asc")
+    averages = read_rows(folder / f"{FROG}_sampleAverages.csv")
+    expected = {row["Predictor variable"]: float(row["Sample average"]) for row in averages}
+    assert {name: np.nansum(raw * layers[name]) for name in expected} == pytest.approx(expected, rel=2e-5)

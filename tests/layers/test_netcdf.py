@@ -209,3 +209,7 @@ def test_every_command_takes_a_time_step_and_a_model_remembers_its_date(sdm, tmp
     sdm("predict", "run", *layers, "--time-step", 3, "--sites", "frog.csv", "--output", "sites.csv")
     assert_allclose(pd.read_csv("sites.csv").frog, other[rows, columns], rtol=1e-4)
     assert "2000-01-11" in sdm("simulate", *step, "--output", "simulated", "--survey-sites", 50).stderr
+    assert (
+        "2000-01-11"
+        in sdm("maxent", "-s", "frog.csv", "-e", "env", "-o", ".", "--time-step", 2, "nopictures", "-x").stderr
+    )

@@ -1,29 +1,26 @@
-"""The scikit-learn face: an estimator, and a spatial splitter to use as its `cv`."""
+"""Maxent as a scikit-learn classifier."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from maxent_sdm.data.arrays import Floats, Integers, Values
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.estimator.arguments import checked_option, presence_label
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.analysis import AnalysisOptions, fitter_for
 from maxent_sdm.evaluation.checks import Evidence
 from maxent_sdm.evaluation.concerns import warn_of_concerns, with_advice
-from maxent_sdm.evaluation.folds import spatial_partition
 from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort, with_effort
 from maxent_sdm.settings.choices import OWN_REFERENCE, parse_features
-from maxent_sdm.settings.settings import Settings
 
 # The concerns that apply to a bare table, with advice in terms of the estimator's parameters.
 _CONCERNS = with_advice(
@@ -57,7 +54,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
     added_share
         The most that presences added to the background or target group may weigh together, as a share of it.
     categorical
-        The names or positions of the columns that hold classes, as numeric codes.
+        The names or positions of the columns that hold classes, as numeric codes, or a boolean for each column.
     ensemble
         Average several unlike models. This is a fixed recipe, so it takes no `features` or `penalty_constant`.
     seed
@@ -65,6 +62,8 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
+    presence_label_
+        Which of `classes_` marks the presences.
     gain_
         The regularised training gain.
     converged_
@@ -114,7 +113,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         X
             A data frame or array with a column per variable, and no missing values.
         y
-            1 for a presence and 0 for a background point.
+            1 for a presence and 0 for a background point, or words such as "present" and "background".
         effort
             The sampling effort at each row of X, in any unit.
         target_group
@@ -128,11 +127,13 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"Only binary classification is supported: y must mark presences and background, but has {found}."
             )
+        self.presence_label_ = presence_label(self.classes_)
         variables = self._variables()
         options = self._options(variables)
         _require_inputs_of(options.recipe.bias, effort is not None, target_group is not None)
         reference = OWN_REFERENCE[options.recipe.bias]
-        sites, present = _sites(self._columns(table), _checked_effort(effort, len(table))), labels == self.classes_[1]
+        sites = _sites(self._columns(table), _checked_effort(effort, len(table)))
+        present = labels == self.presence_label_
         group = None if target_group is None else _sites(self._values(target_group))
         data = TrainingData(variables, sites.take(present), sites.take(~present), group)
         if reference == "effort" and effort is None:
@@ -160,23 +161,28 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         return self._model.predict(self._values(X), scale, clamp)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Two columns: 1 minus the cloglog suitability, and the suitability."""
+        """A column for each of `classes_`: the cloglog suitability for the presences, and 1 minus it for the other."""
         suitability = self.predict_suitability(X)
-        return np.column_stack([1 - suitability, suitability])
+        return np.column_stack(
+            [suitability if each == self.presence_label_ else 1 - suitability for each in self.classes_]
+        )
 
     def decision_function(self, X: Any) -> Floats:
-        """The exponent λ·f less its max-sss threshold, so that it is positive inside the range."""
-        check_is_fitted(self)
-        return self._model.exponent(self._values(X)) - self._model.thresholds["max-sss"]
+        """The exponent λ·f less its max-sss threshold, so that it is positive inside the range.
+
+        scikit-learn takes a positive value for the last of `classes_`, so if that is the background, the sign flips.
+        """
+        margin = self._margin(X)
+        return margin if self.presence_label_ == self.classes_[1] else -margin
 
     def predict(self, X: Any) -> np.ndarray:
         """The presences' label for rows above the max-sss threshold, and the background's for the others."""
-        in_range = self.decision_function(X) > 0
-        return self.classes_[in_range.astype(int)]
+        in_range = self._margin(X) > 0
+        return self.classes_[(in_range == (self.presence_label_ == self.classes_[1])).astype(int)]
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The AUC. `sample_weight` weights the background rows, for example by effort."""
-        scores, present = self.decision_function(X), np.asarray(y).ravel() == self.classes_[1]
+        scores, present = self._margin(X), np.asarray(y).ravel() == self.presence_label_
         weights = None if sample_weight is None else np.asarray(sample_weight, float)[~present]
         return metrics.auc(scores[present], scores[~present], weights)
 
@@ -184,6 +190,10 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+    def _margin(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self._model.exponent(self._values(X)) - self._model.thresholds["max-sss"]
 
     def _names(self) -> list[str]:
         return list(getattr(self, "feature_names_in_", [f"x{position}" for position in range(self.n_features_in_)]))
@@ -199,7 +209,13 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
     def _variables(self) -> tuple[Variable, ...]:
         names = self._names()
         known: dict[Any, str] = {**dict(enumerate(names)), **{name: name for name in names}}
-        wanted = [self.categorical] if isinstance(self.categorical, str | int) else list(self.categorical)
+        wanted = [self.categorical] if np.isscalar(self.categorical) else list(self.categorical)
+        if any(isinstance(key, bool | np.bool_) for key in wanted):  # True and False would pass for 1 and 0
+            if len(wanted) != len(names) or not all(isinstance(key, bool | np.bool_) for key in wanted):
+                raise InputError(
+                    f"As a mask, categorical needs True or False for each of the {len(names)} columns of X."
+                )
+            wanted = np.flatnonzero(wanted).tolist()
         for key in wanted:
             if key not in known:
                 raise unknown_name("column", str(key), names, "X")
@@ -207,7 +223,9 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
 
     def _options(self, variables: Sequence[Variable]) -> AnalysisOptions:
         """The parameters, checked as the options of `sdm fit` are."""
-        given = {name: _check(name, value) for name, value in self.get_params().items() if name != "categorical"}
+        given = {
+            name: checked_option(name, value) for name, value in self.get_params().items() if name != "categorical"
+        }
         recipe = Recipe(
             features=parse_features(given["features"]),
             regularization=given["regularization"],
@@ -224,74 +242,6 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         return AnalysisOptions(recipe=recipe, ensemble=given["ensemble"], seed=given["seed"])
 
 
-class SpatialFolds(BaseCrossValidator):
-    """Split rows into the spatial blocks of `sdm fit`, balanced by the presences (y = 1), as a scikit-learn `cv`.
-
-    Parameters
-    ----------
-    coordinates
-        An x and a y for each row of X.
-    folds
-        The number of folds.
-    block_size
-        The side of a block in kilometres. By default, the largest that gives enough blocks and balances the folds.
-    geographic
-        True for longitude and latitude, and False for metres.
-    seed
-        Decides where the blocks' edges fall, and how the blocks are dealt to the folds.
-
-    Examples
-    --------
-    Thirty presences and 270 background points, at simulated places:
-
-    >>> import numpy as np
-    >>> from maxent_sdm import SpatialFolds
-    >>> coordinates = np.random.default_rng(0).uniform(0, 20, (300, 2))
-    >>> present = np.arange(300) < 30
-    >>> folds = SpatialFolds(coordinates, folds=3)
-    >>> [int(present[held_out].sum()) for _, held_out in folds.split(coordinates, present)]
-    [10, 10, 10]
-    """
-
-    def __init__(
-        self,
-        coordinates: ArrayLike,
-        *,
-        folds: int = 5,
-        block_size: float | None = None,
-        geographic: bool = True,
-        seed: int = 0,
-    ) -> None:
-        self.coordinates = coordinates
-        self.folds = folds
-        self.block_size = block_size
-        self.geographic = geographic
-        self.seed = seed
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return self.folds
-
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Integers, Integers]]:
-        """Yield the positions of each fold's training rows and held-out rows. Without `y`, all rows are balanced."""
-        folds, block_km, seed = (_check(name, getattr(self, name)) for name in ("folds", "block_size", "seed"))
-        points = np.asarray(self.coordinates, float)
-        if points.shape != (len(X), 2) or not np.isfinite(points).all():
-            raise InputError(
-                f"coordinates must hold an x and a y for each of the {len(X)} rows, but has shape {points.shape}."
-            )
-        if self.geographic and (np.abs(points) > (360, 90)).any():
-            raise InputError("coordinates are not longitudes and latitudes. For metres, pass geographic=False.")
-        sites = Sites(points[:, 0], points[:, 1], {})
-        presences = sites if y is None else sites.take(np.asarray(y).ravel() == np.unique(y)[-1])
-        geometry = Geometry(None if self.geographic else 0.001)
-        partition = spatial_partition(presences, geometry, folds, seed, block_km)
-        if len(partition.names) < self.folds:
-            raise InputError(f"The presences fill only {len(partition.names)} blocks. Lower folds or block_size.")
-        fold_of = partition.fold_of(sites)
-        for number in range(self.folds):
-            yield np.flatnonzero(fold_of != number), np.flatnonzero(fold_of == number)
-
-
 def _require_inputs_of(bias: str, has_effort: bool, has_group: bool) -> None:
     """The bias method must get what it needs, and nothing that it would ignore."""
     fits, wanted = {
@@ -301,10 +251,6 @@ def _require_inputs_of(bias: str, has_effort: bool, has_group: bool) -> None:
     }[OWN_REFERENCE[bias]]
     if not fits:
         raise InputError(f"With bias={bias!r}, fit takes {wanted}.")
-
-
-def _check(name: str, value: Any) -> Any:
-    return getattr(Settings(occurrences="X", **{name: value}), name)
 
 
 def _sites(values: Values, effort: Floats | None = None) -> Sites:
