@@ -209,7 +209,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
     def _variables(self) -> tuple[Variable, ...]:
         names = self._names()
         known: dict[Any, str] = {**dict(enumerate(names)), **{name: name for name in names}}
-        wanted = [self.categorical] if np.isscalar(self.categorical) else list(self.categorical)
+        wanted: list[Any] = [self.categorical] if np.isscalar(self.categorical) else list(self.categorical)
         if any(isinstance(key, bool | np.bool_) for key in wanted):  # True and False would pass for 1 and 0
             if len(wanted) != len(names) or not all(isinstance(key, bool | np.bool_) for key in wanted):
                 raise InputError(
