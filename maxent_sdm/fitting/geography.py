@@ -121,11 +121,13 @@ def _sums_nearby(counts: Floats, lattice: Lattice, distance_km: float, reach_km:
     rows, columns = lattice.shape
     nodes = lattice.geometry.points(*lattice.nodes).reshape(rows, columns, -1)
     reach, length = math.ceil(_arc(reach_km, lattice.geometry) / lattice.spacing[1]), 2 * (columns - 1)
+    in_reach = np.linalg.norm(nodes - nodes[:, :1], axis=2) <= reach_km
     spectra = np.fft.rfft(counts, length)
     sums = np.empty_like(spectra)
     for row in range(rows):
         near = slice(max(row - reach, 0), row + reach + 1)
-        offsets = nodes[near] - nodes[row, 0]
-        weights = np.exp(-np.sqrt(np.einsum("rck,rck->rc", offsets, offsets)) / distance_km)
+        close = in_reach[near].any(axis=0)
+        weights = np.zeros(in_reach[near].shape)
+        weights[:, close] = np.exp(-np.linalg.norm(nodes[near, close] - nodes[row, 0], axis=2) / distance_km)
         sums[:, row] = (spectra[:, near] * np.fft.hfft(weights, length)[:, :columns]).sum(axis=1)
     return np.fft.irfft(sums, length)[..., :columns]
