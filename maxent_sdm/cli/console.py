@@ -99,6 +99,10 @@ def is_chatty() -> bool:
     return LOGGER.isEnabledFor(logging.INFO)
 
 
+def is_verbose() -> bool:
+    return LOGGER.isEnabledFor(logging.DEBUG)
+
+
 def print_table(rows: Sequence[dict[str, Any]], columns: Sequence[str] | None = None) -> None:
     """To standard output: aligned on a terminal, and CSV in a pipe."""
     from maxent_sdm.tables.writer import column_names, print_rows

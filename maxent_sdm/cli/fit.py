@@ -10,8 +10,8 @@ import click
 from maxent_sdm.cli import console
 from maxent_sdm.cli.options import Command, command_line, declared_options, path_option, typed
 from maxent_sdm.errors import InputError, RunError
-from maxent_sdm.notices import note
 from maxent_sdm.settings.choices import MOST_REFITS, SELECTION_BIAS_REPEATS
+from maxent_sdm.notices import collected, note
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.options import MODEL, OUTPUT, RUNNING, VALIDATION, Option, whole
 from maxent_sdm.settings.settings import Settings
@@ -39,8 +39,8 @@ _config = path_option("--config", "FILE", "Read options from TOML, such as a run
 def check(**options: Any) -> None:
     """Read the inputs as fit would, and show what was found.
 
-    It lists the columns chosen, the records dropped and why, the variables and their correlations, and warns of
-    likely faults. --layers and --background are optional.
+    It lists the columns chosen, the records that are dropped or flagged, the variables and their strong
+    correlations, and ends with what needs attention. --layers and --background are optional.
 
     \b
       sdm check --occurrences gbif.zip
@@ -49,8 +49,9 @@ def check(**options: Any) -> None:
     from maxent_sdm.commands import check as command
 
     settings, _, _ = _configured(options, needs_sites=False)  # a --config file's output is the fit's folder
-    study = command.check(settings, options["output"], overwrite=options["overwrite"])
-    for index, (title, rows) in enumerate(command.describe(study).items()):
+    with collected() as told:
+        study = command.check(settings, options["output"], overwrite=options["overwrite"])
+    for index, (title, rows) in enumerate(command.describe(study, told, all_pairs=console.is_verbose()).items()):
         click.secho(("\n" if index else "") + title, bold=True)
         console.print_table(rows)
 

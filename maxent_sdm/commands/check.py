@@ -1,5 +1,6 @@
 """Read the inputs as a fit would, and describe them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,14 +14,14 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE
 from maxent_sdm.evaluation.metrics import correlations
-from maxent_sdm.records.rules import STATUSES
+from maxent_sdm.records.rules import FLAGS, STATUSES
+from maxent_sdm.settings.choices import OUTLIER
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.study import FEWEST_RECORDS, SpeciesData, Study, prepare
 
 _STRONG_CORRELATION = 0.7
-_PAIRS_SHOWN = 45
-"""All the pairs of ten variables. Past that, only strong correlations are listed."""
+_NAMES_LISTED = 5
 
 
 class _Pair(NamedTuple):
@@ -40,12 +41,13 @@ def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool
     return study
 
 
-def describe(study: Study) -> dict[str, list[Row]]:
-    """The tables that `sdm check` prints, by title. None of them is empty."""
+def describe(study: Study, told: Iterable[notices.Notice], *, all_pairs: bool = False) -> dict[str, list[Row]]:
+    """The tables that `sdm check` prints, by title. None of them is empty. `told` is what reading the study said."""
     pairs = _correlated_pairs(study.variables, study.background)
-    strong = sum(abs(pair.correlation) >= _STRONG_CORRELATION for pair in pairs)
-    shown = pairs[: max(strong, _PAIRS_SHOWN)]
-    some = f" (the strongest {len(shown)} of {len(pairs)} pairs)" if len(shown) < len(pairs) else ""
+    strong = [pair for pair in pairs if abs(pair.correlation) >= _STRONG_CORRELATION]
+    shown = pairs if all_pairs else strong
+    some = f" (the strong ones; --verbose shows all {len(pairs)})" if len(shown) < len(pairs) else ""
+    attention = [*notices.warnings_in(told), *_doubts(study, strong)] or ["Nothing."]
     tables: dict[str, list[Row]] = {
         "Columns": [
             {"table": table.label, "use": purpose, "column": name}
@@ -57,14 +59,38 @@ def describe(study: Study) -> dict[str, list[Row]]:
             for table in study.tables
             for status, count in table.counts.items()
         ],
+        "Flags": [
+            {"table": table.label, "flag": flag, "rows": rows, "kept": kept, "meaning": FLAGS[flag]}
+            for table in study.tables
+            for flag, (rows, kept) in table.flags.items()
+        ],
         "Species": species_rows(study),
         "Grid": _grid_rows(study),
         "Variables over the background": [_variable_row(each, study) for each in study.variables],
         f"Correlations over the background{some}": [
             {"variable": pair.first, "with": pair.second, "r": pair.correlation} for pair in shown
         ],
+        "Needs attention": [{"finding": text} for text in attention],
     }
     return {title: rows for title, rows in tables.items() if rows}
+
+
+def _doubts(study: Study, strong: list[_Pair]) -> Iterator[str]:
+    """What gets no warning until a fit, or none at all."""
+    for least, most, fate in ((0, FEWEST_RECORDS, "fit"), (FEWEST_RECORDS, FEWEST_TO_VALIDATE, "test a model")):
+        if names := [each.name for each in study.species if least <= len(each.data.presences) < most]:
+            yield f"Too few records to {fate} (under {most}): {notices.listed(names, _NAMES_LISTED)}."
+    if outliers := sum(table.flags.get(OUTLIER, (0, 0))[1] for table in study.tables):
+        yield (
+            f"Outliers lie far from all other records of their species ({notices.counted(outliers, 'record')}). Write "
+            "them out with --output, and judge whether they are real before you add --drop outlier."
+        )
+    if strong:
+        yield (
+            f"Some variables are strongly correlated ({notices.counted(len(strong), 'pair')}, led by {strong[0].first} "
+            f"and {strong[0].second}), so a model cannot tell their effects apart. Choose among them with --variables, "
+            f"or fit with --max-correlation {_STRONG_CORRELATION}."
+        )
 
 
 def species_rows(study: Study) -> list[Row]:

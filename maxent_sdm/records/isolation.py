@@ -12,6 +12,8 @@ from maxent_sdm.data.arrays import Floats, Integers, Mask
 
 _SAME_PLACE_KM = 1
 _FEWEST_PLACES = 5
+_FEW_PLACES = 200
+"""Up to here, comparing all pairs is quicker than the grids."""
 _LEAST_GAP_KM, _AMPLE_GAP_KM = 100, 1000
 _AXIS_STEPS = np.array([2**42, 2**21, 1])
 _NEIGHBOURING_CELLS = np.array(list(itertools.product((-1, 0, 1), repeat=3))) @ _AXIS_STEPS
@@ -35,6 +37,9 @@ def _wide_gap(places: Floats) -> float:
 
 
 def _without_neighbours(places: Floats, km: float) -> Mask:
+    if len(places) <= _FEW_PLACES:
+        squares = np.square(places).sum(axis=1)
+        return (squares[:, None] + squares - 2 * places @ places.T <= km**2).sum(axis=1) == 1
     # Two places in one small cell are neighbours. That leaves at most eight to be examined in each large cell.
     _, cell_of_place, counts = np.unique(_cells(places, km / 2), return_inverse=True, return_counts=True)
     lonely = counts[cell_of_place] == 1

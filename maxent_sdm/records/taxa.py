@@ -64,7 +64,7 @@ def _parse(name: str, known: Collection[str] = ()) -> _Taxon | None:
         return _Taxon(species, ranked[1])
     if not rest or _AUTHOR.match(rest):
         return _Taxon(species)
-    third = rest.split()[0]
+    third = re.split("[ /]", rest)[0]
     is_epithet = _LATIN.search(third) or third == match["epithet"] or name_key(species) in known
     return _Taxon(species, third) if is_epithet and re.fullmatch(_EPITHET, third) else None
 

@@ -15,10 +15,10 @@ def sections(text):
 def test_check_describes_records_alone(sdm, tmp_path):
     path = save(tmp_path / "r.csv", scattered(13, taxon=["a"] * 12 + ["b"]).to_csv(index=False) + ",,1,1,a\n")
     found = sections(sdm("check", "--occurrences", path, "--output", tmp_path / "fates.csv").stdout)
-    assert list(found) == ["Columns", "Records", "Species"]
+    assert list(found) == ["Columns", "Records", "Species", "Needs"]
     assert found["Columns"].column.tolist() == ["lon", "lat", "taxon"]
     assert found["Records"][["status", "rows"]].to_numpy().tolist() == [["kept", 13], ["no-coordinates", 1]]
-    assert found["Species"].outlook.tolist() == ["ready", "too few records to fit"]
+    assert found["Species"].outlook.tolist() == ["few records", "too few records to fit"]
     assert len(pd.read_csv(tmp_path / "fates.csv")) == 14
     assert (
         "a cannot be fitted: It makes up 92%"
@@ -31,9 +31,21 @@ def test_check_describes_records_alone(sdm, tmp_path):
 def test_check_lists_correlations_strongest_first(sdm, tmp_path):
     sites = scattered(99).assign(slope=lambda table: table.down**2 - 9 * table.across)
     path = save(tmp_path / "r.csv", sites)
-    pairs = sections(sdm("check", "--occurrences", path, "--background", path).stdout)["Correlations"]
+    pairs = sections(sdm("check", "--occurrences", path, "--background", path, "--verbose").stdout)["Correlations"]
     assert pairs.r.tolist() == pytest.approx([sites[a].corr(sites[b]) for a, b, _ in pairs.to_numpy()])
     assert len(pairs) == 3 and (np.diff(pairs.r.abs()) < 0).all()
+    found = sections(sdm("check", "--occurrences", path, "--background", path).stdout)
+    assert found["Correlations"].r.tolist() == [r for r in pairs.r if abs(r) >= 0.7] == [pairs.r[0]]
+    assert "--max-correlation" in found["Needs"].finding.iloc[-1]
+
+
+def test_check_shows_the_flags_and_ends_with_what_needs_attention(sdm, tmp_path):
+    path = save(tmp_path / "r.csv", scattered(40, species="a", basisOfRecord=["FOSSIL_SPECIMEN"] * 3 + [""] * 37))
+    found = sections(sdm("check", "--occurrences", path).stdout)
+    assert found["Flags"][["flag", "rows", "kept"]].to_numpy().tolist() == [["fossil", 3, 3]]
+    assert list(found)[-1] == "Needs" and "--clean" in found["Needs"].finding.item()
+    found = sections(sdm("check", "--occurrences", path, "--clean").stdout)
+    assert found["Flags"].kept.tolist() == [0] and found["Needs"].finding.tolist() == ["Nothing."]
 
 
 def test_check_reads_as_fit_does(sdm, tmp_path, layers):

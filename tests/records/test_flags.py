@@ -1,0 +1,184 @@
+"""Errors of each kind are planted in clean, simulated records."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from maxent_sdm.data import borders
+from maxent_sdm.errors import InputError
+from maxent_sdm.records.frame import transformed
+from maxent_sdm.records.rules import FLAGS
+from maxent_sdm.settings import choices
+from maxent_sdm.settings.settings import Settings
+from tests.support.tables import prepared, save, scattered, statuses
+
+# A country's code and name, the middle of a range in it, its capital, and a place well inside another country.
+COUNTRIES = [
+    ("BR", "Brasil", (-49, -12), (-47.92, -15.78), (-65, -30)),
+    ("AU", "australia", (140, -27), (149.13, -35.28), (103, 17)),
+    ("US", "United States of America", (-101, 41), (-77.04, 38.9), (-105, 56)),
+    ("MG", "Madagascar", (46.5, -21), (47.53, -18.91), (27, -13)),
+    ("MN", "Mongolie", (103, 46), (106.88, 47.91), (110, 30)),
+    ("FI", "Finland", (26, 63.5), (24.94, 60.17), (50, 57)),
+]
+MARKS = {
+    "fossil": [("basisOfRecord", "FOSSIL_SPECIMEN"), ("isfossil", "1")],
+    "captive": [("basisOfRecord", "LivingSpecimen"), ("establishmentMeans", "MANAGED"), ("EXOTIC CODE", "X")],
+    "unverified": [("quality_grade", "needs_id"), ("APPROVED", "0")],
+    "not-a-species": [("taxonRank", "GENUS"), ("species", "Mus sp."), ("species", "Mus fictus x alter")],
+}
+
+
+def flags_of(study):
+    masks = {flag: study.records.flagged(flag) for flag in FLAGS}
+    return [{flag for flag, mask in masks.items() if mask[row]} for row in range(len(study.records))]
+
+
+def flags_in(tmp_path, text, **options):
+    return flags_of(prepared(save(tmp_path / "r.csv", text), **options)[0])
+
+
+def species_with_errors(random, name):
+    code, country, middle, capital, abroad = COUNTRIES[random.integers(len(COUNTRIES))]
+    points = random.normal(middle, random.uniform(0.3, 3, 2), (random.integers(60, 400), 2)).round(4)
+    points = points[borders.inside(borders.shapes()[code], *points.T)]
+    stated = {"countryCode": code} if random.random() < 0.5 else {"country": country}
+    rows = [{"species": name, "lon": x, "lat": y, "planted": "", **stated} for x, y in points]
+
+    def plant(flag, change):
+        row = rows[random.integers(len(points))]
+        rows.append(row | dict(zip(("lon", "lat"), change(row["lon"], row["lat"]), strict=True)) | {"planted": flag})
+
+    for change in (lambda x, y: (-x, y), lambda x, y: (x, -y), lambda x, y: (-x, -y), lambda x, y: (y, x)):
+        plant("flipped", change)
+    for change in (lambda x, y: (0, y), lambda x, y: (x, 0), lambda x, y: (y, y)):
+        plant("placeholder", change)
+    plant("wrong-country", lambda x, y: random.normal(abroad, 0.3))
+    plant("centroid", lambda x, y: random.normal(capital, 0.002))
+    plant("centroid", lambda x, y: max(borders.shapes()[code].geoms, key=lambda part: part.area).centroid.coords[0])
+    plant("outlier", lambda x, y: (random.uniform(-175, -135), random.uniform(-50, 0)))
+    return rows + [rows[0] | {column: cell, "planted": flag} for flag in MARKS for column, cell in MARKS[flag]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_planted_errors_are_flagged_and_clean_records_are_not(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame([row for number in range(25) for row in species_with_errors(random, f"s{number}")])
+    study, _ = prepared(save(tmp_path / "r.csv", table.drop(columns="planted")))
+    for flag in FLAGS:
+        assert study.records.flagged(flag)[table.planted == flag].mean() >= 0.95, flag
+    assert study.records.flagged(*FLAGS)[table.planted == ""].mean() < 0.01
+
+
+@pytest.mark.parametrize(
+    "column, flag, marked, unmarked",
+    [
+        ("dwc:basisOfRecord", "fossil", "fossilspecimen|Fossil specimen", "PreservedSpecimen|NA"),
+        ("Basis Of Record - processed", "captive", "LivingSpecimen|living", "HumanObservation"),
+        ("establishmentMeans", "captive", "cultivated|Escaped from captivity", "not cultivated|introduced|unmanaged"),
+        ("degreeOfEstablishment", "captive", "captive|http://rs.tdwg.org/dwcdoe/values/d003", "invasive|native"),
+        ("captive_cultivated", "captive", "true|TRUE", "false|wild"),
+        ("wascaptive", "captive", "1|1.0", "0"),
+        ("EXOTIC CODE", "captive", "X", "N|P"),
+        ("quality_grade", "unverified", "casual|needs_id", "research"),
+        ("identificationVerificationStatus", "unverified", "Unconfirmed - plausible|Not accepted|0", "Accepted|1"),
+        ("CATEGORY", "not-a-species", "spuh|slash|hybrid", "species|issf|domestic"),
+        ("taxonRank", "not-a-species", "FAMILY|subgenus|complex", "SPECIES|subspecies|variety|UNRANKED|7000"),
+        ("identificationQualifier", "not-a-species", "cf.|aff. alter|alter?", "sp. nov.|cf. var. alba"),
+    ],
+)
+def test_what_each_source_marks(tmp_path, column, flag, marked, unmarked):
+    expected = dict.fromkeys(marked.split("|"), {flag}) | dict.fromkeys([*unmarked.split("|"), ""], set())  # noqa: RUF024
+    assert flags_in(tmp_path, pd.DataFrame({"lon": -60, "lat": -3, column: list(expected)})) == list(expected.values())
+
+
+def test_places_that_only_seem_to_be_in_the_wrong_country(tmp_path):
+    rows = {
+        "Peru,-69.3,-12.6": set(),
+        "Peru,-68.6,-12.4": set(),  # just over the border
+        "Peru,-66,-13": {"wrong-country"},
+        "Peru,-85,-12": set(),  # at sea
+        "Atlantis,-66,-13": set(),
+        "France,-53.5,4.5": set(),
+        "GF,-53.5,4.5": set(),
+        "GF,3,45": {"wrong-country"},
+        "usa,-66.5,18.1": set(),
+        "Fiji,180.1,-16.8": set(),
+        "RUS,-176,66.8": set(),
+        "Morocco,-13,25": set(),
+        "Côte d’Ivoire,5.5,7.2": {"flipped"},
+        '"Korea, Republic of",36.4,128.2': {"flipped"},
+    }
+    found = flags_in(tmp_path, "country,lon,lat\n" + "\n".join(rows))
+    assert {row: flags - {"outlier"} for row, flags in zip(rows, found, strict=True)} == rows
+
+
+def test_a_fish_off_england_is_not_flipped_but_a_plant_is(tmp_path):
+    rows = ["fish,2,54", "fish,2.1,54.5", "fish,-1,54", "plant,2,54.5", "plant,-1,54", "plant,-1.5,53"]
+    found = flags_in(tmp_path, "species,lon,lat,countryCode\n" + ",GB\n".join([*rows, ""]))
+    assert found == [set(), set(), set(), {"flipped"}, set(), set()]
+
+
+def test_a_flipped_record_is_told_where_it_belongs(tmp_path):
+    study, told = prepared(save(tmp_path / "r.csv", "lon,lat,iso2\n-66,-18,BO\n65.5,-19.25,BO\n"))
+    study.records.write(tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv").loc[1, ["x", "status", "flags", "likely_lon", "likely_lat"]]
+    assert written.tolist() == [65.5, "kept", "flipped", -65.5, -19.25]
+    assert "belongs at longitude -65.5, latitude -19.25" in told and told.count("--clean") == 1
+
+
+def test_projected_records_are_compared_in_degrees(tmp_path):
+    x, y = transformed(np.array([-47.92, -50, -65]), np.array([-15.78, -12, -30]), "EPSG:4326", "EPSG:3857")
+    table = pd.DataFrame({"x": x, "y": y, "country": "BR"})
+    assert flags_in(tmp_path, table, crs=3857) == [{"centroid"}, set(), {"wrong-country"}]
+    assert flags_in(tmp_path, table) == [set()] * 3
+
+
+def test_flags_drop_only_on_request_and_in_the_target_group_too(tmp_path, layers):
+    marks = {"basisOfRecord": ["FOSSIL_SPECIMEN", "LIVING_SPECIMEN"] + [""] * 28}
+    path, group = (save(tmp_path / f"{seed}.csv", scattered(30, seed, species=seed, **marks)) for seed in (2, 3))
+    for options, dropped in (({}, 0), ({"drop": "fossil"}, 1), ({"clean": True}, 2)):
+        study, told = prepared(path, layers=layers, target_group=group, **options)
+        species = study.species[0]
+        assert statuses(study) == ["flagged"] * dropped + ["kept"] * (30 - dropped)
+        assert len(species.data.target_group) == 30 - dropped and sum(species.flagged.values()) == 2 - dropped
+        assert told.count("Add --clean") == (dropped < 2) and "swapped" not in told
+
+
+def test_other_species_flags_are_told_only_if_they_are_in_the_target_group(tmp_path, layers):
+    path = save(tmp_path / "r.csv", scattered(30, species=["a", "b sp.", "c"] * 10))
+    assert "--clean" not in prepared(path, layers=layers, species="a")[1]
+    assert "10 records are flagged" in prepared(path, layers=layers, species="a", bias="approx-factor")[1]
+
+
+def test_an_outlier_is_a_note_and_survives_clean(tmp_path):
+    path = save(tmp_path / "r.csv", scattered(50).to_csv(index=False) + "100,40,0,0\n")
+    study, told = prepared(path, clean=True)
+    assert flags_of(study)[-1] == {"outlier"} and study.records.kept.all() and "Add --clean" not in told
+    assert statuses(prepared(path, clean=True, drop=["outlier"])[0])[-1] == "flagged"
+
+
+def test_a_fit_warns_once_and_names_the_concern_of_each_species(sdm, tmp_path, layers):
+    path = save(tmp_path / "r.csv", scattered(60, species=list("abc") * 20, isfossil=[1, 1] + [0] * 58))
+    quick = ["--layers", layers, "--cv", "none", "--no-report", "--no-map", "--features", "l"]
+    assert sdm("fit", "--occurrences", path, *quick, "--output", tmp_path / "run").stderr.count("--clean") == 1
+    concerns = pd.read_csv(tmp_path / "run/summary.csv").concerns.astype(str)
+    assert concerns.str.contains("flagged-records", na=False).tolist() == [True, True, False]
+
+
+def test_the_option_knows_every_flag():
+    assert tuple(FLAGS) == choices.FLAGS
+    with pytest.raises(InputError, match="--drop must be any of fossil"):
+        Settings(occurrences="r.csv", drop="fosil")
+
+
+def test_records_without_countries_need_no_borders(tmp_path):
+    code = (
+        "import sys; from maxent_sdm.study.study import *; from maxent_sdm.data.borders import _outlines;"
+        "prepare(Settings(occurrences=sys.argv[1], report=False));"
+        "assert not _outlines.cache_info().misses and not {'shapely', 'scipy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, save(tmp_path / "r.csv", scattered(50))], check=True)
