@@ -9,7 +9,8 @@ Mus fictus Müller & Éluard ex Hook. f.|Mus fictus de Winton, 1897|Mus fictus d
 Mus fictus major|Mus fictus kiang|Mus fictus fictus BITTER|MUS FICTUS MINOR|Mus (Nannomys) fictus|Mus fictus s.l.
 Mus fictus Bitter subsp. aemulans (Bitt. et Wittm.) Hawkes|Mus fictus var.alba|Mus fictus f. sp. tritici
 Mus fictus 'Album'|Mus fictus sp. nov.|Mus_fictus_major|Mus fictus major/minor|Mus fictus (Domestic type)"""
-UNCERTAIN = """Mus sp.|Mus sp. 1|Mus spp|Mus_sp|Mus cf. fictus|cf. Mus fictus|Mus fictus cf.|Mus aff. fictus|Mus ? fictus
+UNCERTAIN = """Mus sp.|Mus sp. 1|Mus spp|Mus_sp|Mus cf. fictus|cf. Mus fictus|Mus fictus cf.
+Mus aff. fictus|Mus ? fictus
 Mus fictus x alter|Mus fictus × Mus alter|Mus ×fictus|× Musrattus fictus|Mus fictus/alter|Mus/Rattus sp.
 Mus fictus or alter|Mus hybrid|Mus indet.|Mus (Nannomys) sp."""
 LEFT_ALONE = """can01|vole|sp|sp 1|Virtual bird 1|Virtual bird 2|Virtual bird A|Species X|Mus|Mus L.|Rubus fictus agg.
