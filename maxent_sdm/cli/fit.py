@@ -10,8 +10,8 @@ import click
 from maxent_sdm.cli import console
 from maxent_sdm.cli.options import Command, command_line, declared_options, path_option, typed
 from maxent_sdm.errors import InputError, RunError
-from maxent_sdm.settings.choices import MOST_REFITS, SELECTION_BIAS_REPEATS
 from maxent_sdm.notices import collected, note
+from maxent_sdm.settings.choices import MOST_REFITS, SELECTION_BIAS_REPEATS
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.options import MODEL, OUTPUT, RUNNING, VALIDATION, Option, whole
 from maxent_sdm.settings.settings import Settings

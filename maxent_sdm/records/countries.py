@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 BORDER_KM = 25
 CENTRE_KM = 2
 _WATERS_KM = 370  # a country's exclusive economic zone
+_HALF_DEGREE_DIAGONAL_KM = 79
 _SPHERE = Geometry()
 _CELLS_PER_DEGREE = 10
 _ROWS_AT_ONCE = 10_000
@@ -64,6 +65,17 @@ class _Country:
         return np.logical_or.reduce(held)
 
     def has_border_within(self, km: float, lon: Floats, lat: Floats) -> Mask:
+        """Most points are ruled out with their whole cell, which is much quicker."""
+        cells = _cells(lon, lat, 2)
+        member = np.full(cells.max(initial=0) + 1, -1)
+        member[cells] = np.arange(len(cells))
+        chosen, near = member[member >= 0], np.zeros(len(cells), bool)
+        near[chosen] = self._reaches(km + _HALF_DEGREE_DIAGONAL_KM, lon[chosen], lat[chosen])
+        near = near[member[cells]]
+        near[near] = self._reaches(km, lon[near], lat[near])
+        return near
+
+    def _reaches(self, km: float, lon: Floats, lat: Floats) -> Mask:
         if not len(lon):
             return np.zeros(0, bool)
         return np.isfinite(self._border.query(_SPHERE.points(lon, lat), distance_upper_bound=_SPHERE.chord(km))[0])
@@ -99,7 +111,8 @@ def misplaced(lon: Floats, lat: Floats, rows_by_country: dict[str, Integers], sp
     for code, country in countries.items():
         rows = rows_by_country[code]
         stated[rows], outside[rows] = True, ~country.holds(borders.wrapped(lon[rows]), lat[rows])
-    at_sea = outside & (np.abs(lat) <= 90) & (np.abs(lon) <= 360)
+    possible = _on_earth(lon, lat)
+    at_sea = outside & possible
     on_land = np.zeros(len(lon), bool)
     on_land[at_sea] = borders.on_land(lon[at_sea], lat[at_sea])
     at_sea &= ~on_land
@@ -108,7 +121,9 @@ def misplaced(lon: Floats, lat: Floats, rows_by_country: dict[str, Integers], sp
     far, likely = np.zeros(len(lon), bool), np.full((2, len(lon)), np.nan)
     for code, country in countries.items():
         rows = rows_by_country[code][outside[rows_by_country[code]]]
-        rows = rows[~country.has_border_within(BORDER_KM, lon[rows], lat[rows]) | (np.abs(lat[rows]) > 90)]
+        beside = possible[rows]
+        beside[beside] = country.has_border_within(BORDER_KM, lon[rows[beside]], lat[rows[beside]])
+        rows = rows[~beside]
         far[rows], likely[:, rows] = True, _unflipped(country, lon[rows], lat[rows])
         # With the other sign, a fish in the North Sea would be in England.
         afloat = rows[at_sea[rows] & marine[rows] & np.isfinite(likely[0, rows])]
@@ -136,7 +151,7 @@ def near_centres(lon: Floats, lat: Floats) -> Integers:
     around = _cells(centre_lon[:, None, None] + steps[:, None], centre_lat[:, None, None] + steps)
     is_near = np.zeros(182 * 360 * _CELLS_PER_DEGREE**2, bool)
     is_near[around] = True
-    rows = np.flatnonzero((np.abs(lon) <= 360) & (np.abs(lat) <= 90))
+    rows = np.flatnonzero(_on_earth(lon, lat))
     rows = rows[is_near[_cells(lon[rows], lat[rows])]]
     centres, close = _SPHERE.points(centre_lon, centre_lat), np.zeros(len(rows), bool)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
@@ -146,8 +161,10 @@ def near_centres(lon: Floats, lat: Floats) -> Integers:
     return rows[close]
 
 
-def _cells(lon: Floats, lat: Floats) -> Integers:
-    across = 360 * _CELLS_PER_DEGREE
-    return ((lat + 91) * _CELLS_PER_DEGREE).astype(int) * across + ((lon + 360) * _CELLS_PER_DEGREE).astype(
-        int
-    ) % across
+def _on_earth(lon: Floats, lat: Floats) -> Mask:
+    return (np.abs(lon) <= 360) & (np.abs(lat) <= 90)
+
+
+def _cells(lon: Floats, lat: Floats, per_degree: int = _CELLS_PER_DEGREE) -> Integers:
+    across = 360 * per_degree
+    return ((lat + 91) * per_degree).astype(int) * across + ((lon + 360) * per_degree).astype(int) % across

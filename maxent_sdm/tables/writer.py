@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
@@ -12,6 +13,7 @@ from maxent_sdm.atomic import replacing
 from maxent_sdm.data.arrays import Floats, Integers, Row
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SPECIAL = re.compile(r'[",\r\n]')
 _ROWS_AT_ONCE = 50_000
 
 
@@ -59,18 +61,25 @@ CodedTexts = tuple[Sequence[str], Integers]
 
 def write_columns(path: Path, columns: Mapping[str, Floats | Integers | CodedTexts]) -> None:
     """Write a table that may have millions of rows. Numbers keep the decimals that coordinates need."""
-    arrays: list[np.ndarray] = [_spread(*each) if isinstance(each, tuple) else each for each in columns.values()]
+    texts = {name: _quoted(each[0]) for name, each in columns.items() if isinstance(each, tuple)}
+    arrays = {name: each[1] if isinstance(each, tuple) else each for name, each in columns.items()}
+
+    def cells(name: str, part: np.ndarray) -> Iterable[str]:
+        if name in texts:
+            return texts[name][part].tolist()
+        return _decimals(part) if part.dtype.kind == "f" else map(str, part.tolist())
+
     with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(map(as_text, columns))
-        for start in range(0, len(arrays[0]), _ROWS_AT_ONCE):
-            parts = [array[start : start + _ROWS_AT_ONCE] for array in arrays]
-            cells = [_decimals(part) if part.dtype.kind == "f" else part.tolist() for part in parts]
-            writer.writerows(zip(*cells, strict=True))
+        stream.write(",".join(_quoted(columns)[:-1]) + "\n")
+        for start in range(0, max(map(len, arrays.values())), _ROWS_AT_ONCE):
+            parts = (cells(name, array[start : start + _ROWS_AT_ONCE]) for name, array in arrays.items())
+            stream.write("\n".join(map(",".join, zip(*parts, strict=True))) + "\n")
 
 
-def _spread(texts: Sequence[str], codes: Integers) -> np.ndarray:
-    return np.array([*map(as_text, texts), ""], object)[codes]
+def _quoted(texts: Iterable[str]) -> np.ndarray:
+    """As cells, and an empty one last. Quoting each distinct text once is several times as fast as `csv.writer`."""
+    cells = ['"' + each.replace('"', '""') + '"' if _SPECIAL.search(each) else each for each in map(as_text, texts)]
+    return np.array([*cells, ""], object)
 
 
 def _decimals(values: Floats) -> list[str]:
