@@ -182,6 +182,12 @@ class SpeciesReport:
         return listed(self.fit.features.split(","))
 
     @property
+    def tuned_by(self) -> str:
+        """What chose among the candidates of --tune: gain, auc or aicc. Gain stands in where no AICc is defined."""
+        by = self.settings.tune_by if self.settings else "gain"
+        return "gain" if by == "aicc" and not any(is_number(row.get("aicc")) for row in self.table("tuning")) else by
+
+    @property
     def member_phrase(self) -> str:
         """An ensemble's members, by the kinds of feature that have weight in them."""
         kinds = Counter(_kind(member) for member in self.model.members)
@@ -192,9 +198,9 @@ class SpeciesReport:
         """How the records were divided. Spatial folds that could not be formed are random ones, and are called so."""
         settings, count = self.settings, len(self.table("folds"))
         if settings is not None and settings.fold_column is not None:
-            return f"{count} folds given by the column ‘{settings.fold_column}’"
+            return f"{count} folds that were assigned beforehand"
         if km := self.block_km:
-            return f"{count} spatial folds, made of square blocks {significant(km)} km wide"
+            return f"{count} spatial folds of square blocks {significant(km, 3)} km wide"
         return f"{count} random folds"
 
     @cached_property

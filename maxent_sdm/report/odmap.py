@@ -1,41 +1,89 @@
-"""The ODMAP protocol of Zurell et al. (2020), filled as far as a run knows."""
+"""The ODMAP protocol of Zurell et al. (2020): every element that it requires, and the optional ones that a run knows."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.content import STRONG_CORRELATION, SpeciesReport
-from maxent_sdm.report.methods import Methods, file_name, sentences
+from maxent_sdm.report.methods import Methods
 from maxent_sdm.report.surface import unbroken
-from maxent_sdm.report.wording import THRESHOLDS, fixed, is_number, significant
+from maxent_sdm.report.wording import THRESHOLDS, fixed, is_number, p_value, percent, sentences, significant
 from maxent_sdm.version import __version__
 
-Section = dict[str, str]
-"""An empty entry is for the author to fill."""
+_NONE = "None in this run."
+_IF_PROJECTED = "only if you project the model"
 
 
-def odmap_rows(methods: Methods) -> dict[str, Section]:
-    return {
-        "Overview": _overview(methods.report),
-        "Data": _data(methods),
+class Entry(NamedTuple):
+    known: str
+    wanted: str = ""
+    """What the author must add."""
+
+
+Section = dict[str, Entry | str]
+
+
+def _ask(wanted: str) -> Entry:
+    return Entry("", wanted)
+
+
+def odmap_rows(methods: Methods) -> dict[str, dict[str, Entry]]:
+    sections = {
+        "Overview": _overview(methods),
+        "Data: biodiversity data": _biodiversity(methods),
+        "Data: partitioning": _partitioning(methods),
+        "Data: predictor variables": _predictors(methods),
+        "Data: transfer data": _transfer(methods),
         "Model": _model(methods),
         "Assessment": _assessment(methods),
         "Prediction": _prediction(methods),
     }
-
-
-def _overview(report: SpeciesReport) -> Section:
     return {
-        "Authorship": "",
-        "Model objective": "",
+        name: {element: each if isinstance(each, Entry) else Entry(each) for element, each in rows.items()}
+        for name, rows in sections.items()
+    }
+
+
+def _overview(methods: Methods) -> Section:
+    report, years = methods.report, methods.data.years
+    members = len(report.model.members)
+    steps = (
+        "Records were checked and matched to the variables",
+        methods.selection and "variables were selected",
+        methods.tuning and "the settings were tuned",
+        "the model was fitted",
+        report.validated and "the whole procedure was cross-validated",
+    )
+    return {
+        "Study title": _ask("the title of your study"),
+        "Author names": _ask("the authors"),
+        "Contact": _ask("an email address"),
+        "Study link": _ask("a DOI or web address"),
+        "Model objective": _ask("inference and explanation, mapping and interpolation, or forecast and transfer"),
+        "Target output": "A continuous index of habitat suitability.",
         "Focal taxon": report.taxon,
-        "Location": "",
-        "Spatial extent": _extent(report),
-        "Spatial resolution": _resolution(report),
-        "Temporal extent": f"Records of {report.settings.years}." if report.settings and report.settings.years else "",
-        "Biodiversity data type": "Presence-only records.",
-        "Hypotheses and assumptions": "",
-        "Algorithm": f"An ensemble of {len(report.model.members)} maxent models." if report.ensemble else "Maxent.",
+        "Location": _ask("the name of the region"),
+        "Spatial extent": _extent(report) or _ask("the longitudes and latitudes that the study covers"),
+        "Spatial resolution": _resolution(report) or _ask("the size of a cell or plot"),
+        "Temporal extent": f"Records {years}." if years else _ask("the years of the records"),
+        "Boundary": _ask("whether the study area's edge is a rectangle, natural or political"),
+        "Observation type": _ask("such as field survey, museum specimens or citizen science"),
+        "Response data type": "Presence-only records.",
+        "Predictor types": _ask("such as climatic, topographic, soil or habitat"),
+        "Hypotheses": _ask("how you expect the species to respond to its environment"),
+        "Model assumptions": Entry(
+            "The species is at equilibrium with its environment, the variables include those that limit it, and the "
+            "records are independent, with no sampling bias beyond any that was corrected.",
+            "how far these hold for your species",
+        ),
+        "Modelling techniques": "Maxent.",
+        "Model complexity": sentences("Limited by a penalty on the weights.", methods.tuning),
+        "Model averaging": f"An ensemble of {members} maxent models." if report.ensemble else _NONE,
+        "Model workflow": f"{listed(filter(None, steps))}.",
         "Software": f"maxent-sdm {__version__}.",
+        "Code availability": _ask("where readers can get your commands and settings"),
+        "Data availability": _ask("where readers can get the records and the layers"),
     }
 
 
@@ -66,63 +114,121 @@ def _crs_name(crs: str) -> str:
     return crs_name(crs)
 
 
-def _data(methods: Methods) -> Section:
-    report = methods.report
-    settings = report.settings
+def _biodiversity(methods: Methods) -> Section:
+    report, data = methods.report, methods.data
     dropped = "; ".join(f"{each.records:,} {each.status}" for each in report.dropped_records)
-    names = (each.name + " (categorical)" * each.categorical for each in report.data.variables)
     return {
-        "Sample size": f"{counted(report.records, 'record')}"
-        + (f" from {file_name(settings.occurrences)}." if settings else "."),
-        "Data sources and sampling design": "",
-        "Cleaning and filtering": sentences(methods.filters, dropped and f"Dropped: {dropped}."),
-        "Background data": methods.background,
-        "Errors and biases": methods.correction,
-        "Data partitioning": sentences(methods.replicate, methods.validation),
-        "Predictor variables": f"{listed(names, 100)}.",
-        "Predictor sources and processing": "",
-        "Coordinate reference system": _crs_name(report.crs) if report.crs else "",
+        "Taxon names": report.taxon,
+        "Taxonomic reference system": Entry(data.names, "the checklist that the names follow"),
+        "Ecological level": _ask("such as species, populations or individuals"),
+        "Data sources": _ask("the DOI or address of the records, and when you obtained them"),
+        "Sampling design": _ask("how the records were collected"),
+        "Sample size": f"{counted(report.records, 'presence record')}.",
+        "Cleaning and scaling": sentences(data.cleaning, data.filters, dropped and f"Dropped: {dropped}.") or _NONE,
+        "Absence data": _NONE,
+        "Background data": sentences(data.background, data.added_share),
+        "Errors and biases": data.correction,
     }
+
+
+def _partitioning(methods: Methods) -> Section:
+    report = methods.report
+    return {
+        "Training data": sentences(
+            f"The final model was fitted to {counted(report.fit.presences, 'record')}.", methods.data.replicate
+        ),
+        "Validation data": methods.validation,
+        "Test data": _ask("any independent survey that you scored with sdm evaluate"),
+    }
+
+
+def _predictors(methods: Methods) -> Section:
+    report = methods.report
+    names = (report.labels.with_name(each.name) + ", categorical" * each.categorical for each in report.data.variables)
+    return {
+        "Predictor variables": f"{'; '.join(names)}.",
+        "Data sources": _ask("the source and version of each variable"),
+        "Spatial extent": _ask("the extent of the layers as you obtained them"),
+        "Spatial resolution": Entry(_resolution(report), "the resolution as you obtained them, if it differed"),
+        "Coordinate reference system": _crs_name(report.crs) if report.crs else _ask("the inputs do not state it"),
+        "Temporal extent": _ask("the period that the variables describe"),
+        "Data processing": Entry(methods.data.layers, "anything that you did to the layers beforehand"),
+    }
+
+
+def _transfer(methods: Methods) -> Section:
+    elements = ("Data sources", "Spatial extent", "Spatial resolution", "Temporal extent", "Models and scenarios")
+    return {**dict.fromkeys(elements, _ask(_IF_PROJECTED)), "Quantification of novelty": Entry(methods.novelty, _IF_PROJECTED)}
 
 
 def _model(methods: Methods) -> Section:
     report, fit = methods.report, methods.report.fit
+    chosen = f"The choice was {report.feature_phrase} features, with a multiplier of {fit.regularization:g}."
+    kept = f"Kept: {report.labels.listed(report.model.names)}."
+    rules = listed(THRESHOLDS.get(row["rule"], row["rule"]) for row in report.table("thresholds"))
     return {
-        "Variable pre-selection": methods.selection or "None in this run.",
+        "Variable pre-selection": sentences(methods.selection, kept) if methods.selection else _NONE,
         "Multicollinearity": f"{counted(len(report.correlated_pairs), 'pair')} of the model's continuous variables had "
         f"|r| of {STRONG_CORRELATION} or more over the background.",
-        "Model settings": sentences(methods.model, f"The fit {'converged' if fit.converged else 'did not converge'}."),
-        "Model estimates": sentences(methods.importance, "The weights are saved with the model."),
-        "Model selection and averaging": sentences(methods.tuning, report.ensemble and "See the model settings.")
-        or "None in this run.",
-        "Non-independence": "Not modelled." + (" Validation held out spatial blocks." if report.block_km else ""),
-        "Threshold selection": f"Computed: {listed(THRESHOLDS.get(row['rule'], row['rule']) for row in rows)}."
-        if (rows := report.table("thresholds"))
-        else "",
+        "Model settings (fitting)": sentences(
+            methods.model, methods.tuning and chosen, f"The fit {'converged' if fit.converged else 'did not converge'}."
+        ),
+        "Model settings (extrapolation)": methods.clamping or _ask("whether variables were clamped"),
+        "Coefficients": f"Penalised maximum likelihood estimates, of which {report.model.term_count:,} are not zero.",
+        "Parameter uncertainty": methods.refits or _NONE,
+        "Variable importance": methods.importance or _NONE,
+        "Model selection": methods.tuning or _NONE,
+        "Model averaging and ensembles": methods.model if report.ensemble else _NONE,
+        "Spatial autocorrelation": sentences(
+            methods.geography or "Not modelled.", report.block_km and "Validation held out spatial blocks."
+        ),
+        "Threshold selection": Entry(rules and f"Computed: {rules}.", "which rule you used, if any"),
     }
 
 
 def _assessment(methods: Methods) -> Section:
-    report = methods.report
-    auc = report.summary.train_auc
+    report, auc = methods.report, methods.report.summary.train_auc
     return {
         "Performance on training data": sentences(
             f"Regularized gain {fixed(report.fit.gain)}{' (mean of the members)' * report.ensemble}.",
             is_number(auc) and f"AUC {fixed(auc)} against the uniform background.",
         ),
-        "Performance on held-out data": sentences(methods.scores, methods.nulls) or report.why_unvalidated,
-        "Performance on independent data": "",
-        "Plausibility check": "",
+        "Performance on validation data": _held_out_scores(report),
+        "Performance on test data": _ask("the scores from sdm evaluate, if you have an independent survey"),
+        "Response shapes": Entry(
+            "Partial response curves were drawn." if report.table("responses") else "",
+            "whether the responses are ecologically plausible",
+        ),
+        "Expert judgement": _ask("whether someone who knows the species has looked at the map"),
     }
 
 
+def _held_out_scores(report: SpeciesReport) -> str:
+    if not report.validated:
+        return f"AUC {fixed(report.test.auc)} against the background." if report.test else report.why_unvalidated
+    s = report.summary
+    scores = {
+        "AUC": (s.cv_auc, s.cv_auc_sd),
+        "Boyce index": (s.cv_boyce, s.cv_boyce_sd),
+        "gain": (s.cv_gain, s.cv_gain_sd),
+        "omission": (s.cv_omission, s.cv_omission_sd),
+    }
+    known = (f"{name} {fixed(mean)} ± {fixed(sd)}" for name, (mean, sd) in scores.items() if is_number(mean))
+    return sentences(
+        f"Mean ± SD over folds, against {report.reference_phrase}: {listed(known)}.",
+        is_number(s.null_p) and f"The p-value against null models is {p_value(s.null_p)}.",
+    )
+
+
 def _prediction(methods: Methods) -> Section:
-    report = methods.report
-    ensemble = methods.report.ensemble and "The standard deviation among the ensemble's members."
-    folds = methods.report.validated and "The spread of scores and responses over folds."
+    report, share = methods.report, methods.report.summary.novel_share
+    folds = report.validated and "The spread of scores and responses over folds."
     replicates = report.replicate and f"The spread over the species' {report.replicate.count:,} replicates."
+    novel = f"Of the area above the 10th-percentile threshold, {percent(share)} is extrapolated."
     return {
-        "Prediction output": methods.output,
-        "Uncertainty quantification": sentences(methods.refits, ensemble, folds, replicates) or "None in this run.",
-        "Transfer and novel environments": "None in this run." if report.settings else "",
+        "Prediction unit": methods.output,
+        "Algorithmic uncertainty": "The standard deviation among the ensemble's members." if report.ensemble else _NONE,
+        "Input data and parameter uncertainty": sentences(methods.refits, folds, replicates) or _NONE,
+        "Scenario uncertainty": _ask(_IF_PROJECTED),
+        "Novel environments": novel if is_number(share) else _ask(_IF_PROJECTED),
     }

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.plots import Line, column
-from maxent_sdm.report.wording import is_number
+from maxent_sdm.report.wording import feature_initials, is_number
 
 MOST_VARIABLES = 60
 """That have a panel or a bar. The CSV files hold them all."""
@@ -23,6 +24,7 @@ MOST_CORRELATED = 30
 _MOST_CLASSES = 24
 _RUG_MARKS = 60
 _MOST_FOLD_CURVES = 20
+_TUNING_SCORES = {"gain": ("cv_gain", "Held-out gain"), "auc": ("cv_auc", "Held-out AUC"), "aicc": ("aicc", "AICc")}
 _ROC_AXIS = {
     "uniform": "the background",
     "effort": "the sampling effort",
@@ -159,17 +161,17 @@ def tuning(report: SpeciesReport) -> Chart | None:
     if not rows:
         return None
 
+    score, label = _TUNING_SCORES[report.tuned_by]
+
     def line(name: str, path: Sequence[Row], colour: str, dashes: str, marker: str) -> Line:
-        return Line(
-            name, np.log2(column(path, "regularization")), column(path, "cv_gain"), colour, dashes, marker=marker
-        )
+        return Line(name, np.log2(column(path, "regularization")), column(path, score), colour, dashes, marker=marker)
 
     feature_sets = dict.fromkeys(row["features"] for row in rows)
-    for features, colour, marker in zip(feature_sets, style.COLOURS, style.MARKERS, strict=False):
-        initials = "".join(name[0] for name in features.split(",")).upper()
-        lines.append(line(initials, [row for row in rows if row["features"] == features], colour, "-", marker))
+    for features, colour, marker in zip(feature_sets, cycle(style.COLOURS), cycle(style.MARKERS)):
+        path = [row for row in rows if row["features"] == features]
+        lines.append(line(feature_initials(features), path, colour, "-", marker))
     lines.append(line("Chosen", [row for row in rows if row["chosen"]], style.BLACK, "", "o"))
-    return Chart([Panel("Held-out gain of each candidate", partial(plots.tuning, lines))], rows)
+    return Chart([Panel(f"{label} of each candidate", partial(plots.tuning, lines, label))], rows)
 
 
 def null_models(report: SpeciesReport) -> Chart | None:

@@ -46,6 +46,16 @@ def name_parts(name: str) -> list[tuple[str, bool]]:
     return [(text, position % 2 == 0) for position, text in enumerate(parts) if text]
 
 
+def sentences(*parts: object) -> str:
+    """The parts that are not empty or false."""
+    return " ".join(str(part) for part in parts if part)
+
+
+def feature_initials(features: str) -> str:
+    """LQ for linear,quadratic."""
+    return "".join(name[0] for name in features.split(",")).upper()
+
+
 def is_number(value: Any) -> TypeGuard[float]:
     return isinstance(value, Real) and math.isfinite(value)
 
@@ -81,6 +91,12 @@ class Work(NamedTuple):
 
 
 WORKS = {
+    "aicc": Work(
+        "Warren & Seifert 2011",
+        "Warren, D. L. & Seifert, S. N. (2011). Ecological niche modeling in Maxent: the importance of model "
+        "complexity and the performance of model selection criteria. Ecological Applications 21: 335–342.",
+        "10.1890/10-1171.1",
+    ),
     "boyce": Work(
         "Hirzel et al. 2006",
         "Hirzel, A. H., Le Lay, G., Helfer, V., Randin, C. & Guisan, A. (2006). Evaluating the ability of habitat "
@@ -122,10 +138,10 @@ WORKS = {
         "10.1111/j.2041-210X.2010.00036.x",
     ),
     "nulls": Work(
-        "Bohl et al. 2019",
-        "Bohl, C. L., Kass, J. M. & Anderson, R. P. (2019). A new null model approach to quantify performance and "
-        "significance for ecological niche models of species distributions. Journal of Biogeography 46: 1101–1111.",
-        "10.1111/jbi.13573",
+        "Raes & ter Steege 2007",
+        "Raes, N. & ter Steege, H. (2007). A null-model for significance testing of presence-only species "
+        "distribution models. Ecography 30: 727–736.",
+        "10.1111/j.2007.0906-7590.05041.x",
     ),
     "odmap": Work(
         "Zurell et al. 2020",

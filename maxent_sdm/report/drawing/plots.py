@@ -74,12 +74,12 @@ def unit_curves(
     return plot.sheet
 
 
-def tuning(lines: Sequence[Line]) -> Sheet:
+def tuning(lines: Sequence[Line], y_label: str) -> Sheet:
     """The lines' x is the base-2 logarithm of the multiplier."""
     x, y = np.concatenate([line.x for line in lines]), np.concatenate([line.y for line in lines])
     plot = _plot_of(lines, _spanning(x, 0.06), _spanning(y, 0.08), left=56)
     plot.x_axis({power: style.tick_label(2**power) for power in np.unique(x)}, "Regularization multiplier")
-    plot.y_axis(style.round_ticks(*plot.y_range, 5), "Held-out gain")
+    plot.y_axis(style.round_ticks(*plot.y_range, 5), y_label)
     return plot.sheet
 
 
