@@ -136,7 +136,9 @@ class DataMethods:
     def effort(self) -> str:
         if self._settings is not None and self._settings.estimates_effort:
             return f"Effort was estimated by an uncorrected maxent fit to {self.target_group}."
-        return "We supplied the sampling effort" + (" as a raster." if self._settings and self._settings.bias_grid else ".")
+        return "We supplied the sampling effort" + (
+            " as a raster." if self._settings and self._settings.bias_grid else "."
+        )
 
     @property
     def correction(self) -> str:

@@ -57,15 +57,19 @@ class Methods:
             settings.max_correlation
             and f"keeping the better predictor of any continuous pair with |r| above {settings.max_correlation:g}",
             settings.max_vif
-            and f"dropping the one with the highest variance inflation factor until all were under {settings.max_vif:g}",
+            and f"dropping that with the highest variance inflation factor until all were under {settings.max_vif:g}",
             eliminates and f"recursive elimination until {until}",
         )
         if not self.report.reuses_selecting_records:
-            protocol = f"One part of the records selected the variables and the other {self._fit.presences:,} fitted them"
+            protocol = (
+                f"One part of the records selected the variables and the other {self._fit.presences:,} fitted them"
+            )
         elif settings.select_protocol == "bootstrap":
             protocol = "One bootstrap sample of the records selected the variables and another fitted them"
         else:
-            protocol = "The same records selected and fitted the variables, which tends to inflate their estimated effects"
+            protocol = (
+                "The same records selected and fitted the variables, which tends to inflate their estimated effects"
+            )
         how = ", and then by ".join(str(step) for step in steps if step)
         return f"Variables were selected by {how}. {protocol} ({self.cite('selection')})."
 
@@ -188,7 +192,7 @@ class Methods:
             return ""
         return (
             f"The held-out AUC was compared with that of {counted(count, 'null model')} ({self.cite('nulls')}). Each "
-            f"had as many records, drawn at random from {self.report.reference_phrase}, and went through the same steps."
+            f"had as many records, drawn at random from {self.report.reference_phrase}, and took the same steps."
         )
 
     @property

@@ -1,4 +1,4 @@
-"""The ODMAP protocol of Zurell et al. (2020): every element that it requires, and the optional ones that a run knows."""
+"""The ODMAP protocol of Zurell et al. (2020): every required element, and the optional ones that a run knows."""
 
 from typing import NamedTuple
 
@@ -158,7 +158,10 @@ def _predictors(methods: Methods) -> Section:
 
 def _transfer(methods: Methods) -> Section:
     elements = ("Data sources", "Spatial extent", "Spatial resolution", "Temporal extent", "Models and scenarios")
-    return {**dict.fromkeys(elements, _ask(_IF_PROJECTED)), "Quantification of novelty": Entry(methods.novelty, _IF_PROJECTED)}
+    return {
+        **dict.fromkeys(elements, _ask(_IF_PROJECTED)),
+        "Quantification of novelty": Entry(methods.novelty, _IF_PROJECTED),
+    }
 
 
 def _model(methods: Methods) -> Section:
