@@ -186,7 +186,7 @@ class Fold:
     def omission(self, model: Model) -> float:
         """The share of the held-out records below the p10 threshold of the training records."""
         held_out, trained = (model.exponent(each.presences.located) for each in (self.test, self.train))
-        return float(np.mean(held_out < tenth_percentile(trained)))
+        return float(np.mean(held_out < tenth_percentile(trained) - metrics.ROUNDING))
 
     @property
     def signature(self) -> list[float]:

@@ -12,6 +12,8 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.model.scales import log_weighted_sum
 
+ROUNDING = 1e-11
+"""Exponents this close are tied. Equal sites can differ in their last digits, depending on their place in a table."""
 _BOYCE_WINDOWS = 101
 _BOYCE_WIDTH = 0.1
 _INFINITE_INFLATION = 1e9  # beyond it, only rounding tells a variable from a combination of the others
@@ -34,9 +36,9 @@ class Shares:
     def up_to(self, values: Floats) -> Floats:
         return self._share[np.searchsorted(self._sorted, values, "right")]
 
-    def beaten_by(self, values: Floats) -> Floats:
+    def beaten_by(self, values: Floats, tied_within: float = 0.0) -> Floats:
         """Ties count half."""
-        return (self.below(values) + self.up_to(values)) / 2
+        return (self.below(values - tied_within) + self.up_to(values + tied_within)) / 2
 
 
 def _is_empty(scores: Floats, weights: Floats | None = None) -> bool:
@@ -47,14 +49,14 @@ def auc(present: Floats, others: Floats, weights: Floats | None = None) -> float
     """The chance that a presence outscores one of the other sites."""
     if _is_empty(present) or _is_empty(others, weights):
         return math.nan
-    return float(Shares(others, weights).beaten_by(present).mean())
+    return float(Shares(others, weights).beaten_by(present, ROUNDING).mean())
 
 
 def auc_standard_error(present: Floats, absent: Floats) -> float:
     """The estimate of DeLong, DeLong & Clarke-Pearson (1988)."""
     if min(len(present), len(absent)) < 2:
         return math.nan
-    placements = Shares(absent).beaten_by(present), Shares(present).beaten_by(absent)
+    placements = Shares(absent).beaten_by(present, ROUNDING), Shares(present).beaten_by(absent, ROUNDING)
     return math.sqrt(sum(each.var(ddof=1) / len(each) for each in placements))
 
 

@@ -244,12 +244,13 @@ def test_a_new_map_does_not_inherit_the_pyramids_of_the_old(predict, tmp_path, b
     assert path.with_name("suitability.tif.ovr.old").is_file()
 
 
-def test_an_interrupted_overwrite_leaves_no_areas_of_the_earlier_maps(predict, tmp_path, monkeypatch):
+def test_an_interrupted_overwrite_keeps_the_earlier_maps_and_areas(predict, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     predict("--threshold", 0.2)
+    before = {path: path.read_bytes() for path in tmp_path.glob("maps/**/*.*")}
     monkeypatch.setattr(projection.Projection, "finish", interrupt)
     with pytest.raises(KeyboardInterrupt):
         predict_maps(tmp_path / "run", tmp_path / "now", tmp_path / "maps", threshold=0.9, overwrite=True)
-    assert (tmp_path / "maps/Sloth/range.tif").is_file() and not (tmp_path / "maps/areas.csv").exists()
+    assert {path: path.read_bytes() for path in tmp_path.glob("maps/**/*.*")} == before

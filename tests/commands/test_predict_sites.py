@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from maxent_sdm.layers.reader import StackReader
 from maxent_sdm.store.models import load_models
 from tests.support.tables import save, scattered
 
@@ -29,7 +30,8 @@ def test_every_row_keeps_its_place_and_its_text(predict, fitted):
     text = 'Title\nsite,Aus bus,across,down,notes,\n007,1,3.50,2,"a, ""b""\nc",\n'
     text += '\n008,0,NA,2,=1+1,\n009,0,4,-9999,"1,2",\n'
     table, told = predict(text)
-    assert list(table) == ["site", "Aus bus", "across", "down", "notes", "Cus dus"]
+    assert list(table) == ["site", "Aus bus", "across", "down", "notes", "Cus dus", "Aus bus_observed"]
+    assert table["Aus bus_observed"].tolist() == ["1", "0", "0"]
     assert table[["site", "across", "notes"]].to_numpy().tolist() == [
         ["007", "3.50", 'a, "b"\nc'],
         ["008", "NA", "'=1+1"],
@@ -37,6 +39,20 @@ def test_every_row_keeps_its_place_and_its_text(predict, fitted):
     ]
     assert float(table["Aus bus"][0]) == pytest.approx(truth(fitted, pd.DataFrame({"across": [3.5], "down": 2}))[0])
     assert table["Aus bus"][1:].tolist() == ["", ""] and "2 sites left empty" in told
+
+
+def test_an_earlier_observed_column_is_kept_too(predict):
+    table, told = predict(SITES.assign(**{"Aus bus": "0.5", "Aus bus_observed": "yes"}))
+    assert set(table["Aus bus_observed"]) == {"yes"} and set(table["Aus bus_observed_observed"]) == {"0.5"}
+    assert "Aus bus_observed_observed" in told
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_jobs_sets_the_threads_that_read_the_layers(predict, fitted, monkeypatch, jobs):
+    threads, start = set(), StackReader.__init__
+    monkeypatch.setattr(StackReader, "__init__", lambda *given: threads.add(given[2]) or start(*given))
+    predict(SITES[["lon", "lat"]], "--layers", fitted / "env", "--jobs", jobs)
+    assert threads == {jobs}
 
 
 def test_decimal_commas_come_out_as_points(predict):

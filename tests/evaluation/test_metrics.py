@@ -89,3 +89,8 @@ def test_the_simplest_model_within_one_standard_error_wins():
     gains = np.array([[0.0, 1.0, 1.2], [0.1, 2.0, 1.9], [0.2, 3.0, 3.0]])
     assert simplest_good_enough(gains, [1, 5, 9]) == 1
     assert simplest_good_enough(gains + np.array([0, 0, 1]), [1, 5, 9]) == 2
+
+
+def test_scores_that_differ_only_by_rounding_are_tied():
+    assert metrics.auc(np.array([0.1 + 0.2]), np.array([0.3])) == 0.5
+    assert metrics.auc(np.array([0.3 + 1e-9]), np.array([0.3])) == 1

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+import rasterio
 
 from tests.support.processes import SDM, wait_for
 from tests.support.training import write_tables
@@ -105,3 +106,31 @@ def test_resume_redraws_only_missing_maps(sdm, sample_data, tmp_path, name):
     sdm("fit", *options, "--resume")
     assert lost.is_file()
     assert [path.stat().st_mtime_ns for path in others] == stamps
+
+
+def test_resume_makes_damaged_files_again(sdm, sample_data, tmp_path):
+    inputs = ("--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv")
+    options = (*inputs, "--species", "Virtual bird 1", "--features", "l", "--cv", "none", "--no-report")
+    options += ("--output", tmp_path)
+    sdm("fit", *options)
+    folder = tmp_path / "Virtual_bird_1"
+    model, tiff = (folder / "model.json").read_bytes(), (folder / "suitability.tif").read_bytes()
+    with rasterio.open(folder / "suitability.tif") as source:
+        expected = source.read()
+    hole = tiff[:5000] + bytes(500) + tiff[5500:]
+    for name, damaged in (("model.json", model[:-9]), ("suitability.tif", tiff[:-900]), ("suitability.tif", hole)):
+        (folder / name).write_bytes(damaged)
+        sdm("fit", *options, "--resume")
+        with rasterio.open(folder / "suitability.tif") as source:
+            assert (source.read() == expected).all() and (folder / "model.json").read_bytes() == model
+
+
+def test_a_report_that_fails_gives_exit_1_and_costs_no_result(sdm, tmp_path_factory, tmp_path, monkeypatch):
+    tables = write_tables(tmp_path_factory.mktemp("one"), ["beta"])
+    options = (*tables, "--cv", "none", "--jobs", 1, "--output", tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr("maxent_sdm.commands.fit.reports.write_species_report", lambda *_, **__: 1 / 0)
+        assert "1 report could not be written" in sdm("fit", *options, exits=1).stderr
+    assert (tmp_path / "summary.csv").is_file()
+    assert "1 of 1 species" in sdm("fit", *options, "--resume").stderr
+    assert (tmp_path / "beta/report.html").is_file()

@@ -37,3 +37,10 @@ def test_a_buffer_limits_each_species_background_and_target_group(tmp_path, laye
                 assert set(zip(limited.x, limited.y, strict=True)) == set(zip(near.lon, near.lat, strict=True))
         narrow, _ = prepared(tmp_path / "r.csv", buffer=1, **source)
         assert "wider --buffer" in next(narrow.batches(narrow.species))[0].refusal
+
+
+def test_a_buffer_tells_sites_apart_by_place_not_by_value(tmp_path):
+    everywhere = scattered(300).assign(across=lambda t: t.across % 2, down=lambda t: t.down % 2)
+    group, own = save(tmp_path / "g.csv", everywhere.assign(species="b")), save(tmp_path / "r.csv", everywhere[:30])
+    study, _ = prepared(own, background=group, target_group=group, buffer=5000)
+    assert next(study.batches(study.species))[0].refusal is None

@@ -60,3 +60,17 @@ def test_notices_keep_their_code_and_species_through_workers_and_a_resumed_run(t
         with collected(silent=True) as notices:
             fit_run(settings, tmp_path / "run", Execution(jobs=2, resume=resume), "sdm fit")
         assert {("skipped", "alpha"), ("few-records", "beta")} <= {(each.code, each.species) for each in notices}
+
+
+def test_scores_do_not_depend_on_the_order_of_rows(sdm, sample_data, tmp_path):
+    """One variable of few classes gives many equal sites, which an ensemble rounds differently in each row."""
+    records, scores = pd.read_csv(sample_data / "occurrences.csv"), []
+    own, group = tmp_path / "own.csv", tmp_path / "group.csv"
+    for seed in range(2):
+        records.query("species == 'Virtual bird 4'")[:45].sample(frac=1, random_state=seed).to_csv(own, index=False)
+        records.sample(frac=1, random_state=seed).to_csv(group, index=False)
+        inputs = ("--occurrences", own, "--target-group", group, "--layers", sample_data / "layers")
+        options = "--categorical soil --bias debias --ensemble --select 1 --background-size 400 --folds 3 --no-map"
+        sdm("fit", *inputs, *options.split(), *LEAN, "--output", tmp_path / str(seed))
+        scores.append(pd.read_csv(tmp_path / f"{seed}/Virtual_bird_4/folds.csv")[["auc", "omission", "boyce"]])
+    pd.testing.assert_frame_equal(*scores, atol=1e-5)
