@@ -10,7 +10,7 @@ import numpy as np
 from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.presence import ABSENT, BLANK, UNCLEAR, presences_named_as_species, read_presence
+from maxent_sdm.records.presence import ABSENT, UNCLEAR, presences_named_as_species, read_presence
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.numbers import read_number
@@ -25,6 +25,7 @@ _OTHER_NAMES = re.compile(
     r"|station|region|provinc|county|municip|observer|collector|recordedby|note|remark|comment|descri"
 )
 _NUMBERED = re.compile(r"(sp|spp|species|taxon)[ _.]?\d+", re.IGNORECASE)
+_MEASUREMENT = re.compile(r"-(?!9999)\d.*|\d*[.,]0*[1-9]\d*")
 _BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]{3,}")
 _LATIN_NAME = re.compile(
     r"([A-Z]|[A-Za-z][a-z]+)(?:[ _.]|\. )([a-z-]{2,}[aeimnorsuxz])"
@@ -107,21 +108,15 @@ def species_columns(table: Table, taken: Collection[int | None], asked: Collecti
     if table.equally_good(headers.SPECIES, taken) or table.equally_good(headers.PRESENCE[:2], taken):
         return []
     keys = set(map(name_key, asked))
-    free = {at: name for at, name in enumerate(table.names) if at not in taken}
-    likely = [
-        at for at, name in free.items() if name_key(name) in keys or is_binomial(name) or _NUMBERED.fullmatch(name)
-    ]
-    likely = [
-        at
-        for at in likely
-        if not any(re.fullmatch(r"-\d.*|\d*[.,]\d*[1-9]\d*", cell) for cell in table.first_cells(at))
-    ]
+    free = {at: name.capitalize() for at, name in enumerate(table.names) if at not in taken}
+    numbered = [at for at, name in free.items() if _NUMBERED.fullmatch(name)]
+    named = [at for at, name in free.items() if at in numbered or name_key(name) in keys or is_binomial(name)]
+    likely = [at for at in named if not any(map(_MEASUREMENT.fullmatch, table.first_cells(at)))]
     if len(likely) < (1 if keys else 2):
         return []
     marked = [at for at, column in zip(likely, table.peek(likely), strict=True) if _holds_presences(column)]
     if len(marked) > 1 and look_latin([free[at] for at in marked]):
         return marked
-    numbered = [at for at in marked if _NUMBERED.fullmatch(free[at])]
     return [at for at in marked if name_key(free[at]) in keys or (at in numbered and len(numbered) > 1)]
 
 
@@ -130,7 +125,7 @@ def _holds_presences(column: Column) -> bool:
     states = read_presence(column)
     numbers = [value for name in column.labels().names if (value := read_number(name)[0]) > 0]
     are_counts = all(value.is_integer() for value in numbers) and (ABSENT in states or max(numbers, default=1) == 1)
-    return are_counts and UNCLEAR not in states and bool((states != BLANK).any())
+    return are_counts and UNCLEAR not in states
 
 
 def _is_from_spocc(table: Table) -> bool:
