@@ -18,7 +18,7 @@ from maxent_sdm.settings.settings import Settings
 
 _SUMMARY_SHOWN = (
     "species", "status", "presences", "bias", "terms", "gain", "cv_auc", "cv_auc_sd", "cv_reference", "null_p",
-    "concerns",
+    "cv_survey_auc", "cv_survey_log_loss", "cv_prevalence_log_loss", "concerns",
 )  # fmt: skip
 _PROTOCOLS_SHOWN = (
     "species", "protocol", "name", "train_auc", "auc", "gain", "compared_with", "auc_difference", "auc_p"
@@ -65,7 +65,7 @@ def check(**options: Any) -> None:
 def fit(**options: Any) -> None:
     """Fit a model for each species; write maps, scores and reports.
 
-    Needs --occurrences, --output, and --layers or --background.
+    Needs --occurrences or --survey, --output, and --layers or --background.
 
     \b
       sdm fit --layers env/ --occurrences sloth.csv --categorical biome --output run/
@@ -98,7 +98,7 @@ _ONLY_FOR_FIT = ("select_protocol", "ensemble", "geography")
 
 
 @click.command("selection-bias", cls=Command)
-@declared_options(_INPUTS)
+@declared_options({name: each for name, each in _INPUTS.items() if name != "survey"})
 @_output_folder
 @declared_options({name: each for name, each in _SETTINGS.items() if each.group == MODEL and name not in _ONLY_FOR_FIT})
 @declared_options(_SPLITTING)

@@ -33,7 +33,7 @@ class _Pair(NamedTuple):
 def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool = False) -> Study:
     """Read the inputs. `output` gets the table of records.csv."""
     if output is not None:
-        check_output_file(Path(output), overwrite=overwrite, inputs=[Path(settings.occurrences)])
+        check_output_file(Path(output), overwrite=overwrite, inputs=[Path(settings.occurrences or "")])
     study = prepare(replace(settings, report=False))
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=study.input_files)
@@ -113,6 +113,10 @@ def _species_row(species: SpeciesData, study: Study) -> Row:
         row["background"] = len(data.background)
     if data.target_group is not None:
         row["target_group"] = len(data.target_group)
+    if data.survey is not None and data.survey.present is not None:
+        row |= {"survey_sites": len(data.survey), "survey_presences": int(data.survey.present.sum())}
+    if data.survey_alone:
+        return row | {"outlook": "survey alone"}
     if len(data.presences) < FEWEST_RECORDS:
         return row | {"outlook": "too few records to fit"}
     if species.refusal:

@@ -41,6 +41,8 @@ def run_selection_bias(
         raise InputError("Selection bias is measured on single models, so leave --ensemble out of the settings.")
     if settings.geography:
         raise InputError("Selection bias is measured on the environment alone, so leave --geography out.")
+    if settings.survey is not None:
+        raise InputError("Selection bias is measured on the records alone, so leave --survey out.")
     if repeats < 2:
         raise InputError(f"--repeats must be 2 or more, so that differences can be tested, not {repeats}.")
     folder = OutputFolder(output, "selection-bias", overwrite=execution.overwrite)

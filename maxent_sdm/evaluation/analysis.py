@@ -30,6 +30,8 @@ from maxent_sdm.fitting.ensemble import Ensemble
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
 from maxent_sdm.fitting.geography import Geographic
 from maxent_sdm.fitting.maxent import Maxent, with_effort
+from maxent_sdm.evaluation.survey_validation import validate_survey
+from maxent_sdm.fitting.survey import Surveyed
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, warn
 from maxent_sdm.progress import Spread
@@ -46,6 +48,7 @@ TABLES = (
     "jackknife",
     "null_models",
     "replicates",
+    "survey_calibration",
 )
 
 
@@ -56,6 +59,7 @@ class AnalysisOptions:
     recipe: Recipe = field(default_factory=Recipe)
     ensemble: bool = False
     geography: bool = False
+    survey: bool = False
     tuning: TuningOptions | None = None
     selection: SelectionOptions | None = None
     folds: FoldOptions = field(default_factory=FoldOptions)
@@ -75,6 +79,7 @@ class AnalysisOptions:
             recipe=Recipe.from_settings(settings),
             ensemble=settings.ensemble,
             geography=settings.geography,
+            survey=settings.survey is not None,
             tuning=TuningOptions.from_settings(settings),
             selection=SelectionOptions.from_settings(settings),
             folds=FoldOptions.from_settings(settings),
@@ -86,6 +91,11 @@ class AnalysisOptions:
             effort_given=settings.known_effort,
             seed=settings.seed,
         )
+
+    def without_records(self) -> "AnalysisOptions":
+        """What still applies when a survey is fitted alone."""
+        folds = replace(self.folds, reference="uniform", buffer_km=None, effort_recipe=None)
+        return AnalysisOptions(survey=True, folds=folds, replicates=self.replicates, report=self.report, seed=self.seed)
 
     def seed_of(self, species: str) -> int:
         return seed_for(self.seed, name_key(species))
@@ -100,7 +110,7 @@ def fitter_for(options: AnalysisOptions, seed: int) -> Fitter:
         fitter = Selected(fitter, options.selection, options.folds, seed)
     if options.geography:
         fitter = Geographic(fitter)
-    return fitter
+    return Surveyed(fitter) if options.survey else fitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +141,7 @@ def analyse(
 
     `effort` is the estimate from the whole target group, if one is used. `flagged` counts its records by doubtful flag.
     """
+    options = options.without_records() if data.survey_alone else options
     seed, reference = options.seed_of(species), options.folds.reference
     fitter = fitter_for(options, seed)
     whole = data if effort is None else with_effort(data, effort)
@@ -139,12 +150,15 @@ def analyse(
     described = describe(replace(fit.model, replicates=replicates), whole, species, reference)
     model = described.model
 
-    validation = None if options.folds.method == "none" else cross_validate(data, fitter, options.folds, spread)
+    validation = on_survey = None
+    if options.folds.method != "none":
+        validation = None if data.survey_alone else cross_validate(data, fitter, options.folds, spread)
+        on_survey = None if data.survey is None else validate_survey(data, fitter, options.folds, validation, spread)
     scored = validation.scored if validation else []
     nulls = None
     if validation and scored and options.null_models:
         nulls = null_test(whole, validation, fitter, options.null_models, seed, spread)
-    evidence = Evidence(fit, whole, validation, options.background_given, options.effort_given, flagged or {})
+    evidence = Evidence(fit, whole, validation, options.background_given, options.effort_given, flagged or {}, survey=on_survey)
     summary = _summary(described, evidence) | {"concerns": warn_of_concerns(evidence, species)}
 
     tables = _tables(described, evidence)
@@ -161,8 +175,10 @@ def analyse(
 
 
 def _replicate(fit: Fit, seed: int, number: int) -> Model:
-    sample = bootstrap(fit.data.presences, generator(seed, "replicate", str(number)))
-    return fit.refit(fit.data.with_presences(sample))
+    data, random = fit.data, generator(seed, "replicate", str(number))
+    if not data.survey_alone:
+        data = data.with_presences(bootstrap(data.presences, random))
+    return fit.refit(data if data.survey is None else replace(data, survey=bootstrap(data.survey, random)))
 
 
 def _uncorrected(fit: Fit, whole: TrainingData) -> Model | None:
@@ -184,6 +200,10 @@ def _summary(described: Description, evidence: Evidence) -> Row:
         columns |= {"cv_reference": validation.folds.options.reference, "cv_folds": len(validation.scored)}
         for name, mean, sd in zip(Scores._fields, validation.mean, validation.sd, strict=True):
             columns |= {f"cv_{name}": mean, f"cv_{name}_sd": sd}
+    if (survey := evidence.data.survey) is not None and survey.present is not None:
+        columns |= {"survey_sites": len(survey), "survey_presences": int(survey.present.sum())}
+    if evidence.survey:
+        columns |= {f"cv_{name}": score for name, score in evidence.survey.scores._asdict().items()}
     if selection := evidence.fit.choice(Selection):
         columns["variables"] = ";".join(selection.names)
     return columns
@@ -211,6 +231,8 @@ def _tables(described: Description, evidence: Evidence) -> dict[str, list[Row]]:
     if evidence.validation:
         tables["folds"] = _fold_table(evidence.validation, with_variables=selection is not None)
         tables["fold_members"] = _member_table(evidence.validation.folds)
+    if evidence.survey:
+        tables["survey_calibration"] = evidence.survey.calibration
     if selection:
         tables["selection"] = [verdict._asdict() for verdict in selection.verdicts]
     if tuning := fit.choice(Tuning):

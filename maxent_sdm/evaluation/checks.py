@@ -12,6 +12,7 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE, Validation
 from maxent_sdm.evaluation.metrics import Shares
 from maxent_sdm.evaluation.selection import Selection
+from maxent_sdm.evaluation.survey_validation import SurveyValidation
 from maxent_sdm.evaluation.tuning import Tuning
 from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
@@ -56,6 +57,7 @@ class Evidence:
     """How many of the fitted records have each doubtful flag."""
     located: bool = True
     """The sites' coordinates are real places."""
+    survey: SurveyValidation | None = None
 
     @property
     def recipe(self) -> Recipe:
@@ -150,6 +152,29 @@ def flagged_records(evidence: Evidence) -> str | None:
     if flags := [f"{count:,} {flag}" for flag, count in evidence.flagged.items() if count]:
         return f"The model was fitted to records that may be wrong ({', '.join(flags)})."
     return None
+
+
+def one_sided_survey(evidence: Evidence) -> str | None:
+    survey = evidence.data.survey
+    if survey is None or survey.present is None or survey.present.any() != survey.present.all():
+        return None
+    found, bound = ("always", "high") if survey.present.any() else ("never", "low")
+    return (
+        f"The survey {found} found it, at {counted(len(survey), 'site')}. So its probability is {bound} there, but "
+        f"the survey cannot say how {bound}, or how it differs from place to place."
+    )
+
+
+def no_survey_skill(evidence: Evidence) -> str | None:
+    if evidence.survey is None or one_sided_survey(evidence):
+        return None
+    scores = evidence.survey.scores
+    if scores.survey_log_loss < scores.prevalence_log_loss:
+        return None
+    return (
+        f"At held-out survey sites the probabilities are no better than one prevalence for all sites (log loss "
+        f"{scores.survey_log_loss:.3f} against {scores.prevalence_log_loss:.3f})."
+    )
 
 
 def grid_edge(evidence: Evidence) -> str | None:

@@ -71,6 +71,18 @@ _LIST = (
         in_fit=checks.flagged_records,
     ),
     Concern(
+        "one-sided-survey",
+        "The survey has only presences or only absences",
+        "Check the species' entries in the survey, and treat the probabilities as rough.",
+        in_fit=checks.one_sided_survey,
+    ),
+    Concern(
+        "no-survey-skill",
+        "The probabilities do not predict held-out survey sites",
+        "Do not rely on their differences from place to place. Add survey sites, or try other variables.",
+        in_fit=checks.no_survey_skill,
+    ),
+    Concern(
         "grid-edge",
         "Tuning ended on the edge of its grid",
         "Give --tune-regularization values on both sides of the chosen one.",

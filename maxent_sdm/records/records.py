@@ -39,6 +39,7 @@ class Role(Enum):
     OCCURRENCES = "record"
     TARGET_GROUP = "target-group record"
     BACKGROUND = "background point"
+    SURVEY = "survey row"
     SITES = "site"
 
 

@@ -25,7 +25,8 @@ _LAYERS_LISTED = 6
 _SOME, _ANY = 0.2, 1.0
 _EVERY_TABLE = tuple(Role)
 _OCCURRENCES = (Role.OCCURRENCES,)
-_RECORD_TABLES = (Role.OCCURRENCES, Role.TARGET_GROUP)
+_PRESENCE_TABLES = (Role.OCCURRENCES, Role.TARGET_GROUP)
+_RECORD_TABLES = (*_PRESENCE_TABLES, Role.SURVEY)
 
 
 @dataclass(frozen=True)
@@ -122,9 +123,9 @@ def _too_uncertain(records: Records) -> Failures:
 
 def _tell_of_missing_column(table: RecordTable, option: str, names: str) -> None:
     problem = f"{table.label} has no column named {names}"
-    if table.role is not Role.TARGET_GROUP:
+    if table.role not in (Role.TARGET_GROUP, Role.SURVEY):
         raise InputError(f"{problem}, which {option} needs. Rename the column, or leave out {option}.")
-    notices.warn(f"{problem}, so {option} is not applied to the target group.", "filter-not-applied")
+    notices.warn(f"{problem}, so {option} is not applied to its {table.noun}s.", "filter-not-applied")
 
 
 def _zero_coordinates(records: Records) -> Failures:
@@ -186,13 +187,20 @@ RULES = (
         warns=False,
         spares_target_group=True,
     ),
-    Rule("no-species", "the species is blank", _no_species, _RECORD_TABLES),
-    Rule("absence", "an absence, not a presence", _absence, _RECORD_TABLES, cause=_absence_cause, routine_up_to=_ANY),
+    Rule("no-species", "the species is blank", _no_species, _PRESENCE_TABLES),
+    Rule("absence", "an absence, not a presence", _absence, _PRESENCE_TABLES, cause=_absence_cause, routine_up_to=_ANY),
     Rule(
         "no-presence",
         "the presence column is blank, where other rows are marked as presences",
         _no_presence,
-        _RECORD_TABLES,
+        _PRESENCE_TABLES,
+    ),
+    Rule(
+        "not-surveyed",
+        "neither a presence nor an absence of any species that is fitted",
+        _no_presence,
+        (Role.SURVEY,),
+        routine_up_to=_ANY,
     ),
     Rule("no-coordinates", "a coordinate is blank", _no_coordinates, routine_up_to=_ANY),
     Rule(

@@ -1,7 +1,8 @@
-"""Which sites of a survey are presences and absences of each model's species."""
+"""Which sites of a survey are presences and absences of each species."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -21,12 +22,25 @@ from maxent_sdm.records.presence import (
 )
 from maxent_sdm.records.records import rows_by_label
 from maxent_sdm.records.species import find_genus, find_species, read_names
-from maxent_sdm.store.models import StoredModel
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.table import Cells, Table
 
 _NAMES_LISTED = 12
+
+
+class Named(Protocol):
+    """A species that is looked for in a survey, by its name or by that of its folder."""
+
+    @property
+    def species(self) -> str: ...
+
+    @property
+    def folder(self) -> str: ...
+
+
+Sought = TypeVar("Sought", bound=Named)
+Renaming = Callable[[Sequence[str]], list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +53,17 @@ class Observed:
 
 def read_survey(
     table: Table,
-    models: Sequence[StoredModel],
+    sought: Sequence[Sought],
     species_column: str | None,
     presence_column: str | None,
-    has_background: bool,
-) -> dict[StoredModel, Observed]:
-    """The table is long, or wide, or about the only model's species. Models that it does not mention are left out."""
-    wide = {} if species_column or presence_column else _matching(models, table.names, table.label)
+    has_background: bool | None,
+    rename: Renaming = list,
+) -> dict[Sought, Observed]:
+    """The table is long, or wide, or about the only species that is sought. Those that it does not mention are left out.
+
+    `has_background` says whether other points stand in for absences; it is None in a fit, where none can.
+    """
+    wide = {} if species_column or presence_column else _matching(sought, rename(table.names), table.label)
     species = find_species(table, species_column, taken=wide.values())
     if presence_column is None:
         named = presence_columns(table, [species, *wide.values()])
@@ -56,32 +74,39 @@ def read_survey(
     doubtful = [] if wide or presence is not None else possible_presence_columns(table, [species], species is None)
     cells = table.read([species, genus, presence, *wide.values(), *doubtful])
     warn_of_possible_absences([cells[at] for at in doubtful], "name it with --presence-column")
-    predicted = [model for model, position in wide.items() if _holds_predictions(cells[position])]
+    predicted = [each for each, position in wide.items() if _holds_predictions(cells[position])]
     if predicted and presence is None and species is None:
         raise InputError(
             f"{table.label}: the column '{table.names[wide[predicted[0]]]}' holds fractions, like the predictions that "
             "sdm predict writes. Give the survey itself, with 1 for a presence and 0 for an absence."
         )
     if wide and not predicted:
-        return {model: _observed(_states(cells[position]), np.arange(len(cells))) for model, position in wide.items()}
+        return {each: _observed(_states(cells[position]), np.arange(len(cells))) for each, position in wide.items()}
     states = np.full(len(cells), PRESENT, np.int8) if presence is None else _states(cells[presence])
+    if species is not None and presence is None and has_background is None:
+        raise InputError(
+            f"{table.label} has no column that says whether a species was found, and a survey needs its absences. "
+            "Name that column with --presence-column. A table of presences alone goes in --occurrences."
+        )
     if species is not None:
-        return _long(cells, read_names(cells[species], None if genus is None else cells[genus]), states, models)
-    if len(models) == 1 and (presence is not None or has_background):
-        return {models[0]: _observed(states, np.arange(len(cells)))}
+        names = read_names(cells[species], None if genus is None else cells[genus])
+        return _long(cells, names.merged(rename(names.names)), states, sought)
+    if len(sought) == 1 and (presence is not None or has_background):
+        return {sought[0]: _observed(states, np.arange(len(cells)))}
     fix = "Name a 0/1 column after each species, or give a species column and a presence column"
     if presence is not None:
         fix += f", or say whose presences '{table.names[presence]}' holds with --species"
-    elif len(models) == 1:
-        fix += ", or name the column with --presence-column. For a table of presences only, add --background"
-    raise _matches_none(table, models, "columns", table.names, fix)
+    elif len(sought) == 1:
+        fix += ", or name the column with --presence-column"
+        fix += "" if has_background is None else ". For a table of presences only, add --background"
+    raise _matches_none(table, sought, "columns", table.names, fix)
 
 
-def _long(cells: Cells, names: Labels, states: Integers, models: Sequence[StoredModel]) -> dict[StoredModel, Observed]:
-    matched = _matching(models, names.names, cells.table.label)
+def _long(cells: Cells, names: Labels, states: Integers, sought: Sequence[Sought]) -> dict[Sought, Observed]:
+    matched = _matching(sought, names.names, cells.table.label)
     if not matched:
         fix = "Use the same names, or name another column with --species-column"
-        raise _matches_none(cells.table, models, "species", names.names, fix)
+        raise _matches_none(cells.table, sought, "species", names.names, fix)
     if (nameless := (names.codes < 0) & (states != BLANK) & ~cells.remarks).any():
         notices.warn(
             f"{cells.table.label}: {notices.counted(int(nameless.sum()), 'row')} without a species left out (first on "
@@ -89,28 +114,28 @@ def _long(cells: Cells, names: Labels, states: Integers, models: Sequence[Stored
             "no-species",
         )
     rows = rows_by_label(names, np.arange(len(cells)))
-    return {model: _observed(states, rows[code]) for model, code in matched.items()}
+    return {each: _observed(states, rows[code]) for each, code in matched.items()}
 
 
-def _matching(models: Sequence[StoredModel], names: Sequence[str], label: str) -> dict[StoredModel, int]:
+def _matching(sought: Sequence[Sought], names: Sequence[str], label: str) -> dict[Sought, int]:
     """By name, and then without punctuation, which R and folder names replace."""
-    matched: dict[StoredModel, int] = {}
+    matched: dict[Sought, int] = {}
     for key in (name_key, headers.key):
         offered: dict[str, list[int]] = {}
         for position in sorted(set(range(len(names))) - set(matched.values())):
             offered.setdefault(key(names[position]), []).append(position)
-        waiting: dict[str, set[StoredModel]] = {}
-        for model in models:
-            name = model.model.species
-            for alias in () if model in matched else (name, model.folder, f"X{name}" if name[:1].isdigit() else name):
-                waiting.setdefault(key(alias), set()).add(model)
+        waiting: dict[str, set[Sought]] = {}
+        for each in sought:
+            name = each.species
+            for alias in () if each in matched else (name, each.folder, f"X{name}" if name[:1].isdigit() else name):
+                waiting.setdefault(key(alias), set()).add(each)
         for name in sorted(waiting.keys() & offered.keys() - {""}):
             if len(offered[name]) > 1:
                 twins = " and ".join(repr(names[position]) for position in offered[name])
                 raise InputError(f"{label}: {twins} name the same species. Merge them, or delete all but one.")
             if len(waiting[name]) == 1:
                 matched.setdefault(waiting[name].pop(), offered[name][0])
-    return {model: matched[model] for model in models if model in matched}
+    return {each: matched[each] for each in sought if each in matched}
 
 
 def _holds_predictions(column: Column) -> bool:
@@ -141,9 +166,9 @@ def _observed(states: Integers, rows: Integers) -> Observed:
     return Observed(rows[states[rows] == PRESENT], rows[states[rows] == ABSENT])
 
 
-def _matches_none(table: Table, models: Sequence[StoredModel], kind: str, names: Sequence[str], fix: str) -> InputError:
+def _matches_none(table: Table, sought: Sequence[Sought], kind: str, names: Sequence[str], fix: str) -> InputError:
     return InputError(
-        f"{table.label} has none of the models' species ({listed([each.model.species for each in models])}). "
+        f"{table.label} has none of the species ({listed([each.species for each in sought])}). "
         f"Its {kind} are: {listed([name for name in names if name]) or 'none'}. {fix}."
     )
 

@@ -8,6 +8,13 @@ from maxent_sdm.settings.options import flag
 from maxent_sdm.settings.settings import DEFAULTS, Settings
 
 
+_OF_RECORDS = (
+    "target_group", "group_column", "bias_grid", "bias_column", "added_share", "thin", "keep_duplicates", "buffer",
+    "features", "regularization", "penalty_constant", "tune", "select", "max_correlation", "max_vif", "ensemble",
+    "geography", "null_models", "jackknife",
+)  # fmt: skip
+
+
 def idle_options(settings: Settings) -> dict[str, str]:
     """The options that would have no effect under these settings, each with the circumstance."""
     s, idle = settings, {}
@@ -16,6 +23,7 @@ def idle_options(settings: Settings) -> dict[str, str]:
         if not effective:
             idle.update({name: reason for name in names if name not in idle})
 
+    unless(s.occurrences is not None, "without --occurrences, since it concerns the records", *_OF_RECORDS)
     method = f"with --bias {s.bias_method}"
     unless(
         s.uses_effort, f"{method}; use --bias factor or debias, or --cv-reference effort", "bias_grid", "bias_column"
@@ -58,6 +66,10 @@ def changed_options(settings: Settings) -> set[str]:
 
 def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = True) -> Settings:
     """The settings, with idle options at their defaults. An idle option among `given` is an error."""
+    if settings.occurrences is None:
+        _check_survey_alone(settings)
+    if settings.scale == "probability" and settings.survey is None:
+        raise InputError("--scale probability needs --survey: presence records alone cannot say how common a species is.")
     if needs_sites and not settings.layers and settings.background is None:
         raise InputError("Give --layers (a folder of rasters) or --background (a table that carries the variables).")
     if settings.bias_grid is not None and settings.bias_column is not None:
@@ -72,3 +84,10 @@ def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = T
         if name in given and getattr(settings, name) is not False:
             raise InputError(f"{flag(name)} has no effect {reason}.")
     return replace(settings, bias=settings.bias_method, **{name: DEFAULTS[name] for name in idle})
+
+
+def _check_survey_alone(settings: Settings) -> None:
+    if settings.survey is None:
+        raise InputError("Give --occurrences, the table of presence records, or a presence-absence --survey, or both.")
+    if settings.bias_method != "none" or settings.reference != "uniform":
+        raise InputError("A --survey alone needs no bias correction. Leave those options out, or add --occurrences.")

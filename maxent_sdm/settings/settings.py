@@ -124,12 +124,13 @@ class Settings(Options):
     'linear,quadratic'
     """
 
-    occurrences: PathLike = MAIN(REQUIRED, PATH, "Presence records: a table, or a download as it arrived.", "FILE")
+    occurrences: PathLike | None = MAIN(None, PATH, "Presence records: a table, or a download as it arrived.", "FILE")
     layers: Sequence[PathLike] | Path = MAIN((), PATHS, "A folder of rasters, or one raster file. Repeatable.", "PATH")
     categorical: Sequence[str] = MAIN((), NAME_LIST, "A variable whose values are classes. Repeatable.", "NAME")
     target_group: PathLike | None = MAIN(
         None, PATH, "Records of similar species, which show where people looked.  [default: all occurrences]", "FILE"
     )
+    survey: PathLike | None = MAIN(None, PATH, "Presences and absences to fit too, which give probabilities.", "FILE")
 
     species: Sequence[str] = RECORDS((), NAMES, "Use only this species. Repeatable.", "NAME")
     clean: bool = RECORDS(False, SWITCH, "Merge names, and drop the records that have any flag but outlier.")

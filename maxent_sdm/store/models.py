@@ -20,6 +20,10 @@ class StoredModel:
     """The name of this species' folder in any output."""
     path: Path
 
+    @property
+    def species(self) -> str:
+        return self.model.species
+
     def without_geography(self) -> "StoredModel":
         return replace(self, model=self.model.without_geography())
 

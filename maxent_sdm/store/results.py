@@ -26,6 +26,10 @@ def _validates(settings: Settings) -> bool:
     return settings.cv != "none"
 
 
+def _validates_survey(settings: Settings) -> bool:
+    return _validates(settings) and settings.survey is not None
+
+
 @dataclass(frozen=True, kw_only=True)
 class SummaryRow:
     """A row of summary.csv, whose columns are these fields in order. docs/outputs.md says what they mean.
@@ -66,6 +70,14 @@ class SummaryRow:
     # New columns go here, since users' scripts may find the released ones by position.
     novel_share: float | None = _only_if(lambda settings: bool(settings.layers) and settings.map)
     concerns: str | None = None
+    survey_sites: int | None = _only_if(lambda settings: settings.survey is not None)
+    survey_presences: int | None = _only_if(lambda settings: settings.survey is not None)
+    cv_survey_auc: float | None = _only_if(_validates_survey)
+    cv_survey_log_loss: float | None = _only_if(_validates_survey)
+    cv_prevalence_log_loss: float | None = _only_if(_validates_survey)
+    cv_records_auc: float | None = _only_if(_validates_survey)
+    cv_records_log_loss: float | None = _only_if(_validates_survey)
+    cv_calibration_slope: float | None = _only_if(_validates_survey)
 
     @classmethod
     def columns(cls, settings: Settings) -> list[str]:

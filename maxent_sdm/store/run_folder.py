@@ -56,6 +56,8 @@ class SpeciesFolder:
     def files(self, settings: Settings, tables: Iterable[str], figures: Iterable[str]) -> list[Path]:
         """Every file that a run may write here, given the names of the analysis' tables and the report's figures."""
         files = [self.model, self.result, *map(self.table, tables), *self.maps(settings)]
+        if settings.survey is not None:
+            files.append(self.probability)
         if settings.report:
             files += [self.report, self.uncorrected, *(self.path / name for name in figures)]
         return files
@@ -110,6 +112,8 @@ class RunFolder:
         self.settings = path / "settings.toml"
         self.run_record = path / "run.json"
         self.records = path / "records.csv"
+        self.survey_rows = path / "survey_rows.csv"
+        self.expected_richness = path / "expected_richness.tif"
         self.summary = path / "summary.csv"
         self.report = path / "report.html"
 
@@ -150,6 +154,8 @@ class RunFolder:
         """Every file that `sdm fit` may write, by the relative names that `OutputFolder.writing` takes."""
         run = cls(Path())
         yield from (*cls.common_files(settings), run.records.name, run.summary.name)
+        if settings.survey is not None:
+            yield from (run.survey_rows.name, run.expected_richness.name)
         yield from (run.effort(folder, settings).as_posix() for folder in effort_folders)
         names = [path.as_posix() for path in SpeciesFolder(Path()).files(settings, tables, figures)]
         yield from (f"{folder}/{name}" for folder in species_folders for name in names)

@@ -98,12 +98,10 @@ def configure(
                 f"The reference of validation follows --bias. To keep that of {config}, add --cv-reference {followed}."
             )
     merged = {**(defaults or {}), **stored, **typed}
-    if "occurrences" not in merged:
-        raise InputError("Give --occurrences, the table of presence records.")
     given = set(typed)
     if config is not None:
         try:
-            alone = _settings({"occurrences": merged["occurrences"], **stored})
+            alone = _settings({"occurrences": merged.get("occurrences"), **stored})
         except InputError as error:
             raise InputError(f"{config}: {error}") from error
         # A flag may leave the file's options idle, but the file must not contradict itself.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,8 @@ from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
 from maxent_sdm.records.records import ColumnPositions, Environment, Records, RecordTable, Role
 from maxent_sdm.records.rules import require_usable, rules_named, screen
+from maxent_sdm.records.survey import Observed
+from maxent_sdm.records.survey_table import SurveyTable, read_survey_table
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.effort import BiasGrid, EffortColumn
@@ -40,7 +42,8 @@ _NO_FRAME = Frame(Geometry(1.0))
 class InputOptions:
     """The files of a study, and how to read them."""
 
-    occurrences: PathLike
+    occurrences: PathLike | None
+    survey: PathLike | None
     target_group: PathLike | None
     """Only if the fit uses one."""
     background: PathLike | None
@@ -62,6 +65,7 @@ class InputOptions:
     def from_settings(cls, settings: Settings) -> InputOptions:
         return cls(
             occurrences=settings.occurrences,
+            survey=settings.survey,
             target_group=settings.target_group if settings.uses_target_group else None,
             background=settings.background,
             layers=settings.layer_paths,
@@ -90,10 +94,14 @@ class Inputs:
 
     variables: tuple[Variable, ...]
     occurrences: Records
+    """Without --occurrences, the survey."""
     target_group: Records | None
     """Only when it has a file of its own."""
     background: Records | DrawnBackground | None
     layers: LayerStack | None = None
+    survey: Records | None = None
+    observed: Mapping[str, Observed] = field(default_factory=dict)
+    """The survey's rows for each species."""
 
     @property
     def environment(self) -> Environment:
@@ -101,7 +109,8 @@ class Inputs:
 
     @property
     def tables(self) -> list[Records]:
-        return [each for each in (self.occurrences, self.target_group, self.background) if isinstance(each, Records)]
+        tables = (self.occurrences, self.target_group, self.background, self.survey)
+        return list(dict.fromkeys(each for each in tables if isinstance(each, Records)))
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -128,8 +137,8 @@ class ColumnEnvironment(Environment):
 def read_table_inputs(options: InputOptions) -> Inputs:
     """Read a study without layers. Without a background either, as `sdm check` allows, it has no variables."""
     background, chosen = (None, {}) if options.background is None else _read_background(options.background, options)
-    occurrences, group = read_record_tables(options, chosen)
-    tables = [table for table in (background, occurrences, group) if table is not None]
+    read = read_record_tables(options, chosen, _other_columns(background, options))
+    tables = [table for table in (background, *read.tables) if table is not None]
     variables = define_variables(chosen, tables, options.tables.nodata)
     has_places = background is None or not lack_places(tables, options.needing_places)
     frame = _frame_of(tables[0], options.tables.crs) if has_places else _NO_FRAME
@@ -154,24 +163,70 @@ def read_table_inputs(options: InputOptions) -> Inputs:
         require_usable(points)
         located = ~np.isnan(points.x)
         region = rectangle_around(points.x[located], points.y[located]) if has_places else anywhere
-    return Inputs(variables, placed(occurrences, region), None if group is None else placed(group, region), points)
+    return read.as_inputs(lambda table: placed(table, region), variables, points)
+
+
+def _other_columns(background: RecordTable | None, options: InputOptions) -> Sequence[str]:
+    """The columns of a survey that are no species because the background has them too, unless it is the same file."""
+    if background is None or background.cells.table.path == Path(options.survey or ""):
+        return ()
+    return [name for name in background.cells.table.names if name]
+
+
+@dataclass(frozen=True, eq=False)
+class RecordTables:
+    """A study's tables about species, as they were read. It has occurrences, a survey or both."""
+
+    occurrences: RecordTable | None
+    target_group: RecordTable | None
+    survey: SurveyTable | None
+
+    @property
+    def tables(self) -> tuple[RecordTable | None, ...]:
+        return self.occurrences, self.target_group, self.survey.sites if self.survey else None
+
+    def as_inputs(
+        self,
+        place: Callable[[RecordTable], Records],
+        variables: tuple[Variable, ...],
+        background: Records | DrawnBackground | None,
+        layers: LayerStack | None = None,
+    ) -> Inputs:
+        occurrences, group, survey = (None if table is None else place(table) for table in self.tables)
+        main = survey if occurrences is None else occurrences
+        assert main is not None
+        return Inputs(variables, main, group, background, layers, survey, self.survey.observed if self.survey else {})
 
 
 def read_record_tables(
-    options: InputOptions, variables: Collection[str] = ()
-) -> tuple[RecordTable, RecordTable | None]:
-    """Read the occurrences, and the target group if it is another file, with the columns of these variables."""
+    options: InputOptions, variables: Collection[str] = (), not_species: Collection[str] = ()
+) -> RecordTables:
+    """Read the occurrences, the target group if it is another file, and the survey, with these variables' columns."""
 
     def read(path: PathLike, role: Role) -> RecordTable:
         table = options.tables.open(path)
         positions = _variable_positions(table, variables, options.background)
         return read_occurrences(table, role, options.tables, options.filters, positions)
 
-    occurrences = read(options.occurrences, Role.OCCURRENCES)
-    group = None if options.target_group is None else Path(options.target_group)
-    if group is None or (group.exists() and group.samefile(options.occurrences)):
-        return occurrences, None
-    return occurrences, read(group, Role.TARGET_GROUP)
+    occurrences = group = survey = None
+    if options.occurrences is not None:
+        occurrences = read(options.occurrences, Role.OCCURRENCES)
+        if options.target_group is not None and not _same_file(options.target_group, options.occurrences):
+            group = read(options.target_group, Role.TARGET_GROUP)
+    if options.survey is not None:
+        if options.occurrences is not None and _same_file(options.survey, options.occurrences):
+            raise InputError(
+                f"--occurrences and --survey both name {options.survey}, so its presences would count twice. Leave "
+                "--occurrences out."
+            )
+        table, recorded = options.tables.open(options.survey), None if occurrences is None else occurrences.species.names
+        positions = _variable_positions(table, variables, options.background)
+        survey = read_survey_table(table, options.tables, options.filters, recorded, positions, not_species)
+    return RecordTables(occurrences, group, survey)
+
+
+def _same_file(path: PathLike, other: PathLike) -> bool:
+    return Path(path).exists() and Path(path).samefile(other)
 
 
 def open_background(
@@ -188,7 +243,7 @@ def open_background(
 def _read_background(path: PathLike, options: InputOptions) -> tuple[RecordTable, dict[str, bool]]:
     """The table, and for each of its variables whether it is categorical."""
     table, columns = open_background(path, options.tables, has_variables=True)
-    has_records = table.path == Path(options.occurrences)
+    has_records = table.path in (Path(path) for path in (options.occurrences, options.survey) if path is not None)
     candidates = candidate_columns(table, options.variables, options.tables, columns.values(), has_records)
     background = RecordTable.read(table, Role.BACKGROUND, columns, candidates)
     rules = [] if why_placeless(background) else rules_named("no-coordinates", "unreadable-coordinates")

@@ -96,17 +96,15 @@ class DrawnBackground:
 
 def read_raster_inputs(options: InputOptions) -> Inputs:
     """Read a study with --layers."""
-    for path in filter(None, (options.occurrences, options.target_group)):
+    for path in filter(None, (options.occurrences, options.target_group, options.survey)):
         require_path(Path(path))  # before the layers are read, which may take minutes
     environment, background = _read_varying_layers(options)
     stack = environment.stack
     _warn_of_averaged_classes(stack, _sites_with_data(background))
     _warn_of_effort_as_variable(stack, options.bias_grid)
-    occurrences, group = read_record_tables(options)
-    return Inputs(
+    return read_record_tables(options, not_species=(*stack.names, *options.variables.excluded)).as_inputs(
+        lambda table: environment.place(table, options.tables.crs, options.filters),
         tuple(Variable(layer.name, layer.categorical, origin=layer.origin) for layer in stack.layers),
-        environment.place(occurrences, options.tables.crs, options.filters),
-        None if group is None else environment.place(group, options.tables.crs, options.filters),
         background,
         stack,
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from maxent_sdm.study.background import NO_SITES, Background, buffer_refusal
 from maxent_sdm.study.folds import UserFolds
 from maxent_sdm.study.inputs import InputOptions, Inputs, read_table_inputs
 from maxent_sdm.study.labels import Label, read_labels
+from maxent_sdm.study.surveys import survey_sites, tell_of_coverage, with_survey
 from maxent_sdm.study.target_group import TargetGroups, groups_by_species
 
 if TYPE_CHECKING:
@@ -75,6 +76,8 @@ class Study:
     tables: tuple[TableSummary, ...]
     crs: str | None
     """Of every site's `x` and `y`, if it is known."""
+    survey_rows: Account | None = None
+    """What became of each row of the survey. Without occurrences, that is `records`."""
     crs_is_stated: bool
     """By a file, by --crs, or by tables whose columns are named longitude and latitude. Otherwise it is assumed."""
     labels: Mapping[str, Label]
@@ -93,7 +96,9 @@ class Study:
         if self.backgrounds.shared or (km := self.backgrounds.buffer) is None:
             yield species
             return
-        size = self.backgrounds.batch_size
+        if alone := [each for each in species if each.data.survey_alone]:
+            yield alone  # they have no records to draw a buffer around
+        species, size = [each for each in species if not each.data.survey_alone], self.backgrounds.batch_size
         for batch in (species[start : start + size] for start in range(0, len(species), size)):
             yield [
                 replace(each, data=data, refusal=buffer_refusal(each.name, data, km))
@@ -105,25 +110,34 @@ def prepare(settings: Settings) -> Study:
     """Read the input files, and put together each species' training data."""
     inputs = _read_inputs(InputOptions.from_settings(settings))
     occurrences, folds = inputs.occurrences, UserFolds(inputs.tables)
-    wanted = _wanted_species(occurrences.table, settings.species)
+    has_records = occurrences is not inputs.survey
+    wanted = _wanted_species(occurrences.table, settings.species, inputs.observed) if has_records else []
     background = Background(inputs, folds, settings.buffer)
     groups = _target_groups(inputs, folds, settings.group_column) if settings.uses_target_group else None
     in_own_group = occurrences.kept & (groups is not None and inputs.target_group is None)
-    apply_rules(occurrences, PRESENCE_RULES)
-    folds.require_for_all(occurrences)
+    if has_records:
+        apply_rules(occurrences, PRESENCE_RULES)
+        folds.require_for_all(occurrences)
     for records in inputs.tables:
         warn_of_drops(records, routine_as_notes=True)
     used = {records: records.kept for records in inputs.tables}
     tell_of_flags(used | {occurrences: occurrences.account.accepted | in_own_group})
+    species = _species_data(wanted, inputs, folds, background, groups, settings.report) if wanted else ()
+    if inputs.survey is not None:
+        species = _with_surveys(species, inputs, inputs.survey, folds, background)
+        tell_of_coverage(
+            inputs.survey.table.label, {each.name: each.data for each in species}, has_records, settings.scale
+        )
     return Study(
         inputs.variables,
-        _species_data(wanted, inputs, folds, background, groups, settings.report),
+        species,
         inputs.layers,
         occurrences.account,
         (*inputs.files, *([Path(settings.labels)] if settings.labels else [])),
         background,
         tuple(map(_summary, inputs.tables)),
         inputs.environment.frame.assumed_crs,
+        survey_rows=inputs.survey.account if inputs.survey is not None and has_records else None,
         bool(inputs.environment.frame.crs or (not inputs.layers and occurrences.table.points.named_as_degrees)),
         read_labels(settings.labels, [each.name for each in inputs.variables], settings.encoding),
     )
@@ -137,16 +151,16 @@ def _read_inputs(options: InputOptions) -> Inputs:
     return read_raster_inputs(options)
 
 
-def _wanted_species(occurrences: RecordTable, asked: Sequence[str]) -> list[int]:
-    """Positions among the table's species."""
+def _wanted_species(occurrences: RecordTable, asked: Sequence[str], surveyed: Collection[str]) -> list[int]:
+    """Positions among the table's species. One that is only `surveyed` has none."""
     names = occurrences.species.names
     if not asked:
         return list(range(len(names)))
     codes = {name_key(name): code for code, name in enumerate(names)}
     for name in asked:
-        if name_key(name) not in codes:
+        if name_key(name) not in codes and name not in surveyed:
             raise unknown_name("species", name, names, occurrences.label)
-    return sorted({codes[name_key(name)] for name in asked})
+    return sorted({codes[name_key(name)] for name in asked if name_key(name) in codes})
 
 
 def _target_groups(inputs: Inputs, folds: UserFolds, column: str | None) -> TargetGroups:
@@ -182,6 +196,24 @@ def _species_data(
         flagged = occurrences.account.flag_counts(rows[code], ERROR_FLAGS)
         species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal, flagged, extent))
     return tuple(species)
+
+
+def _with_surveys(
+    recorded: Sequence[SpeciesData], inputs: Inputs, survey: Records, folds: UserFolds, background: Background
+) -> tuple[SpeciesData, ...]:
+    """The recorded species with their survey sites, and those that only the survey has."""
+    sites, species = survey_sites(survey, inputs.observed, folds.of(survey)), {each.name: each for each in recorded}
+    folders = folder_names([*dict.fromkeys([*inputs.occurrences.table.species.names, *inputs.observed])])
+    no_records = TrainingData(
+        inputs.variables, NO_SITES, NO_SITES, geometry=inputs.environment.frame.geometry, fold_names=folds.names
+    )
+    for name in inputs.observed:
+        each = species.get(name) or SpeciesData(name, folders[name], no_records)
+        data = with_survey(each.data, sites.get(name), FEWEST_RECORDS)
+        if data.survey_alone:
+            each, data = replace(each, flagged={}), replace(data, background=background.whole)
+        species[name] = replace(each, data=data)
+    return tuple(replace(species[name], folder=folders[name]) for name in sorted(species))
 
 
 def _summary(records: Records) -> TableSummary:

@@ -54,7 +54,7 @@ def _batches(study: Study, fewest_records: int) -> Iterator[Batch]:
 
 def _set_aside(species: SpeciesData, fewest_records: int) -> SpeciesResult | None:
     count = len(species.data.presences)
-    if count < fewest_records:
+    if count < fewest_records and not species.data.survey_alone:
         reason = f"It has {counted(count, 'usable record')} and needs {fewest_records}."
         dropped = ", ".join(f"{number:,} {status}" for status, number in species.dropped.items())
         return unfitted(species, "skipped", f"{reason} Dropped: {dropped}." if dropped else reason)

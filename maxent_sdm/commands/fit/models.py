@@ -12,7 +12,7 @@ from maxent_sdm.commands.fit.batches import announce, unfitted
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
-from maxent_sdm.data.sites import Sites
+from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
 from maxent_sdm.fitting.fitter import Recipe
@@ -70,6 +70,7 @@ def sharing_effort(species: Sequence[SpeciesData], settings: Settings) -> dict[s
     """The species that share each estimate, by the folder that it goes to."""
     if not settings.estimates_effort:
         return {}
+    species = [each for each in species if not each.data.survey_alone]
     if settings.buffer is not None:
         return {each.folder: [each] for each in species}
     groups: dict[str, list[SpeciesData]] = {}
@@ -161,18 +162,21 @@ def _fit_species(job: FitJob, name: str, spread: Spread = map) -> SpeciesResult:
     own_notices = [each._replace(species=name) for each in notices if each.level >= logging.INFO]
     own_notices.sort(key=lambda each: -each.level)
     result = SpeciesResult(summary, own_notices, analysis.tables, analysis.validation)
-    model = _with_training_sites(analysis.model, species.data.presences, job)
+    model = _with_training_sites(analysis.model, species.data, job)
     job.folder_of(name).save(result, model, analysis.uncorrected)
     return result.brief()
 
 
-def _with_training_sites(model: Model, presences: Sites, job: FitJob) -> Model:
+def _with_training_sites(model: Model, data: TrainingData, job: FitJob) -> Model:
     """Add what later commands need to know of the inputs: where the records were, and the no-data code."""
-    nodata = job.settings.nodata
+    nodata, presences, survey = job.settings.nodata, data.presences, data.survey
+    surveyed = None if survey is None else (survey.x, survey.y)
+    if survey is not None and survey.present is not None and not data.survey_alone:
+        presences = presences.followed_by(survey.take(survey.present))
     return replace(
         model,
-        training_sites=TrainingSites(presences.x, presences.y, job.cell_size, job.crs)
-        if presences.has_coordinates
+        training_sites=TrainingSites(presences.x, presences.y, job.cell_size, job.crs, surveyed)
+        if (survey or presences).has_coordinates
         else None,
         nodata=nodata if nodata is not None and math.isfinite(nodata) else None,
     )

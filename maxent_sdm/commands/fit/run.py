@@ -61,6 +61,8 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
             write_settings(run.settings, settings)
             record.write(run)
             study.records.write(run.records)
+            if study.survey_rows is not None:
+                study.survey_rows.write(run.survey_rows)
 
             for batch in batches:
                 announce_set_aside(batch.set_aside, FEWEST_RECORDS)
@@ -89,7 +91,7 @@ def _in_earlier_folders(study: Study, output: Path) -> Study:
     """A run that was started with folder names that lack their combining marks is finished in those folders."""
     earlier = folder_names(study.records.species.names, marks=False)
     species = (
-        replace(each, folder=earlier[each.name]) if (output / earlier[each.name]).is_dir() else each
+        replace(each, folder=earlier[each.name]) if each.name in earlier and (output / earlier[each.name]).is_dir() else each
         for each in study.species
     )
     return replace(study, species=tuple(species))

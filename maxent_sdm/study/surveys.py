@@ -1,0 +1,78 @@
+"""Each species' sites in the survey of a fit."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from maxent_sdm import notices
+from maxent_sdm.data.arrays import Integers
+from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.errors import InputError
+from maxent_sdm.records.records import Records
+from maxent_sdm.records.rules import require_usable
+from maxent_sdm.records.survey import Observed
+
+_MANY_REPEATS = 0.1
+
+
+def survey_sites(survey: Records, observed: Mapping[str, Observed], folds: Integers | None) -> dict[str, Sites]:
+    """By species, for those that have a usable site. Species with the same sites share their values in memory."""
+    require_usable(survey)
+    kept, shared, by_species = survey.kept, dict[bytes, Sites](), {}
+    for species, rows in observed.items():
+        is_surveyed, is_present = np.zeros((2, len(survey)), bool)
+        is_surveyed[rows.absent] = is_surveyed[rows.present] = is_present[rows.present] = True
+        if len(usable := np.flatnonzero(is_surveyed & kept)):
+            key = usable.tobytes()
+            if key not in shared:
+                shared[key] = survey.sites(usable, folds, numbered=True)
+            by_species[species] = replace(shared[key], present=is_present[usable])
+    _warn_of_repeat_visits(survey, [sites.row - 1 for sites in shared.values() if sites.row is not None])
+    return by_species
+
+
+def _warn_of_repeat_visits(survey: Records, site_sets: Collection[Integers]) -> None:
+    for rows in site_sets if survey.table.points.are_places else ():
+        places = len(np.unique(survey.x[rows] + 1j * survey.y[rows]))
+        if places < (1 - _MANY_REPEATS) * len(rows):
+            notices.warn(
+                f"{survey.table.label} has {len(rows):,} rows for a species at only {notices.counted(places, 'place')}. "
+                "Each row counts as a site, so the probability is that of finding the species in one visit. For the "
+                "probability over all visits, merge them into one row for each place and species.",
+                "repeated-sites",
+            )
+            return
+
+
+def with_survey(data: TrainingData, survey: Sites | None, fewest_records: int) -> TrainingData:
+    """With too few records, the survey is fitted alone."""
+    if survey is None or len(data.presences) >= fewest_records:
+        return replace(data, survey=survey)
+    assert survey.present is not None
+    return replace(data, presences=survey.take(survey.present), target_group=None, survey=survey, survey_alone=True)
+
+
+def tell_of_coverage(label: str, species: Mapping[str, TrainingData], has_records: bool, scale: str) -> None:
+    """Say which species are fitted without the survey, or without their records."""
+    if unsurveyed := [name for name, data in species.items() if data.survey is None]:
+        problem = (
+            f"{label} has no usable site for {len(unsurveyed):,} of the {len(species):,} species "
+            f"({notices.listed(unsurveyed, 12)})."
+        )
+        if scale == "probability" and has_records:
+            raise InputError(
+                f"{problem} --scale probability needs --survey to cover every species. Leave --scale out: a surveyed "
+                "species gets probability.tif anyway."
+            )
+        notices.warn(
+            f"{problem} They get no probability, and are left out of the expected richness. If the survey does have "
+            "them, spell their names alike in both tables.",
+            "not-surveyed",
+        )
+    if has_records and (alone := [name for name, data in species.items() if data.survey_alone]):
+        notices.warn(
+            f"The survey is fitted alone for {notices.listed(alone, 12)}, for want of usable records. The options "
+            "that concern records, such as --bias and --buffer, do not apply there.",
+            "survey-alone",
+        )
