@@ -25,12 +25,12 @@ from maxent_sdm.evaluation.folds import FoldOptions, Folds, bootstrap
 from maxent_sdm.evaluation.nulls import NullTest, null_test
 from maxent_sdm.evaluation.scoring import Description, describe
 from maxent_sdm.evaluation.selection import Selected, Selection, SelectionOptions
+from maxent_sdm.evaluation.survey_validation import validate_survey
 from maxent_sdm.evaluation.tuning import Tuned, Tuning, TuningOptions
 from maxent_sdm.fitting.ensemble import Ensemble
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
 from maxent_sdm.fitting.geography import Geographic
 from maxent_sdm.fitting.maxent import Maxent, with_effort
-from maxent_sdm.evaluation.survey_validation import validate_survey
 from maxent_sdm.fitting.survey import Surveyed
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, warn
@@ -158,7 +158,9 @@ def analyse(
     nulls = None
     if validation and scored and options.null_models:
         nulls = null_test(whole, validation, fitter, options.null_models, seed, spread)
-    evidence = Evidence(fit, whole, validation, options.background_given, options.effort_given, flagged or {}, survey=on_survey)
+    evidence = Evidence(
+        fit, whole, validation, options.background_given, options.effort_given, flagged or {}, survey=on_survey
+    )
     summary = _summary(described, evidence) | {"concerns": warn_of_concerns(evidence, species)}
 
     tables = _tables(described, evidence)
@@ -166,7 +168,7 @@ def analyse(
         summary["null_p"], tables["null_models"] = nulls.p, _null_table(nulls)
     if options.jackknife:
         tables["jackknife"] = jackknife_table(fit, validation, spread)
-    if options.report:
+    if options.report and len(data.presences):
         tables["importance"] = [each._asdict() for each in permutation_importance(model, whole, reference, seed)]
         tables["responses"] = response_curves(model, whole, [result.model for result in scored])
     uncorrected = _uncorrected(fit, whole) if options.report and options.recipe.bias != "none" else None

@@ -104,7 +104,9 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
     present = model.exponent(data.presences.located)
     reference = uniform if reference_kind == "uniform" else Reference.of(data, reference_kind, with_presences=True)
     others = everywhere if reference is uniform else model.exponent(reference.sites.located)
-    thresholds = find_thresholds(present, others, reference.weights)
+    # A survey that never found the species gives it no range.
+    beyond_all = np.array([everywhere.max() + 1])
+    thresholds = find_thresholds(present if len(present) else beyond_all, others, reference.weights)
     own = OWN_REFERENCE[model.summary.bias] if model.summary else "uniform"
     seen = (Reference.of(data, own, with_presences=True) if own == "target-group" else uniform).sites
     model = replace(
@@ -118,13 +120,13 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
         Threshold(
             rule=rule,
             **{scale: float(model.calibration.to_scale(np.array([cut]), scale)[0]) for scale in _THRESHOLD_SCALES},
-            omission=float(np.mean(present < cut)),
+            omission=float(np.mean(present < cut)) if len(present) else np.nan,
             area_share=float(uniform.weights @ (everywhere >= cut)) / len(everywhere),
             reference="presences" if rule in ("mtp", "p10") else reference_kind,
         )
         for rule, cut in thresholds.items()
     ]
-    train_log_loss = -float(model.calibration.log_raw(present).mean())
+    train_log_loss = -float(model.calibration.log_raw(present).mean()) if len(present) else np.nan
     return Description(model, metrics.auc(present, everywhere, uniform.weights), train_log_loss, table)
 
 

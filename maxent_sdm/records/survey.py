@@ -59,7 +59,7 @@ def read_survey(
     has_background: bool | None,
     rename: Renaming = list,
 ) -> dict[Sought, Observed]:
-    """The table is long, or wide, or about the only species that is sought. Those that it does not mention are left out.
+    """The table is long, or wide, or about the only species sought. Those that it does not mention are left out.
 
     `has_background` says whether other points stand in for absences; it is None in a fit, where none can.
     """

@@ -51,7 +51,7 @@ def read_survey_table(
     if not main:
         named = ("species_column", "presence_column")
         lacking = {name: None for name in named if table.find(getattr(options, name) or "") is None}
-        options = replace(options, **lacking)  # type: ignore[arg-type]
+        options = replace(options, **lacking)
     columns = options.coordinate_columns(table, insist=main, has_variables=bool(variables))
     if (fold := options.fold_column) is not None:
         columns["fold"] = table.position(fold, "--fold-column") if main else table.find(fold)

@@ -7,7 +7,6 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.settings.options import flag
 from maxent_sdm.settings.settings import DEFAULTS, Settings
 
-
 _OF_RECORDS = (
     "target_group", "group_column", "bias_grid", "bias_column", "added_share", "thin", "keep_duplicates", "buffer",
     "features", "regularization", "penalty_constant", "tune", "select", "max_correlation", "max_vif", "ensemble",
@@ -69,7 +68,7 @@ def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = T
     if settings.occurrences is None:
         _check_survey_alone(settings)
     if settings.scale == "probability" and settings.survey is None:
-        raise InputError("--scale probability needs --survey: presence records alone cannot say how common a species is.")
+        raise InputError("--scale probability needs --survey: records alone cannot say how common a species is.")
     if needs_sites and not settings.layers and settings.background is None:
         raise InputError("Give --layers (a folder of rasters) or --background (a table that carries the variables).")
     if settings.bias_grid is not None and settings.bias_column is not None:

@@ -219,7 +219,10 @@ def read_record_tables(
                 f"--occurrences and --survey both name {options.survey}, so its presences would count twice. Leave "
                 "--occurrences out."
             )
-        table, recorded = options.tables.open(options.survey), None if occurrences is None else occurrences.species.names
+        table, recorded = (
+            options.tables.open(options.survey),
+            None if occurrences is None else occurrences.species.names,
+        )
         positions = _variable_positions(table, variables, options.background)
         survey = read_survey_table(table, options.tables, options.filters, recorded, positions, not_species)
     return RecordTables(occurrences, group, survey)

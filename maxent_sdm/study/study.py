@@ -76,12 +76,12 @@ class Study:
     tables: tuple[TableSummary, ...]
     crs: str | None
     """Of every site's `x` and `y`, if it is known."""
-    survey_rows: Account | None = None
-    """What became of each row of the survey. Without occurrences, that is `records`."""
     crs_is_stated: bool
     """By a file, by --crs, or by tables whose columns are named longitude and latitude. Otherwise it is assumed."""
     labels: Mapping[str, Label]
     """From --labels, by variable."""
+    survey_rows: Account | None = None
+    """What became of each row of the survey. Without occurrences, that is `records`."""
 
     @property
     def background(self) -> Sites:
@@ -137,9 +137,9 @@ def prepare(settings: Settings) -> Study:
         background,
         tuple(map(_summary, inputs.tables)),
         inputs.environment.frame.assumed_crs,
-        survey_rows=inputs.survey.account if inputs.survey is not None and has_records else None,
         bool(inputs.environment.frame.crs or (not inputs.layers and occurrences.table.points.named_as_degrees)),
         read_labels(settings.labels, [each.name for each in inputs.variables], settings.encoding),
+        survey_rows=inputs.survey.account if inputs.survey is not None and has_records else None,
     )
 
 

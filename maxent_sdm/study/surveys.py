@@ -37,7 +37,7 @@ def _warn_of_repeat_visits(survey: Records, site_sets: Collection[Integers]) -> 
         places = len(np.unique(survey.x[rows] + 1j * survey.y[rows]))
         if places < (1 - _MANY_REPEATS) * len(rows):
             notices.warn(
-                f"{survey.table.label} has {len(rows):,} rows for a species at only {notices.counted(places, 'place')}. "
+                f"{survey.table.label} has {len(rows):,} rows for a species at {notices.counted(places, 'place')}. "
                 "Each row counts as a site, so the probability is that of finding the species in one visit. For the "
                 "probability over all visits, merge them into one row for each place and species.",
                 "repeated-sites",

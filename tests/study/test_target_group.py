@@ -50,4 +50,4 @@ def test_filters_apply_to_the_target_group(tmp_path, layers):
     with pytest.raises(InputError, match="no usable target-group record"):
         prepared(path, layers=layers, target_group=group, years="2021-")
     told = prepared(path, layers=layers, target_group=save(group, scattered(40)), years="2000-")[1]
-    assert "--years is not applied to the target group" in told
+    assert "--years is not applied to its target-group records" in told

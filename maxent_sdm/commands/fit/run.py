@@ -90,10 +90,8 @@ def _summary_row(species: SpeciesData, result: SpeciesResult) -> SummaryRow:
 def _in_earlier_folders(study: Study, output: Path) -> Study:
     """A run that was started with folder names that lack their combining marks is finished in those folders."""
     earlier = folder_names(study.records.species.names, marks=False)
-    species = (
-        replace(each, folder=earlier[each.name]) if each.name in earlier and (output / earlier[each.name]).is_dir() else each
-        for each in study.species
-    )
+    started = {name for name, folder in earlier.items() if (output / folder).is_dir()}
+    species = (replace(each, folder=earlier[each.name]) if each.name in started else each for each in study.species)
     return replace(study, species=tuple(species))
 
 
