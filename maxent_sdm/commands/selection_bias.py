@@ -49,7 +49,7 @@ def run_selection_bias(
     with open_workers(execution) as workers, collected() as notices:
         study = prepare(settings)
         check_selection(settings, study)
-        split = "by spatial blocks" if settings.cv == "spatial" else "at random"
+        split = "by spatial blocks" if settings.cv == "spatial" and study.background.has_coordinates else "at random"
         note(f"The records are split in three {split}, {repeats:,} times.")
         measure = partial(_measure, AnalysisOptions.from_settings(settings), repeats, spread=workers.spread)
         failed: list[str] = []

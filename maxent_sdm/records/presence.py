@@ -49,11 +49,18 @@ class Absences:
 
 def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
     """Those with the best name for it, which may carry a legend, as in "Presence (1/0)", or be a species column's."""
+    taken = [*taken, *_numbered_occurrences(table)]
     return (
         table.equally_good(headers.PRESENCE, taken)
         or [at for at, name in enumerate(table.names) if at not in taken and _WITH_LEGEND.fullmatch(headers.key(name))]
         or [at for at in presences_named_as_species(table) if at not in taken]
     )
+
+
+def _numbered_occurrences(table: Table) -> list[int]:
+    """Columns named "occurrence" whose cells all differ. A shapefile cuts the name occurrenceID down to that."""
+    filled = {at: [cell for cell in table.first_cells(at) if cell] for at in table.equally_good((("occurrence",),))}
+    return [at for at, cells in filled.items() if len(set(cells)) == len(cells) > 10]
 
 
 def presences_named_as_species(table: Table) -> list[int]:
@@ -121,7 +128,9 @@ def fallback_columns(table: Table, presence: list[int], taken: Collection[int | 
     if not presence or ("gbifID" in table.names and all(table.first_cells(presence[0]))):
         return []
     ranks = headers.PRESENCE + (((_ABSENCE_FLAG,),) if headers.is_among(table.names[presence[0]], _STATUS) else ())
-    return [at for rank in ranks for at in table.equally_good((rank,), (*taken, *presence))]
+    return [
+        at for rank in ranks for at in table.equally_good((rank,), (*taken, *presence, *_numbered_occurrences(table)))
+    ]
 
 
 def read_absences(

@@ -62,6 +62,7 @@ def presences(study):
             {"Mus_fictus": 45, "Bufo.bufo": 15},
         ),
         ({"MUS FICTUS": FOUND * 1, "Poa Annua": np.nan}, {}, {"MUS FICTUS": 45, "Poa Annua": 0}),
+        ({"occurrence": np.arange(60), "found": FOUND * 1}, {}, {"r": 45}),
         ({"sp1": FOUND * 1, "sp2": 1}, {}, {"sp1": 45, "sp2": 60}),
         ({"vole": FOUND * 1, "shrew": ~FOUND * 1}, {"species": ["shrew"]}, {"shrew": 15}),
         ({"Mus_fictus": FOUND * 1, "Bufo_bufo": ~FOUND * 1}, {"presence_column": "Bufo_bufo"}, {"Bufo_bufo": 15}),
