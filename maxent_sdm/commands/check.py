@@ -80,7 +80,7 @@ def _doubts(study: Study, strong: list[_Pair]) -> Iterator[str]:
     for least, most, fate in ((0, FEWEST_RECORDS, "fit"), (FEWEST_RECORDS, FEWEST_TO_VALIDATE, "test a model")):
         if names := [each.name for each in study.species if least <= len(each.data.presences) < most]:
             yield f"Too few records to {fate} (under {most}): {notices.listed(names, _NAMES_LISTED)}."
-    if outliers := sum(table.flags.get(OUTLIER, (0, 0))[1] for table in study.tables):
+    if outliers := sum(table.flags[OUTLIER].kept for table in study.tables if OUTLIER in table.flags):
         yield (
             f"Outliers lie far from all other records of their species ({notices.counted(outliers, 'record')}). Write "
             "them out with --output, and judge whether they are real before you add --drop outlier."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,11 @@ from maxent_sdm.tables.column import Labels
 from maxent_sdm.tables.writer import CodedTexts, write_columns
 
 KEPT, FLAGGED = "kept", "flagged"
+
+
+class FlagCount(NamedTuple):
+    rows: int
+    kept: int
 
 
 class Account:
@@ -53,12 +59,21 @@ class Account:
         """The rows that have any of these flags."""
         return self._flags & sum(map(self._bit, names)) > 0
 
-    def flag_counts(self, among: Mask | Integers | slice, names: Sequence[str] | None = None) -> dict[str, int]:
+    def flag_counts(self, among: Mask | Integers, names: Sequence[str] | None = None) -> dict[str, int]:
         """How many of these rows have each flag that occurs, of all or of those named."""
         flags = self._flags[among]
         flags = flags[flags > 0]
         counts = {name: int(np.count_nonzero(flags & self._bit(name))) for name in names or self.flag_names}
         return {name: count for name, count in counts.items() if count}
+
+    def flag_table(self, rows: Integers) -> dict[str, FlagCount]:
+        kept = self.flag_counts(rows[self.status[rows] == 0])
+        return {name: FlagCount(count, kept.get(name, 0)) for name, count in self.flag_counts(rows).items()}
+
+    def first_flags(self, rows: Integers, among: Sequence[str]) -> Integers:
+        """Positions in `flag_names`; -1 for a row that has none of these flags."""
+        has = np.array([self._flags[rows] & self._bit(name) * (name in among) > 0 for name in self.flag_names])
+        return np.where(has.any(axis=0), has.argmax(axis=0), -1)
 
     def _bit(self, name: str) -> int:
         return 1 << self.flag_names.index(name)

@@ -19,7 +19,6 @@ from maxent_sdm.data.sites import Sites
 from maxent_sdm.records.account import Account
 from maxent_sdm.records.coordinates import Points, find_zone, read_points, warn_of_several_zones
 from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries
-from maxent_sdm.records.extent import Extent, extent_of
 from maxent_sdm.records.filters import Filters, Years, crowded, repeats, years_of
 from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed
 from maxent_sdm.records.presence import Absences
@@ -235,13 +234,6 @@ class Records:
     def rows_by_species(self) -> list[Integers]:
         """The kept rows of each of the table's species."""
         return rows_by_label(self.table.species, np.flatnonzero(self.kept))
-
-    def extents(self, species: Iterable[int]) -> list[Extent | None]:
-        """The range size of each of these species, from its accepted records. None if it has none with a place."""
-        x, y = self.degrees or (self.x, self.y)
-        geometry = Geometry() if self.degrees else self.environment.frame.geometry
-        rows = rows_by_label(self.table.species, np.flatnonzero(self.account.accepted & np.isfinite(x + y)))
-        return [extent_of(x[rows[at]], y[rows[at]], geometry) if len(rows[at]) else None for at in species]
 
     def sites(self, rows: Integers, folds: Integers | None = None, numbered: bool = False) -> Sites:
         """These rows as sites to fit on. `folds` has each row's fold, and `numbered` adds the `row` of records.csv."""

@@ -16,7 +16,8 @@ from maxent_sdm.evaluation.cross_validation import VALIDATION_SKIPPED
 from maxent_sdm.evaluation.metrics import Shares, correlations
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.notices import Notice, counted, listed, warnings_in
-from maxent_sdm.records.rules import STATUSES
+from maxent_sdm.records.overview import Overview
+from maxent_sdm.records.rules import FLAGS, STATUSES
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.report.wording import REFERENCES, is_number, significant
 from maxent_sdm.settings.choices import FEATURE_CLASSES
@@ -119,6 +120,7 @@ class SpeciesReport:
     notices: Sequence[Notice] = ()
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Counts of records by their status in records.csv, or by a reason in words."""
+    overview: Overview | None = None
     settings: Settings | None = None
     """Of the `sdm fit` run that the page belongs to. Without them it says only what the model and data show."""
     layer_cell_size: tuple[float, float] | None = None
@@ -251,6 +253,11 @@ class SpeciesReport:
 
     def folds_choosing(self, name: str) -> int:
         return sum(f";{name};" in names for names in self.chosen_in_folds)
+
+    @property
+    def flagged_records(self) -> list[tuple[str, int, int, str]]:
+        """Each flag, how many records have it, how many of those were used, and what it means."""
+        return [(flag, *count, FLAGS[flag]) for flag, count in (self.overview.flags if self.overview else {}).items()]
 
     @property
     def dropped_records(self) -> list[StatusCount]:

@@ -12,7 +12,7 @@ from maxent_sdm.settings.settings import DEFAULTS, Settings
 
 FIGURES_FOLDER = "figures"
 
-MAPS = ("suitability", "uncertainty", "effort", "correction", "folds")
+MAPS = ("suitability", "uncertainty", "effort", "correction", "folds", "records")
 """Each is made by the method of that name in `species_maps.SpeciesMaps`."""
 PLOTS = ("responses", "classes", "importance", "jackknife", "roc", "omission", "tuning", "null_models", "correlations")
 """Each is made by the function of that name in `species_plots`."""

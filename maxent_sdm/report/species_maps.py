@@ -11,6 +11,7 @@ from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart
 from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points
+from maxent_sdm.report.record_map import record_map
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, density_on, grid_for_points, means_on
 
 _UNLIKE_A_GAP = "#ff9ec4"  # a map of points has white gaps
@@ -139,6 +140,10 @@ class SpeciesMaps:
             map_panel("What the correction changed", change, ramp),
         ]
         return Chart(panels, map_numbers(uncorrected=before, corrected=after, change=change))
+
+    def records(self) -> Chart | None:
+        overview = self._report.overview
+        return overview and record_map(overview, on_earth=self._report.crs is not None)
 
     def folds(self) -> Chart | None:
         members = self._report.tables.get("fold_members")

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import unknown_name
-from maxent_sdm.records.account import Account
-from maxent_sdm.records.extent import Extent
+from maxent_sdm.records.account import Account, FlagCount
 from maxent_sdm.records.flags import tell_of_flags
+from maxent_sdm.records.overview import Overview, overviews
 from maxent_sdm.records.records import Records, RecordTable
 from maxent_sdm.records.rules import PRESENCE_RULES, apply_rules, require_usable, warn_of_drops
 from maxent_sdm.settings.choices import ERROR_FLAGS
@@ -46,7 +48,7 @@ class SpeciesData:
     """Why it cannot be fitted as asked, as a message with the fix."""
     flagged: Mapping[str, int] = field(default_factory=dict)
     """How many of its presences have each flag, other than outlier."""
-    extent: Extent | None = None
+    overview: Overview | None = None
     """Only if the run makes reports."""
 
 
@@ -59,8 +61,7 @@ class TableSummary:
     """The columns that were used, by purpose."""
     counts: Mapping[str, int]
     """Rows by status."""
-    flags: Mapping[str, tuple[int, int]]
-    """By flag, how many rows have it, and how many of those are kept."""
+    flags: Mapping[str, FlagCount]
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,24 +178,24 @@ def _species_data(
     folds: UserFolds,
     background: Background,
     groups: TargetGroups | None,
-    with_extents: bool,
+    reported: bool,
 ) -> tuple[SpeciesData, ...]:
     occurrences, geometry = inputs.occurrences, inputs.environment.frame.geometry
     names, rows, fold_of_row = occurrences.table.species.names, occurrences.rows_by_species(), folds.of(occurrences)
     folders, dropped = folder_names(names), occurrences.account.dropped_by_species()
     memberships = groups_by_species(occurrences.table)
     sites = background.whole if background.shared else NO_SITES
-    extents = occurrences.extents(wanted) if with_extents else [None] * len(wanted)
+    described = overviews(occurrences, wanted) if reported else [None] * len(wanted)
 
     species = []
-    for code, extent in zip(wanted, extents, strict=True):
+    for code, overview in zip(wanted, described, strict=True):
         name, group = names[code], memberships[code][0] if len(memberships[code]) == 1 else None
         presences = occurrences.sites(rows[code], fold_of_row, numbered=True)
         target_group = groups.of(group).sites if groups else None
         data = TrainingData(inputs.variables, presences, sites, target_group, geometry, folds.names)
         refusal = groups.refusal(name, memberships[code]) if groups and len(presences) >= FEWEST_RECORDS else None
         flagged = occurrences.account.flag_counts(rows[code], ERROR_FLAGS)
-        species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal, flagged, extent))
+        species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal, flagged, overview))
     return tuple(species)
 
 
@@ -220,6 +221,4 @@ def _summary(records: Records) -> TableSummary:
     table = records.table
     columns = {purpose: table.cells[position].name for purpose, position in table.columns.items()}
     account = records.account
-    kept = account.flag_counts(account.kept)
-    flags = {flag: (count, kept.get(flag, 0)) for flag, count in account.flag_counts(slice(None)).items()}
-    return TableSummary(table.label, columns, account.counts(), flags)
+    return TableSummary(table.label, columns, account.counts(), account.flag_table(np.arange(len(account))))

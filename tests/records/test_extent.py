@@ -30,11 +30,12 @@ def test_every_accepted_record_counts_and_no_other(tmp_path, layers):
     sites.loc[0, "lon"], sites.loc[1, ["lon", "year"]], sites.loc[2, "lon"] = -90, [-100, 1900], 0
     study, _ = prepared(save(tmp_path / "r.csv", sites), layers=layers, thin=500, years="1950-", clean=True)
     accepted = sites.drop([1, 2])
-    assert study.species[0].extent == extent_of(accepted.lon.to_numpy(), accepted.lat.to_numpy(), Geometry())
+    assert study.species[0].overview.extent == extent_of(accepted.lon.to_numpy(), accepted.lat.to_numpy(), Geometry())
 
 
 def test_a_projection_that_inflates_areas_does_not_inflate_the_extent(tmp_path):
     sites = scattered(30)[["lon", "lat"]] + [80, 55]
     x, y = transformed(sites.lon.to_numpy(), sites.lat.to_numpy(), "EPSG:4326", "EPSG:3857")
     study, _ = prepared(save(tmp_path / "m.csv", sites.assign(x=x, y=y)[["x", "y"]]), crs=3857)
-    assert study.species[0].extent == pytest.approx(prepared(save(tmp_path / "d.csv", sites))[0].species[0].extent)
+    in_degrees, _ = prepared(save(tmp_path / "d.csv", sites))
+    assert study.species[0].overview.extent == pytest.approx(in_degrees.species[0].overview.extent)

@@ -124,6 +124,7 @@ def _gather(job: _ReportJob, name: str) -> SpeciesReport:
         correction=None if uncorrected is None else Correction(uncorrected),
         notices=[*result.notices, *job.run_warnings],
         dropped=species.dropped,
+        overview=species.overview,
         settings=settings,
         layer_cell_size=job.fit.cell_size if settings.layers else None,
         crs=job.crs,

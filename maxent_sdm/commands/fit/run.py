@@ -84,7 +84,8 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
 
 def _summary_row(species: SpeciesData, result: SpeciesResult) -> SummaryRow:
     """A species has a range size even if it has too few records for a model."""
-    return replace(result.summary, **species.extent._asdict()) if species.extent else result.summary
+    extent = species.overview and species.overview.extent
+    return replace(result.summary, **extent._asdict()) if extent else result.summary
 
 
 def _in_earlier_folders(study: Study, output: Path) -> Study:
