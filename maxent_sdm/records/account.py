@@ -33,6 +33,8 @@ class Account:
         self.species, self.given_names, self.x, self.y = species, given_names, x, y
         self.flag_names = tuple(flags)
         self._flags = np.zeros(len(x), np.uint16)  # a bit for each name
+        self.tested: set[str] = set()
+        """The flags that the table has the columns for."""
         self.flips = Flips(np.zeros(0, int), np.zeros(0), np.zeros(0))
         self.statuses = (KEPT, *reasons)
         self.status = np.zeros(len(x), np.int8)
@@ -53,6 +55,7 @@ class Account:
         return self.kept | (self.status > self.statuses.index(FLAGGED))
 
     def flag(self, which: Mask | Integers, name: str) -> None:
+        self.tested.add(name)
         self._flags[which] |= self._bit(name)
 
     def flagged(self, *names: str) -> Mask:

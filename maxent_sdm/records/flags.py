@@ -24,8 +24,8 @@ _COUNTRY_NAME = "country placecountryname countryname countryparsed countryproce
 
 
 def not_a_species(records: Records) -> Mask:
-    species = records.table.species
-    return species.spread(map(is_uncertain, species.names), False) | marks.NOT_A_SPECIES.rows(records)
+    species, marked = records.table.species, marks.NOT_A_SPECIES.rows(records)
+    return species.spread(map(is_uncertain, species.names), False) | (False if marked is None else marked)
 
 
 def country_columns(table: Table, filters: Filters) -> dict[str, int | None]:
@@ -58,6 +58,12 @@ def outlier(records: Records, rows: Integers, name: str) -> Integers:
 
 
 def asked_to_drop(records: Records) -> Mask | None:
+    if untested := [flag for flag in records.filters.drop if flag not in (*records.account.tested, OUTLIER)]:
+        notices.note(
+            f"{records.table.label} could not be checked for {notices.listed(untested)}, because it lacks the columns "
+            "that they go by (such as basisOfRecord or country) or a known coordinate system.",
+            "flags-not-tested",
+        )
     return records.account.flagged(*records.filters.drop) if records.filters.drop else None
 
 

@@ -46,13 +46,13 @@ class Marks:
     def columns(self, table: Table, filters: Filters) -> dict[str, int | None]:
         return {purpose: first_named(table, _COLUMNS[purpose]) for purpose in self.patterns}
 
-    def rows(self, records: Records) -> Mask:
-        marked = np.zeros(len(records), bool)
+    def rows(self, records: Records) -> Mask | None:
+        marked = []
         for purpose, pattern in self.patterns.items():
             if (labels := records.table.labels(purpose)) is not None:
                 words = (" ".join(re.findall(r"[^\W_]+|\?", name.lower())) for name in labels.names)
-                marked |= labels.spread((bool(re.search(pattern, each)) for each in words), False)
-        return marked
+                marked.append(labels.spread((bool(re.search(pattern, each)) for each in words), False))
+        return np.logical_or.reduce(marked) if marked else None
 
 
 def first_named(table: Table, names: str) -> int | None:

@@ -32,6 +32,8 @@ class Overview:
     extent: Extent | None
     """Of the accepted records. None if none has a place."""
     flags: Mapping[str, FlagCount]
+    tested: set[str]
+    """The flags that the table could be checked for."""
     groups: list[Group]
     """Those that are kept without a flag come first. There is none for duplicates, which lie under other records."""
     unflipped: tuple[Floats, Floats]
@@ -56,6 +58,7 @@ def overviews(records: Records, species: Iterable[int]) -> list[Overview]:
         return Overview(
             extent_of(x[counted], y[counted], geometry) if len(counted) else None,
             account.flag_table(rows),
+            account.tested,
             _groups(records, rows[mapped[rows]], x, y),
             (flips.lon[flipped], flips.lat[flipped]),
             geometry,

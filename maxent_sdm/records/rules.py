@@ -171,7 +171,7 @@ def _within_species(choose: Callable[[Records, Integers, str], Integers]) -> Cal
     def test(records: Records) -> Failures:
         species = zip(records.table.species.names, records.rows_by_species(), strict=True)
         failing = [choose(records, rows, name) for name, rows in species if len(rows) > 1]
-        return np.concatenate(failing) if failing else None
+        return np.concatenate([np.zeros(0, int), *failing])
 
     return test
 

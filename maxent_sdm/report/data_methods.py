@@ -43,9 +43,20 @@ class DataMethods:
 
     @property
     def cleaning(self) -> str:
-        flags = self._settings.dropped_flags if self._settings else ()
+        """Only the checks that the table allowed."""
+        overview, asked = self._report.overview, self._settings.dropped_flags if self._settings else ()
+        flags = [flag for flag in asked if overview is None or flag in overview.tested]
         *others, last = [_FLAGGED[flag] for flag in flags] or [""]
         return last and f"We removed records that {', '.join(others)}{', or ' * bool(others)}{last}."
+
+    @property
+    def extent(self) -> str:
+        if not (self._report.overview and self._report.overview.extent):
+            return ""
+        return (
+            "Extent of occurrence (the convex hull) and area of occupancy (on a 2 km grid) were measured on an "
+            "equal-area projection, before records were thinned or limited to the modelled area."
+        )
 
     @property
     def filters(self) -> str:

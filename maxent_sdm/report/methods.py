@@ -23,7 +23,7 @@ class Methods:
         data = self.data
         parts = {
             "Data": (self.opening, data.replicate, data.layers),
-            "Cleaning": (data.names, data.cleaning, data.filters),
+            "Cleaning": (data.names, data.cleaning, data.filters, data.extent),
             "Background and sampling bias": (data.background, data.correction, data.added_share),
             "Variable selection": (self.selection,),
             "Model": (self.model, self.tuning, self.geography),

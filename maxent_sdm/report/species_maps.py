@@ -143,7 +143,7 @@ class SpeciesMaps:
 
     def records(self) -> Chart | None:
         overview = self._report.overview
-        return overview and record_map(overview, on_earth=self._report.crs is not None)
+        return record_map(overview, on_earth=self._report.crs is not None) if overview else None
 
     def folds(self) -> Chart | None:
         members = self._report.tables.get("fold_members")

@@ -169,6 +169,11 @@ def test_a_fit_warns_once_and_names_the_concern_of_each_species(sdm, tmp_path, l
     assert concerns.str.contains("flagged-records", na=False).tolist() == [True, True, False]
 
 
+def test_clean_says_what_it_could_not_check(tmp_path):
+    _, told = prepared(save(tmp_path / "r.csv", scattered(9, basisOfRecord="")), clean=True)
+    assert "could not be checked for unverified, flipped and wrong-country," in told
+
+
 def test_the_option_knows_every_flag():
     assert tuple(FLAGS) == choices.FLAGS
     with pytest.raises(InputError, match="--drop must be any of fossil"):
