@@ -11,7 +11,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
-from maxent_sdm.evaluation.concerns import CONCERNS, Raised, concerns_in
+from maxent_sdm.evaluation.concerns import Raised, concerns_in
 from maxent_sdm.evaluation.cross_validation import VALIDATION_SKIPPED
 from maxent_sdm.evaluation.metrics import Shares, correlations
 from maxent_sdm.model.model import FitSummary, Member, Model
@@ -211,7 +211,7 @@ class SpeciesReport:
 
     @cached_property
     def concerns(self) -> list[Raised]:
-        return concerns_in(self.notices)
+        return concerns_in(each for each in self.notices if each.species)
 
     @property
     def verdict(self) -> Literal["unusable", "doubtful", "untested", "sound"]:
@@ -221,8 +221,9 @@ class SpeciesReport:
 
     @property
     def warnings(self) -> list[str]:
-        """Those that are not concerns."""
-        return warnings_in(each for each in self.notices if each.code not in CONCERNS)
+        """Those that its concerns do not already give."""
+        raised = {each.code for each in self.concerns}
+        return warnings_in(each for each in self.notices if each.code not in raised)
 
     @property
     def notes(self) -> list[str]:

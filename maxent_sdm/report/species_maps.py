@@ -71,6 +71,11 @@ class SpeciesMaps:
         novel = self._report.maps.get("novel")
         return Hatching("Extrapolated", novel) if novel and (novel.values > 0).any() else None
 
+    @cached_property
+    def _outlines(self) -> list[Outline]:
+        area = self._report.maps.get("training_area")
+        return [Outline.around("Training area", area)] if area else []
+
     def suitability(self) -> Chart | None:
         if (main := self._main) is None:
             return None
@@ -81,12 +86,12 @@ class SpeciesMaps:
             points.append(Points("Test records", report.test.presences.x, report.test.presences.y, style.RED, "^"))
         detailed = close_up or main
         ramp = style.suitability_ramp(report.scale, main.values, detailed.values)
-        area = report.maps.get("training_area")
-        outlines = [Outline.around("Training area", area)] if area else []
-        panel = partial(map_panel, key=ramp, species=report.model.species, outlines=outlines, width=WIDE)
-        panels = [panel("", main, points=() if close_up else points, hatching=self.hatching)]
+        panel = partial(map_panel, key=ramp, species=report.model.species, outlines=self._outlines, width=WIDE)
+        panels = [panel("", main, points=points, hatching=self.hatching)]
         if close_up:
-            panels.append(panel("where the model was fitted", close_up, points=points, hatching=self.hatching))
+            # The first panel is the one on the page's first screen, so a doubtful range far away must not be second.
+            position = 1 if any(each.code == "extrapolates" for each in report.concerns) else 0
+            panels.insert(position, panel("close-up", close_up, points=points, hatching=self.hatching))
         if not self.overlaid:
             counts = density_on(self._land.grid, records.x, records.y)
             key = style.count_ramp("Records in each square", counts.values)
@@ -156,4 +161,4 @@ class SpeciesMaps:
             x, y = np.array([(row["x"], row["y"]) for row in shown if row["fold"] == name], float).reshape(-1, 2).T
             colour, marker = style.COLOURS[position % len(style.COLOURS)], style.MARKERS[position % len(style.MARKERS)]
             points.append(Points(f"Fold {style.shortened(str(name), 14)}", x, y, colour, marker, outlined=False))
-        return Chart([map_panel("Records by fold", self._land, None, points=points)], members)
+        return Chart([map_panel("Records by fold", self._land, None, points=points, outlines=self._outlines)], members)

@@ -93,14 +93,17 @@ def jackknife(report: SpeciesReport) -> Chart | None:
         return None
     shown, panels = sorted(rows, key=lambda row: -(row["gain_only"] or 0))[:MOST_VARIABLES], []
     kinds = [
-        ("cv_gain", "Held-out gain", report.summary.cv_gain),
-        ("gain", "Training gain", report.fit.gain),
+        ("cv_gain", "Held-out gain", "On held-out records", report.summary.cv_gain),
+        ("gain", "Training gain", "On training records", report.fit.gain),
     ]
-    for prefix, label, whole in kinds:
+    for prefix, label, title, whole in kinds:
         if f"{prefix}_only" in rows[0]:
-            series = {"With only it": column(shown, f"{prefix}_only"), "Without it": column(shown, f"{prefix}_without")}
-            mark = None if whole is None else ("With all variables", whole)
-            draw = partial(plots.bars, _labels(report, shown), series, label, mark=mark)
+            series = {
+                "Only this variable": column(shown, f"{prefix}_only"),
+                "Without it": column(shown, f"{prefix}_without"),
+            }
+            mark = None if whole is None else ("All variables", whole)
+            draw = partial(plots.bars, _labels(report, shown), series, label, title=title, mark=mark)
             panels.append(Panel(f"{label} with only, and without, each variable", draw))
     return Chart(panels, rows)
 

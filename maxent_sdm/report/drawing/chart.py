@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -79,6 +80,9 @@ def draw_chart(chart: Chart, stem: Path | None = None, formats: Formats = DEFAUL
         return []
     with styled():
         sheets = [panel.draw() for panel in chart.panels]
+        if stem is not None and 1 < len(sheets) <= len(ascii_lowercase):  # a paper's caption refers to them by letter
+            for letter, sheet in zip(ascii_lowercase, sheets, strict=False):
+                sheet.text(2, sheet.height - 13, letter, "left", size=10, weight="bold")
         figure, places = _lay_out(sheets, chart.columns)
         svg = _compact_svg(figure)
         if stem is not None:

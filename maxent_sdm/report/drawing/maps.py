@@ -43,8 +43,8 @@ def map_panel(
 ) -> Panel:
     """A map of a surface. Every map of every page is made here.
 
-    The heading is the `species`, in italics if it is Latin, and then the title. Without a key the surface is plain
-    grey, as is `land`, which lies beneath it on the same extent. Coasts are drawn if the grid has a coordinate system.
+    The heading is the `species`, in italics if it is Latin, and then the title. Coasts are drawn if the grid has a
+    coordinate system. Otherwise the grey ground under sparse values is `land`, or without a key the surface itself.
     """
     heading = [*name_parts(species), (": " * bool(species and title) + title, False)]
     drawing = _Map(heading, surface, key, points, outlines, hatching, surface if key is None else land, width)
@@ -79,8 +79,9 @@ class _Map:
         sheet = plot.sheet
         sheet.heading(self.heading, plot.box.left + plot.box.width / 2)
         if basemap:
-            sheet.image(Classes(("", ""), (style.SEA, "white")).pixels(basemap.land.astype(float)), plot.box)
-        if self.ground:
+            colours = (style.SEA, style.LAND if self.ground else "white")
+            sheet.image(Classes(("", ""), colours).pixels(basemap.land.astype(float)), plot.box)
+        elif self.ground:
             sheet.image(Classes(("",), (style.LAND,)).pixels(self.ground.values * 0), plot.box)
         if key is not None:
             sheet.image(key.pixels(self.surface.values), plot.box)
@@ -114,8 +115,8 @@ class _Map:
         if isinstance(self.key, Classes):
             entries += zip(self.key.names, map(swatch, self.key.colours), strict=True)
         entries += [(each.name, each.pen) for each in (*self.outlines, self.hatching) if each]
-        if basemap:
-            empty = ~np.isfinite((self.ground or self.surface).resized(basemap.land.shape))
+        if basemap and not self.ground:
+            empty = ~np.isfinite(self.surface.resized(basemap.land.shape))
             if (empty & ~basemap.land).any():
                 entries.append(("Sea", swatch(style.SEA, outlined=True)))
             if empty[basemap.land].mean() > _NOTABLE_GAPS:

@@ -7,13 +7,13 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.sheet import LINE_HEIGHT, Box, Legend, Pen, Plot, Range, Sheet, swatch, text_width
+from maxent_sdm.report.drawing.sheet import LINE_HEIGHT, Align, Box, Legend, Pen, Plot, Range, Sheet, swatch, text_width
 from maxent_sdm.report.drawing.style import Ramp
 
-_SMALL = (214.0, 160.0)
+_SMALL = (182.0, 148.0)
 _LONGEST_LABEL = 26
 _UNIT = (-0.01, 1.01)
-_UNIT_TICKS = {0: "0", 0.5: "0.5", 1: "1"}
+_UNIT_TICKS = style.round_ticks(0, 1, 5)
 _MARK: Pen = {"color": style.BLACK, "lw": 0.9, "ls": "--"}
 
 Band = tuple[Floats, Floats]
@@ -48,15 +48,17 @@ def column(rows: Sequence[Row], name: str) -> Floats:
 
 
 def response(name: str, x: Floats, y: Floats, band: Band | None, rug: Floats) -> Sheet:
-    plot = _plot(_spanning(x), (-0.09, 1.03), size=_SMALL, left=42, below=34 + LINE_HEIGHT)
+    plot = _plot(_spanning(x), (-0.09, 1.03), size=_SMALL, left=38, below=34 + LINE_HEIGHT)
     if band is not None:
         plot.band(x, *band, style.PALE)
     plot.line(x, y, Line("", x, y).pen)
     rug = rug.clip(*plot.x_range)
     plot.strokes((rug, rug), (-0.09, -0.03), {"color": style.BLACK, "lw": 0.5})
     ticks = style.round_ticks(*plot.x_range)
-    plot.x_axis(ticks if max(map(len, ticks.values()), default=0) < 7 else _ends(ticks), style.wrapped(name, 32))
-    plot.y_axis(_UNIT_TICKS, "Suitability")
+    plot.x_axis(
+        ticks if sum(map(text_width, ticks.values())) < plot.box.width * 0.8 else _ends(ticks), style.wrapped(name, 28)
+    )
+    plot.y_axis(style.round_ticks(0, 1, 2), "Suitability")
     return plot.sheet
 
 
@@ -66,9 +68,12 @@ def unit_curves(
     """Both axes run from 0 to 1. `marks` are named places along the x axis."""
     plot = _plot_of(lines, _UNIT, _UNIT, title)
     for position, (name, x) in enumerate(sorted((marks or {}).items(), key=lambda mark: mark[1])):
-        top, backing = 0.96 - 0.07 * position, {"facecolor": "white", "linewidth": 0, "pad": 1, "alpha": 0.85}
+        top, backing = 1 - 0.06 * position, {"facecolor": "white", "linewidth": 0, "pad": 1, "alpha": 0.85}
         plot.line([x, x], [0, top], {"color": style.GREY, "lw": 0.6})
-        plot.sheet.text(plot.across(min(max(x, 0.08), 0.92)), plot.up(top), name, size=8, bbox=backing)
+        side: Align = "left" if x < 0.8 else "right"
+        plot.sheet.text(
+            plot.across(x) + (3 if side == "left" else -3), plot.up(top) - 6, name, side, size=8, bbox=backing
+        )
     plot.x_axis(_UNIT_TICKS, x_label)
     plot.y_axis(_UNIT_TICKS, y_label)
     return plot.sheet
@@ -79,7 +84,7 @@ def tuning(lines: Sequence[Line], y_label: str) -> Sheet:
     x, y = np.concatenate([line.x for line in lines]), np.concatenate([line.y for line in lines])
     plot = _plot_of(lines, _spanning(x, 0.06), _spanning(y, 0.08), left=56)
     plot.x_axis({power: style.tick_label(2**power) for power in np.unique(x)}, "Regularization multiplier")
-    plot.y_axis(style.round_ticks(*plot.y_range, 5), y_label)
+    plot.y_axis(style.round_ticks(*plot.y_range, 7), y_label)
     return plot.sheet
 
 
@@ -107,7 +112,7 @@ def bars(
     """A row for each name, from the top. A series with a name is in the legend."""
     labels = [style.wrapped(name, _LONGEST_LABEL) for name in names]
     rows, thick = np.arange(len(names)), 0.72 / len(series)
-    row_height = max(9 + 5 * len(series), 23 * any("\n" in label for label in labels))
+    row_height = max(9 + 5 * len(series), 24 * any("\n" in label for label in labels))
     colours = (style.SKY,) if band is not None else style.COLOURS
     entries = [(name, swatch(colour)) for name, colour in zip(series, colours, strict=False) if name]
     shown = np.nan_to_num(np.concatenate([*series.values(), [0, mark[1] if mark else 0]]))
@@ -126,7 +131,7 @@ def bars(
         plot.strokes(band, (rows, rows), {"color": style.BLACK, "lw": 0.9})
     if mark is not None:
         plot.line([mark[1]] * 2, plot.y_range, _MARK)
-    plot.x_axis(style.round_ticks(*plot.x_range), x_label)
+    plot.x_axis(style.round_ticks(*plot.x_range, 5), x_label)
     plot.y_axis(dict(enumerate(labels)))
     return plot.sheet
 

@@ -32,7 +32,7 @@ from maxent_sdm.report.surface import evenly_spaced
 Pen = Mapping[str, Any]
 """Properties of a matplotlib line."""
 Range = tuple[float, float]
-_Align = Literal["left", "center", "right"]
+Align = Literal["left", "center", "right"]
 
 POINTS_PER_INCH = 72
 RULE: Pen = {"color": style.BLACK, "lw": 0.6}
@@ -114,7 +114,7 @@ class Sheet(Artist):
             mark.draw(renderer)
         renderer.close_group("sheet")
 
-    def text(self, x: float, y: float, text: str, align: _Align = "center", **options: Any) -> None:
+    def text(self, x: float, y: float, text: str, align: Align = "center", **options: Any) -> None:
         """`y` is that of the first line's baseline."""
         options = {"horizontalalignment": align, "rotation_mode": "anchor", **options}
         for position, line in enumerate(text.split("\n")):
