@@ -25,6 +25,14 @@ import csv, sys, pandas
 used = ["species", "decimalLongitude", "decimalLatitude", "occurrenceStatus", "coordinateUncertaintyInMeters", "year"]
 pandas.read_csv(sys.argv[1], sep="\\t", quoting=csv.QUOTE_NONE, usecols=used)
 """
+_WITHOUT_FLAGS = """
+from maxent_sdm.cli.main import main
+from maxent_sdm.records.rules import RULES
+for rule in RULES:
+    if rule.is_flag:
+        object.__setattr__(rule, "roles", ())
+main()
+"""
 
 
 def download(rows: int) -> Path:
@@ -68,7 +76,7 @@ def _lines(start: int, count: int, random: np.random.Generator) -> str:
 
 
 def _check(path: Path) -> list[object]:
-    """The whole command, which also filters, drops duplicates and writes every record's fate."""
+    """The whole command, which also filters, flags, drops duplicates and writes every record's fate."""
     filters = ["--years", "1970-", "--max-uncertainty", 15_000]
     return [SDM, "check", "--occurrences", path, *filters, "--output", path.with_suffix(".csv"), "--overwrite"]
 
@@ -77,10 +85,12 @@ def run() -> list[Result]:
     large, small = download(ROWS), download(ROWS // 5)
     ours, fifth = timed(_check(large), repeats=1), timed(_check(small), repeats=1)
     pandas = timed([sys.executable, "-c", _PANDAS, large], repeats=1)
+    unflagged = timed([sys.executable, "-c", _WITHOUT_FLAGS, *_check(large)[1:]], repeats=1)
     return [
         Result("Reading: sdm check on a 5-million-row GBIF download", ours.seconds, "s"),
         Result("Reading: pandas, the same six columns", pandas.seconds, "s"),
         Result("Reading: time against pandas", ours.seconds / pandas.seconds, "times", at_most=4),
+        Result("Reading: time against the same without flags", ours.seconds / unflagged.seconds, "times", at_most=1.5),
         Result("Reading: peak memory", ours.peak_mb, "MB", at_most=2000),
         Result(
             "Reading: time per row, 5 million rows against 1 million", ours.seconds / fifth.seconds / 5, "times", 1.25

@@ -60,8 +60,8 @@ def outlier(records: Records, rows: Integers, name: str) -> Integers:
 def asked_to_drop(records: Records) -> Mask | None:
     if untested := [flag for flag in records.filters.drop if flag not in (*records.account.tested, OUTLIER)]:
         notices.note(
-            f"{records.table.label} could not be checked for {notices.listed(untested)}, because it lacks the columns "
-            "that they go by (such as basisOfRecord or country) or a known coordinate system.",
+            f"{records.table.label} could not be checked for {notices.listed(untested)}, because it lacks the "
+            "columns for that, or its coordinate system is unknown.",
             "flags-not-tested",
         )
     return records.account.flagged(*records.filters.drop) if records.filters.drop else None

@@ -78,7 +78,8 @@ def _years(value: Any) -> str:
 
 def _flags(value: Any) -> tuple[str, ...]:
     flags = {flag.strip().lower() for each in NAMES.convert(value) for flag in each.split(",")}
-    require(flags <= set(choices.FLAGS), f"any of {', '.join(choices.FLAGS)}")
+    if unknown := sorted(flags - {"", *choices.FLAGS}):
+        raise InputError(f"--drop '{unknown[0]}' is not a flag. Give any of {', '.join(choices.FLAGS)}.")
     return tuple(flag for flag in choices.FLAGS if flag in flags)
 
 

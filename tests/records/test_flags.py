@@ -176,7 +176,7 @@ def test_clean_says_what_it_could_not_check(tmp_path):
 
 def test_the_option_knows_every_flag():
     assert tuple(FLAGS) == choices.FLAGS
-    with pytest.raises(InputError, match="--drop must be any of fossil"):
+    with pytest.raises(InputError, match="'fosil' is not a flag"):
         Settings(occurrences="r.csv", drop="fosil")
 
 
