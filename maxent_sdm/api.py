@@ -126,7 +126,7 @@ def predict_maps(
     layers: Sequence[PathLike] | Path,
     output: PathLike,
     *,
-    scenarios: Mapping[str, PathLike] | None = None,
+    scenarios: Mapping[str, PathLike] | PathLike | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """`sdm predict --layers`: write maps, and return a row for each with its `species`, `scenario`, `map` and `path`.
@@ -135,7 +135,8 @@ def predict_maps(
         model: A run folder, one species' folder, a model.json or a .lambdas file.
         layers: A folder of rasters or one raster file, or a list of them.
         output: The folder for the maps.
-        scenarios: For each scenario's name, the layers that replace those of the same name.
+        scenarios: For each scenario's name, the layers that replace those of the same name. Or, as `--scenarios`, a
+            folder of downloads or a table of them; a group's maps then have its name in the column `group`.
 
     Example:
         >>> warmer = {"warmer": "sample_data/warmer"}
@@ -144,13 +145,18 @@ def predict_maps(
         ['suitability', 'change', 'suitability']
     """
     if scenarios:
-        options["scenario"] = scenarios
+        options["scenario" if isinstance(scenarios, Mapping) else "scenarios"] = scenarios
     summary = run_predict_maps(Path(model), Path(output), MapOptions(layers=as_list(layers), **options))
     folder = Path(output).absolute()
     return pd.DataFrame(
         {"species": each.species, "scenario": scenario, "map": name, "path": folder / path.relative_to(summary.output)}
+        | ({"group": group} if each.groups else {})
         for each in summary.species
-        for scenario, maps in (*((part.name, part.maps) for part in each.scenarios), ("", each.across_scenarios))
+        for scenario, group, maps in (
+            *((part.name, "", part.maps) for part in each.scenarios),
+            ("", "", each.across_scenarios),
+            *(("", part.name, part.maps) for part in each.groups),
+        )
         for name, path in maps.items()
     )
 

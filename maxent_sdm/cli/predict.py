@@ -1,8 +1,9 @@
 """The commands that start from fitted models: `sdm predict`, `evaluate`, `compare` and `export`."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +14,10 @@ from maxent_sdm.notices import counted, note
 from maxent_sdm.settings.options import MAIN, SWITCH, Option, Options, flag
 from maxent_sdm.settings.prediction import EvaluateOptions, MapOptions, PredictionOptions, PredictSitesOptions
 
+if TYPE_CHECKING:
+    from maxent_sdm.maps.results import ProjectionSummary
+
+_MOST_ROWS_SHOWN = 60
 _model = click.argument("model", type=PATH)
 _species_and_overwrite = declared_options(PredictionOptions.declared(), "species", "overwrite")
 
@@ -31,6 +36,8 @@ def predict(model: Path, output: Path, sites: Path | None, **options: Any) -> No
     \b
       sdm predict run/ --layers env/ --output maps/
       sdm predict run/ --layers env/ --scenario ssp585=future.tif --novelty --threshold p10 --output maps/
+      sdm predict run/ --layers env/ --scenarios cmip6/ --threshold p10 --novelty \\
+                  --dispersal 50 --zones reserves.gpkg --output maps/
       sdm predict run/ --sites plots.csv --layers env/ --output scores.csv
     """
     given = typed(options).items()
@@ -48,9 +55,33 @@ def predict(model: Path, output: Path, sites: Path | None, **options: Any) -> No
             raise InputError(
                 f"--output must be a folder for maps, not {output}. For a table of predictions, add --sites."
             )
-        predict_maps(model, output, chosen, command_line())
+        _print_areas(predict_maps(model, output, chosen, command_line()))
     else:
         raise InputError("Say where to predict: --layers for maps, or --sites for a table.")
+
+
+def _print_areas(summary: "ProjectionSummary") -> None:
+    """All of areas.csv into a pipe. On a terminal, its main columns and those of the groups, in whole km²."""
+    from maxent_sdm.maps.area_tables import AREAS_FILE, GROUPS_FILE, area_rows, group_rows
+
+    if not (summary.thresholds and console.is_chatty()):
+        return
+    if not sys.stdout.isatty():
+        console.print_table(area_rows(summary))
+        return
+    hidden = {"kept_km2", "reachable_zones_km2", "novel_share", "shift_bearing"}
+    hidden |= {"species"} if len(summary.species) == 1 else set()
+    hidden |= set() if summary.scenarios else {"scenario", "gained_km2", "lost_km2", "shift_km"}
+    for file, rows, more in ((AREAS_FILE, area_rows(summary), {"group"}), (GROUPS_FILE, group_rows(summary), set())):
+        shown = [{name: _rounded(value) for name, value in row.items()} for row in rows[:_MOST_ROWS_SHOWN]]
+        if shown:
+            columns = [name for name in rows[0] if not {name, name.removeprefix("mean_")} & (hidden | more)]
+            console.print_table(shown, [name for name in columns if any(row[name] is not None for row in shown)])
+            click.echo(f"{file} has all {len(rows):,} rows.\n" if len(rows) > len(shown) else "")
+
+
+def _rounded(value: Any) -> Any:
+    return round(value) if isinstance(value, float) and not 0 < value < 10 else value
 
 
 def _taken_by(options: type[Options], given: Iterable[tuple[str, Any]], reason: str) -> dict[str, Any]:

@@ -9,7 +9,9 @@ from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.layers.pairing import open_with_scenarios
 from maxent_sdm.layers.study_area import open_study_area
-from maxent_sdm.maps.plan import Plan, check_models
+from maxent_sdm.maps.area_tables import table_names, write_tables
+from maxent_sdm.maps.futures import Scenario, by_group, find_scenarios, warn_of_missing_variables
+from maxent_sdm.maps.plan import Plan
 from maxent_sdm.maps.projection import Projection, project_batch
 from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.notices import collected, note, tell, warnings_in
@@ -17,71 +19,94 @@ from maxent_sdm.progress import tracked
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.prediction import MapOptions
-from maxent_sdm.store.models import StoredModel, load_models
+from maxent_sdm.store.models import StoredModel, check_models, load_models
 from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.study.as_fitted import layers_as_fitted
-from maxent_sdm.tables.writer import write_rows
 
-AREAS_FILE, REPORT_FILE = "areas.csv", "report.html"
+REPORT_FILE = "report.html"
 
 
 def predict_maps(model_path: Path, output: Path, options: MapOptions, command: str = "") -> ProjectionSummary:
     """Map each model on the layers and on each scenario. `command` is recorded in the maps."""
-    execution, futures, rule, report = options.execution, options.scenario, options.threshold, options.writes_report
-    layer_paths, study_area = tuple(map(Path, options.layers)), options.study_area
     folder = OutputFolder(output, "predict", overwrite=options.overwrite)
-    folder.refuse_layer_folders([*layer_paths, *futures.values()])
+    folder.refuse_layer_folders([*map(Path, options.layers), *options.scenario.values()])
     with collected() as notices:
+        scenarios = find_scenarios(options)
+        folder.refuse_layer_folders(path for each in scenarios for path in each.paths)
         models = load_models(model_path, options.species)
-        check_models(models, options.scale, options.novelty, rule)
-        variables = _variables(models)
-        stack, replaced = open_with_scenarios(
-            layer_paths,
-            futures,
-            variables,
-            rename=options.rename,
-            nodata=options.nodata,
-            align=options.align,
-            time_step=options.time_step,
-        )
-        stack = layers_as_fitted(stack, [stored.model for stored in models])
-        plan = Plan(
-            stack=stack,
-            variables=tuple(variable.name for variable in variables),
-            scenarios={BASELINE: {}, **replaced},
-            output=Path(os.path.abspath(folder.destination)),
-            scale=options.scale,
-            clamp=options.clamp,
-            novelty=options.novelty,
-            threshold=rule,
-            area=None if study_area is None else open_study_area(study_area, stack.grid, stack.nodata.value),
-            tags={"command": command} if command else {},
-            threads=execution.cores if options.scheduler is None else options.jobs or 1,
-        )
+        check_models(models, options.scale, options.novelty, options.threshold)
+        plan = _plan(models, scenarios, folder.destination, options, command)
         projection = Projection(plan, models)
         names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
-        names += [AREAS_FILE] * (rule is not None) + [REPORT_FILE] * report
-        inputs = (*stack.files, *(plan.area.files if plan.area else ()))
-        with folder.writing(names, inputs):
-            summaries = _write_maps(projection, execution)
+        names += table_names(plan) + [REPORT_FILE] * options.writes_report
+        inputs = [file for source in (plan.stack, plan.area, plan.zones) if source for file in source.files]
+        with folder.writing(names, [*inputs, *map(Path, filter(None, [options.scenarios]))]):
+            species = _write_maps(projection, options.execution)
             summary = ProjectionSummary(
                 output=plan.output,
                 model=model_path,
-                layers=layer_paths,
-                scenarios=futures,
+                layers=tuple(map(Path, options.layers)),
+                scenarios={each.name: each for each in scenarios},
                 scale=options.scale,
                 clamp=options.clamp,
-                threshold=None if rule is None else str(rule),
-                study_area=None if study_area is None else Path(study_area),
-                species=summaries,
+                thresholds=plan.thresholds,
+                study_area=None if options.study_area is None else Path(options.study_area),
+                species=species,
                 richness={name: file.path for name, file in projection.richness.items()},
                 warnings=tuple(warnings_in(notices)),
                 command=command,
+                near_records_km=options.near_records,
+                dispersal_km=options.dispersal,
+                zones=plan.zones,
             )
-            _write_results(summary, plan, report)
+            write_tables(summary, plan.output)
+            if options.writes_report:
+                from maxent_sdm.report.projection import write_projection_report
+
+                write_projection_report(summary, plan.scenarios)
     start = f"; start with {output / REPORT_FILE}" if (output / REPORT_FILE).is_file() else ""
-    note(f"The maps of {len(models):,} species are in {output}{start}")
+    whose = models[0].model.species if len(models) == 1 else f"{len(models):,} species"
+    note(f"The maps of {whose} are in {output}{start}")
     return summary
+
+
+def _plan(
+    models: Sequence[StoredModel], scenarios: Sequence[Scenario], output: Path, options: MapOptions, command: str
+) -> Plan:
+    variables, zones = _variables(models), None
+    stack, replaced = open_with_scenarios(
+        options.layers,
+        {each.name: each.paths for each in scenarios},
+        variables,
+        rename=options.rename,
+        nodata=options.nodata,
+        align=options.align,
+        time_step=options.time_step,
+    )
+    stack = layers_as_fitted(stack, [stored.model for stored in models])
+    warn_of_missing_variables({each.name: replaced[each.name] for each in scenarios if each.group})
+    if options.zones is not None:
+        from maxent_sdm.layers.zones import open_zones
+
+        zones = open_zones(Path(options.zones), options.zone_column, stack.grid)
+    groups = {group: [each.name for each in members] for group, members in by_group(scenarios).items()}
+    return Plan(
+        stack=stack,
+        variables=tuple(variable.name for variable in variables),
+        scenarios={BASELINE: {}, **replaced},
+        groups=None if options.scenarios is None else groups,
+        output=Path(os.path.abspath(output)),
+        scale=options.scale,
+        clamp=options.clamp,
+        novelty=options.novelty,
+        thresholds=tuple(options.threshold),
+        area=open_study_area(options.study_area, stack.grid, stack.nodata.value) if options.study_area else None,
+        near_records_km=options.near_records,
+        dispersal_km=options.dispersal,
+        zones=zones,
+        tags={"command": command} if command else {},
+        threads=options.execution.cores if options.scheduler is None else options.jobs or 1,
+    )
 
 
 def _variables(models: Sequence[StoredModel]) -> list[Variable]:
@@ -98,12 +123,3 @@ def _write_maps(projection: Projection, execution: Execution) -> tuple[SpeciesSu
         for notice in dict.fromkeys(notices):  # every worker finds the same faults in the layers
             tell(notice)
         return projection.finish(results)
-
-
-def _write_results(summary: ProjectionSummary, plan: Plan, report: bool) -> None:
-    if summary.threshold is not None:
-        write_rows(summary.output / AREAS_FILE, summary.area_rows())
-    if report:
-        from maxent_sdm.report.projection import write_projection_report
-
-        write_projection_report(summary, plan.scenarios)

@@ -115,9 +115,13 @@ def cell_areas_km2(grid: Grid, rows: Integers, columns: Integers) -> Floats:
 @functools.lru_cache(maxsize=4)
 def _row_areas(grid: Grid) -> Floats:
     edges = (grid.north - np.arange(grid.height + 1) * grid.cell_size[1]).clip(-90, 90)
-    sine, e = np.sin(np.radians(edges)), _ECCENTRICITY
-    from_equator = (1 - e**2) * (sine / (1 - (e * sine) ** 2) + np.arctanh(e * sine) / e) * _EQUATOR_KM**2 / 2
-    return -np.diff(from_equator) * np.radians(grid.cell_size[0])
+    return -np.diff(area_from_equator(edges)) * np.radians(grid.cell_size[0])
+
+
+def area_from_equator(latitude: Floats) -> Floats:
+    """In km² for each radian of longitude, and negative to the south."""
+    sine, e = np.sin(np.radians(latitude)), _ECCENTRICITY
+    return (1 - e**2) * (sine / (1 - (e * sine) ** 2) + np.arctanh(e * sine) / e) * _EQUATOR_KM**2 / 2
 
 
 def _interpolated_areas(grid: Grid, rows: Integers, columns: Integers) -> Floats:

@@ -10,7 +10,7 @@ from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.names import bioclim_number, check_renames, match_names, plain_name
 from maxent_sdm.layers.stack import LayerStack, alignment_layer, stack_of
 from maxent_sdm.layers.time_steps import dates_of, require_time_step, tell_of_time_steps
-from maxent_sdm.notices import note, warn
+from maxent_sdm.notices import Notice, collected, counted, detail, listed, note, tell, warn
 
 _NAMES_LISTED = 40
 
@@ -52,17 +52,12 @@ def open_with_scenarios(
     _require_all(baseline, wanted, layers)
     _refuse_text_classes(wanted, layers)
     wanted |= {each.name: replace(wanted[each.name], origin=each.origin) for each in layers if each.origin}
-    replaced = {}
-    for name, catalog in others.items():
-        found = _paired(catalog, wanted, rename)
-        _describe_scenario(name, catalog, wanted, found)
-        if same := sorted({layer.name for layer in found if layer in layers}):
-            warn(
-                f"Scenario {name} reads {', '.join(same)} from the same file as --layers, so it shows no change there.",
-                "scenario-unchanged",
-            )
-        replaced[name] = {layer.name: f"{name}/{layer.name}" for layer in found}
-        layers += [replace(layer, name=replaced[name][layer.name]) for layer in found]
+    with collected(silent=True) as notices:
+        found = {name: _paired(catalog, wanted, rename) for name, catalog in others.items()}
+    _tell_first_of_each_kind(notices)
+    _describe_scenarios(others, wanted, found, layers)
+    replaced = {name: {layer.name: f"{name}/{layer.name}" for layer in found[name]} for name in found}
+    layers += [replace(layer, name=replaced[name][layer.name]) for name in found for layer in found[name]]
     require_time_step(layers, time_step)
     return stack_of(layers, nodata, alignment_layer(align, layers, *catalogs)), replaced
 
@@ -157,26 +152,52 @@ def _refuse_text_classes(wanted: Mapping[str, Variable], layers: Sequence[Layer]
             )
 
 
-def _describe_scenario(name: str, catalog: Catalog, wanted: Mapping[str, Variable], found: Sequence[Layer]) -> None:
-    if not found:
-        raise InputError(
-            f"No layer of scenario {name} is one of the model's variables ({', '.join(sorted(wanted))}). "
-            f"Found in {catalog.where}: {_found(catalog)}. Pair them with --rename LAYER=VARIABLE."
-        )
-    replaced = sorted(layer.name for layer in found)
-    kept = sorted(wanted.keys() - set(replaced))
-    note(
-        f"Scenario {name} replaces {', '.join(replaced)}" + (f" and keeps {', '.join(kept)}." if kept else "."),
-        "scenario-layers",
-    )
-    used = {(layer.raster, layer.band) for layer in found}
-    unused = [layer.name for layer in catalog.layers if (layer.raster, layer.band) not in used]
-    if strangers := [each for each in unused if kept and bioclim_number(each) is None]:
-        warn(
-            f"Scenario {name} has layers that match no variable ({', '.join(strangers[:_NAMES_LISTED])}), while "
-            f"{', '.join(kept)} stay as in --layers. If one should replace another, add --rename LAYER=VARIABLE.",
-            "unpaired-layers",
-        )
+def _tell_first_of_each_kind(notices: Sequence[Notice]) -> None:
+    for code in dict.fromkeys(notice.code for notice in notices):
+        first, *others = dict.fromkeys(notice for notice in notices if notice.code == code)
+        more = f" --verbose shows {counted(len(others), 'more message')} like this." if others else ""
+        tell(first._replace(text=first.text + more))
+        for notice in others:
+            detail(notice.text)
+
+
+def _describe_scenarios(
+    catalogs: Mapping[str, Catalog],
+    wanted: Mapping[str, Variable],
+    found: Mapping[str, Sequence[Layer]],
+    baseline: Sequence[Layer],
+) -> None:
+    """Say what each replaces, with one message for those that are alike."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    unpaired, unchanged = [], []
+    for name, catalog in catalogs.items():
+        if not found[name]:
+            raise InputError(
+                f"No layer of scenario {name} is one of the model's variables ({', '.join(sorted(wanted))}). "
+                f"Found in {catalog.where}: {_found(catalog)}. Pair them with --rename LAYER=VARIABLE."
+            )
+        replaced = tuple(sorted(layer.name for layer in found[name]))
+        alike.setdefault(replaced, []).append(name)
+        kept, used = sorted(wanted.keys() - set(replaced)), {(layer.raster, layer.band) for layer in found[name]}
+        unused = [layer.name for layer in catalog.layers if (layer.raster, layer.band) not in used]
+        if strangers := [each for each in unused if kept and bioclim_number(each) is None]:
+            layers = ", ".join(strangers[:_NAMES_LISTED])
+            unpaired.append((name, f"has layers that match no variable ({layers}), while {', '.join(kept)} stay as in"))
+        if same := sorted({layer.name for layer in found[name] if layer in baseline}):
+            unchanged.append((name, f"reads {', '.join(same)} from the same file as"))
+    for replaced, names in alike.items():
+        who, kept = listed(names, 8), sorted(wanted.keys() - set(replaced))
+        start = f"Scenario {who}" if len(names) == 1 else f"Each of the scenarios {who}"
+        note(f"{start} replaces {', '.join(replaced)}{' and keeps ' * bool(kept)}{', '.join(kept)}.", "scenario-layers")
+    _warn_once(unpaired, "--layers. If one should replace another, add --rename LAYER=VARIABLE.", "unpaired-layers")
+    _warn_once(unchanged, "--layers, so it shows no change there.", "scenario-unchanged")
+
+
+def _warn_once(faults: Sequence[tuple[str, str]], ending: str, code: str) -> None:
+    """`faults` pairs scenarios with what is wrong. The first is spelled out."""
+    if faults:
+        (name, fault), others = faults[0], listed((name for name, _ in faults[1:]), 8)
+        warn(f"Scenario {name} {fault} {ending}" + f" The same goes for {others}." * bool(others), code)
 
 
 def _found(catalog: Catalog) -> str:

@@ -15,10 +15,10 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.warp import transform_geom
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.catalog import polygon_file
-from maxent_sdm.layers.crs import Bounds, crs_name, fits_globe, geometry_of, parse_crs
+from maxent_sdm.layers.crs import Bounds, crs_name, fits_globe, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 from maxent_sdm.notices import warn
 
@@ -42,6 +42,10 @@ class Polygons:
     crs: str | None
     """None if the file does not state it."""
     files: tuple[Path, ...]
+    numbers: Integers
+    """Each shape's place among the file's features, from 1."""
+    passed_over: int = 0
+    """How many features have no area."""
 
     @property
     def bounds(self) -> Bounds:
@@ -82,14 +86,15 @@ def read_polygons(
             "Give a GeoJSON, a GeoPackage or a shapefile (.shp, or zipped)."
         )
     shapes, columns, stated_crs = _read_features(file, role, attributes)
-    shapes = _mended(shapes)
+    shapes = mended(shapes)
     has_area = shapely.area(shapes) > 0
     if not has_area.any():
         raise InputError(f"The {role} {file} holds no polygons. {advice or 'Give areas, not points or lines.'}")
     suffixes = (".shx", ".prj", ".dbf") if attributes else (".shx", ".prj")
     sidecars = [file.with_suffix(suffix) for suffix in suffixes if file.suffix.lower() == ".shp"]
     files = (file, *filter(Path.exists, sidecars))
-    polygons = Polygons(shapes[has_area], {name: values[has_area] for name, values in columns.items()}, None, files)
+    columns = {name: values[has_area] for name, values in columns.items()}
+    polygons = Polygons(shapes[has_area], columns, None, files, np.flatnonzero(has_area) + 1, int(np.sum(~has_area)))
     own_crs = _believable_crs(stated_crs, polygons.bounds)
     if own_crs is None:
         warn(
@@ -97,7 +102,7 @@ def read_polygons(
             "assumed-crs",
         )
     elif crs is not None and parse_crs(crs) != parse_crs(own_crs):
-        polygons = replace(polygons, shapes=_converted(polygons.shapes, own_crs, crs, file))
+        polygons = replace(polygons, shapes=converted(polygons.shapes, own_crs, crs, file))
     return replace(polygons, crs=crs or own_crs)
 
 
@@ -125,7 +130,7 @@ def _read_features(path: Path, role: str, attributes: bool) -> tuple[np.ndarray,
     return shapes, dict(zip(meta["fields"], columns, strict=True)), meta["crs"]
 
 
-def _mended(shapes: np.ndarray) -> np.ndarray:
+def mended(shapes: np.ndarray) -> np.ndarray:
     """The shapes without crossing edges, and without the points and lines that a collection may hold."""
     shapes = shapes.copy()
     invalid = ~shapely.is_valid(shapes)
@@ -145,18 +150,34 @@ def _believable_crs(stated: str | None, bounds: Bounds) -> str | None:
     return None if in_degrees and not fits_globe(bounds) else stated  # GeoJSON claims degrees whatever it holds
 
 
-def _converted(shapes: np.ndarray, from_crs: str, to_crs: str, path: Path) -> np.ndarray:
-    km_per_unit = geometry_of(from_crs).km_per_unit or _KM_PER_DEGREE
-    detailed = shapely.segmentize(shapes, _LONGEST_EDGE_KM / km_per_unit)
+def in_short_edges(shapes: np.ndarray, crs: str) -> np.ndarray:
+    """With corners so close that the edges keep their course in another coordinate system."""
+    return shapely.segmentize(shapes, _LONGEST_EDGE_KM / (geometry_of(crs).km_per_unit or _KM_PER_DEGREE))
+
+
+def converted(shapes: np.ndarray, from_crs: str, to_crs: str, path: Path) -> np.ndarray:
+    """In another coordinate system, and cut at the antimeridian if that is in degrees. `path` is for messages."""
+    failure = InputError(
+        f"Some polygons of {path} cannot be converted from {crs_name(from_crs)} to {crs_name(to_crs)}. "
+        "Check the file's coordinate system, and clip it to the region of the layers."
+    )
+
+    def move(points: Floats) -> Floats:
+        moved = np.column_stack(transform_points(points[:, 0], points[:, 1], from_crs, to_crs))
+        if np.isnan(moved).any():
+            raise failure
+        return moved
+
+    detailed = in_short_edges(shapes, from_crs)
+    moved = shapely.transform(detailed, move)
+    west, _, east, _ = shapely.bounds(moved).T
     try:
-        with gdal_settings():
-            moved = transform_geom(parse_crs(from_crs), parse_crs(to_crs), list(detailed))
+        with gdal_settings():  # which is far slower, but cuts
+            for at in np.flatnonzero(east - west > 180) if geometry_of(to_crs).geographic else ():
+                moved[at] = shapely.geometry.shape(transform_geom(parse_crs(from_crs), parse_crs(to_crs), detailed[at]))
     except GDAL_ERRORS as error:
-        raise InputError(
-            f"Some polygons of {path} cannot be converted from {crs_name(from_crs)} to {crs_name(to_crs)}. "
-            "Check the file's coordinate system, and clip it to the region of the layers."
-        ) from error
-    return _mended(np.array([shapely.geometry.shape(each) for each in moved]))
+        raise failure from error
+    return mended(moved)
 
 
 def _check_content(path: Path, role: str) -> None:

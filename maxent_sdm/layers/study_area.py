@@ -68,14 +68,17 @@ class StudyArea(ABC):
 class _PolygonArea(StudyArea):
     """Points are converted to the polygons' coordinate system, which is exact where converting an edge is not."""
 
-    def __init__(self, path: Path, asked_crs: str | None, asked_in_degrees: bool) -> None:
+    def __init__(self, path: Path, asked_crs: str | None, asked_in_degrees: bool, grid: Grid | None) -> None:
         from maxent_sdm.layers.polygons import Outline, read_polygons
+        from maxent_sdm.layers.polygons_on_grid import warn_of_missed_polygons
 
         polygons = read_polygons(path, "study area", advice="For a distance around the records, use --buffer.")
         self._outline = Outline(polygons)
         if polygons.crs and asked_crs is None:
             asked_crs = _assumed_crs(path, polygons.crs, asked_in_degrees)
         super().__init__(polygons.files, polygons.bounds, polygons.crs, asked_crs)
+        if grid is not None:
+            warn_of_missed_polygons(polygons, grid)
 
     def _covers(self, x: Floats, y: Floats) -> Mask:
         return self._outline.contains(x, y)
@@ -127,7 +130,7 @@ def open_study_area(path: str | Path, reference: Grid | str | None, nodata: floa
     else:
         crs, in_degrees = reference, reference is None or geometry_of(reference).geographic
     if file := polygon_file(path):
-        return _PolygonArea(file, crs, in_degrees)
+        return _PolygonArea(file, crs, in_degrees, reference if isinstance(reference, Grid) else None)
     if is_raster_name(path) or path.is_dir():
         return _MaskArea(path, crs, in_degrees, nodata)
     raise InputError(

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats
+from maxent_sdm.evaluation.checks import MOST_NOVEL_SHARE
 from maxent_sdm.layers.geotiff import NODATA
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file
 from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.results import ScenarioSummary
+from maxent_sdm.maps.results import SpeciesSummary
 from maxent_sdm.model.model import Model
-from maxent_sdm.model.novelty import mess, units_warnings, unseen_class_warnings
-from maxent_sdm.notices import warn
+from maxent_sdm.model.novelty import exdet, mess, units_warnings, unseen_class_warnings
+from maxent_sdm.notices import listed, warn
 from maxent_sdm.settings.choices import BASELINE
 
 LayerSample = dict[str, dict[str, Floats]]
@@ -24,42 +25,75 @@ _MOST_CLASSES = 10_000
 
 
 class NoveltyMaps:
-    """One species' mess.tif and limiting.tif under one scenario."""
+    """One species' mess.tif, limiting.tif and exdet.tif under one scenario."""
 
     def __init__(self, model: Model, folder: Path, tags: Mapping[str, str]) -> None:
         self._model, self._variables = model, sorted(model.names)
         legend = {f"code_{code}": text for code, text in enumerate((*self._variables, "nothing is novel"))}
         self._mess = map_file(folder, "mess", "percent", tags)
         self._limiting = map_file(folder, "limiting", "variable code", {**tags, **legend}, "int16")
-        self.files = [self._mess, self._limiting]
+        self._exdet = map_file(folder, "exdet", "below 0: outside the ranges; over 1: new combination", tags)
+        self.files = [self._mess, self._limiting, *[self._exdet] * (model.covariation is not None)]
 
     def paint(self, cells: CompleteCells, put: Put) -> Counter[str]:
         """Returns the number of novel cells, by their most novel variable."""
         similarity, limiting = mess(self._model, cells)
-        stored = similarity.clip(min=-1e30).astype(np.float32)
-        stored[stored == NODATA["float32"]] -= 0.01
-        put(self._mess, cells.mask, stored)
+        put(self._mess, cells.mask, _storable(similarity))
         put(self._limiting, cells.mask, limiting)
+        if self._exdet in self.files:
+            put(self._exdet, cells.mask, _storable(exdet(self._model, cells)))
         return Counter(dict(zip(self._variables, np.bincount(limiting).tolist(), strict=False)))
 
 
-def warn_of_novelty(where: str, results: Mapping[str, ScenarioSummary]) -> None:
-    """Give one warning for a scenario, however many species there are. `results` is by species."""
-    shares = {species: result.novel_share for species, result in results.items() if result.novel_share}
-    if not shares:
+def _storable(values: Floats) -> np.ndarray:
+    stored = values.clip(-1e30, 1e30).astype(np.float32)
+    stored[stored == NODATA["float32"]] -= 0.01
+    return stored
+
+
+def _where(scenario: str) -> str:
+    return "in --layers" if scenario == BASELINE else f"in scenario {scenario}"
+
+
+def warn_of_novelty(species: Sequence[SpeciesSummary]) -> None:
+    """Give one warning, however many species and scenarios there are."""
+    cases = [(each.species, part) for each in species for part in each.scenarios]
+    novel = [(name, part) for name, part in cases if part.novel_share]
+    if not novel:
         return
-    worst = max(shares, key=shares.__getitem__)
-    limiting = results[worst].limiting_shares
-    variable = max(limiting, key=limiting.__getitem__)
-    share = f"{shares[worst]:.1%}" if shares[worst] >= 0.001 else "under 0.1%"
-    whose = (
-        f" for {worst} (the most; {len(shares):,} of {len(results):,} species have some)" if len(results) > 1 else ""
-    )
+    name, worst = max(novel, key=lambda case: case[1].novel_share or 0)
+    share = f"{worst.novel_share:.1%}" if (worst.novel_share or 0) >= 0.001 else "under 0.1%"
+    others = f" That is the most; {len(novel):,} of the {len(cases):,} maps have novel cells." if len(novel) > 1 else ""
     warn(
-        f"{where}, {share} of cells are novel{whose}: they lie outside the training conditions, most often in "
-        f"{variable}. Predictions there are extrapolations; mess.tif shows where.",
+        f"For {name} {_where(worst.name)}, {share} of cells are novel: they lie outside the training conditions, most "
+        f"often in {max(worst.limiting_shares, key=worst.limiting_shares.__getitem__)}.{others} Predictions there are "
+        "extrapolations; mess.tif shows where.",
         "novel-conditions",
-        worst if len(shares) == 1 else "",
+        name if {each for each, _ in novel} == {name} else "",
+    )
+
+
+def warn_of_extrapolated_ranges(species: Sequence[SpeciesSummary], plan: Plan) -> None:
+    """Give one warning for all the ranges that lie largely outside the training conditions."""
+    shares = {
+        (each.species, part.name, threshold): area.novel_share or 0.0
+        for each in species
+        for part in each.scenarios
+        for threshold, area in part.areas.items()
+    }
+    large = [case for case in shares if shares[case] > MOST_NOVEL_SHARE]
+    if not large:
+        return
+    name, scenario, threshold = worst = max(large, key=shares.__getitem__)
+    others = f" That is the most; {len(large):,} of the {len(shares):,} ranges have over {MOST_NOVEL_SHARE:.0%}."
+    limits = ["--near-records KM", "--study-area FILE", *["--dispersal KM"] * (len(plan.scenarios) > 1)]
+    warn(
+        f"For {name} {_where(scenario)}, {shares[worst]:.0%} of the range (threshold {threshold}) lies outside the "
+        f"training conditions, where the prediction is an extrapolation.{others * (len(large) > 1)} areas.csv gives "
+        f"that part as novel_km2, and {'mess.tif, from --novelty, shows' if plan.novelty else '--novelty maps'} where "
+        f"it is. A range can be limited with {listed(limits)}.",
+        "extrapolates",
+        name if {case[0] for case in large} == {name} else "",
     )
 
 
@@ -111,9 +145,19 @@ def _classes_in(codes: Floats) -> Floats:
 
 def warn_of_unlike_layers(models: Sequence[Model], sample: LayerSample) -> None:
     """Warn of layers that seem to be in other units than in training, or that hold new classes."""
-    for scenario, values in sample.items():
-        where = "" if scenario == BASELINE else f"Scenario {scenario}: "
-        for text in units_warnings(models, values):
-            warn(where + text, "other-units")
-        for text in unseen_class_warnings(models, values):
-            warn(where + text, "unseen-classes")
+    for code, check in (("other-units", units_warnings), ("unseen-classes", unseen_class_warnings)):
+        found = [
+            (scenario, name, text)
+            for scenario, values in sample.items()
+            for name in values
+            for text in check(models, {name: values[name]})
+        ]
+        if not found:
+            continue
+        (scenario, _, text), *others = found
+        places = defaultdict(list)
+        for other, name, _ in others:
+            places[name].append("--layers" if other == BASELINE else other)
+        likewise = "; ".join(f"{name} in {listed(places[name], 4)}" for name in places)
+        start = "" if scenario == BASELINE else f"Scenario {scenario}: "
+        warn(start + text + f" The same goes for {likewise}." * bool(others), code)

@@ -6,15 +6,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from maxent_sdm.atomic import PARTIAL_SUFFIX
+from maxent_sdm.errors import InputError
 from maxent_sdm.layers.geotiff import MapFile
+from maxent_sdm.maps.areas import StudyCells
 from maxent_sdm.maps.engine import FILES_AT_ONCE, Block, Put, batches, write_maps
-from maxent_sdm.maps.novelty import LayerSample, LayerSampler, warn_of_novelty, warn_of_unlike_layers
+from maxent_sdm.maps.novelty import (
+    LayerSample,
+    LayerSampler,
+    warn_of_extrapolated_ranges,
+    warn_of_novelty,
+    warn_of_unlike_layers,
+)
 from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.ranges import Richness, StudyCells, add_richness
+from maxent_sdm.maps.ranges import Edges, Richness, add_richness, find_edges
+from maxent_sdm.maps.reach import warn_of_distorted_distances
 from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
 from maxent_sdm.maps.scenarios import SpeciesMaps, Totals
-from maxent_sdm.notices import warn
+from maxent_sdm.notices import listed, warn
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
 
@@ -36,6 +47,7 @@ class BatchResult:
     richness: Mapping[str, MapFile]
     species: list[SpeciesSummary]
     sample: LayerSample
+    zones_with_data: set[int]
 
 
 class Projection:
@@ -44,7 +56,7 @@ class Projection:
     def __init__(self, plan: Plan, models: Sequence[StoredModel]) -> None:
         self.plan, self._models = plan, [stored.model for stored in models]
         self._species = [SpeciesMaps(stored, plan) for stored in models]
-        has_richness = plan.threshold is not None and len(models) > 1
+        has_richness = bool(plan.thresholds) and len(models) > 1
         self.richness = {name: self._richness_file(name) for name in plan.scenarios if has_richness}
 
     @property
@@ -73,22 +85,18 @@ class Projection:
         for result in results:
             warn_of_unlike_layers(self._models, result.sample)
         species = sorted((each for result in results for each in result.species), key=lambda each: each.species)
-        for position, scenario in enumerate(self.plan.scenarios):
-            where = "In --layers" if scenario == BASELINE else f"In scenario {scenario}"
-            warn_of_novelty(where, {each.species: each.scenarios[position] for each in species})
-            _warn_of_other_cells(where, [(each.scenarios[0], each.scenarios[position]) for each in species])
-        grid = self.plan.stack.grid
-        if self.plan.threshold is not None and grid.crs is None:
-            units = "degrees" if grid.geometry.geographic else "metres on an equal-area projection"
-            warn(
-                f"The layers do not state their coordinate system, so areas are computed as if they were in {units}.",
-                "assumed-crs",
-            )
+        warn_of_novelty(species)
+        _warn_of_other_cells(species)
+        if self.plan.thresholds:
+            warn_of_extrapolated_ranges(species, self.plan)
+            _warn_of_grid(self.plan)
+            _warn_of_empty_ranges(species, self.plan)
+            _warn_of_empty_zones(self.plan, set().union(*(result.zones_with_data for result in results)))
         return tuple(species)
 
     def _richness_file(self, scenario: str) -> MapFile:
         name = "richness.tif" if scenario == BASELINE else f"richness_{scenario}.tif"
-        tags = {**self.plan.tags, "scenario": scenario, "threshold": str(self.plan.threshold)}
+        tags = {**self.plan.tags, "scenario": scenario, "threshold": self.plan.thresholds[-1]}
         return MapFile(self.plan.output / name, "richness", "species", "int32", tags)
 
     def _subtotal_file(self, scenario: str, label: str) -> MapFile:
@@ -105,16 +113,52 @@ class Projection:
         add_richness(parts, self.richness[scenario], grid, threads)
 
 
-def _warn_of_other_cells(where: str, pairs: Sequence[tuple[ScenarioSummary, ScenarioSummary]]) -> None:
-    """`pairs` holds each species' baseline and scenario."""
-    for before, after in pairs:
-        if not _covers_same_cells(before, after):
-            warn(
-                f"{where}, the cells with data are not those of --layers ({after.cells:,} against {before.cells:,}). "
-                "Change, and areas gained, lost and kept, count only the cells that have data in both.",
-                "scenario-coverage",
-            )
-            return
+def _warn_of_grid(plan: Plan) -> None:
+    grid = plan.stack.grid
+    if grid.crs is None:
+        units = "degrees" if grid.geometry.geographic else "metres on an equal-area projection"
+        warn(
+            f"The layers do not state their coordinate system, so areas are computed as if they were in {units}.",
+            "assumed-crs",
+        )
+    if plan.near_records_km is not None or len(plan.scenarios) > 1:
+        warn_of_distorted_distances(grid)
+
+
+def _warn_of_empty_ranges(species: Sequence[SpeciesSummary], plan: Plan) -> None:
+    empty = [each.species for each in species if not any(area.area_km2 for area in each.scenarios[0].areas.values())]
+    if empty and plan.near_records_km is not None:
+        warn(
+            f"No suitable cell lies within {plan.near_records_km:g} km of the records of {listed(empty, 6)}. If the "
+            "layers are of another region than the records, leave out --near-records.",
+            "empty-range",
+        )
+
+
+def _warn_of_empty_zones(plan: Plan, with_data: set[int]) -> None:
+    names = plan.zones.names if plan.zones else ()
+    if empty := [name for position, name in enumerate(names) if position not in with_data]:
+        warn(
+            f"There is no cell with data{' in the study area' * bool(plan.area)} under {len(empty):,} of the "
+            f"{len(names):,} zones ({listed(empty, 5)}). zones.csv gives them 0 km², although the species "
+            "may live there.",
+            "zones-without-data",
+        )
+
+
+def _warn_of_other_cells(species: Sequence[SpeciesSummary]) -> None:
+    differing = {
+        part.name: f"{part.name} ({part.cells:,} against {each.scenarios[0].cells:,})"
+        for each in species
+        for part in each.scenarios[1:]
+        if not _covers_same_cells(each.scenarios[0], part)
+    }
+    if differing:
+        warn(
+            f"The cells with data are not those of --layers in {listed(differing.values(), 4)}. Change, the shift, and "
+            "areas gained, lost and kept count only the cells that have data in both.",
+            "scenario-coverage",
+        )
 
 
 def _covers_same_cells(before: ScenarioSummary, after: ScenarioSummary) -> bool:
@@ -135,6 +179,7 @@ class _WindowResult:
     """For each species, by scenario."""
     sample: LayerSample
     in_study_area: bool
+    zones_with_data: list[int]
 
 
 class _BatchPass:
@@ -142,36 +187,42 @@ class _BatchPass:
         self._plan, self._batch, self._sampler = plan, batch, LayerSampler(plan)
         self._totals: list[dict[str, Totals]] = [defaultdict(Totals) for _ in batch.species]
         self._in_study_area = False
+        self._zones_with_data: set[int] = set()
+        self._edges: list[Edges] = [{} for _ in batch.species]
 
     def run(self) -> BatchResult:
         plan, batch = self._plan, self._batch
         files = [*batch.richness.values(), *(file for maps in batch.species for file in maps.files)]
         shared = set.intersection(*(set(maps.variables) for maps in batch.species))
+        if plan.dispersal_km is not None:
+            self._edges = find_edges(plan, [maps.limiter for maps in batch.species], shared)
         needs = shared.difference(*plan.scenarios.values())
         write_maps(
             plan.stack, files, self._paint, needs=needs, jobs=plan.threads, gather=self._gather, check=self._check
         )
         summaries = [maps.summary(totals) for maps, totals in zip(batch.species, self._totals, strict=True)]
-        return BatchResult(batch.richness, summaries, self._sampler.result())
+        return BatchResult(batch.richness, summaries, self._sampler.result(), self._zones_with_data)
 
     def _paint(self, block: Block, put: Put) -> _WindowResult:
-        study = StudyCells(block, self._plan.area)
+        study = StudyCells(block, self._plan.area, self._plan.zones)
         sample = self._sampler.take(block) if self._batch.samples_layers else {}
         richness = {scenario: Richness(study) for scenario in self._batch.richness}
         totals = []
-        for maps in self._batch.species:
-            predictions = maps.paint(block, study, put)
+        for maps, edges in zip(self._batch.species, self._edges, strict=True):
+            predictions = maps.paint(block, study, edges, put)
             totals.append({scenario: prediction.totals for scenario, prediction in predictions.items()})
             for scenario, counts in richness.items():
                 if species_range := predictions[scenario].range:
                     counts.add(species_range)
         for scenario, counts in richness.items():
             counts.paint(self._batch.richness[scenario], put)
-        return _WindowResult(totals, sample, self._plan.area is None or bool(study.mask.any()))
+        zones = np.flatnonzero(np.bincount(study.cover.zones)).tolist() if study.cover else []
+        return _WindowResult(totals, sample, self._plan.area is None or bool(study.mask.any()), zones)
 
     def _gather(self, window: _WindowResult) -> None:
         self._sampler.add(window.sample)
         self._in_study_area |= window.in_study_area
+        self._zones_with_data.update(window.zones_with_data)
         for totals, in_window in zip(self._totals, window.totals, strict=True):
             for scenario in in_window:
                 totals[scenario].add(in_window[scenario])
@@ -179,3 +230,9 @@ class _BatchPass:
     def _check(self) -> None:
         if self._plan.area is not None and not self._in_study_area:
             raise self._plan.area.holds_no_data()
+        if self._plan.zones is not None and not self._zones_with_data:
+            where = " in the study area" if self._plan.area else ""
+            raise InputError(
+                f"No zone of {self._plan.zones.files[0]} covers a cell with data{where}. "
+                "Check that the zones lie over the layers, and that their coordinate system is stated correctly."
+            )

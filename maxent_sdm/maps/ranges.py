@@ -1,94 +1,135 @@
-"""Ranges: where suitability reaches a threshold, how large that is, and how many species' ranges hold each cell."""
+"""Ranges: where suitability reaches a threshold within the limits given, and how many ranges hold each cell."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.grid import Grid
-from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import open_layers
-from maxent_sdm.layers.study_area import StudyArea
+from maxent_sdm.maps.areas import Range, RangeSums, StudyCells
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file, write_maps
-from maxent_sdm.maps.results import RangeArea
+from maxent_sdm.maps.plan import Plan
+from maxent_sdm.maps.reach import RangeEdge, around_records, edge_cells
 from maxent_sdm.model.model import Model
+from maxent_sdm.model.novelty import has_profiles, outside_training
+from maxent_sdm.model.thresholds import as_cloglog, in_range, in_replicates_range
+from maxent_sdm.settings.choices import BASELINE
+from maxent_sdm.store.models import StoredModel
+
+Edges = Mapping[str, RangeEdge]
+"""Of one species' baseline range, by threshold. Empty without --dispersal."""
 
 
-class StudyCells:
-    """The cells of a window that can be in a range, and their sizes. Every species and scenario shares them."""
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """Where one species' ranges may lie in a window."""
 
-    def __init__(self, block: Block, study_area: StudyArea | None) -> None:
-        self._block, self._study_area = block, study_area
-
-    @cached_property
-    def mask(self) -> Mask:
-        """The cells that have data in some layer and lie in the study area."""
-        mask = np.logical_or.reduce([patch.valid.reshape(-1) for patch in self._block.patches.values()])
-        if self._study_area is not None:
-            mask[mask] = self._study_area.contains(*self._block.centres(mask))
-        return mask
-
-    def km2(self, cells: Mask) -> float:
-        return float(self._cell_km2[cells].sum())
-
-    @cached_property
-    def _cell_km2(self) -> Floats:
-        km2 = np.zeros(len(self.mask))
-        km2[self.mask] = cell_areas_km2(self._block.grid, *self._block.window.cells(np.flatnonzero(self.mask)))
-        return km2
+    study: StudyCells
+    near_records: Mask
+    """All of the study's cells, without --near-records."""
+    edges: Edges
 
 
-class Range(NamedTuple):
-    """A species' range over a flattened window. A cell without data, or outside the study area, is in neither mask."""
+class RangeLimiter:
+    """Applies --near-records and --dispersal to one species."""
 
-    present: Mask
-    absent: Mask
+    def __init__(self, stored: StoredModel, plan: Plan) -> None:
+        self._model, self._plan, km = stored.model, plan, plan.near_records_km
+        self._records = None if km is None else around_records(stored, plan.stack.grid, km)
 
-    @property
-    def known(self) -> Mask:
-        return self.present | self.absent
+    def limits(self, study: StudyCells, edges: Edges) -> Limits:
+        near = study.mask if self._records is None else self._records.among(study.mask, study.window)
+        return Limits(study, near, edges)
 
-    def area(self, baseline: "Range", study: StudyCells) -> RangeArea:
-        return RangeArea(
-            area_km2=study.km2(self.present),
-            gained_km2=study.km2(self.present & baseline.absent),
-            lost_km2=study.km2(self.absent & baseline.present),
-            kept_km2=study.km2(self.present & baseline.present),
-        )
+    def baseline_edges(self, block: Block, study: StudyCells) -> dict[str, Integers]:
+        """One window's part of the edge of the baseline range, by threshold."""
+        model, cells = self._model, block.cells(self._model.names)
+        if not cells.count:
+            return {}
+        exponent, allowed = model.exponent(_inputs(model, cells), self._plan.clamp), self.limits(study, {}).near_records
+        return {
+            threshold: edge_cells(
+                cells.spread(in_range(model, exponent, threshold)) & allowed, block.window, block.grid
+            )
+            for threshold in self._plan.thresholds
+        }
 
 
-class RangeMap:
-    """One species' range.tif under one scenario. `threshold` is the name of a rule, or a cloglog value."""
+def _inputs(model: Model, cells: CompleteCells) -> Values:
+    return cells if model.geography is None else cells.located_for(model)
 
-    def __init__(self, model: Model, threshold: str | float, folder: Path, tags: Mapping[str, str]) -> None:
-        self._model, self._threshold = model, threshold
-        self.cloglog = as_cloglog(model, threshold)
-        tags = {**tags, "threshold": str(threshold), "threshold_cloglog": f"{self.cloglog:.10g}"}
-        self.file = map_file(folder, "range", "1 in range, 0 outside", tags, "uint8")
 
-    def paint(self, cells: CompleteCells, exponent: Floats, study: StudyCells, put: Put) -> Range:
+def find_edges(plan: Plan, species: Sequence[RangeLimiter], needs: set[str]) -> list[Edges]:
+    """Dispersal needs the whole baseline range before any scenario, so this is a pass of its own, without maps."""
+    found: list[list[dict[str, Integers]]] = []
+
+    def paint(block: Block, put: Put) -> list[dict[str, Integers]]:
+        study = StudyCells(block, plan.area)
+        return [each.baseline_edges(block, study) for each in species]
+
+    stack, label = plan.stack.using(plan.variables), "Finding the baseline ranges"
+    write_maps(stack, [], paint, needs=needs, jobs=plan.threads, gather=found.append, label=label)
+    return [
+        {name: RangeEdge(stack.grid, [each[at][name] for each in found if each[at]]) for name in plan.thresholds}
+        for at in range(len(species))
+    ]
+
+
+class RangeMaps:
+    """One species' range.tif and reachable.tif under one scenario. Every threshold is measured, and the last mapped."""
+
+    def __init__(self, model: Model, scenario: str, folder: Path, plan: Plan, tags: Mapping[str, str]) -> None:
+        self._model, self._plan = model, plan
+        self._disperses = plan.dispersal_km is not None and scenario != BASELINE
+        last = plan.thresholds[-1]
+        tags = {**tags, "threshold": last, "threshold_cloglog": f"{as_cloglog(model, last):.10g}"}
+        if plan.near_records_km is not None:
+            tags["near_records_km"] = f"{plan.near_records_km:g}"
+        self._range = map_file(folder, "range", "1 in range, 0 outside", tags, "uint8")
+        self.files = [self._range]
+        if self._disperses:
+            tags = {**tags, "dispersal_km": f"{plan.dispersal_km:g}"}
+            self.files.append(map_file(folder, "reachable", "1 in range and within reach, 0 otherwise", tags, "uint8"))
+
+    def paint(
+        self, cells: CompleteCells, exponent: Floats, limits: Limits, baseline: Mapping[str, Range] | None, put: Put
+    ) -> tuple[dict[str, Range], dict[str, RangeSums]]:
+        """Returns the ranges and their sums, by threshold. `baseline` is None when this is the baseline itself."""
+        model, study = self._model, limits.study
         known = cells.mask & study.mask
-        present = cells.spread(in_range(self._model, exponent, self._threshold)) & known
-        put(self.file, known, present[known])
-        return Range(present, known & ~present)
+        allowed = known if self._disperses else known & limits.near_records
+        novel = cells.spread(outside_training(model, cells)) if has_profiles(model) else None
+        ranges, sums = {}, {}
+        for threshold in self._plan.thresholds:
+            present = cells.spread(in_range(model, exponent, threshold)) & allowed
+            reach = baseline[threshold].reach if baseline else self._reach(present, limits, threshold)
+            ranges[threshold] = Range(present, known & ~present, reach)
+            sums[threshold] = study.measure(ranges[threshold], baseline[threshold] if baseline else None, novel)
+        for threshold, areas in self._replicate_areas(cells, allowed, study).items():
+            sums[threshold].replicates = np.array(areas)
+        shown = ranges[self._plan.thresholds[-1]]
+        for file, mask in zip(self.files, (shown.present, shown.reachable), strict=False):
+            put(file, known, mask[known])
+        return ranges, sums
 
+    def _reach(self, present: Mask, limits: Limits, threshold: str) -> Mask | None:
+        km, study = self._plan.dispersal_km, limits.study
+        return None if km is None else present | limits.edges[threshold].within(km, study.mask & ~present, study.window)
 
-def in_range(model: Model, exponent: Floats, threshold: str | float) -> Mask:
-    if isinstance(threshold, str):
-        return exponent >= model.thresholds[threshold]
-    # Rounded as the suitability map is, so that thresholding that map gives the same cells.
-    return model.calibration.to_scale(exponent, "cloglog").astype(np.float32) >= np.float64(threshold)
-
-
-def as_cloglog(model: Model, threshold: str | float) -> float:
-    if isinstance(threshold, str):
-        return float(model.calibration.to_scale(np.array([model.thresholds[threshold]]), "cloglog")[0])
-    return threshold
+    def _replicate_areas(self, cells: CompleteCells, allowed: Mask, study: StudyCells) -> dict[str, list[float]]:
+        model, areas = self._model, dict[str, list[float]]()
+        if model.replicates and allowed.any():
+            values = _inputs(model, cells)
+            for replicate in model.replicates:
+                exponent = replicate.exponent(values, self._plan.clamp)
+                for threshold in self._plan.thresholds:
+                    present = cells.spread(in_replicates_range(model, replicate, exponent, threshold))
+                    areas.setdefault(threshold, []).append(study.km2(present & allowed))
+        return areas
 
 
 class Richness:

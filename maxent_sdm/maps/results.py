@@ -1,23 +1,67 @@
-"""What one `sdm predict` wrote, for its report and its table of areas."""
+"""What one `sdm predict` wrote, for its report and its tables of areas."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, astuple, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING
 
-from maxent_sdm.data.arrays import Row
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.maps.futures import Scenario
+
+if TYPE_CHECKING:
+    from maxent_sdm.layers.zones import Zones
 
 
 @dataclass(frozen=True)
 class RangeArea:
-    """In km². The last three compare with the baseline, over the cells that have data in both."""
+    """One range, in km². What was not asked for, or cannot be known, is None.
+
+    Gained, lost, kept and the shift compare with the baseline, over the cells that have data in both.
+    """
 
     area_km2: float = 0.0
     gained_km2: float = 0.0
     lost_km2: float = 0.0
     kept_km2: float = 0.0
+    novel_km2: float | None = None
+    """In range and outside the training conditions."""
+    reachable_km2: float | None = None
+    zones_km2: float | None = None
+    """In any zone, with overlaps counted once."""
+    reachable_zones_km2: float | None = None
+    shift_km: float | None = None
+    shift_bearing: float | None = None
+    """In degrees clockwise from north."""
+    area_low_km2: float | None = None
+    area_high_km2: float | None = None
+    """With `area_low_km2`, the middle 95% of the replicates' areas, widened if need be to hold `area_km2`."""
+    by_zone: Floats | None = field(default=None, compare=False)
+    """In the order of `Zones.names`."""
 
-    def __add__(self, other: "RangeArea") -> "RangeArea":
-        return RangeArea(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
+    @property
+    def novel_share(self) -> float | None:
+        return self.novel_km2 / self.area_km2 if self.novel_km2 is not None and self.area_km2 else None
+
+
+@dataclass(frozen=True)
+class GroupArea:
+    """The ranges of one group's scenarios under one threshold."""
+
+    members: Sequence[RangeArea]
+
+    def mean(self, measure: str) -> float | None:
+        """Of a field of `RangeArea`, such as "reachable_km2"."""
+        values = [getattr(each, measure) for each in self.members]
+        return None if None in values else fmean(values)
+
+    @property
+    def min_km2(self) -> float:
+        return min(each.area_km2 for each in self.members)
+
+    @property
+    def max_km2(self) -> float:
+        return max(each.area_km2 for each in self.members)
 
 
 @dataclass(frozen=True)
@@ -26,14 +70,33 @@ class ScenarioSummary:
 
     name: str
     maps: Mapping[str, Path]
-    """By stem: suitability, and any of change, range, mess, limiting, suitability_sd and disagreement."""
+    """By stem: suitability, and any of change, range, reachable, mess, limiting, exdet and the maps of spread."""
     cells: int
     """How many have a prediction."""
-    area: RangeArea | None = None
+    areas: Mapping[str, RangeArea] = field(default_factory=dict)
+    """By threshold."""
     novel_share: float | None = None
-    """Of `cells`, from 0 to 1: those whose MESS is negative."""
+    """With --novelty. Of `cells`, in range or not, from 0 to 1: those whose MESS is negative."""
     limiting_shares: Mapping[str, float] = field(default_factory=dict)
     """Of `cells`: the novel ones, by their most novel variable."""
+
+    @property
+    def area(self) -> RangeArea | None:
+        """Under the last threshold, which the maps show."""
+        return next(reversed(list(self.areas.values())), None)
+
+
+@dataclass(frozen=True)
+class GroupSummary:
+    """One species under the scenarios of one pathway and period."""
+
+    name: str
+    scenarios: tuple[ScenarioSummary, ...]
+    maps: Mapping[str, Path]
+    """By stem: mean, with two scenarios or more sd, and with a threshold agreement."""
+
+    def area(self, threshold: str) -> GroupArea:
+        return GroupArea([each.areas[threshold] for each in self.scenarios])
 
 
 @dataclass(frozen=True)
@@ -45,8 +108,10 @@ class SpeciesSummary:
     scenarios: tuple[ScenarioSummary, ...]
     """The baseline first."""
     across_scenarios: Mapping[str, Path] = field(default_factory=dict)
-    """By stem, with two scenarios or more: scenario_mean, scenario_sd and, with a threshold, scenario_agreement."""
-    threshold_cloglog: float | None = None
+    """Only without --scenarios. By stem: scenario_mean, scenario_sd and, with a threshold, scenario_agreement."""
+    cutoffs: Mapping[str, float] = field(default_factory=dict)
+    """Each threshold on the cloglog scale."""
+    groups: tuple[GroupSummary, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,23 +119,22 @@ class ProjectionSummary:
     output: Path
     model: Path
     layers: tuple[Path, ...]
-    scenarios: Mapping[str, Path]
+    scenarios: Mapping[str, Scenario]
     scale: str
     clamp: bool
-    threshold: str | None
-    """A rule, or a number as text."""
+    thresholds: tuple[str, ...]
+    """Rules and numbers, as they were typed."""
     study_area: Path | None
     species: tuple[SpeciesSummary, ...]
     richness: Mapping[str, Path]
     """By scenario, the baseline included. Empty without a threshold, or with one species."""
     warnings: tuple[str, ...]
     command: str
+    near_records_km: float | None = None
+    dispersal_km: float | None = None
+    zones: "Zones | None" = None
 
-    def area_rows(self) -> list[Row]:
-        """The rows of areas.csv."""
-        return [
-            {"species": each.species, "scenario": scenario.name, **asdict(scenario.area)}
-            for each in self.species
-            for scenario in each.scenarios
-            if scenario.area is not None
-        ]
+    @property
+    def threshold(self) -> str | None:
+        """The one that the maps show."""
+        return self.thresholds[-1] if self.thresholds else None

@@ -20,16 +20,16 @@ from maxent_sdm.settings.options import (
     RANGES,
     READING,
     SWITCH,
+    TEXT,
     Kind,
     Options,
     PathLike,
+    above,
     as_list,
     flag,
+    number,
 )
 from maxent_sdm.settings.settings import Settings
-
-Threshold = str | float
-"""A rule, or a cloglog value."""
 
 
 def _renames(given: Any) -> dict[str, str]:
@@ -55,38 +55,47 @@ def _scenarios(given: Any) -> dict[str, Path]:
     scenarios: dict[str, Path] = {}
     for name, path in pairs:
         if not name or not path:
-            raise InputError(f"--scenario '{name or path}' is not understood. Give NAME=PATH, such as ssp585=future/.")
-        _check_scenario_name(name, scenarios)
+            raise InputError(
+                f"--scenario '{name or path}' is not understood. Give NAME=PATH, such as ssp585=future/. "
+                "For a folder or a table of several scenarios, use --scenarios."
+            )
+        check_scenario_name(name, scenarios)
         scenarios[name] = Path(path).expanduser()  # a shell leaves the ~ after = alone
     return scenarios
 
 
-def _check_scenario_name(name: str, earlier: Iterable[str]) -> None:
+def check_scenario_name(name: str, earlier: Iterable[str], source: str = "--scenario") -> None:
+    """`source` starts the message."""
     if name.casefold() == BASELINE:
-        raise InputError(f"A scenario cannot be named '{name}', which stands for --layers. Choose another name.")
+        raise InputError(f"{source} cannot be named '{name}', which stands for --layers. Choose another name.")
     if name.casefold() in (each.casefold() for each in earlier):
-        raise InputError(f"--scenario {name} is given twice. Give each scenario its own name, and one folder or file.")
-    word = re.sub(r"[ +]", "x", name.strip())
+        raise InputError(f"{source} {name} is given twice. Give each scenario its own name, and one folder or file.")
+    check_folder_name(name, source)
+
+
+def check_folder_name(name: str, source: str) -> None:
+    word = re.sub(r"[ +]|(?<=\d)\.(?=\d)", "x", name.strip())
     if name != name.strip() or folder_names([word])[word] != word:
         raise InputError(
-            f"--scenario '{name}' cannot name a folder on every system. Use letters, digits, '-' and '_', "
+            f"{source} '{name}' cannot name a folder on every system. Use letters, digits, '-' and '_', "
             "such as ssp585_2050."
         )
 
 
-def _threshold(given: Any) -> Threshold:
-    if given in THRESHOLD_RULES:
-        return given
-    try:
-        value = float(given)
-    except ValueError:
-        value = -1.0
-    if not 0 <= value <= 1:
-        raise InputError(
-            f"--threshold '{given}' is not understood. Give {', '.join(THRESHOLD_RULES)}, or a number from 0 to 1 "
-            "on the cloglog scale."
-        )
-    return value
+def _thresholds(given: Any) -> tuple[str, ...]:
+    """Rules and cloglog values, as they were typed. One that is repeated keeps its last place."""
+    texts = [str(each).strip() for each in as_list(given)]
+    for text in (each for each in texts if each not in THRESHOLD_RULES):
+        try:
+            value = float(text)
+        except ValueError:
+            value = -1.0
+        if not 0 <= value <= 1:
+            raise InputError(
+                f"--threshold '{text}' is not understood. Give {', '.join(THRESHOLD_RULES)}, or a number from 0 to 1 "
+                "on the cloglog scale. For several, repeat --threshold."
+            )
+    return tuple(reversed(dict.fromkeys(reversed(texts))))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +112,7 @@ class PredictionOptions(Options):
     nodata: float | None = Settings.shared("nodata")
     align: str | None = Settings.shared("align")
     time_step: int | None = Settings.shared("time_step")
+    encoding: str | None = Settings.shared("encoding")
     overwrite: bool = Execution.shared("overwrite")
 
 
@@ -113,33 +123,64 @@ class MapOptions(PredictionOptions):
     scenario: Mapping[str, Path] = FUTURES(
         (), Kind(_scenarios, repeatable=True), "Layers that replace those of the same name. Repeatable.", "NAME=PATH"
     )
-    novelty: bool = FUTURES(False, SWITCH, "Map where conditions are outside the training range (MESS).")
-    threshold: Threshold | None = RANGES(
+    scenarios: PathLike | None = FUTURES(
         None,
-        Kind(_threshold),
-        "Write range maps and their areas: mtp, p10, max-sss, equal-ss, or a cloglog value.",
+        PATH,
+        "A folder of WorldClim or CHELSA downloads, or a table of name, path and group. Means are by group.",
+        "PATH",
+    )
+    novelty: bool = FUTURES(False, SWITCH, "Show where conditions are unlike those of training (MESS and ExDet).")
+    threshold: Sequence[str] = RANGES(
+        (),
+        Kind(_thresholds, repeatable=True),
+        "Find ranges and their areas: mtp, p10, max-sss, equal-ss, or a cloglog value. Repeatable; maps show the last.",
         "RULE|NUMBER",
+    )
+    near_records: float | None = RANGES(
+        None, above(0), "Limit ranges to this distance from the training records.", "KM"
+    )
+    dispersal: float | None = RANGES(
+        None, number(0), "Find the part of each scenario's range that is this near the baseline range.", "KM"
+    )
+    zones: PathLike | None = RANGES(None, PATH, "Measure the ranges in these polygons, such as reserves.", "FILE")
+    zone_column: str | None = RANGES(
+        None, TEXT, "Column of the zones' names. Polygons of one name are one zone.  [default: found by name]", "NAME"
     )
     study_area: PathLike | None = RANGES(
         None, PATH, "Limit ranges and areas to these polygons, or this mask raster.", "FILE"
     )
     scale: str = Settings.shared("scale")
     report: bool | None = OUTPUT(
-        None, SWITCH, "Write report.html.  [default: with --scenario, --novelty or --threshold]"
+        None, SWITCH, "Write report.html.  [default: with scenarios, --novelty or --threshold]"
     )
     jobs: int | None = Execution.shared("jobs")
     scheduler: str | None = Execution.shared("scheduler")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.study_area is not None and self.threshold is None:
-            raise InputError("--study-area limits range maps and their areas, so it has no effect without --threshold.")
+        for name in ("study_area", "near_records", "dispersal", "zones"):
+            if getattr(self, name) is not None and not self.threshold:
+                raise InputError(
+                    f"{flag(name)} is for ranges and their areas, so it has no effect without --threshold. "
+                    "Add one, such as --threshold p10."
+                )
+        if self.dispersal is not None and not self.has_scenarios:
+            raise InputError(
+                "--dispersal limits future ranges, so it has no effect without --scenario or --scenarios. "
+                "To limit today's range, use --near-records."
+            )
+        if self.zone_column is not None and self.zones is None:
+            raise InputError("--zone-column has no effect without --zones. Give the file of polygons too.")
+
+    @property
+    def has_scenarios(self) -> bool:
+        return bool(self.scenario or self.scenarios)
 
     @property
     def writes_report(self) -> bool:
         if self.report is not None:
             return self.report
-        return bool(self.scenario or self.novelty or self.threshold is not None)
+        return bool(self.has_scenarios or self.novelty or self.threshold)
 
     @property
     def execution(self) -> Execution:
@@ -153,7 +194,6 @@ class SiteOptions(PredictionOptions):
     x_column: str | None = Settings.shared("x_column")
     y_column: str | None = Settings.shared("y_column")
     crs: str | None = Settings.shared("crs")
-    encoding: str | None = Settings.shared("encoding")
 
     def refuse_without_places(self) -> None:
         """For models without geography, which need coordinates only to read layers."""

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.model.covariation import MOST_VARIABLES
 from maxent_sdm.model.model import Model
-from maxent_sdm.notices import warn
+from maxent_sdm.model.novelty import has_profiles
+from maxent_sdm.notices import listed, note, warn
+from maxent_sdm.settings.choices import THRESHOLD_RULES
 from maxent_sdm.store.lambdas import read_lambdas
 from maxent_sdm.store.model_file import read_model
 from maxent_sdm.store.run_folder import MODEL_FILE, RunFolder
@@ -48,6 +51,33 @@ def load_models(path: Path, species: Sequence[str] = (), geography: bool = True)
         warn(f"{path} is an unfinished run, so some species may be missing. Finish it with sdm fit --resume.")
     stored = stored if geography else [each.without_geography() for each in stored]
     return sorted(stored, key=lambda each: each.model.species)
+
+
+def check_models(models: Sequence[StoredModel], scale: str, novelty: bool, thresholds: Sequence[str]) -> None:
+    """Refuse what a model's file cannot give."""
+    refit = "or refit the model with sdm fit."
+    for stored in models:
+        model, path = stored.model, stored.path
+        if scale == "cumulative" and model.calibration.cumulative is None:
+            raise InputError(
+                f"--scale cumulative needs the training background, which {path} does not hold. "
+                f"Use cloglog, logistic or raw, {refit}"
+            )
+        if novelty and not has_profiles(model):
+            raise InputError(
+                f"--novelty (MESS) needs the training background, which {path} does not hold. Leave it out, {refit}"
+            )
+        if lacking := [name for name in thresholds if name in THRESHOLD_RULES and name not in model.thresholds]:
+            raise InputError(
+                f"--threshold {lacking[0]} is fixed at fitting time, and {path} does not hold it. Give a number on the "
+                f"cloglog scale (Java Maxent lists its thresholds in maxentResults.csv), {refit}"
+            )
+    if novelty and (lacking := [each.model.species for each in models if each.model.covariation is None]):
+        note(
+            f"There is MESS but no ExDet for {listed(lacking, 4)}. ExDet needs a model with 1 to {MOST_VARIABLES} "
+            "continuous variables, and one from an earlier release of sdm must be fitted again.",
+            "no-exdet",
+        )
 
 
 def _model_files(path: Path) -> list[Path]:

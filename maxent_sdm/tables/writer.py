@@ -43,14 +43,15 @@ def column_names(rows: Iterable[Row]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def print_rows(rows: Sequence[Row], stream: TextIO, columns: Sequence[str] | None = None) -> None:
+def print_rows(rows: Iterable[Row], stream: TextIO, columns: Sequence[str] | None = None) -> None:
+    """Without `columns`, the rows are gone through twice."""
     names = column_names(rows) if columns is None else columns
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(as_text, names))
     writer.writerows([format_cell(row.get(name)) for name in names] for row in rows)
 
 
-def write_rows(path: Path, rows: Sequence[Row], columns: Sequence[str] | None = None) -> None:
+def write_rows(path: Path, rows: Iterable[Row], columns: Sequence[str] | None = None) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as stream:
         print_rows(rows, stream, columns)
 

@@ -48,8 +48,8 @@ def result(tmp_path):
 def areas(tmp_path):
     with (tmp_path / "maps/areas.csv").open() as file:
         header, *rows = csv.reader(file)
-    assert header == ["species", "scenario", "area_km2", "gained_km2", "lost_km2", "kept_km2"]
-    return {row[1]: [float(cell) for cell in row[2:]] for row in rows}
+    assert header[:6] == ["species", "scenario", "area_km2", "gained_km2", "lost_km2", "kept_km2"]
+    return {row[1]: [float(cell) for cell in row[2:6]] for row in rows}
 
 
 def as_range(layers, slope=3.0, least=1.0):

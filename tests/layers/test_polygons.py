@@ -24,7 +24,7 @@ def test_polygons_agree_with_matplotlib(seed, corners, clockwise):
     angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)[:: -1 if clockwise else 1]
     ring = np.column_stack([np.cos(angles), np.sin(angles)]) * random.uniform(0.2, 1, (corners, 1))
     points = random.uniform(-1, 1, (500, 2))
-    found = Outline(Polygons(np.array([shapely.Polygon(ring)]), {}, None, ())).contains(*points.T)
+    found = Outline(Polygons(np.array([shapely.Polygon(ring)]), {}, None, (), np.array([1]))).contains(*points.T)
     assert_array_equal(found, Drawing(ring).contains_points(points))
 
 

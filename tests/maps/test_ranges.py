@@ -6,8 +6,8 @@ import pytest
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.layers.layer import Patch
 from maxent_sdm.maps.engine import Block
-from maxent_sdm.maps.ranges import Range, Richness, StudyCells
-from maxent_sdm.maps.results import RangeArea
+from maxent_sdm.maps.ranges import Richness
+from maxent_sdm.maps.areas import Range, StudyCells
 
 GRID = Grid(4e6, 3e6, (2000, 2000), 9, 1)
 
@@ -23,8 +23,8 @@ def study():
 
 
 def test_a_cell_without_data_is_neither_gained_nor_lost(study):
-    area = range_of("1110001?0").area(range_of("100111?1?"), study)
-    assert area == RangeArea(area_km2=16, gained_km2=8, lost_km2=12, kept_km2=4)
+    sums = study.measure(range_of("1110001?0"), range_of("100111?1?"), None)
+    assert (sums.area, sums.gained, sums.lost, sums.kept) == (16, 8, 12, 4)
 
 
 def test_richness_is_known_only_where_every_species_is(study):

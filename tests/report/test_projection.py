@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from maxent_sdm.data.grid import Grid
+from maxent_sdm.maps.futures import Scenario
 from maxent_sdm.maps.results import ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
 from maxent_sdm.notices import collected
 from maxent_sdm.report.projection import range_change, write_projection_report
@@ -45,9 +46,9 @@ def test_a_cell_is_lost_or_gained_only_where_both_maps_have_data():
 
 def summary_of(folder, values, count):
     path = write_raster(folder / "map.tif", values, transform=placed(size=0.01))
-    scenario = ScenarioSummary("baseline", {"suitability": path}, values.size, RangeArea(0, 0, 0, 0))
-    species = tuple(SpeciesSummary(f"species {n}", "", ("heat",), (scenario,), {}, 0.5) for n in range(count))
-    return ProjectionSummary(folder, folder, (folder,), {}, "cloglog", True, "0.5", None, species, {}, (), "")
+    scenario = ScenarioSummary("baseline", {"suitability": path}, values.size, {"0.5": RangeArea(0, 0, 0, 0)})
+    species = tuple(SpeciesSummary(f"species {n}", "", ("heat",), (scenario,), {}, {"0.5": 0.5}) for n in range(count))
+    return ProjectionSummary(folder, folder, (folder,), {}, "cloglog", True, ("0.5",), None, species, {}, (), "")
 
 
 def test_projection_page_stays_small_for_thousands_of_species(tmp_path):
@@ -73,9 +74,9 @@ def test_a_map_without_data_is_drawn_and_a_missing_one_is_a_warning(tmp_path):
 )
 def test_a_ranges_change_is_a_share_of_the_part_that_the_scenario_covers(future, change, tmp_path):
     summary = summary_of(tmp_path, np.ones((4, 4)), 1)
-    baseline = replace(summary.species[0].scenarios[0], area=RangeArea(1000, 0, 0, 1000))
-    species = replace(summary.species[0], scenarios=(baseline, replace(baseline, name="part", area=future)))
-    write_projection_report(replace(summary, species=(species,), scenarios={"part": tmp_path}))
+    baseline = replace(summary.species[0].scenarios[0], areas={"0.5": RangeArea(1000, 0, 0, 1000)})
+    species = replace(summary.species[0], scenarios=(baseline, replace(baseline, name="part", areas={"0.5": future})))
+    write_projection_report(replace(summary, species=(species,), scenarios={"part": Scenario("part", (tmp_path,))}))
     assert Page(tmp_path / "report.html").row("part")[2] == change
 
 

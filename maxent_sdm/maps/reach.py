@@ -1,0 +1,121 @@
+"""Which cells lie within a distance of the records, or of a range. Distances are exact, between cell centres."""
+
+from collections.abc import Sequence
+from math import asin, cos, degrees, hypot, radians, sin
+from typing import Any
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.data.distance import EARTH_RADIUS_KM
+from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers.crs import WGS84, cell_areas_km2, geometry_of, transform_points
+from maxent_sdm.notices import warn
+from maxent_sdm.store.models import StoredModel
+
+_KM_PER_DEGREE = radians(EARTH_RADIUS_KM)
+_SQUARES = (16, 4, 1)  # cells on a side
+_MOST_DISTORTION = 0.1
+
+
+class Surroundings:
+    """The ground within `km` of some points, which are in the grid's coordinate system."""
+
+    def __init__(self, grid: Grid, x: Floats, y: Floats, km: float) -> None:
+        from scipy.spatial import KDTree
+
+        self._grid, self._reach = grid, grid.geometry.chord(km) * (1 + 1e-9)
+        self._tree: Any = KDTree(grid.geometry.points(x, y), balanced_tree=False)
+
+    def among(self, cells: Mask, window: Window) -> Mask:
+        """Which of a flattened window's `cells` lie on this ground.
+
+        Whole squares of cells are settled by their middles, so that only those near the limit are measured one by one.
+        """
+        grid, near, unsettled = self._grid, np.zeros(len(cells), bool), np.flatnonzero(cells)
+        diagonal = hypot(*grid.cell_size) * _km_per_unit(grid)
+        for side in _SQUARES:
+            rows, columns = window.cells(unsettled)
+            squares, square_of = np.unique(rows // side * grid.width + columns // side, return_inverse=True)
+            half = (side - 1) / 2
+            middles = grid.centres(squares // grid.width * side + half, squares % grid.width * side + half)
+            points, slack = grid.geometry.points(*middles), half * diagonal
+            km = self._tree.query(points, distance_upper_bound=self._reach + slack)[0][square_of]
+            near[unsettled[km <= self._reach - slack]] = True
+            unsettled = unsettled[np.isfinite(km) & (km > self._reach - slack)]
+        return near
+
+
+def _km_per_unit(grid: Grid) -> float:
+    """At most, for degrees."""
+    return grid.geometry.km_per_unit or _KM_PER_DEGREE
+
+
+def around_records(stored: StoredModel, grid: Grid, km: float) -> Surroundings:
+    sites = stored.model.training_sites
+    if sites is None:
+        raise InputError(
+            f"--near-records needs the places of the training records, which {stored.path} does not hold. "
+            "Limit the range with --study-area instead, or fit the model with sdm fit on records that have coordinates."
+        )
+    x, y, crs = sites.x, sites.y, grid.crs or (WGS84 if grid.geometry.geographic else None)
+    if sites.crs and crs:
+        x, y = transform_points(x, y, sites.crs, crs)
+    elif bool(sites.crs and geometry_of(sites.crs).geographic) != grid.geometry.geographic:
+        raise InputError(
+            f"--near-records cannot place the records of {stored.path} on these layers: only one of the two is in "
+            "degrees, and the other does not state its coordinate system. Give the layers a .prj file, or fit "
+            "with --crs."
+        )
+    return Surroundings(grid, x[np.isfinite(x)], y[np.isfinite(x)], km)
+
+
+def edge_cells(present: Mask, window: Window, grid: Grid) -> Integers:
+    """The grid's numbers, row by row, for the cells of a range that lie beside another cell or the window's rim."""
+    framed = np.pad(present.reshape(window.shape), 1)
+    inner = framed[:-2, 1:-1] & framed[2:, 1:-1] & framed[1:-1, :-2] & framed[1:-1, 2:]
+    rows, columns = window.cells(np.flatnonzero(present & ~inner.ravel()))
+    return (rows * grid.width + columns).astype(np.min_scalar_type(-grid.width * grid.height - 1))
+
+
+class RangeEdge:
+    """A range's outermost cells. From outside, the nearest cell of the range is one of them, so they stand for it."""
+
+    def __init__(self, grid: Grid, pieces: Sequence[Integers]) -> None:
+        self._grid, self._numbers = grid, np.sort(np.concatenate(pieces or [np.empty(0, np.int64)]))
+
+    def within(self, km: float, cells: Mask, window: Window) -> Mask:
+        """Which of a flattened window's `cells`, all outside the range, lie within `km` of it."""
+        x, y = self._around(window, km)
+        return Surroundings(self._grid, x, y, km).among(cells, window) if len(x) else np.zeros(len(cells), bool)
+
+    def _around(self, window: Window, km: float) -> tuple[Floats, Floats]:
+        """The part of the edge that may be that near, so that memory does not grow with a patchy range."""
+        grid, units = self._grid, km / _km_per_unit(self._grid)
+        rows = int(min(units / grid.cell_size[1], grid.height)) + 1
+        band = np.clip([window.row - rows, window.row + window.height + rows], 0, grid.height) * grid.width
+        first, last = np.searchsorted(self._numbers, band.astype(self._numbers.dtype))
+        x, y = grid.centres(*np.divmod(self._numbers[first:last], grid.width))
+        west, south, east, north = grid.part(window).bounds
+        across = x - (west + east) / 2
+        if grid.geometry.geographic:
+            across, latitude = (across + 180) % 360 - 180, max(-south, north)
+            units = 180 if latitude + units >= 90 else degrees(asin(sin(radians(units)) / cos(radians(latitude))))
+        near = np.abs(across) <= (east - west) / 2 + units
+        return x[near], y[near]
+
+
+def warn_of_distorted_distances(grid: Grid) -> None:
+    """Distances on a projected grid are those of the map, and Mercator's are twice too long at 60°."""
+    if grid.geometry.km_per_unit is None:
+        return
+    rows, columns = (np.linspace(0, count - 1, 3).astype(int) for count in (grid.height, grid.width))
+    nominal = grid.cell_size[0] * grid.cell_size[1] * grid.geometry.km_per_unit**2
+    error = np.abs(np.sqrt(cell_areas_km2(grid, np.repeat(rows, 3), np.tile(columns, 3)) / nominal) - 1).max()
+    if error > _MOST_DISTORTION:
+        warn(
+            f"Distances are measured on the layers' projection, where the true ones differ by up to {error:.0%}. "
+            "Areas are not affected. For true distances, use layers in degrees or in a projection made for the region.",
+            "distorted-distances",
+        )

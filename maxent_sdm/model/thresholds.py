@@ -1,0 +1,29 @@
+"""Cutting a model's prediction into in range and out. A threshold is a rule's name, or a cloglog value as text."""
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.model.model import Model
+from maxent_sdm.settings.choices import THRESHOLD_RULES
+
+
+def in_range(model: Model, exponent: Floats, threshold: str) -> Mask:
+    if threshold in THRESHOLD_RULES:
+        return exponent >= model.thresholds[threshold]
+    # Rounded as the suitability map is, so that thresholding that map gives the same cells.
+    return model.calibration.to_scale(exponent, "cloglog").astype(np.float32) >= np.float64(threshold)
+
+
+def in_replicates_range(model: Model, replicate: Model, exponent: Floats, threshold: str) -> Mask:
+    """The replicate, whose `exponent` this is, is cut at the cloglog value at which its model is."""
+    if threshold not in THRESHOLD_RULES:
+        return in_range(replicate, exponent, threshold)
+    # Compared before the last step of the scale, which rounds high values to 1.
+    cut = model.calibration.log_raw(np.array(model.thresholds[threshold])) + model.calibration.entropy
+    return replicate.calibration.log_raw(exponent) + replicate.calibration.entropy >= cut
+
+
+def as_cloglog(model: Model, threshold: str) -> float:
+    if threshold in THRESHOLD_RULES:
+        return float(model.calibration.to_scale(np.array([model.thresholds[threshold]]), "cloglog")[0])
+    return float(threshold)
