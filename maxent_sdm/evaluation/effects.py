@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.data.arrays import Floats, Row, Values
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation import metrics
@@ -79,19 +79,36 @@ def permutation_importance(model: Model, data: TrainingData, reference_kind: str
     )
     values = data.presences.take(records).followed_by(reference.sites.take(others)).located
 
-    def auc(name: str | None = None) -> float:
-        exponent = model.exponent(values if name is None else {**values, name: random.permutation(values[name])})
+    def auc(exponent: Floats) -> float:
         return metrics.auc(exponent[: len(records)], exponent[len(records) :], reference.weights[others])
 
-    used, whole = model.used, auc()
-    # An ensemble is slow to score, and averaging its members already steadies the result.
-    shuffles = _SHUFFLES if len(model.members) == 1 else 1
-    drops = {
-        name: whole - float(np.mean([auc(name) for _ in range(shuffles)])) if name in used else 0.0
-        for name in data.names
-    }
+    def shuffled_auc(name: str) -> float:
+        # An ensemble is slow to score, and averaging its members already steadies the result.
+        shuffles, exponent = _SHUFFLES if len(model.members) == 1 else 1, _varying(model, values, name)
+        return float(np.mean([auc(exponent(random.permutation(values[name]))) for _ in range(shuffles)]))
+
+    used, whole = model.used, auc(model.exponent(values))
+    drops = {name: whole - shuffled_auc(name) if name in used else 0.0 for name in data.names}
     shares = percentages(drops)
     return [Importance(name, shares[name], drops[name]) for name in sorted(drops, key=lambda name: -drops[name])]
+
+
+def _varying(model: Model, values: Values, name: str) -> Callable[[Floats], Floats]:
+    """The exponent for other values of one variable. A single model's other terms are worked out only once."""
+    whole = model.members[0].exponent
+    if len(model.members) > 1 or whole.waves:
+        return lambda x: model.exponent({**values, name: x})
+    own, rest = (
+        replace(whole, terms=tuple(term for term in whole.terms if (name in term.variables) == has), cap=None)
+        for has in (True, False)
+    )
+    fixed, cap = rest(values), np.inf if whole.cap is None else whole.cap
+
+    def exponent(x: Floats) -> Floats:
+        changed = {**values, name: x}
+        return model.combine([np.minimum(fixed + own(changed), cap)], changed)
+
+    return exponent
 
 
 def percentages(amounts: Mapping[str, float]) -> dict[str, float]:

@@ -192,7 +192,8 @@ def correlations(report: SpeciesReport) -> Chart | None:
         return None
     leading = set([name for name in report.ranked if name in names][:MOST_CORRELATED])
     shown = [position for position, name in enumerate(names) if name in leading]
-    draw = partial(plots.correlation_matrix, [report.labels(names[at]) for at in shown], matrix[np.ix_(shown, shown)])
+    labels, drawn = tuple(report.labels(names[at]) for at in shown), matrix[np.ix_(shown, shown)]
     pairs = zip(*np.triu_indices(len(names), 1), strict=True)
     rows = [{"first": names[a], "second": names[b], "r": matrix.item(a, b)} for a, b in pairs]
-    return Chart([Panel("Correlations between the variables", draw)], rows)
+    panel = Panel("Correlations between the variables", partial(plots.correlation_matrix, labels, drawn))
+    return Chart([panel], rows, identity=(labels, drawn.tobytes()))

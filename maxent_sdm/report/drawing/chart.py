@@ -3,7 +3,7 @@
 import base64
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -41,6 +41,8 @@ class Chart:
     numbers: Sequence[Row] | Mapping[str, Floats] = ()
     """What its CSV file holds: rows, or numeric columns."""
     columns: int = 2
+    identity: Hashable = None
+    """All that decides its look, if many species may have the same figure. It is then drawn only once."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ class _Place(NamedTuple):
     height: int
 
 
+_Drawn = tuple[list[Picture], dict[str, bytes]]
+"""A chart's pictures, and its image files by kind."""
+_last_drawn: dict[Hashable, _Drawn] = {}
+
+
 def draw_charts(
     charts: Mapping[str, Chart], folder: Path | None, formats: Formats = DEFAULT_FORMATS, spread: Spread = map
 ) -> dict[str, list[Picture]]:
@@ -78,22 +85,40 @@ def draw_chart(chart: Chart, stem: Path | None = None, formats: Formats = DEFAUL
     """Draw a chart, and give a picture of each panel. With a `stem`, also save it in files of that name."""
     if not chart.panels:
         return []
+    pictures, images = _drawn(chart, formats if stem else None)
+    if stem is not None:
+        for kind, contents in images.items():
+            with replacing(stem.with_name(f"{stem.name}.{kind}")) as path:
+                path.write_bytes(contents)
+        _save_numbers(chart.numbers, stem.with_name(f"{stem.name}.csv"))
+    return pictures
+
+
+def _drawn(chart: Chart, formats: Formats | None) -> _Drawn:
+    if chart.identity is None:
+        return _draw(chart, formats)
+    if (chart.identity, formats) not in _last_drawn:
+        _last_drawn.clear()
+        _last_drawn[chart.identity, formats] = _draw(chart, formats)
+    return _last_drawn[chart.identity, formats]
+
+
+def _draw(chart: Chart, formats: Formats | None) -> _Drawn:
     with styled():
         sheets = [panel.draw() for panel in chart.panels]
-        if stem is not None and 1 < len(sheets) <= len(ascii_lowercase):  # a paper's caption refers to them by letter
+        if formats and 1 < len(sheets) <= len(ascii_lowercase):  # a paper's caption refers to them by letter
             for letter, sheet in zip(ascii_lowercase, sheets, strict=False):
                 sheet.text(2, sheet.height - 13, letter, "left", size=10, weight="bold")
         figure, places = _lay_out(sheets, chart.columns)
         svg = _compact_svg(figure)
-        if stem is not None:
-            _save_images(figure, svg, stem, formats)
-            _save_numbers(chart.numbers, stem.with_suffix(".csv"))
+        images = {kind: _image(figure, svg, kind, formats.dpi) for kind in formats.kinds} if formats else {}
     for sheet in sheets:
-        sheet.remove()  # the figure's pixels would otherwise wait for the garbage collector
-    return [
+        sheet.remove()  # its marks would otherwise wait for the garbage collector
+    pictures = [
         Picture(panel.description, svg_address(part), place.width, place.height)
         for panel, place, part in zip(chart.panels, places, _split_svg(svg, places), strict=True)
     ]
+    return pictures, images
 
 
 def svg_address(svg: str) -> str:
@@ -119,16 +144,17 @@ def _lay_out(sheets: Sequence[Sheet], columns: int) -> tuple[Figure, list[_Place
     return figure, places
 
 
-def _save_images(figure: Figure, svg: str, stem: Path, formats: Formats) -> None:
-    figure.set_dpi(formats.dpi)
-    for kind in formats.kinds:
-        with replacing(stem.with_suffix(f".{kind}")) as path:
-            if kind == "svg":  # already drawn for the page
-                path.write_text(svg + "\n", encoding="utf-8", errors="replace", newline="")
-            elif kind == "png":
-                _indexed(_opaque_image(figure)).save(path, kind, compress_level=2, dpi=(formats.dpi, formats.dpi))
-            else:
-                figure.savefig(path, format=kind, dpi=formats.dpi, metadata={"CreationDate": None})
+def _image(figure: Figure, svg: str, kind: str, dpi: int) -> bytes:
+    """The contents of a file of this kind. `svg` was already drawn for the page."""
+    if kind == "svg":
+        return f"{svg}\n".encode(errors="replace")
+    stream = io.BytesIO()
+    if kind == "png":
+        figure.set_dpi(dpi)
+        _indexed(_opaque_image(figure)).save(stream, kind, compress_level=2, dpi=(dpi, dpi))
+    else:
+        figure.savefig(stream, format=kind, metadata={"CreationDate": None})
+    return stream.getvalue()
 
 
 def _opaque_image(figure: Figure) -> Image.Image:

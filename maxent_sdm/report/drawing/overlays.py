@@ -12,7 +12,7 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.sheet import Pen, Plot, text_width
+from maxent_sdm.report.drawing.sheet import Box, Pen, Plot, text_width
 from maxent_sdm.report.surface import Surface
 
 _HATCH_SPACING = 5.0
@@ -117,8 +117,7 @@ def draw_scale_bar(plot: Plot, surface: Surface) -> None:
     third = max(grid.width // 3, 1)
     on_right = corners[:, -third:].sum() < corners[:, :third].sum()
     left, bottom = box.left + (box.width - room - 3 if on_right else 3), box.bottom + 3
-    backing = {"color": "white", "lw": 19, "alpha": 0.85, "solid_capstyle": "butt"}
-    plot.sheet.line([left, left + room], [bottom + 9.5] * 2, backing)
+    plot.sheet.veil(Box(left, bottom, room, 19))
     start, end = left + (room - length) / 2, left + (room + length) / 2
     plot.sheet.line([start, start, end, end], np.array([6.5, 4, 4, 6.5]) + bottom, {"color": style.BLACK, "lw": 0.9})
     plot.sheet.text(left + room / 2, bottom + 10, text, size=7.5)

@@ -7,7 +7,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.sheet import LINE_HEIGHT, Align, Box, Legend, Pen, Plot, Range, Sheet, swatch, text_width
+from maxent_sdm.report.drawing.sheet import LINE_HEIGHT, Box, Legend, Pen, Plot, Range, Sheet, swatch, text_width
 from maxent_sdm.report.drawing.style import Ramp
 
 _SMALL = (182.0, 148.0)
@@ -68,12 +68,11 @@ def unit_curves(
     """Both axes run from 0 to 1. `marks` are named places along the x axis."""
     plot = _plot_of(lines, _UNIT, _UNIT, title)
     for position, (name, x) in enumerate(sorted((marks or {}).items(), key=lambda mark: mark[1])):
-        top, backing = 1 - 0.06 * position, {"facecolor": "white", "linewidth": 0, "pad": 1, "alpha": 0.85}
+        top, width = 1 - 0.06 * position, text_width(name, 8) + 3
         plot.line([x, x], [0, top], {"color": style.GREY, "lw": 0.6})
-        side: Align = "left" if x < 0.8 else "right"
-        plot.sheet.text(
-            plot.across(x) + (3 if side == "left" else -3), plot.up(top) - 6, name, side, size=8, bbox=backing
-        )
+        box = Box(plot.across(x) + (1 if x < 0.8 else -1 - width), plot.up(top) - 10, width, 10)
+        plot.sheet.veil(box)
+        plot.sheet.text(box.left + width / 2, box.bottom + 2.5, name, size=8)
     plot.x_axis(_UNIT_TICKS, x_label)
     plot.y_axis(_UNIT_TICKS, y_label)
     return plot.sheet

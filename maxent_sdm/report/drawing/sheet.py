@@ -32,7 +32,7 @@ from maxent_sdm.report.surface import evenly_spaced
 Pen = Mapping[str, Any]
 """Properties of a matplotlib line."""
 Range = tuple[float, float]
-Align = Literal["left", "center", "right"]
+_Align = Literal["left", "center", "right"]
 
 POINTS_PER_INCH = 72
 RULE: Pen = {"color": style.BLACK, "lw": 0.6}
@@ -80,7 +80,7 @@ def text_width(text: str, size: float = 9) -> float:
 
 @cache
 def _advance(character: str) -> float:
-    font = FontProperties("DejaVu Sans", size=1)
+    font = FontProperties(family="DejaVu Sans", size=1)
     wide = unicodedata.east_asian_width(character) == "W"  # a page shows it in another font
     return 1.0 if wide else _width(f"|{character}|", font) - _width("||", font)
 
@@ -114,7 +114,7 @@ class Sheet(Artist):
             mark.draw(renderer)
         renderer.close_group("sheet")
 
-    def text(self, x: float, y: float, text: str, align: Align = "center", **options: Any) -> None:
+    def text(self, x: float, y: float, text: str, align: _Align = "center", **options: Any) -> None:
         """`y` is that of the first line's baseline."""
         options = {"horizontalalignment": align, "rotation_mode": "anchor", **options}
         for position, line in enumerate(text.split("\n")):
@@ -142,6 +142,11 @@ class Sheet(Artist):
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
         self._marks.append(Line2D(x, y, **pen))
+
+    def veil(self, box: Box) -> None:
+        """Nearly hide the lines and colours in a box, so that text on it can be read."""
+        pen = {"color": "white", "lw": box.height, "alpha": 0.85, "solid_capstyle": "butt"}
+        self.line([box.left, box.left + box.width], [box.bottom + box.height / 2] * 2, pen)
 
     def fill(self, x: Floats, y: Floats, colour: str) -> None:
         """A polygon for each row of `x` and `y`."""
@@ -234,9 +239,7 @@ class _Label(Text):
     """
 
     def draw(self, renderer: RendererBase) -> None:
-        if self.get_bbox_patch() is not None:
-            super().draw(renderer)
-        elif isinstance(renderer, RendererAgg):
+        if isinstance(renderer, RendererAgg):
             self._fill(renderer)
         elif renderer.flipy():  # SVG, and not PDF
             x, y = self.get_transform().transform(self.get_position())
@@ -254,7 +257,8 @@ class _Label(Text):
         context = renderer.new_gc()
         context.set_linewidth(0)
         context.set_snap(False)
-        renderer.draw_path(context, outline, to_sheet + self.get_transform(), to_rgba(self.get_color()))
+        to_display = Affine2D(self.get_transform().get_matrix() @ to_sheet.get_matrix())
+        renderer.draw_path(context, outline, to_display, to_rgba(self.get_color()))
         context.restore()
 
 

@@ -29,13 +29,13 @@ CHART = Chart([panel("one"), panel("two", 108), panel("three")], [{"n": 1}])
 def test_each_picture_has_its_own_panel_and_the_markers_that_it_uses(tmp_path):
     pictures = draw_chart(CHART, tmp_path / "chart")
     documents = [unquote(each.address.partition(",")[2]) for each in pictures]
-    assert list(map(svg_labels, documents)) == [["one"], ["two"], ["three"]]
+    assert list(map(svg_labels, documents)) == [["one", "a"], ["two", "b"], ["three", "c"]]
     windows = [re.search(r'viewBox="(.*?)"', svg)[1] for svg in documents]
     assert windows == ["0 0 144 72", "144 0 144 108", "0 108 144 72"]
     for svg in documents:
         (marker,) = set(re.findall(r'href="#(\w+)"', svg))
         assert f'id="{marker}"' in svg
-    assert svg_labels((tmp_path / "chart.svg").read_text(encoding="utf-8")) == ["one", "two", "three"]
+    assert svg_labels((tmp_path / "chart.svg").read_text(encoding="utf-8")) == ["one", "a", "two", "b", "three", "c"]
 
 
 def test_the_formats_decide_the_files_and_their_resolution(tmp_path):
@@ -43,7 +43,8 @@ def test_the_formats_decide_the_files_and_their_resolution(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"chart.png", "chart.pdf", "chart.csv"}
     assert (tmp_path / "chart.pdf").read_bytes().startswith(b"%PDF")
     with Image.open(tmp_path / "chart.png") as image:
-        assert (image.size, image.mode) == ((400, 250), "RGB") and np.allclose(image.info["dpi"], 100, atol=0.1)
+        assert image.size == (400, 250) and np.allclose(image.info["dpi"], 100, atol=0.1)
+        assert image.convert("RGBA").getpixel((399, 249)) == (255, 255, 255, 255)
 
 
 def test_drawing_is_freed_without_the_garbage_collector(tmp_path):
@@ -60,3 +61,15 @@ def test_drawing_is_freed_without_the_garbage_collector(tmp_path):
         assert drawn[0]() is None
     finally:
         gc.enable()
+
+
+def test_a_figure_that_species_share_is_drawn_once_and_saved_for_each(tmp_path):
+    drawn = []
+
+    def chart(title):
+        return Chart([Panel("", lambda: drawn.append(title) or Sheet(144, 72, title))], identity=(tmp_path, title))
+
+    for name, title in (("first", "same"), ("second", "same"), ("third", "other")):
+        draw_chart(chart(title), tmp_path / name)
+        assert svg_labels((tmp_path / f"{name}.svg").read_text(encoding="utf-8")) == [title]
+    assert drawn == ["same", "other"]

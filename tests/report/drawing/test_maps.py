@@ -16,7 +16,7 @@ from tests.support.pages import svg_labels
 
 def centre_of(colour, path):
     """Of the pixels of one colour, above the legend: from the left and from the top."""
-    pixels = np.asarray(Image.open(path))[:-60]
+    pixels = np.asarray(Image.open(path).convert("RGB"))[:-60]
     rows, columns = np.nonzero((pixels == colour).all(axis=2))
     return np.array([columns.mean(), rows.mean()])
 
