@@ -3,6 +3,7 @@
 import errno
 import math
 import threading
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -151,14 +152,15 @@ def write_array(file: MapFile, grid: Grid, values: np.ndarray) -> None:
 
 
 def is_whole_map(path: Path) -> bool:
-    """Whether a map that sdm wrote is there, and every tile of it can be read."""
+    """Whether a map that sdm wrote is there and undamaged. GDAL skips the tiles' checksums, so zlib checks them."""
     try:
-        with small_cache(), open_dataset(str(path), "GTiff") as dataset:
-            for _, window in dataset.block_windows(1):
-                dataset.read(1, window=window)
+        with open_dataset(str(path), "GTiff") as dataset, path.open("rb") as file:
+            for start, length in _tiles(dataset):
+                file.seek(start)
+                zlib.decompress(file.read(length))
             overviews = len(dataset.overviews(1))
         return _is_whole(path, overviews)
-    except GDAL_ERRORS:
+    except (*GDAL_ERRORS, OSError, zlib.error):
         return False
 
 

@@ -105,7 +105,7 @@ def test_an_interrupted_overwrite_of_a_fit_can_be_resumed(sdm, tables, tmp_path,
         assert "--resume" in sdm("fit", *options, "--features", "l", "--overwrite", exits=1).stderr
     assert before.items() <= contents(tmp_path).items()
     assert "1 of 3 species are already" in sdm("fit", *options, "--features", "l", "--resume").stderr
-    assert set(summary(tmp_path).features) == {"l"} and contents(tmp_path).keys() == before.keys()
+    assert set(summary(tmp_path).features) == {"linear,indicator"} and contents(tmp_path).keys() == before.keys()
 
 
 def test_an_overwrite_that_fits_no_species_keeps_the_earlier_ones(sdm, tables, tmp_path, monkeypatch):

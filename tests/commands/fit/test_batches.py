@@ -14,7 +14,7 @@ def test_many_skipped_species_make_one_message(sdm, tmp_path):
     rare = records.assign(species=[f"rare {number}" for number in records.index])
     pd.concat([records, rare]).to_csv(tables[1], index=False)
     told = sdm("fit", *tables, *LEAN, "--output", tmp_path / "run").stderr
-    assert len([line for line in told.splitlines() if "skipped" in line]) == 1
+    assert len([line for line in told.splitlines() if " skipped" in line]) == 1
     assert (pd.read_csv(tmp_path / "run/summary.csv").status == "skipped").sum() == len(rare)
 
 
