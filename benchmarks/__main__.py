@@ -1,4 +1,4 @@
-"""Run the benchmarks, or those named: python -m benchmarks [fitting] [maps] [reading] [reports] [ensemble] [nulls]."""
+"""Run the benchmarks, or those named: python -m benchmarks [fitting] [maps] ..."""
 
 import compileall
 import importlib
@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.measure import DATA, ROOT
 
-SUITES = ("fitting", "maps", "reading", "reports", "ensemble", "nulls")
+SUITES = ("fitting", "maps", "answers", "reading", "reports", "ensemble", "nulls")
 _NEED_DATA = ("fitting", "reports")
 
 

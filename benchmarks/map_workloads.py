@@ -1,11 +1,14 @@
 """Simulated layers and records for the map benchmarks, made once and kept under benchmarks/work/."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyogrio.raw
 import rasterio
 import rasterio.shutil
+import shapely
 from rasterio.transform import from_origin
 from rasterio.windows import Window
 from scipy import ndimage
@@ -17,6 +20,9 @@ COARSE_HEIGHT, COARSE_WIDTH = 192, 186
 CONTINUOUS = ("bio1", "bio5", "bio6", "bio7", "bio8", "bio12", "bio16", "bio17")
 CATEGORICAL = "biome"
 SPECIES = 20
+_WARMED = ("bio1", "bio5", "bio6", "bio8")
+_WARMING = {"A_ssp126": 10, "B_ssp126": 15, "A_ssp585": 30, "B_ssp585": 40}
+_CORNERS = 100
 _LAND_SHARE = 0.275
 _NODATA = -9999
 _TILE = 256
@@ -43,6 +49,35 @@ def records(landscape: Path) -> Path:
     if not (folder / "occurrences.csv").exists():
         simulate(emptied(folder), layers=landscape, categorical=[CATEGORICAL], species_count=SPECIES, records=116)
     return folder / "occurrences.csv"
+
+
+def futures(source: Path) -> Path:
+    """Two climate models under two pathways, as WorldClim names and packs them: one file with a band per variable."""
+    folder = source.with_name(f"{source.name}_futures")
+    done = folder.with_suffix(".done")
+    if not done.exists():
+        emptied(folder)
+        for name, warming in _WARMING.items():
+            _write_warmed(source, folder / f"wc2.1_30s_bioc_{name}_2041-2060.tif", warming)
+        done.touch()
+    return folder
+
+
+def zones(count: int) -> Path:
+    """Ragged reserves on land, half of them under 5 km in radius and a few over 100. Many overlap."""
+    path = WORK / "maps" / f"zones_{count}.gpkg"
+    if not path.exists():
+        random = np.random.default_rng(0)
+        relief = _field(random, 14)
+        land = np.argwhere(relief > np.quantile(relief, 1 - _LAND_SHARE))
+        middles = (random.choice(land, count) + random.random((count, 2)))[:, ::-1] * [0.5, -0.5] + [-125, 40]
+        angles = np.linspace(0, 2 * np.pi, _CORNERS, endpoint=False)
+        ragged = ndimage.gaussian_filter1d(random.normal(0, 0.6, (count, _CORNERS)), 2, mode="wrap")
+        radii = 0.045 * np.exp(random.normal(0, 1.1, (count, 1)) + ragged)
+        shapes = shapely.polygons(middles[:, None] + radii[..., None] * np.c_[np.cos(angles), np.sin(angles)])
+        names = np.array([f"Reserve {number}" for number in range(count)], object)
+        pyogrio.raw.write(path, shapely.to_wkb(shapes), [names], ["name"], geometry_type="Polygon", crs="EPSG:4326")
+    return path
 
 
 def ascii_copy(source: Path) -> Path:
@@ -82,6 +117,17 @@ def _write(path: Path, coarse: np.ndarray, relief: np.ndarray, zoom: int, whole:
             values = _enlarged(coarse, rows, zoom)
             values = np.where(_enlarged(relief, rows, zoom) > 0, values.round() if whole else values, _NODATA)
             target.write(values.astype(np.float32), 1, window=Window(0, row, width, len(rows)))
+
+
+def _write_warmed(source: Path, path: Path, warming: float) -> None:
+    with ExitStack() as files:
+        today = [files.enter_context(rasterio.open(source / f"{name}.tif")) for name in _WARMED]
+        profile = today[0].profile | {"count": len(today), "interleave": "band", "zlevel": 1}
+        target = files.enter_context(rasterio.open(path, "w", **profile))
+        target.descriptions = _WARMED
+        for _, window in target.block_windows(1):
+            values = np.array([layer.read(1, window=window) for layer in today])
+            target.write(np.where(values == _NODATA, values, values + warming), window=window)
 
 
 def _enlarged(coarse: np.ndarray, rows: np.ndarray, zoom: int) -> np.ndarray:

@@ -2,21 +2,27 @@
 
 import csv
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from maxent_sdm import notices
 from maxent_sdm.atomic import check_output_file, replacing
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.errors import InputError
+from maxent_sdm.evaluation.checks import MOST_NOVEL_SHARE
+from maxent_sdm.model.model import Model
+from maxent_sdm.model.novelty import exdet, has_profiles, mess, outside_training
+from maxent_sdm.model.thresholds import in_range
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.prediction import PredictSitesOptions
-from maxent_sdm.store.models import load_models
+from maxent_sdm.store.models import check_models, load_models
 from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.tables.numbers import COMMA, POINT
 from maxent_sdm.tables.writer import as_text
@@ -25,9 +31,10 @@ _ROWS_AT_ONCE = 1000
 
 
 def predict_sites(model_path: Path, sites: Path, output: Path, options: PredictSitesOptions) -> dict[str, Floats]:
-    """Write every row of `sites` with a column for each species, and return those columns."""
+    """Write every row of `sites` with columns for each species, and return those columns."""
     check_output_file(output, overwrite=options.overwrite, inputs=[sites])
     stored = load_models(model_path, options.species, options.geography)
+    check_models(stored, options.scale, options.novelty, options.threshold)
     models = [each.model for each in stored]
     table, reader = open_sites(sites, models, options), SiteReader(models, options)
     check_output_file(
@@ -36,13 +43,79 @@ def predict_sites(model_path: Path, sites: Path, output: Path, options: PredictS
     execution = Execution(jobs=options.jobs)
     with execution.in_force(), threadpool_limits(1, "blas"), ThreadPoolExecutor(execution.cores) as pool:
         read = reader.read(table, range(len(table.names)), "left empty")
-        scores = pool.map(lambda model: model.predict(read.values_for(model), options.scale, options.clamp), models)
-        predictions = dict(
-            zip((each.species for each in models), tracked(scores, "Predicting", len(models)), strict=True)
-        )
+        scored = pool.map(lambda model: _answers(model, read.values_for(model), options), models)
+        answers = list(tracked(scored, "Predicting", len(models)))
+    predictions = _columns(answers)
+    _warn_of_extrapolation(answers, options)
     _write(output, read, predictions)
     notices.note(f"Wrote {output}: {notices.counted(len(read.cells), 'site')}, {len(models):,} species.")
     return predictions
+
+
+class _Answers(NamedTuple):
+    """One species at every site; NaN where a site lacks a value."""
+
+    species: str
+    prediction: Floats
+    further: dict[str, Floats]
+    """By the ending of the column's name."""
+    novel_share: float
+    """Of the sites in range, or without a threshold of all sites: those outside the training conditions."""
+
+
+def _answers(model: Model, values: Values, options: PredictSitesOptions) -> _Answers:
+    complete = np.logical_and.reduce([np.isfinite(values[name]) for name in model.inputs])
+    values = {name: values[name][complete] for name in model.inputs}
+    exponent = model.exponent(values, options.clamp)
+
+    def at_every_site(known: np.ndarray) -> Floats:
+        column = np.full(len(complete), np.nan)
+        column[complete] = known
+        return column
+
+    ranges = {threshold: in_range(model, exponent, threshold) for threshold in options.threshold}
+    further: dict[str, np.ndarray] = {"range": ranges[options.threshold[-1]]} if ranges else {}
+    if len(ranges) > 1:
+        further |= {f"range_{threshold}": present for threshold, present in ranges.items()}
+    if options.novelty:
+        further["mess"] = mess(model, values)[0]
+        further |= {"exdet": exdet(model, values)} if model.covariation else {}
+    novel = outside_training(model, values) if further and has_profiles(model) else np.zeros(len(exponent), bool)
+    novel = novel[further["range"]] if ranges else novel
+    return _Answers(
+        model.species,
+        at_every_site(model.to_scale(exponent, options.scale)),
+        {ending: at_every_site(known) for ending, known in further.items()},
+        novel.sum() / max(len(novel), 1),
+    )
+
+
+def _columns(answers: Sequence[_Answers]) -> dict[str, Floats]:
+    """The predictions first, so that they keep their places whatever else is asked for."""
+    columns = {each.species: each.prediction for each in answers}
+    for each in answers:
+        for ending, column in each.further.items():
+            if columns.setdefault(f"{each.species}_{ending}", column) is not column:
+                raise InputError(
+                    f"The column {each.species}_{ending} would have the name of another species. "
+                    "Predict the two in separate runs, with --species."
+                )
+    return columns
+
+
+def _warn_of_extrapolation(answers: Sequence[_Answers], options: PredictSitesOptions) -> None:
+    novel = sorted(
+        (each for each in answers if each.novel_share > MOST_NOVEL_SHARE), key=lambda each: -each.novel_share
+    )
+    if novel:
+        worst, others = novel[0], notices.listed((each.species for each in novel[1:]), 4)
+        notices.warn(
+            f"For {worst.species}, {worst.novel_share:.0%} of the sites{' in range' * bool(options.threshold)} lie "
+            "outside the training conditions, where the prediction is an extrapolation."
+            + f" So do over {MOST_NOVEL_SHARE:.0%} for {others}." * bool(others)
+            + f" To leave them out, keep the rows where {worst.species}_mess, which --novelty adds, is 0 or more.",
+            "extrapolates",
+        )
 
 
 def _write(path: Path, sites: ModelSites, predictions: Mapping[str, Floats]) -> None:

@@ -209,6 +209,8 @@ class SiteOptions(PredictionOptions):
 class PredictSitesOptions(SiteOptions):
     """Of `sdm predict --sites`."""
 
+    novelty: bool = MapOptions.shared("novelty")
+    threshold: Sequence[str] = MapOptions.shared("threshold")
     scale: str = Settings.shared("scale")
     jobs: int | None = Execution.shared("jobs")
 

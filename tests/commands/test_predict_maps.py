@@ -60,7 +60,8 @@ def as_range(layers, slope=3.0, least=1.0):
 def test_scenarios_changes_ranges_and_areas(predict, save, result, tmp_path):
     futures = {"warm": {"heat": NOW["heat"] + 3}, "mixed": {"heat": 20 - NOW["heat"]}, "dry": {"rain": NOW["rain"] - 9}}
     words = [word for name, layers in futures.items() for word in ("--scenario", f"{name}={save(name, layers)}")]
-    assert "Warning" not in predict(*words, "--threshold", "p10")
+    told = predict(*words, "--threshold", "p10")
+    assert told.count("Warning") == 1 and "in scenario warm, 20% of the range" in told
     before, table = as_range(NOW), areas(tmp_path)
     assert_array_equal(result("Sloth/range"), before)
     assert_allclose(table["baseline"], 4 * np.nansum(before) * np.array([1, 0, 0, 1]), rtol=1e-6)
@@ -183,7 +184,7 @@ def test_a_much_warmer_climate_is_not_taken_for_other_units(predict, save):
         (["--threshold", "p5"], "max-sss"),
         (["--study-area", "a.json"], "without --threshold"),
         (["--crs", "EPSG:4326"], "no effect on maps"),
-        (["--sites", "a.csv", "--novelty"], "no effect with --sites"),
+        (["--sites", "a.csv", "--dispersal", "5"], "no effect with --sites"),
         (["--species", "Slot"], "Sloth"),
         (["--jobs", "0"], "1 or more"),
     ],

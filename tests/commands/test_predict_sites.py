@@ -6,6 +6,7 @@ import pytest
 
 from maxent_sdm.layers.reader import StackReader
 from maxent_sdm.store.models import load_models
+from tests.support.maps import TRAINED, exponent_of, model_of, save_run
 from tests.support.tables import save, scattered
 
 SITES = scattered(30)
@@ -82,3 +83,28 @@ def test_class_names_are_matched_by_name(predict):
     assert scores[0] == scores[1] > scores[2] and np.isnan(scores).tolist() == [False] * 4 + [True]
     assert "not seen in training (lava)" in told
     assert "Use the same class names" in predict(SITES.assign(soil=1), model="soils", exits=2)[1]
+
+
+def test_ranges_and_novelty_at_sites(predict, tmp_path):
+    sites = pd.DataFrame({"heat": [1, 5, 10, 25, np.nan], "rain": [300, 20, 300, 300, 300], "soil": 1})
+    run = save_run(tmp_path / "two", model_of(), model_of("Tapir", 1.0))
+    table, told = predict(sites, "--threshold", "mtp", "--threshold", "p10", "--novelty", model=run)
+    endings = ["range", "range_mtp", "range_p10", "mess"]
+    assert list(table)[3:] == ["Sloth", "Tapir", *(f"{name}_{each}" for name in ("Sloth", "Tapir") for each in endings)]
+    for column, least in (("Sloth_range", 1.0), ("Sloth_range_p10", 1.0), ("Sloth_range_mtp", 0.3)):
+        assert table[column].tolist() == [*(str(int(each >= least)) for each in exponent_of(dict(sites))[:4]), ""]
+    assert table.Sloth_mess[[1, 3, 4]].tolist() == ["-20", "-25", ""] and float(table.Sloth_mess[2]) > 0
+    assert told.count("extrapolation") == 1 and "For Tapir, 100% of the sites in range" in told and "for Sloth" in told
+    assert "no ExDet" in told
+
+
+def test_a_threshold_alone_warns_of_extrapolation_and_a_plain_prediction_does_not(predict, tmp_path):
+    sites, run = pd.DataFrame({"heat": [10, 25], "rain": 300, "soil": 1}), save_run(tmp_path / "one", model_of())
+    assert "50% of the sites in range" in predict(sites, "--threshold", "0.3", model=run)[1]
+    assert "Warning" not in predict(sites, model=run)[1]
+    assert "Warning" not in predict(sites.assign(heat=TRAINED["heat"][-1]), "--threshold", "0.3", model=run)[1]
+
+
+def test_a_column_never_replaces_another_species(predict, tmp_path):
+    sites, models = pd.DataFrame({"heat": [10], "rain": 300, "soil": 1}), (model_of("a"), model_of("a_range"))
+    assert "a_range would" in predict(sites, "--threshold", "p10", model=save_run(tmp_path / "r", *models), exits=2)[1]
