@@ -1,6 +1,6 @@
 """A model's suitability map, and the maps of its uncertainty."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import LayerStack
-from maxent_sdm.maps.engine import Block, CompleteCells, Put, batches, write_maps
+from maxent_sdm.maps.engine import Block, CompleteCells, Put, Result, batches, write_maps
 from maxent_sdm.model.model import Model
 from maxent_sdm.store.run_folder import SpeciesFolder
 
@@ -74,6 +74,20 @@ def _write_batch(stack: LayerStack, batch: Sequence[SuitabilityMaps], jobs: int 
         for maps in batch:
             maps.paint(block.cells(maps.model.names), put)
 
-    names = [set(maps.model.names) for maps in batch]
-    files = [file for maps in batch for file in maps.files]
-    write_maps(stack.using(set.union(*names)), files, paint, needs=set.intersection(*names), jobs=jobs)
+    write_together(stack, [maps.model for maps in batch], [file for maps in batch for file in maps.files], paint, jobs)
+
+
+def write_together(
+    stack: LayerStack,
+    models: Sequence[Model],
+    files: Sequence[MapFile],
+    paint: Callable[[Block, Put], Result],
+    jobs: int | None,
+) -> list[Result]:
+    """One pass over the layers that these models need. Returns what `paint` gives for each window that has data."""
+    names = [set(model.names) for model in models]
+    results: list[Result] = []
+    write_maps(
+        stack.using(set.union(*names)), files, paint, needs=set.intersection(*names), jobs=jobs, gather=results.append
+    )
+    return results

@@ -39,6 +39,7 @@ class SpeciesFolder:
         self.suitability_sd = path / "suitability_sd.tif"
         self.probability = path / "probability.tif"
         self.disagreement = path / "disagreement.tif"
+        self.training_area = path / "training_area.tif"
         self.report = path / "report.html"
 
     def table(self, name: str) -> Path:
@@ -50,6 +51,7 @@ class SpeciesFolder:
             self.suitability: True,
             self.suitability_sd: settings.replicates,
             self.disagreement: settings.ensemble,
+            self.training_area: settings.buffer or settings.study_area,
         }
         return [path for path, is_wanted in wanted.items() if is_wanted and draws_maps(settings)]
 
@@ -70,6 +72,12 @@ class SpeciesFolder:
         if uncorrected is not None:
             write_model(self.uncorrected, uncorrected)
         write_model(self.model, model)  # last, so that it marks a finished species
+
+    def add_to_result(self, **columns: Any) -> SpeciesResult:
+        """Save columns of the summary that are known only after fitting, with any concerns that they raise."""
+        result = SpeciesResult.from_json(read_json(self.result)).judged(**columns)
+        write_json(self.result, result.as_json())
+        return result
 
     def read_result(self) -> SpeciesResult | None:
         """None if it is damaged, or the species is not finished."""

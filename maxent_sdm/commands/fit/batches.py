@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from maxent_sdm.commands.fit.announcing import announce
 from maxent_sdm.errors import InputError
-from maxent_sdm.notices import Notice, counted, listed, tell, warn
-from maxent_sdm.records.flags import FLAGGED_RECORDS
+from maxent_sdm.notices import Notice, counted, listed, warn
 from maxent_sdm.store.results import SpeciesResult, Status, SummaryRow
 from maxent_sdm.study.study import SpeciesData, Study
 
@@ -75,14 +75,4 @@ def announce_set_aside(results: Sequence[SpeciesResult], fewest_records: int) ->
             f"{listed(skipped, _MOST_NAMED + 1)}. sdm check shows what became of their records.",
             "skipped",
         )
-    for result in results:
-        if not (several and result.summary.status == "skipped"):
-            announce(result)
-
-
-def announce(result: SpeciesResult) -> None:
-    """Tell the user a species' notices, each after its name."""
-    outcome = {"fitted": "", "skipped": " was skipped", "failed": " failed"}[result.summary.status]
-    for notice in result.notices:
-        if notice.code != FLAGGED_RECORDS:  # the study has warned of all species' at once
-            tell(notice._replace(text=f"{result.summary.species}{outcome}: {notice.text}"))
+    announce(each for each in results if not (several and each.summary.status == "skipped"))

@@ -13,11 +13,16 @@ from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.layers.cells import read_cells, read_preview
 from maxent_sdm.layers.stack import LayerStack, open_single
+from maxent_sdm.layers.study_area import open_study_area
 from maxent_sdm.maps.suitability import write_suitability
+from maxent_sdm.maps.training import TrainingLimits, write_fit_maps
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import outside_training
+from maxent_sdm.notices import collected
 from maxent_sdm.progress import tracked
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, lattice, window_around
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.results import SpeciesResult
 from maxent_sdm.store.run_folder import SpeciesFolder
 
 _MOST_MODELS_HELD = 256
@@ -28,7 +33,9 @@ _MOST_VALUES = 4_000_000
 @dataclass(frozen=True, eq=False)
 class _MapJob:
     layers: LayerStack
-    scale: str
+    settings: Settings
+    study_area: Path | None
+    """Absolute, since a cluster's workers have another working directory."""
     threads: int
     tags: Mapping[str, str]
 
@@ -38,27 +45,35 @@ def write_maps(
     folders: Sequence[SpeciesFolder],
     efforts: Sequence[tuple[Model, Path]],
     *,
-    scale: str,
+    settings: Settings,
     workers: Workers,
     tags: Mapping[str, str],
-) -> None:
-    """Map the estimates of effort and the species in `folders`, many in each pass over the layers."""
+) -> dict[str, SpeciesResult]:
+    """Map the estimates of effort and the species in `folders`, many in each pass over the layers.
+
+    Returns these species' results, which now hold what their maps show.
+    """
     threads = 1 if workers.remote else workers.size
     if efforts:
         write_suitability(layers, efforts, scale="raw", jobs=threads, tags=tags)
     if not folders:
-        return
+        return {}
     # On one machine, threads share each window of the layers, which processes could not.
     runner = workers if workers.remote else Workers()
     size = min(_MOST_MODELS_HELD, math.ceil(len(folders) / runner.size))
     batches = [tuple(folders[start : start + size]) for start in range(0, len(folders), size)]
-    for _ in tracked(runner.map(_map_batch, _MapJob(layers, scale, threads, tags), batches), "Mapping", len(batches)):
-        pass
+    study_area = None if settings.study_area is None else Path(settings.study_area).absolute()
+    mapped = runner.map(_map_batch, _MapJob(layers, settings, study_area, threads, tags), batches)
+    return {each.summary.species: each for _, results in tracked(mapped, "Mapping", len(batches)) for each in results}
 
 
-def _map_batch(job: _MapJob, folders: Sequence[SpeciesFolder]) -> None:
-    targets = [(folder.read_model(), folder.suitability) for folder in folders]
-    write_suitability(job.layers, targets, scale=job.scale, jobs=job.threads, tags=job.tags)
+def _map_batch(job: _MapJob, folders: Sequence[SpeciesFolder]) -> list[SpeciesResult]:
+    settings = job.settings
+    with collected(silent=True):  # the study has already said what is odd about it
+        area = None if job.study_area is None else open_study_area(job.study_area, job.layers.grid, settings.nodata)
+    limits = TrainingLimits(area, settings.buffer)
+    shares = write_fit_maps(job.layers, folders, limits, scale=settings.scale, jobs=job.threads, tags=job.tags)
+    return [folder.add_to_result(novel_share=share).brief() for folder, share in shares]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +126,8 @@ def read_maps(folder: SpeciesFolder, grid: Grid, *training: Sites) -> dict[str, 
     for name, path in (("suitability_sd", folder.suitability_sd), ("disagreement", folder.disagreement)):
         if path.is_file():
             maps[name] = Surface(*read_preview(path, SMALL_SIDE))
+    if folder.training_area.is_file():
+        maps["training_area"] = Surface(*read_preview(folder.training_area, LARGE_SIDE))
     window = _window_of(grid, *training)
     share_with_data = np.prod(whole.data_window.shape) / whole.values.size
     training_share = window.height * window.width / (grid.height * grid.width)

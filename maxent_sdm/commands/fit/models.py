@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from maxent_sdm.commands.fit.batches import announce, unfitted
+from maxent_sdm.commands.fit.announcing import announce
+from maxent_sdm.commands.fit.batches import unfitted
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
@@ -112,7 +113,7 @@ class FitJob:
 
 
 def fit_all(job: FitJob, names: Sequence[str], workers: Workers) -> dict[str, SpeciesResult]:
-    """Fit and save these species, and announce each as it finishes."""
+    """Fit and save these species, and announce at once any that fails."""
     for name in names:
         job.folder_of(name).discard_earlier_attempt()
     finished: Iterable[tuple[str, SpeciesResult]]
@@ -125,7 +126,8 @@ def fit_all(job: FitJob, names: Sequence[str], workers: Workers) -> dict[str, Sp
         finished = workers.map(_fit_species, job, largest_first)
     results = {}
     for name, result in tracked(finished, "Fitting", len(names)):
-        announce(result)
+        if not result.fitted:
+            announce([result])
         results[name] = result
     return results
 

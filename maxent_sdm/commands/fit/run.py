@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from maxent_sdm.commands.fit.batches import announce, announce_set_aside, batches_to_fit, candidates
+from maxent_sdm.commands.fit.announcing import announce, named_notices
+from maxent_sdm.commands.fit.batches import announce_set_aside, batches_to_fit, candidates
 from maxent_sdm.commands.fit.models import Effort, FitJob, check_selection, estimate_efforts, fit_all, sharing_effort
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.data.arrays import Row
@@ -70,6 +71,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
                 if batch.species:
                     results |= _finish(batch.species, results, study, settings, run, record, workers)
             in_order = [results[each.name] for each in study.species]
+            announce(each for each in in_order if each.fitted)
             if destination != output and not any(each.fitted for each in in_order):
                 raise RunError("No species was fitted. The warnings above say why.")
             summary = RunSummary(list(map(_summary_row, study.species, in_order)), SummaryRow.columns(settings))
@@ -78,7 +80,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
                 from maxent_sdm.commands.fit.reports import write_run_report
 
                 write_run_report(run, study, in_order, settings, record)
-            record.finish(notices).write(run)
+            record.finish([*notices, *named_notices(in_order)]).write(run)
     return summary
 
 
@@ -114,8 +116,6 @@ def _already_fitted(run: RunFolder, species: Sequence[SpeciesData]) -> dict[str,
     found = ((each.name, run.species(each.folder).read_finished()) for each in species)
     kept = {name: result.brief() for name, result in found if result is not None}
     note(f"Resuming: {len(kept):,} of {len(species):,} species are already fitted.")
-    for result in kept.values():
-        announce(result)
     return kept
 
 
@@ -133,8 +133,8 @@ def _finish(
     job = FitJob.of(settings, run, study, species, efforts)
     results = {name: earlier[name] for name in job.species if name in earlier}
     results |= fit_all(job, [name for name in job.species if name not in earlier], workers)
+    results |= _map(job, study, list(results.values()), efforts, record.command, workers)
     in_order = [results[name] for name in job.species]
-    _map(job, study, in_order, efforts, record.command, workers)
     if settings.report:
         from maxent_sdm.commands.fit.reports import write_species_reports
 
@@ -149,21 +149,27 @@ def _map(
     efforts: Sequence[Effort],
     command: str,
     workers: Workers,
-) -> None:
-    """Write the maps that are not there yet. A run without maps gets its estimates of effort as tables."""
+) -> dict[str, SpeciesResult]:
+    """Write the maps that are not there yet, and return those species' results with what their maps show.
+
+    A run without maps gets its estimates of effort as tables.
+    """
     if study.layers is None or not job.settings.map:
         for effort in efforts:
             write_rows(job.run.effort(effort.folder, job.settings), effort.at_background())
-        return
+        return {}
     from maxent_sdm.commands.fit.maps import write_maps
     from maxent_sdm.layers.geotiff import is_whole_map
 
-    folders = (job.run.species(each.summary.folder) for each in results if each.fitted)
-    write_maps(
+    def is_mapped(summary: SummaryRow) -> bool:
+        maps = job.run.species(summary.folder).maps(job.settings)
+        return summary.novel_share is not None and all(map(is_whole_map, maps))
+
+    return write_maps(
         study.layers,
-        [folder for folder in folders if not all(map(is_whole_map, folder.maps(job.settings)))],
+        [job.run.species(each.summary.folder) for each in results if each.fitted and not is_mapped(each.summary)],
         [(effort.model, job.run.effort(effort.folder, job.settings)) for effort in efforts],
-        scale=job.settings.scale,
+        settings=job.settings,
         workers=workers,
         tags={"command": command},
     )
