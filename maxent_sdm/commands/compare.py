@@ -154,6 +154,8 @@ def _compare_surveys(first: Path, second: Path, species: Sequence[str]) -> list[
             "Go by auc and site_gain. test_gain rewards a model for predicting where the surveyors went, and between "
             "different study areas or buffers the background alone moves it, boyce, tss and brier."
         )
+    if "calibration_slope" in shared:
+        note("A lower bernoulli_log_loss or brier is better. A calibration_slope is better the nearer it is to 1.")
     if not rows:
         raise InputError(
             f"{where} share none of the columns {', '.join(_SURVEY_METRICS)}. Give tables from sdm evaluate."

@@ -56,7 +56,7 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
         ]
         warn_of_dependent_sites(observed, survey, coordinates)
         _warn_of_gaps(results, observed.values(), table.label)
-    rows = [{"species": result.model.species, **result.scores._asdict()} for result in results]
+    rows = [{"species": result.model.species, **result.scores.columns()} for result in results]
     if report is not None:
         from maxent_sdm.report.survey import write_survey_report
 
@@ -120,7 +120,7 @@ def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed],
         notices.warn(f"The absences of {label} are not used, because --background stands in for them.")
     gaps: dict[tuple[str, str], list[str]] = {}
     for result in results:
-        empty = [name for name, value in result.scores._asdict().items() if math.isnan(value)]
+        empty = [name for name, value in result.scores.columns().items() if math.isnan(value)]
         if empty:
             gaps.setdefault((", ".join(empty), _why_undefined(result, empty)), []).append(result.model.species)
     for (figures, why), species in gaps.items():
@@ -136,7 +136,10 @@ def _why_undefined(result: SurveyResult, empty: list[str]) -> str:
         "tss": "The model has no max-sss threshold.",
         "brier": "The Brier score needs real absences.",
         "site_gain": "The site gain needs real absences.",
+        "bernoulli_log_loss": "So do the scores of the probability.",
+        "calibration_slope": not result.absences_are_background
+        and "A calibration slope needs presences and absences whose probabilities overlap.",
         "boyce": "The Boyce index needs predictions that differ.",
         "auc_se": "A standard error needs two presences and two absences.",
     }
-    return " ".join(causes[name] for name in empty if name in causes)
+    return " ".join(str(causes[name]) for name in empty if causes.get(name))

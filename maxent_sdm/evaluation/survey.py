@@ -8,6 +8,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.probability import bernoulli_log_loss, calibration_slope
 from maxent_sdm.model.model import Model
 
 
@@ -27,6 +28,12 @@ class SurveyScores(NamedTuple):
     site_gain: float
     sensitivity: float
     specificity: float
+    bernoulli_log_loss: float | None = None
+    """With `calibration_slope`, None for a model that gives no probability."""
+    calibration_slope: float | None = None
+
+    def columns(self) -> dict[str, float]:
+        return {name: score for name, score in self._asdict().items() if score is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +46,11 @@ class SurveyResult:
     absences_are_background: bool = False
 
 
+def scored_scale(model: Model) -> str:
+    """The scale that is set beside the share of sites with the species."""
+    return "cloglog" if model.survey is None else "probability"
+
+
 def survey_scores(
     model: Model, present: Floats, absent: Floats, *, absences_are_background: bool = False
 ) -> SurveyScores:
@@ -49,7 +61,10 @@ def survey_scores(
     at_presences, at_absences = (calibration.to_scale(each, "cloglog") for each in (present, absent))
     available = at_absences if absences_are_background else np.concatenate([at_presences, at_absences])
     threshold = model.thresholds.get("max-sss")
-    errors = np.concatenate([1 - at_presences, at_absences])
+    found = np.arange(len(present) + len(absent)) < len(present)
+    predicted = model.to_scale(np.concatenate([present, absent]), scored_scale(model))
+    if absences_are_background:  # these scores need real absences
+        found, predicted = found[:0], predicted[:0]
     sensitivity, specificity = _share_in_range(present, threshold), 1 - _share_in_range(absent, threshold)
     return SurveyScores(
         presences=len(present),
@@ -61,10 +76,12 @@ def survey_scores(
         test_gain=uniform_log_loss - log_loss,
         boyce=metrics.boyce(at_presences, available) if both else math.nan,
         tss=sensitivity + specificity - 1,
-        brier=float(np.mean(errors**2)) if len(errors) and not absences_are_background else math.nan,
+        brier=float(np.mean((predicted - found) ** 2)) if len(found) else math.nan,
         site_gain=site_gain(present, absent) if both and not absences_are_background else math.nan,
         sensitivity=sensitivity,
         specificity=specificity,
+        bernoulli_log_loss=bernoulli_log_loss(predicted, found) if model.survey else None,
+        calibration_slope=calibration_slope(predicted, found) if model.survey else None,
     )
 
 

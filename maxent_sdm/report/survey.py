@@ -8,7 +8,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.evaluation.metrics import roc_curve
-from maxent_sdm.evaluation.survey import SurveyResult
+from maxent_sdm.evaluation.survey import SurveyResult, scored_scale
 from maxent_sdm.progress import tracked
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
@@ -31,12 +31,13 @@ def write_survey_report(path: Path, results: Sequence[SurveyResult], warnings: S
         warnings=warnings,
         pictures={each: draw_chart(Chart([_roc(each), _calibration(each)])) for each in drawn},
         drawable=len(drawable),
+        probabilities=any(each.model.survey and not each.absences_are_background for each in results),
         background=any(each.absences_are_background for each in results),
     )
 
 
 def calibration(present: Floats, absent: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each tenth of the cloglog scale that has sites: their mean prediction, the presences and the absences."""
+    """For each tenth of the scale that has sites: their mean prediction, the presences and the absences."""
     both = np.concatenate([present, absent])
     classes = (both * _CLASSES).astype(int).clip(max=_CLASSES - 1)
     sites, found = (np.bincount(each, minlength=_CLASSES) for each in (classes, classes[: len(present)]))
@@ -60,8 +61,10 @@ def _roc(result: SurveyResult) -> Panel:
 
 
 def _calibration(result: SurveyResult) -> Panel:
-    cloglog = (result.model.calibration.to_scale(each, "cloglog") for each in (result.present, result.absent))
-    means, found, others = calibration(*cloglog)
+    scale = scored_scale(result.model)
+    means, found, others = calibration(
+        *(result.model.to_scale(each, scale) for each in (result.present, result.absent))
+    )
     if result.absences_are_background:
         # How many background points were drawn is arbitrary, so each kind of site is given half the weight.
         found, others = found / found.sum(), others / others.sum()
@@ -69,5 +72,6 @@ def _calibration(result: SurveyResult) -> Panel:
     else:
         band, label = wilson_interval(found, found + others), "Share of sites with the species"
         lines = [plots.DIAGONAL, Line("", means, found / (found + others), style.BLUE, marker="o", band=band)]
-    draw = partial(plots.unit_curves, "Predicted suitability (cloglog)", label, lines, title="Calibration")
+    predicted = "Predicted probability" if scale == "probability" else "Predicted suitability (cloglog)"
+    draw = partial(plots.unit_curves, predicted, label, lines, title="Calibration")
     return Panel(f"Calibration of {result.model.species}", draw)

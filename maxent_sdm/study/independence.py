@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, X, Y
-from maxent_sdm.data.hashing import fingerprints
+from maxent_sdm.data.arrays import Floats, Mask, X, Y
+from maxent_sdm.data.hashing import Hashes, fingerprints
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import TrainingSites
 from maxent_sdm.records.coordinates import read_points
@@ -36,7 +36,7 @@ def warn_of_dependent_sites(
             f"{label} has no coordinates, so it is not checked for sites that training used.", "independence-unchecked"
         )
         return
-    shared, repeated = [], []
+    fitted, shared, repeated = list[str](), list[str](), list[str]()
     systems = {each.model.training_sites.crs for each in observed if each.model.training_sites is not None}
     as_trained = {crs: _in_system(places, crs) for crs in systems}
     if None in systems and places.crs is not None:
@@ -51,9 +51,18 @@ def warn_of_dependent_sites(
         if distinct < (1 - _MANY_REPEATS) * len(surveyed):
             repeated.append(f"{each.model.species} ({len(surveyed):,} rows at {notices.counted(distinct, 'place')})")
         if training is not None:
-            x, y = as_trained[training.crs]
-            if count := _shared(training, x[surveyed], y[surveyed]):
-                shared.append(f"{each.model.species} ({count:,} of {len(surveyed):,})")
+            x, y = (axis[surveyed] for axis in as_trained[training.crs])
+            in_fit = _among(training.surveyed, training, x, y) if training.surveyed else np.zeros(len(x), bool)
+            at_records = _among((training.x, training.y), training, x, y) & ~in_fit
+            for found, species in ((in_fit, fitted), (at_records, shared)):
+                if found.any():
+                    species.append(f"{each.model.species} ({found.sum():,} of {len(found):,})")
+    if fitted:
+        notices.warn(
+            f"{label} has sites of the --survey that was fitted: {listed(fitted)}. A site used for fitting is no "
+            "longer a test, so these scores are too good. Give other sites, or quote the fit's held-out scores.",
+            "fitted-survey",
+        )
     if shared:
         notices.warn(
             f"{label} shares sites with the presences used in training, so its scores are not "
@@ -88,15 +97,18 @@ def _in_system(places: _Places, crs: str | None) -> tuple[Floats, Floats]:
     return transformed(places.x, places.y, places.crs, crs)
 
 
-def _shared(training: TrainingSites, x: Floats, y: Floats) -> int:
+def _among(known: tuple[Floats, Floats], training: TrainingSites, x: Floats, y: Floats) -> Mask:
+    """Which of the places are `known` ones, or in their cells."""
+    if not len(known[0]):
+        return np.zeros(len(x), bool)
+    origin_x, origin_y = known[0][0], known[1][0]
     width, height = training.cell_size if training.on_cells else _SAME_POINT
     in_degrees = training.crs is not None and geometry_in(training.crs).geographic
 
-    def cells(x: Floats, y: Floats) -> list[int]:
-        east = (x - training.x[0] + 180) % 360 - 180 if in_degrees else x - training.x[0]
+    def cells(x: Floats, y: Floats) -> Hashes:
+        east = (x - origin_x + 180) % 360 - 180 if in_degrees else x - origin_x
         # As on the grid, a point on an edge belongs to the cell to its north and east.
-        steps = (east / width, (y - training.y[0]) / height)
-        return fingerprints(np.floor(each + 0.5 + 1e-6) for each in steps).tolist()
+        steps = (east / width, (y - origin_y) / height)
+        return fingerprints(np.floor(each + 0.5 + 1e-6) for each in steps)
 
-    trained = set(cells(training.x, training.y))
-    return sum(cell in trained for cell in cells(x, y))
+    return np.isin(cells(x, y), cells(*known))
