@@ -65,13 +65,14 @@ def values_at(stack: LayerStack, x: Floats, y: Floats, *, jobs: int | None = Non
     return read_cells(stack, np.where(inside, rows, -1), columns, jobs=jobs)
 
 
-def read_preview(path: str | Path, longest_side: int) -> tuple[Floats, Grid]:
+def read_preview(path: str | Path, longest_side: int, window: Window | None = None) -> tuple[Floats, Grid]:
     """Evenly spaced cells, with NaN where data are missing, and the coarser grid that they stand for.
 
     Large maps that sdm wrote are read from their overviews, and any other raster is streamed.
     """
     stack = open_single(path, "A preview")
-    grid, layer = stack.grid, stack.layers[0]
+    window = window or stack.grid.whole
+    grid, layer = stack.grid.part(window), stack.layers[0]
     step = max(max(grid.width, grid.height) / longest_side, 1)
     height, width = (min(math.ceil(count / step), longest_side) for count in (grid.height, grid.width))
     size = grid.cell_size[0] * grid.width / width, grid.cell_size[1] * grid.height / height
@@ -80,15 +81,16 @@ def read_preview(path: str | Path, longest_side: int) -> tuple[Floats, Grid]:
     if raster.decoder == "gdal" and not (raster.south_up or raster.east_first or layer.masked):
         with small_cache(), blaming(layer.path), open_dataset(raster.address) as dataset:
             if dataset.overviews(layer.band):
-                stored = dataset.read(layer.band, out_shape=(height, width)).view(layer.dtype)
+                spans = [(each.start, each.stop) for each in window.within(stack.grid.whole)]
+                stored = dataset.read(layer.band, out_shape=(height, width), window=spans).view(layer.dtype)
                 valid = MissingData(layer, NodataRule(), stored.ravel).valid(stored)
                 return np.where(valid, stored.astype(np.float64) * layer.scale + layer.offset, np.nan), coarse
-    return _sampled(stack, height, width), coarse
+    return _sampled(stack, window, height, width), coarse
 
 
-def _sampled(stack: LayerStack, height: int, width: int) -> Floats:
-    rows = ((np.arange(height) + 0.5) * stack.grid.height / height).astype(np.int64)
-    columns = ((np.arange(width) + 0.5) * stack.grid.width / width).astype(np.int64)
+def _sampled(stack: LayerStack, window: Window, height: int, width: int) -> Floats:
+    rows = window.row + ((np.arange(height) + 0.5) * window.height / height).astype(np.int64)
+    columns = window.column + ((np.arange(width) + 0.5) * window.width / width).astype(np.int64)
     values = read_cells(stack, np.repeat(rows, width), np.tile(columns, height), jobs=1)
     return values[stack.names[0]].reshape(height, width)
 

@@ -43,6 +43,8 @@ class Chart:
     columns: int = 2
     identity: Hashable = None
     """All that decides its look, if many species may have the same figure. It is then drawn only once."""
+    key: Panel | None = None
+    """One that all the panels share. It lies below them, and is the last of the pictures."""
 
 
 @dataclass(frozen=True)
@@ -104,19 +106,20 @@ def _drawn(chart: Chart, formats: Formats | None) -> _Drawn:
 
 
 def _draw(chart: Chart, formats: Formats | None) -> _Drawn:
+    count, panels = len(chart.panels), [*chart.panels, *filter(None, [chart.key])]
     with styled():
-        sheets = [panel.draw() for panel in chart.panels]
-        if formats and 1 < len(sheets) <= len(ascii_lowercase):  # a paper's caption refers to them by letter
-            for letter, sheet in zip(ascii_lowercase, sheets, strict=False):
+        sheets = [panel.draw() for panel in panels]
+        if formats and 1 < count <= len(ascii_lowercase):  # a paper's caption refers to them by letter
+            for letter, sheet in zip(ascii_lowercase[:count], sheets, strict=False):
                 sheet.text(2, sheet.height - 13, letter, "left", size=10, weight="bold")
-        figure, places = _lay_out(sheets, chart.columns)
+        figure, places = _lay_out(sheets[:count], chart.columns, sheets[count:])
         svg = _compact_svg(figure)
         images = {kind: _image(figure, svg, kind, formats.dpi) for kind in formats.kinds} if formats else {}
     for sheet in sheets:
         sheet.remove()  # its marks would otherwise wait for the garbage collector
     pictures = [
         Picture(panel.description, svg_address(part), place.width, place.height)
-        for panel, place, part in zip(chart.panels, places, _split_svg(svg, places), strict=True)
+        for panel, place, part in zip(panels, places, _split_svg(svg, places), strict=True)
     ]
     return pictures, images
 
@@ -128,8 +131,8 @@ def svg_address(svg: str) -> str:
     return "data:image/svg+xml," + re.sub(r"[^\x00-\x7f]+", lambda text: quote(text[0]), svg)
 
 
-def _lay_out(sheets: Sequence[Sheet], columns: int) -> tuple[Figure, list[_Place]]:
-    """One figure with the sheets in rows, and the place of each."""
+def _lay_out(sheets: Sequence[Sheet], columns: int, below: Sequence[Sheet]) -> tuple[Figure, list[_Place]]:
+    """One figure with the sheets in rows and those `below` centred under them, and the place of each."""
     step, height = max(sheet.width for sheet in sheets), 0
     places: list[_Place] = []
     for start in range(0, len(sheets), columns):
@@ -137,8 +140,11 @@ def _lay_out(sheets: Sequence[Sheet], columns: int) -> tuple[Figure, list[_Place
         places += [_Place(column * step, height, sheet.width, sheet.height) for column, sheet in enumerate(row)]
         height += max(sheet.height for sheet in row)
     width = step * min(columns, len(sheets))
+    for sheet in below:
+        places.append(_Place((width - sheet.width) // 2, height, sheet.width, sheet.height))
+        height += sheet.height
     figure = Figure((width / POINTS_PER_INCH, height / POINTS_PER_INCH))
-    for number, (sheet, place) in enumerate(zip(sheets, places, strict=True)):
+    for number, (sheet, place) in enumerate(zip([*sheets, *below], places, strict=True)):
         sheet.set_gid(f"panel_{number}")
         sheet.place(figure, place.left, height - place.top - place.height)
     return figure, places

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.chart import Panel
+from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points, draw_lines, draw_scale_bar
 from maxent_sdm.report.drawing.sheet import Box, Legend, Pen, Plot, Sheet, swatch
 from maxent_sdm.report.drawing.style import Classes, Ramp
@@ -22,7 +23,7 @@ from maxent_sdm.report.wording import name_parts
 if TYPE_CHECKING:
     from maxent_sdm.layers.basemap import Basemap
 
-WIDE = 372.0
+WIDE, _NARROW = 372.0, 230.0
 _LEFT, _RIGHT, _TOP = 40.0, 14.0, 22.0
 _AXIS_NAME = 14.0
 _MOST_NUMBERS = 20_000
@@ -41,7 +42,7 @@ def map_panel(
     land: Surface | None = None,
     width: float = style.WIDTH,
 ) -> Panel:
-    """A map of a surface. Every map of every page is made here.
+    """A map of a surface.
 
     The heading is the `species`, in italics if it is Latin, and then the title. Coasts are drawn if the grid has a
     coordinate system. Otherwise the grey ground under sparse values is `land`, or without a key the surface itself.
@@ -49,6 +50,29 @@ def map_panel(
     heading = [*name_parts(species), (": " * bool(species and title) + title, False)]
     drawing = _Map(heading, surface, key, points, outlines, hatching, surface if key is None else land, width)
     return Panel("Map: " + "".join(text for text, _ in heading), drawing.draw)
+
+
+class Facet(NamedTuple):
+    """One map of a series."""
+
+    title: str
+    surface: Surface
+    hatching: Hatching | None = None
+
+
+def map_series(
+    name: str, facets: Sequence[Facet], key: Ramp | Classes, outlines: Sequence[Outline] = (), columns: int = 2
+) -> Chart:
+    """Maps of one quantity on one grid, which share a key. `name` is for readers who cannot see them."""
+    width = style.WIDTH if columns < 3 or len(facets) == 1 else _NARROW
+    maps = [_Map([(title, False)], each, key, (), outlines, hatching, None, width) for title, each, hatching in facets]
+    shared = max(maps, key=lambda each: each.hatching is not None)
+    draw = _Map.draw if len(maps) == 1 else _Map.draw_without_key
+    return Chart(
+        [Panel(f"{name}: {facet.title}", partial(draw, each)) for facet, each in zip(facets, maps, strict=True)],
+        columns=columns,
+        key=None if len(maps) == 1 else Panel(f"{name}: key", shared.draw_key),
+    )
 
 
 def map_numbers(**surfaces: Surface) -> dict[str, Floats]:
@@ -72,10 +96,33 @@ class _Map:
     width: float
 
     def draw(self) -> Sheet:
-        """From the bottom up: the sea, the ground, the values, what is drawn over them, the axes and the keys."""
+        legend, height = self._legend(self.width)
+        plot = self._draw_map(height)
+        return self._with_keys(plot.sheet, legend, plot.box.left + plot.box.width / 2)
+
+    def draw_without_key(self) -> Sheet:
+        return self._draw_map(0).sheet
+
+    def draw_key(self) -> Sheet:
+        legend, height = self._legend(style.WIDTH)
+        return self._with_keys(Sheet(style.WIDTH, height + 2), legend, style.WIDTH / 2)
+
+    def _legend(self, width: float) -> tuple[Legend, float]:
+        """And its height with the colour bar."""
+        legend = Legend(self._entries(_basemap(self.surface.grid)), width)
+        return legend, legend.height + (42 if isinstance(self.key, Ramp) else 0)
+
+    def _with_keys(self, sheet: Sheet, legend: Legend, centre: float) -> Sheet:
+        if isinstance(self.key, Ramp):
+            length = sheet.width - _LEFT - _RIGHT - 50
+            sheet.colour_bar(self.key, centre - length / 2, legend.height, length)
+        sheet.legend(legend)
+        return sheet
+
+    def _draw_map(self, keys_height: float) -> Plot:
+        """From the bottom up: the sea, the ground, the values, what is drawn over them, and the axes."""
         grid, key, basemap = self.surface.grid, self.key, _basemap(self.surface.grid)
-        legend = Legend(self._entries(basemap), self.width)
-        plot = _blank_map(grid, self.width, legend.height + (42 if isinstance(key, Ramp) else 0))
+        plot = _blank_map(grid, self.width, keys_height)
         sheet = plot.sheet
         sheet.heading(self.heading, plot.box.left + plot.box.width / 2)
         if basemap:
@@ -87,11 +134,7 @@ class _Map:
             sheet.image(key.pixels(self.surface.values), plot.box)
         self._draw_overlays(plot, basemap)
         _draw_axes(plot, grid)
-        if isinstance(key, Ramp):
-            length = self.width - _LEFT - _RIGHT - 50
-            sheet.colour_bar(key, plot.box.left + (plot.box.width - length) / 2, legend.height, length)
-        sheet.legend(legend)
-        return sheet
+        return plot
 
     def _draw_overlays(self, plot: Plot, basemap: Basemap | None) -> None:
         grid = self.surface.grid
