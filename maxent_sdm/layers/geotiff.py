@@ -154,7 +154,7 @@ def write_array(file: MapFile, grid: Grid, values: np.ndarray) -> None:
 def is_whole_map(path: Path) -> bool:
     """Whether a map that sdm wrote is there and undamaged. GDAL skips the tiles' checksums, so zlib checks them."""
     try:
-        with open_dataset(str(path), "GTiff") as dataset, path.open("rb") as file:
+        with path.open("rb") as file, small_cache(), open_dataset(str(path), "GTiff") as dataset:
             for start, length in _tiles(dataset):
                 file.seek(start)
                 zlib.decompress(file.read(length))
