@@ -9,6 +9,7 @@ import pytest
 import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
+from maxent_sdm.data.grid import Window
 from maxent_sdm.layers.cells import read_preview
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.reader import tiling_of
@@ -51,6 +52,9 @@ def test_a_large_map_is_ready_for_a_gis_and_for_previews(tiled, tmp_path):
         assert small.shape == (53, 210) and grid.bounds == pytest.approx(tiled.grid.bounds)
         assert np.isnan(small[:26, :69]).all() and np.isfinite(small[27:52, :209]).all()
         assert np.nanmean(small) == pytest.approx(np.nanmean(values), rel=0.02)
+        part, grid = read_preview(source, 210, Window(300, 1500, 40, 60))
+        assert_allclose(part, values[300:340, 1500:1560], atol=1e-6)
+        assert grid.bounds == pytest.approx(tiled.grid.part(Window(300, 1500, 40, 60)).bounds)
 
 
 def test_an_interruption_leaves_the_earlier_map_and_nothing_else(tiled, tmp_path):
