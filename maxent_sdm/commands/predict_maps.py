@@ -38,7 +38,7 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
         plan = _plan(models, scenarios, folder.destination, options, command)
         projection = Projection(plan, models)
         names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
-        names += table_names(plan) + [REPORT_FILE] * options.writes_report
+        names += table_names(plan, bool(projection.expected_richness)) + [REPORT_FILE] * options.writes_report
         inputs = [file for source in (plan.stack, plan.area, plan.zones) if source for file in source.files]
         with folder.writing(names, [*inputs, *map(Path, filter(None, [options.scenarios]))]):
             species = _write_maps(projection, options.execution)

@@ -73,7 +73,7 @@ def _answers(model: Model, values: Values, options: PredictSitesOptions) -> _Ans
         column[complete] = known
         return column
 
-    ranges = {threshold: in_range(model, exponent, threshold) for threshold in options.threshold}
+    ranges = {threshold: in_range(model, exponent, threshold, options.scale) for threshold in options.threshold}
     further: dict[str, np.ndarray] = {"range": ranges[options.threshold[-1]]} if ranges else {}
     if len(ranges) > 1:
         further |= {f"range_{threshold}": present for threshold, present in ranges.items()}

@@ -12,7 +12,7 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE, Validation
 from maxent_sdm.evaluation.metrics import Shares
 from maxent_sdm.evaluation.selection import Selection
-from maxent_sdm.evaluation.survey_validation import SurveyValidation
+from maxent_sdm.evaluation.survey_validation import HeldOutScores, SurveyValidation
 from maxent_sdm.evaluation.tuning import Tuning
 from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
@@ -39,6 +39,9 @@ class Figures(NamedTuple):
     cv_gain: float = math.nan
     cv_omission: float = math.nan
     novel_share: float = math.nan
+    survey_alone: bool = False
+    predicts_survey: bool = False
+    """Held-out survey sites show skill. They are a better test than the records, whose bias the survey removes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,14 +73,20 @@ class Evidence:
     @property
     def figures(self) -> Figures:
         if self.validation is None:
-            return Figures(len(self.data.presences))
-        mean = self.validation.mean
-        return Figures(len(self.data.presences), mean.auc, mean.gain, mean.omission)
+            return Figures(len(self.data.presences), survey_alone=self.data.survey_alone)
+        mean, skilled = self.validation.mean, self.survey is not None and _shows_skill(self.survey.scores)
+        return Figures(len(self.data.presences), mean.auc, mean.gain, mean.omission, predicts_survey=skilled)
+
+
+def _shows_skill(scores: HeldOutScores) -> bool:
+    return scores.survey_auc >= LEAST_AUC and scores.survey_log_loss < scores.prevalence_log_loss
 
 
 def few_records(figures: Figures) -> str | None:
     if figures.presences >= FEWEST_TO_VALIDATE:
         return None
+    if figures.survey_alone:
+        return f"The survey found it at {counted(figures.presences, 'site')}, so its model is very uncertain."
     return (
         f"It has only {counted(figures.presences, 'usable record')}, and testing a model takes {FEWEST_TO_VALIDATE}, "
         "so its model is very uncertain."
@@ -85,6 +94,8 @@ def few_records(figures: Figures) -> str | None:
 
 
 def no_skill(figures: Figures) -> str | None:
+    if figures.predicts_survey:
+        return None
     if figures.cv_auc < LEAST_AUC:
         return f"On held-out records the model does little or no better than chance (AUC {figures.cv_auc:.2f})."
     if figures.cv_gain <= 0:
@@ -114,6 +125,8 @@ def extrapolates(figures: Figures) -> str | None:
 
 
 def many_classes(evidence: Evidence) -> str | None:
+    if evidence.data.survey_alone:
+        return None  # the prior on a survey's effects keeps a rare class near zero
     data, records = evidence.fit.data, len(evidence.fit.data.presences)
     counts = {
         each.name: len(np.union1d(data.background.values[each.name], data.presences.values[each.name]))
@@ -226,6 +239,8 @@ def flat_tuning(evidence: Evidence) -> str | None:
 
 def added_presences(evidence: Evidence) -> str | None:
     data = evidence.data
+    if data.survey_alone:
+        return None
     name, sites = "background", data.background
     option = "--background" if evidence.background_given else "--background-size"
     if evidence.recipe.bias == "approx-factor" and data.target_group is not None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.results import ProjectionSummary, RangeArea
+from maxent_sdm.maps.results import ProjectionSummary, RangeArea, ScenarioSummary
 from maxent_sdm.tables.writer import write_rows
 
 AREAS_FILE, GROUPS_FILE, ZONES_FILE = "areas.csv", "area_groups.csv", "zones.csv"
@@ -16,9 +16,11 @@ _FURTHER = ("shift_km", "shift_bearing", "area_low_km2", "area_high_km2", "novel
 _ZONE_COLUMNS = ("species", "scenario", "threshold", "zone", "zone_km2", "area_km2")
 
 
-def table_names(plan: Plan) -> list[str]:
+def table_names(plan: Plan, has_survey: bool) -> list[str]:
+    if not plan.thresholds:
+        return [AREAS_FILE] * has_survey
     wanted = {AREAS_FILE: True, GROUPS_FILE: bool(plan.groups), ZONES_FILE: plan.zones is not None}
-    return [name for name in wanted if wanted[name] and plan.thresholds]
+    return [name for name in wanted if wanted[name]]
 
 
 def write_tables(summary: ProjectionSummary, folder: Path) -> None:
@@ -30,20 +32,31 @@ def write_tables(summary: ProjectionSummary, folder: Path) -> None:
 
 
 def area_rows(summary: ProjectionSummary) -> list[Row]:
+    """The expected area needs no threshold, so a model with a survey has rows without one."""
+    groups, surveyed = {name: each.group or None for name, each in summary.scenarios.items()}, _has_survey(summary)
+    if not summary.thresholds:
+        return [
+            {"species": each.species, "scenario": part.name, "group": groups.get(part.name), "expected_km2": km2}
+            for each in summary.species
+            for part in each.scenarios
+            if (km2 := part.expected_km2) is not None
+        ]
     return [
         {
             "species": species,
-            "scenario": scenario,
-            **_fields(area, ("area_km2", *_CHANGES)),
+            "scenario": part.name,
+            **_fields(part.areas[threshold], ("area_km2", *_CHANGES)),
             "threshold": threshold,
-            "group": summary.scenarios[scenario].group or None if scenario in summary.scenarios else None,
-            **_fields(area, (*_PARTS, *_FURTHER)),
+            "group": groups.get(part.name),
+            **_fields(part.areas[threshold], (*_PARTS, *_FURTHER)),
+            **_fields(part, ["expected_km2"] * surveyed),
         }
-        for species, threshold, scenario, area in _ranges(summary)
+        for species, threshold, part in _ranges(summary)
     ]
 
 
 def group_rows(summary: ProjectionSummary) -> list[Row]:
+    surveyed = _has_survey(summary)
     return [
         {
             "species": each.species,
@@ -54,6 +67,7 @@ def group_rows(summary: ProjectionSummary) -> list[Row]:
             "min_km2": area.min_km2,
             "max_km2": area.max_km2,
             **{f"mean_{name}": area.mean(name) for name in (*_CHANGES, *_PARTS, "reachable_zones_km2")},
+            **({"mean_expected_km2": group.expected_km2} if surveyed else {}),
         }
         for each in summary.species
         for threshold in summary.thresholds
@@ -65,17 +79,22 @@ def group_rows(summary: ProjectionSummary) -> list[Row]:
 def _zone_rows(summary: ProjectionSummary) -> Iterator[Row]:
     """One at a time, since there may be millions."""
     assert summary.zones is not None
-    for species, threshold, scenario, area in _ranges(summary):
+    for species, threshold, part in _ranges(summary):
+        area = part.areas[threshold]
         assert area.by_zone is not None
         for cells in zip(summary.zones.names, summary.zones.km2.tolist(), area.by_zone.tolist(), strict=True):
-            yield dict(zip(_ZONE_COLUMNS, (species, scenario, threshold, *cells), strict=True))
+            yield dict(zip(_ZONE_COLUMNS, (species, part.name, threshold, *cells), strict=True))
 
 
-def _ranges(summary: ProjectionSummary) -> Iterator[tuple[str, str, str, RangeArea]]:
+def _ranges(summary: ProjectionSummary) -> Iterator[tuple[str, str, ScenarioSummary]]:
     for each in summary.species:
         for threshold in summary.thresholds:
-            yield from ((each.species, threshold, part.name, part.areas[threshold]) for part in each.scenarios)
+            yield from ((each.species, threshold, part) for part in each.scenarios)
 
 
-def _fields(area: RangeArea, names: Iterable[str]) -> Row:
+def _has_survey(summary: ProjectionSummary) -> bool:
+    return any(each.scenarios[0].expected_km2 is not None for each in summary.species)
+
+
+def _fields(area: RangeArea | ScenarioSummary, names: Iterable[str]) -> Row:
     return {name: getattr(area, name) for name in names}

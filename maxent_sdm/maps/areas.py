@@ -122,6 +122,9 @@ class StudyCells:
     def km2(self, cells: Mask) -> float:
         return float(self._cell_km2[cells].sum())
 
+    def expected_km2(self, probability: Floats, cells: Mask) -> float:
+        return float(np.sum(self._cell_km2[cells] * probability[cells]))
+
     def measure(self, this: Range, baseline: Range | None, novel: Mask | None) -> RangeSums:
         """`baseline` is None for the baseline itself. `novel` marks the cells outside the training conditions."""
         area = self.km2(this.present)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.layers.study_area import StudyArea
+from maxent_sdm.settings.choices import BASELINE
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.zones import Zones
@@ -32,3 +33,6 @@ class Plan:
     zones: "Zones | None"
     tags: Mapping[str, str]
     threads: int
+
+    def disperses_in(self, scenario: str) -> bool:
+        return self.dispersal_km is not None and scenario != BASELINE

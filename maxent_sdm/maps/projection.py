@@ -21,15 +21,14 @@ from maxent_sdm.maps.novelty import (
     warn_of_unlike_layers,
 )
 from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.ranges import Edges, Richness, add_richness, find_edges
+from maxent_sdm.maps.ranges import Edges, find_edges
 from maxent_sdm.maps.reach import warn_of_distorted_distances
 from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
+from maxent_sdm.maps.richness import Richness, add_maps, write_expected_richness
 from maxent_sdm.maps.scenarios import SpeciesMaps, Totals
 from maxent_sdm.notices import listed, warn
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
-
-_ADDED_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +57,14 @@ class Projection:
         self._species = [SpeciesMaps(stored, plan) for stored in models]
         has_richness = bool(plan.thresholds) and len(models) > 1
         self.richness = {name: self._richness_file(name) for name in plan.scenarios if has_richness}
+        has_survey = any(model.survey for model in self._models)
+        self.expected_richness = {name: self._path("expected_richness", name) for name in plan.scenarios if has_survey}
 
     @property
     def paths(self) -> list[Path]:
         """Every map that will be written."""
         files = [file for maps in self._species for file in maps.files]
-        return [file.path for file in (*files, *self.richness.values())]
+        return [*(file.path for file in (*files, *self.richness.values())), *self.expected_richness.values()]
 
     def batches(self, workers: int) -> list[Batch]:
         """As few batches as keep the workers busy."""
@@ -81,36 +82,48 @@ class Projection:
         """Add up the batches' richness and give the warnings. Returns the species, sorted by name."""
         if len(results) > 1:
             for scenario in self.richness:
-                self._add_up(scenario, [result.richness[scenario].path for result in results])
+                parts = [result.richness[scenario].path for result in results]
+                add_maps(parts, self.richness[scenario], self.plan.stack.grid, self.plan.threads)
+                for part in parts:
+                    part.unlink()
         for result in results:
             warn_of_unlike_layers(self._models, result.sample)
         species = sorted((each for result in results for each in result.species), key=lambda each: each.species)
+        if self.expected_richness:
+            self._add_up_probabilities(species)
         warn_of_novelty(species)
         _warn_of_other_cells(species)
+        if self.plan.thresholds or self.expected_richness:
+            _warn_of_grid(self.plan)
         if self.plan.thresholds:
             warn_of_extrapolated_ranges(species, self.plan)
-            _warn_of_grid(self.plan)
             _warn_of_empty_ranges(species, self.plan)
             _warn_of_empty_zones(self.plan, set().union(*(result.zones_with_data for result in results)))
         return tuple(species)
 
+    def _path(self, stem: str, scenario: str) -> Path:
+        return self.plan.output / (f"{stem}.tif" if scenario == BASELINE else f"{stem}_{scenario}.tif")
+
     def _richness_file(self, scenario: str) -> MapFile:
-        name = "richness.tif" if scenario == BASELINE else f"richness_{scenario}.tif"
         tags = {**self.plan.tags, "scenario": scenario, "threshold": self.plan.thresholds[-1]}
-        return MapFile(self.plan.output / name, "richness", "species", "int32", tags)
+        return MapFile(self._path("richness", scenario), "richness", "species", "int32", tags)
 
     def _subtotal_file(self, scenario: str, label: str) -> MapFile:
         """Named so that the output folder sweeps it away, even after a kill."""
         name = f".richness-{list(self.plan.scenarios).index(scenario)}-{label}{PARTIAL_SUFFIX}"
         return MapFile(self.plan.output / name, "richness", dtype="int32", overviews=False)
 
-    def _add_up(self, scenario: str, parts: list[Path]) -> None:
-        grid, threads = self.plan.stack.grid, self.plan.threads
-        while len(parts) > _ADDED_AT_ONCE:
-            subtotal = self._subtotal_file(scenario, f"sum{len(parts)}")
-            add_richness(parts[:_ADDED_AT_ONCE], subtotal, grid, threads)
-            parts = [*parts[_ADDED_AT_ONCE:], subtotal.path]
-        add_richness(parts, self.richness[scenario], grid, threads)
+    def _add_up_probabilities(self, species: Sequence[SpeciesSummary]) -> None:
+        plan = self.plan
+        for at, (scenario, path) in enumerate(self.expected_richness.items()):
+            maps = {each.species: each.scenarios[at].maps.get("probability") for each in species}
+            write_expected_richness(path, maps, plan.stack.grid, plan.threads, {**plan.tags, "scenario": scenario})
+        if unsurveyed := [model.species for model in self._models if model.survey is None]:
+            warn(
+                f"expected_richness.tif leaves out the {len(unsurveyed):,} of the {len(self._models):,} species that "
+                f"were fitted without a survey: {listed(unsurveyed, 12)}.",
+                "not-surveyed",
+            )
 
 
 def _warn_of_grid(plan: Plan) -> None:

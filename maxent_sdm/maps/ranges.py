@@ -1,15 +1,12 @@
-"""Ranges: where suitability reaches a threshold within the limits given, and how many ranges hold each cell."""
+"""Ranges: where suitability reaches a threshold within the limits given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
-from maxent_sdm.data.grid import Grid
-from maxent_sdm.layers.geotiff import MapFile
-from maxent_sdm.layers.stack import open_layers
 from maxent_sdm.maps.areas import Range, RangeSums, StudyCells
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file, write_maps
 from maxent_sdm.maps.plan import Plan
@@ -17,7 +14,6 @@ from maxent_sdm.maps.reach import RangeEdge, around_records, edge_cells
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import has_profiles, outside_training
 from maxent_sdm.model.thresholds import as_cloglog, in_range, in_replicates_range
-from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
 
 Edges = Mapping[str, RangeEdge]
@@ -32,6 +28,10 @@ class Limits:
     near_records: Mask
     """All of the study's cells, without --near-records."""
     edges: Edges
+
+    def allowed(self, disperses: bool) -> Mask:
+        """A range that `disperses` is not tied to the records."""
+        return self.study.mask if disperses else self.near_records
 
 
 class RangeLimiter:
@@ -53,7 +53,7 @@ class RangeLimiter:
         exponent, allowed = model.exponent(_inputs(model, cells), self._plan.clamp), self.limits(study, {}).near_records
         return {
             threshold: edge_cells(
-                cells.spread(in_range(model, exponent, threshold)) & allowed, block.window, block.grid
+                cells.spread(in_range(model, exponent, threshold, self._plan.scale)) & allowed, block.window, block.grid
             )
             for threshold in self._plan.thresholds
         }
@@ -84,9 +84,9 @@ class RangeMaps:
 
     def __init__(self, model: Model, scenario: str, folder: Path, plan: Plan, tags: Mapping[str, str]) -> None:
         self._model, self._plan = model, plan
-        self._disperses = plan.dispersal_km is not None and scenario != BASELINE
+        self._disperses = plan.disperses_in(scenario)
         last = plan.thresholds[-1]
-        tags = {**tags, "threshold": last, "threshold_cloglog": f"{as_cloglog(model, last):.10g}"}
+        tags = {**tags, "threshold": last, "threshold_cloglog": f"{as_cloglog(model, last, plan.scale):.10g}"}
         if plan.near_records_km is not None:
             tags["near_records_km"] = f"{plan.near_records_km:g}"
         self._range = map_file(folder, "range", "1 in range, 0 outside", tags, "uint8")
@@ -101,11 +101,11 @@ class RangeMaps:
         """Returns the ranges and their sums, by threshold. `baseline` is None when this is the baseline itself."""
         model, study = self._model, limits.study
         known = cells.mask & study.mask
-        allowed = known if self._disperses else known & limits.near_records
+        allowed = known & limits.allowed(self._disperses)
         novel = cells.spread(outside_training(model, cells)) if has_profiles(model) else None
         ranges, sums = {}, {}
         for threshold in self._plan.thresholds:
-            present = cells.spread(in_range(model, exponent, threshold)) & allowed
+            present = cells.spread(in_range(model, exponent, threshold, self._plan.scale)) & allowed
             reach = baseline[threshold].reach if baseline else self._reach(present, limits, threshold)
             ranges[threshold] = Range(present, known & ~present, reach)
             sums[threshold] = study.measure(ranges[threshold], baseline[threshold] if baseline else None, novel)
@@ -127,33 +127,6 @@ class RangeMaps:
             for replicate in model.replicates:
                 exponent = replicate.exponent(values, self._plan.clamp)
                 for threshold in self._plan.thresholds:
-                    present = cells.spread(in_replicates_range(model, replicate, exponent, threshold))
+                    present = cells.spread(in_replicates_range(model, replicate, exponent, threshold, self._plan.scale))
                     areas.setdefault(threshold, []).append(study.km2(present & allowed))
         return areas
-
-
-class Richness:
-    """How many species are in range in each cell of a window."""
-
-    def __init__(self, study: StudyCells) -> None:
-        self._counts = np.zeros(len(study.mask), np.int32)
-        self._known = study.mask.copy()
-
-    def add(self, species: Range) -> None:
-        self._counts += species.present
-        self._known &= species.known  # a count that lacks a species would pass for a true one
-
-    def paint(self, file: MapFile, put: Put) -> None:
-        put(file, self._known, self._counts[self._known])
-
-
-def add_richness(parts: Sequence[Path], total: MapFile, grid: Grid, jobs: int) -> None:
-    """Write the sum of the richness maps of several batches of species, and delete them."""
-
-    def paint(block: Block, put: Put) -> None:
-        cells = block.cells(block.patches, required=False)
-        put(total, cells.mask, np.sum(list(cells.values()), axis=0))
-
-    write_maps(replace(open_layers(parts), grid=grid), [total], paint, jobs=jobs, label="Adding up richness")
-    for part in parts:
-        part.unlink()

@@ -70,7 +70,7 @@ class ScenarioSummary:
 
     name: str
     maps: Mapping[str, Path]
-    """By stem: suitability, and any of change, range, reachable, mess, limiting, exdet and the maps of spread."""
+    """By stem: suitability, and those that were asked for, such as probability, change, range and mess."""
     cells: int
     """How many have a prediction."""
     areas: Mapping[str, RangeArea] = field(default_factory=dict)
@@ -79,6 +79,8 @@ class ScenarioSummary:
     """With --novelty. Of `cells`, in range or not, from 0 to 1: those whose MESS is negative."""
     limiting_shares: Mapping[str, float] = field(default_factory=dict)
     """Of `cells`: the novel ones, by their most novel variable."""
+    expected_km2: float | None = None
+    """For a model with a survey: probability times cell area, summed wherever a range may lie."""
 
     @property
     def area(self) -> RangeArea | None:
@@ -97,6 +99,11 @@ class GroupSummary:
 
     def area(self, threshold: str) -> GroupArea:
         return GroupArea([each.areas[threshold] for each in self.scenarios])
+
+    @property
+    def expected_km2(self) -> float | None:
+        areas = [each.expected_km2 for each in self.scenarios if each.expected_km2 is not None]
+        return fmean(areas) if areas else None
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Totals:
     """What is summed over the windows, for one species under one scenario."""
 
     cells: int = 0
+    expected_km2: float = 0.0
     novel_cells: Counter[str] = field(default_factory=Counter)
     """By their most novel variable."""
     ranges: defaultdict[str, RangeSums] = field(default_factory=lambda: defaultdict(RangeSums))
@@ -36,6 +37,7 @@ class Totals:
 
     def add(self, other: "Totals") -> None:
         self.cells += other.cells
+        self.expected_km2 += other.expected_km2
         self.novel_cells += other.novel_cells
         for threshold, sums in other.ranges.items():
             self.ranges[threshold].add(sums)
@@ -61,6 +63,7 @@ class Prediction:
 class SpeciesMaps:
     def __init__(self, stored: StoredModel, plan: Plan) -> None:
         self._model, self._folder, self._thresholds = stored.model, stored.folder, plan.thresholds
+        self._scale = plan.scale
         self.variables = tuple(sorted(stored.model.names))
         self.limiter = RangeLimiter(stored, plan)
         checksum = hashlib.sha256(stored.path.read_bytes()).hexdigest()
@@ -84,7 +87,7 @@ class SpeciesMaps:
 
     def paint(self, block: Block, study: StudyCells, edges: Edges, put: Put) -> dict[str, Prediction]:
         """Paint one window of every map. Returns the predictions by scenario."""
-        limits = self.limiter.limits(study, edges) if self._thresholds else None
+        limits = self.limiter.limits(study, edges) if self._thresholds or self._model.survey else None
         predictions = {BASELINE: self._baseline.paint(block, limits, None, put)}
         for maps in self._scenarios:
             predictions[maps.name] = maps.paint(block, limits, predictions[BASELINE], put)
@@ -100,7 +103,7 @@ class SpeciesMaps:
             variables=self.variables,
             scenarios=tuple(scenarios.values()),
             across_scenarios=_by_stem([file for maps in self._pooled for file in maps.files]),
-            cutoffs={threshold: as_cloglog(self._model, threshold) for threshold in self._thresholds},
+            cutoffs={threshold: as_cloglog(self._model, threshold, self._scale) for threshold in self._thresholds},
             groups=tuple(
                 GroupSummary(name, tuple(scenarios[each] for each in maps.scenarios), _by_stem(maps.files))
                 for name, maps in self._groups.items()
@@ -134,7 +137,7 @@ class _ScenarioMaps:
         return files + self._suitability.files
 
     def paint(self, block: Block, limits: Limits | None, baseline: Prediction | None, put: Put) -> Prediction:
-        """`limits` is None without a threshold, and `baseline` when this is the baseline itself."""
+        """`limits` is None when no area is measured, and `baseline` when this is the baseline itself."""
         cells = block.cells(self._model.names, self._plan.scenarios[self.name])
         totals, ranges = Totals(cells.count), dict[str, Range]()
         exponent, values = self._suitability.paint(cells, put)
@@ -147,6 +150,10 @@ class _ScenarioMaps:
         if self._ranges and limits:
             ranges, sums = self._ranges.paint(cells, exponent, limits, baseline.ranges if baseline else None, put)
             totals.ranges.update(sums)
+        if self._model.survey and limits:
+            probability = cells.spread(self._model.to_scale(exponent, "probability"))
+            allowed = limits.allowed(self._plan.disperses_in(self.name))
+            totals.expected_km2 = limits.study.expected_km2(probability, allowed)
         return Prediction(cells.mask, suitability, ranges, totals)
 
     def summary(self, totals: Totals) -> ScenarioSummary:
@@ -157,6 +164,7 @@ class _ScenarioMaps:
             areas={name: totals.ranges[name].result(self._model, self._plan) for name in self._plan.thresholds},
             novel_share=totals.novel_cells.total() / totals.cells if self._novelty else None,
             limiting_shares={name: count / totals.cells for name, count in sorted(totals.novel_cells.items())},
+            expected_km2=totals.expected_km2 if self._model.survey else None,
         )
 
 

@@ -133,7 +133,8 @@ class MapOptions(PredictionOptions):
     threshold: Sequence[str] = RANGES(
         (),
         Kind(_thresholds, repeatable=True),
-        "Find ranges and their areas: mtp, p10, max-sss, equal-ss, or a cloglog value. Repeatable; maps show the last.",
+        "Find ranges and their areas: mtp, p10, max-sss, equal-ss, or a cloglog value (a probability with "
+        "--scale probability). Repeatable; maps show the last.",
         "RULE|NUMBER",
     )
     near_records: float | None = RANGES(

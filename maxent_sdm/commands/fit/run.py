@@ -12,7 +12,7 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import RunError
 from maxent_sdm.evaluation.analysis import TABLES
-from maxent_sdm.notices import collected, note
+from maxent_sdm.notices import collected, listed, note
 from maxent_sdm.report.figure_files import Formats, figure_files
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
@@ -74,6 +74,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
             announce(each for each in in_order if each.fitted)
             if destination != output and not any(each.fitted for each in in_order):
                 raise RunError("No species was fitted. The warnings above say why.")
+            _map_expected_richness(run, study, in_order, settings, command, workers)
             summary = RunSummary(list(map(_summary_row, study.species, in_order)), SummaryRow.columns(settings))
             write_rows(run.summary, summary.rows, summary.columns)
             if settings.report:
@@ -82,6 +83,20 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
                 write_run_report(run, study, in_order, settings, record)
             record.finish([*notices, *named_notices(in_order)]).write(run)
     return summary
+
+
+def _map_expected_richness(
+    run: RunFolder, study: Study, results: Sequence[SpeciesResult], settings: Settings, command: str, workers: Workers
+) -> None:
+    rows = [each.summary for each in results]
+    maps = {row.species: run.species(row.folder).probability if row.survey_sites else None for row in rows}
+    if study.layers is not None and settings.map and any(maps.values()):
+        from maxent_sdm.maps.richness import write_expected_richness
+
+        threads = 1 if workers.remote else workers.size
+        write_expected_richness(run.expected_richness, maps, study.layers.grid, threads, {"command": command})
+        if unfitted := [each.summary.species for each in results if not each.fitted]:
+            note(f"{run.expected_richness.name} leaves out the species that were not fitted: {listed(unfitted, 12)}.")
 
 
 def _summary_row(species: SpeciesData, result: SpeciesResult) -> SummaryRow:
