@@ -8,6 +8,7 @@ import pytest
 
 import maxent_sdm
 from maxent_sdm.cli.main import sdm as command
+from maxent_sdm.evaluation.concerns import CONCERNS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -48,6 +49,10 @@ def test_the_python_examples_run(in_a_clone):
 
 def test_every_public_name_is_documented():
     assert [name for name in maxent_sdm.__all__ if f"`{name}" not in text("docs/python.md")] == []
+
+
+def test_every_concern_is_documented():
+    assert [code for code in CONCERNS if f"`{code}`" not in text("docs/validation.md")] == []
 
 
 def test_every_option_is_documented():

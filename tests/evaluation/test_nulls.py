@@ -79,3 +79,10 @@ def test_null_scores_vary_as_much_as_those_of_species_without_preferences():
     real = [analysed(noise(seed, variables=3), **options)[0].summary["cv_auc"] for seed in range(80)]
     nulls = analysed(noise(0, variables=3), null_models=80, **options)[0].tables["null_models"]
     assert np.std([each["cv_auc"] for each in nulls]) == pytest.approx(np.std(real), rel=0.2)
+
+
+@pytest.mark.parametrize("option", ["--null-models", "--replicates"])
+def test_an_absurd_count_is_refused_before_any_input_is_read(sdm, tmp_path, option):
+    unread = ("--occurrences", tmp_path / "none.csv", "--background", tmp_path / "none.csv")
+    told = sdm("fit", *unread, option, 10**9, "--output", tmp_path / "run", exits=2).stderr
+    assert f"{option} must be from 0 to 10,000" in told
