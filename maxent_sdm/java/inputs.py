@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.file_kinds import is_raster_name
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.draws import JavaRandom
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 _EFFORT = "<sampling effort>"
 """The bias grid's name among the layers. No variable can have it."""
-
-_TABLE_SUFFIXES = ("", ".csv", ".txt", ".swd")
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,11 +144,7 @@ def _toggled(names: Collection[str], flag: str, flags: Flags) -> set[str]:
 def _is_table(path: Path) -> bool:
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a directory of grids, or an SWD file.")
-    if path.is_dir() or path.suffix.lower() in _TABLE_SUFFIXES:  # which spares loading GDAL
-        return not path.is_dir()
-    from maxent_sdm.layers.catalog import is_raster_name
-
-    return not is_raster_name(path)
+    return not path.is_dir() and not is_raster_name(path)
 
 
 def projection_target(path: Path, variables: Sequence[Variable], flags: Flags) -> Target:

@@ -1,24 +1,19 @@
 """Which rasters a set of paths holds, and which layers those hold."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from maxent_sdm.data.file_kinds import ASCII_GRID, RASTER, RASTER_SUFFIXES, is_raster_name, refuse_other_kind
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.gdal import (
-    gdal_settings,
-)
+from maxent_sdm.layers.gdal import gdal_settings
 from maxent_sdm.layers.headers import MOST_LAYERS, layers_in, stem_of
 from maxent_sdm.layers.layer import Layer
 
 Paths = Iterable[str | Path] | str | Path
 
-_SUFFIXES = (".tif", ".tiff", ".asc", ".asc.gz", ".bil", ".grd", ".img", ".vrt", ".nc", ".mxe")
-_RARER_SUFFIXES = (".gtiff", ".geotiff", ".nc4", ".flt", ".bsq", ".bip", ".sdat", ".rst", ".envi", ".jp2")
 _POLYGON_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
-_ASCII_HEADER = re.compile(rb"\s*ncols\s+\d+\s+nrows\s", re.IGNORECASE)
 _MAIN_FILES = {".gri": (".grd",), ".hdr": (".bil", ".flt", ".bsq", ".bip", ".img")}
 
 
@@ -42,6 +37,7 @@ def find_layers(paths: Paths, time_step: int | None = None) -> Catalog:
             try:
                 catalog.layers += layers_in(file, time_step)
             except InputError as fault:
+                refuse_other_kind(file, "a raster", RASTER)
                 catalog.faults.append((stem_of(file), fault))
             if max(len(files), len(catalog.layers)) > MOST_LAYERS:
                 raise InputError(
@@ -66,17 +62,14 @@ def _raster_files(path: Path) -> list[Path]:
     stems = set(map(stem_of, files))
     files += [entry for entry in entries if entry.stem not in stems and _is_raster_by_content(entry)]
     if not files:
+        refuse_other_kind(path, "a raster", RASTER)
         inner = [entry.name for entry in entries if entry.is_dir() or entry.suffix.lower() == ".zip"]
         hint = f" Folders and archives inside it ({', '.join(inner[:5])}) are not searched." if inner else ""
         raise InputError(
-            f"{path} holds no rasters ({', '.join(_SUFFIXES)} or ESRI grids).{hint} "
+            f"{path} holds no rasters ({', '.join(RASTER_SUFFIXES)} or ESRI grids).{hint} "
             "Give the folder that holds the raster files themselves."
         )
     return files
-
-
-def is_raster_name(path: Path) -> bool:
-    return path.name.lower().endswith(_SUFFIXES + _RARER_SUFFIXES)
 
 
 def polygon_file(path: Path) -> Path | None:
@@ -93,7 +86,7 @@ def _is_raster_by_content(path: Path) -> bool:
     try:
         if suffix == ".txt":
             with path.open("rb") as file:
-                return bool(_ASCII_HEADER.match(file.read(100)))
+                return bool(ASCII_GRID.match(file.read(100)))
         return suffix == ".dat" and path.with_suffix(".hdr").read_bytes().startswith(b"ENVI")
     except OSError:
         return False
@@ -104,7 +97,8 @@ def _main_file(path: Path) -> Path:
     if path.suffix.lower() == ".adf":
         return path.parent
     if path.suffix.lower() == ".zip":
-        raise InputError(f"{path} is an archive. Unzip it, and give the folder of rasters.")
+        raise InputError(f"{path} is an archive. If it holds rasters, unzip it and give the folder. A download of records goes to "
+"--occurrences or --target-group.")
     siblings = (path.with_suffix(suffix) for suffix in _MAIN_FILES.get(path.suffix.lower(), ()))
     return next((sibling for sibling in siblings if sibling.exists()), path)
 

@@ -1,0 +1,49 @@
+"""Bioclimatic variables against their definitions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
+from tests.support.rasters import write_raster
+
+
+@pytest.fixture(scope="module")
+def bioclim():
+    """Worked out from simulated months, and rounded."""
+    random = np.random.default_rng(0)
+    heat = random.normal(10, 8, 400) + random.normal(0, 6, (12, 400))
+    rain, daily = random.gamma(2, 40, (12, 400)), random.uniform(4, 12, (12, 400))
+    warm, wet = (sum(np.roll(each, shift, axis=0) for shift in range(3)) for each in (heat / 3, rain))
+    high, low, sites = (heat + daily / 2).max(0), (heat - daily / 2).min(0), np.arange(400)
+    found = {1: heat.mean(0), 2: daily.mean(0), 5: high, 6: low, 7: high - low, 10: warm.max(0), 11: warm.min(0)}
+    found |= {8: warm[wet.argmax(0), sites], 9: warm[wet.argmin(0), sites], 12: rain.sum(0), 13: rain.max(0)}
+    found |= {14: rain.min(0), 16: wet.max(0), 17: wet.min(0)}
+    found |= {18: wet[warm.argmax(0), sites], 19: wet[warm.argmin(0), sites]}
+    return {f"bio{number}": values.round(1) for number, values in found.items()}
+
+
+def test_true_variables_and_a_few_faulty_cells_pass(bioclim, told):
+    warn_of_impossible_bioclim(bioclim)
+    warn_of_impossible_bioclim(bioclim | {"bio12": np.where(np.arange(400) < 20, 0, bioclim["bio12"])})
+    warn_of_impossible_bioclim(bioclim | {"bio12": np.full(400, np.nan), "bio6_2070": bioclim["bio5"] + 9})
+    assert told() == ""
+
+
+@pytest.mark.parametrize(("large", "small"), [(12, 13), (13, 14), (5, 6), (10, 1), (16, 19), (8, 11), (7, 2)])
+def test_swapped_variables_are_named(bioclim, told, large, small):
+    warn_of_impossible_bioclim({f"BIO_{large}": bioclim[f"bio{small}"], f"BIO_{small}": bioclim[f"bio{large}"]})
+    assert f"BIO_{small} is above BIO_{large}" in told()
+
+
+def test_the_layers_of_a_fit_and_of_a_scenario_are_checked(sdm, bioclim, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder, names in (("right", ("bio12", "bio13")), ("swapped", ("bio13", "bio12"))):
+        bands = [bioclim[name].reshape(20, 20) for name in names]
+        write_raster(tmp_path / folder / "climate.tif", bands, descriptions=("bio12", "bio13"))
+    pd.DataFrame({"lon": 10.2 + np.arange(20) / 2, "lat": 45.2}).to_csv("frog.csv", index=False)
+    fit = ("fit", "--occurrences", "frog.csv", "--cv", "none", "--no-report", "--layers")
+    assert "bio13 is above bio12 at 100%" in sdm(*fit, "swapped", "--output", "wrong", "--quiet").stderr
+    assert "is above" not in sdm(*fit, "right", "--output", "run").stderr
+    told = sdm("predict", "run", "--layers", "right", "--scenario", "later=swapped", "--no-report", "--output", "maps")
+    assert "Scenario later: bio13 is above bio12" in told.stderr
