@@ -42,3 +42,12 @@ def layers(tmp_path_factory):
     from tests.support.tables import save_layers
 
     return save_layers(tmp_path_factory.mktemp("layers"))
+
+
+@pytest.fixture
+def told():
+    """Call it for all the notices so far, as one text."""
+    from maxent_sdm.notices import collected
+
+    with collected(silent=True) as notices:
+        yield lambda: "\n".join(notice.text for notice in notices)

@@ -41,7 +41,9 @@ def project(tmp_path_factory):
     (root / "grid.txt").write_text(ascii_text(terrain()))
     write_geojson(root / "park.geojson", [box(11, 45, 16, 49)])
     for name, separator in zip(TABLES, ",\t", strict=True):
-        pd.DataFrame({"lon": [11.2, 12.2, 13.2, 14.2, 15.2], "lat": 46.2}).to_csv(root / name, index=False, sep=separator)
+        pd.DataFrame({"lon": [11.2, 12.2, 13.2, 14.2, 15.2], "lat": 46.2}).to_csv(
+            root / name, index=False, sep=separator
+        )
     settings = maxent_sdm.Settings(occurrences=root / "frog.csv", layers=root / "env", cv="none", report=False)
     maxent_sdm.fit(settings, root / "run")
     return root

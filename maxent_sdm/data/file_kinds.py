@@ -69,5 +69,7 @@ def _kind_of_file(path: Path) -> FileKind | None:
         return RASTER
     if re.match(rb'\s*\{\s*"format_version"', start) and path.name != "run.json":
         return MODEL
+    if path.suffix.lower() in (".txt", ".swd") and re.match(rb"[^\n]*\S[,;\t]\S", start):
+        return TABLE
     kinds = (TABLE, RASTER, SHAPES, MODEL, SETTINGS)
     return next((kind for kind in kinds if path.name.lower().endswith(kind.suffixes)), None)

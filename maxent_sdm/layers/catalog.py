@@ -5,7 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from maxent_sdm.data.file_kinds import ASCII_GRID, RASTER, RASTER_SUFFIXES, is_raster_name, refuse_other_kind
+from maxent_sdm.data.file_kinds import (
+    ASCII_GRID,
+    RASTER,
+    RASTER_SUFFIXES,
+    SHAPES,
+    TABLE,
+    is_raster_name,
+    refuse_other_kind,
+)
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.gdal import gdal_settings
 from maxent_sdm.layers.headers import MOST_LAYERS, layers_in, stem_of
@@ -62,8 +70,8 @@ def _raster_files(path: Path) -> list[Path]:
     stems = set(map(stem_of, files))
     files += [entry for entry in entries if entry.stem not in stems and _is_raster_by_content(entry)]
     if not files:
-        refuse_other_kind(path, "a raster", RASTER)
         inner = [entry.name for entry in entries if entry.is_dir() or entry.suffix.lower() == ".zip"]
+        refuse_other_kind(path, "a raster", RASTER, *[TABLE, SHAPES] * bool(inner))  # a project's top folder
         hint = f" Folders and archives inside it ({', '.join(inner[:5])}) are not searched." if inner else ""
         raise InputError(
             f"{path} holds no rasters ({', '.join(RASTER_SUFFIXES)} or ESRI grids).{hint} "
@@ -97,8 +105,10 @@ def _main_file(path: Path) -> Path:
     if path.suffix.lower() == ".adf":
         return path.parent
     if path.suffix.lower() == ".zip":
-        raise InputError(f"{path} is an archive. If it holds rasters, unzip it and give the folder. A download of records goes to "
-"--occurrences or --target-group.")
+        raise InputError(
+            f"{path} is an archive. If it holds rasters, unzip it and give the folder. A download of records goes to "
+            "--occurrences or --target-group."
+        )
     siblings = (path.with_suffix(suffix) for suffix in _MAIN_FILES.get(path.suffix.lower(), ()))
     return next((sibling for sibling in siblings if sibling.exists()), path)
 

@@ -16,6 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.warp import transform_geom
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.data.file_kinds import SHAPES, refuse_other_kind
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.catalog import polygon_file
 from maxent_sdm.layers.crs import Bounds, crs_name, fits_globe, geometry_of, parse_crs, transform_points
@@ -80,6 +81,7 @@ def read_polygons(
     `advice` is for a user whose file holds no polygons.
     """
     file = polygon_file(path)
+    refuse_other_kind(file or path, "a file of polygons", SHAPES)
     if file is None:
         raise InputError(
             f"The {role} {path} is not a file of polygons. "

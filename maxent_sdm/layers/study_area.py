@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.file_kinds import RASTER, SHAPES, is_raster_name, refuse_other_kind
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.catalog import is_raster_name, polygon_file
+from maxent_sdm.layers.catalog import polygon_file
 from maxent_sdm.layers.crs import WGS84, Bounds, fits_globe, geometry_of, transform_points
 from maxent_sdm.layers.missing import NodataRule
 from maxent_sdm.layers.reader import reading
@@ -129,6 +130,8 @@ def open_study_area(path: str | Path, reference: Grid | str | None, nodata: floa
         crs, in_degrees = reference.crs, reference.geometry.geographic
     else:
         crs, in_degrees = reference, reference is None or geometry_of(reference).geographic
+    if path.is_file():
+        refuse_other_kind(path, "a file of polygons or a mask raster", SHAPES, RASTER)
     if file := polygon_file(path):
         return _PolygonArea(file, crs, in_degrees, reference if isinstance(reference, Grid) else None)
     if is_raster_name(path) or path.is_dir():

@@ -16,6 +16,7 @@ from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import exdet, mess, units_warnings, unseen_class_warnings
 from maxent_sdm.notices import listed, warn
 from maxent_sdm.settings.choices import BASELINE
+from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 
 LayerSample = dict[str, dict[str, Floats]]
 """By scenario and variable: evenly spaced values, or every class. A scenario has only the variables it replaces."""
@@ -145,6 +146,8 @@ def _classes_in(codes: Floats) -> Floats:
 
 def warn_of_unlike_layers(models: Sequence[Model], sample: LayerSample) -> None:
     """Warn of layers that seem to be in other units than in training, or that hold new classes."""
+    for scenario, values in sample.items():
+        warn_of_impossible_bioclim(values, "" if scenario == BASELINE else f"Scenario {scenario}: ")
     for code, check in (("other-units", units_warnings), ("unseen-classes", unseen_class_warnings)):
         found = [
             (scenario, name, text)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from maxent_sdm.data.file_kinds import MODEL, TABLE, refuse_other_kind
 from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.model.covariation import MOST_VARIABLES
@@ -83,6 +84,7 @@ def check_models(models: Sequence[StoredModel], scale: str, novelty: bool, thres
 def _model_files(path: Path) -> list[Path]:
     choices = "Give a run folder, one species' folder, a model.json or a .lambdas file."
     if path.is_file():
+        refuse_other_kind(path, "a fitted model", MODEL)
         return [path]
     if not path.is_dir():
         raise InputError(f"{path} does not exist. {choices}")
@@ -90,6 +92,7 @@ def _model_files(path: Path) -> list[Path]:
         return [path / MODEL_FILE]
     files = RunFolder(path).model_files() or sorted(path.glob("[!.]*.lambdas"))
     if not files:
+        refuse_other_kind(path, "a fitted model", MODEL, TABLE)  # a run that fitted nothing holds tables
         raise InputError(f"{path} holds no {MODEL_FILE}, either in itself or in its species' folders. {choices}")
     return files
 

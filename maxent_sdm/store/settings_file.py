@@ -10,6 +10,7 @@ from typing import Any
 import tomli_w
 
 from maxent_sdm.atomic import write_text
+from maxent_sdm.data.file_kinds import SETTINGS, refuse_other_kind
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.notices import note
 from maxent_sdm.settings.choices import OWN_REFERENCE
@@ -41,8 +42,10 @@ def read_options(path: Path) -> dict[str, Any]:
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
+        refuse_other_kind(path, SETTINGS.noun, SETTINGS)
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path given to --config.") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        refuse_other_kind(path, SETTINGS.noun, SETTINGS)
         raise InputError(
             f'{path} is not valid TOML: {error}. Write one option per line, such as features = "lq", and save it as '
             "UTF-8. Put Windows paths in single quotes."

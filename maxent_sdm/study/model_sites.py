@@ -23,6 +23,7 @@ from maxent_sdm.records.rules import warn_of_drops
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.prediction import SiteOptions
 from maxent_sdm.study.as_fitted import column_as_fitted, layers_as_fitted
+from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 from maxent_sdm.study.fit_coordinates import (
     NEEDS_COORDINATES,
     as_fitted,
@@ -88,6 +89,7 @@ class SiteReader:
         read = self._from_columns if self._stack is None else self._from_layers
         sites = read(table, tuple(others), outcome, main)
         by_name = {variable.name: values for variable, values in sites.values.items() if not variable.labels}
+        warn_of_impossible_bioclim(by_name, f"{table.label}: ")
         for warning in (*units_warnings(self._models, by_name), *unseen_class_warnings(self._models, by_name)):
             notices.warn(f"{table.label}: {warning}" if self._stack is None else warning)
         warn_if_out_of_reach(table.label, {model: sites.values_for(model) for model in self._models})

@@ -15,6 +15,7 @@ from maxent_sdm.records.occurrences import TableOptions
 from maxent_sdm.records.presence import presence_columns
 from maxent_sdm.records.records import Records, RecordTable
 from maxent_sdm.records.species import species_columns
+from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.table import Table
@@ -213,7 +214,8 @@ def warn_of_constant(name: str, on_rasters: bool) -> None:
 
 
 def check_variables(variables: Sequence[Variable], values: Values) -> None:
-    """Point out copies, classes that are taken as numbers, and likely no-data codes among the background's values."""
+    """Point out contradictions, copies, classes taken as numbers, and likely no-data codes in the background."""
+    warn_of_impossible_bioclim(values)
     first_with: dict[bytes, str] = {}
     maybe_classes = []
     for variable in variables:

@@ -18,6 +18,7 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from maxent_sdm import notices
+from maxent_sdm.data.file_kinds import SHAPES, TABLE, refuse_other_kind
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import gis, limits
 from maxent_sdm.tables.layout import find_layout
@@ -49,6 +50,7 @@ def find_source(path: Path, encoding: str | None = None) -> Source:
     if path.is_dir():
         return _table_in_folder(path, encoding)
     require_path(path)
+    refuse_other_kind(path, "a table", TABLE, SHAPES)
     if path.suffix.lower() in gis.SIDECARS and (parts := shapefile_parts(path)).get(".shp"):
         path = parts[".shp"]
     source = _file(path, encoding)
@@ -153,6 +155,7 @@ def _table_in_folder(folder: Path, encoding: str | None) -> Source:
         Path(name).suffix.lower() for name in files if _TABLE.fullmatch(name) or name.lower().endswith(_GIS_SUFFIXES)
     ] == [".shp"]
     if not is_shapefile and not any(name == "meta.xml" or _DOWNLOADED.fullmatch(name) for name in files):
+        refuse_other_kind(folder, "a table", TABLE, SHAPES)
         raise InputError(f"{folder} is a folder, but a table is needed here. Give the file inside it.")
     return _choose(str(folder), files, 0)
 

@@ -165,7 +165,7 @@ REFUSED = {
     "not clear which.*a.csv, b.csv": zipped({"a.csv": TEXT, "b.csv": TEXT}),
     "empty archive": zipped({}),
     "not a workbook": zipped({"xl/workbook.xml": "<"}),
-    "a TIFF raster": b"II*\0" + bytes(50),
+    "a raster": b"II*\0" + bytes(50),
     "web page": "<!DOCTYPE html><html>Not found</html>",
     "not a text table": bytes(range(1, 256)),
     "UTF-16 text but is damaged": TEXT.encode("utf-16")[:-1],
