@@ -112,6 +112,7 @@ class SpeciesReport:
     scale: str = "cloglog"
     maps: Mapping[str, Surface] = field(default_factory=dict)
     """Of any size. On `scale`: suitability, close_up, suitability_sd and disagreement. In any unit: effort.
+    For a model with a survey: probability.
 
     Above zero inside: training_area, and novel, which is outside the training conditions.
     """
@@ -152,13 +153,17 @@ class SpeciesReport:
         return is_number(self.summary.cv_auc)
 
     @property
+    def survey_validated(self) -> bool:
+        return is_number(self.summary.cv_survey_log_loss)
+
+    @property
     def reference_phrase(self) -> str:
         return REFERENCES[self.reference]
 
     @cached_property
     def used(self) -> set[str]:
         """The variables that have weight."""
-        return {name for member in self.model.members for name in member.exponent.used}
+        return self.model.used
 
     def table(self, name: str) -> Sequence[Row]:
         return self.tables.get(name, ())
@@ -217,7 +222,7 @@ class SpeciesReport:
     def verdict(self) -> Literal["unusable", "doubtful", "untested", "sound"]:
         if self.concerns:
             return "unusable" if any(each.code in _DISQUALIFYING for each in self.concerns) else "doubtful"
-        return "sound" if self.validated else "untested"
+        return "sound" if self.validated or self.survey_validated else "untested"
 
     @property
     def warnings(self) -> list[str]:
@@ -237,6 +242,8 @@ class SpeciesReport:
                 return notice.text
         if self.table("folds"):
             return "Validation was tried, but no fold could be scored."
+        if self.data.survey_alone and self.settings and self.settings.cv != "none":
+            return "The survey has too few sites, or too few blocks, to hold any out."
         return "Validation was turned off with --cv none." if self.settings else "No records were held out."
 
     @property

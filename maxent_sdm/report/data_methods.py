@@ -69,7 +69,7 @@ class DataMethods:
             and f"dropped if their stated uncertainty exceeded {settings.max_uncertainty:,g} m",
             settings.study_area and "limited to the study area",
             has_places
-            and not settings.keep_duplicates
+            and not (settings.keep_duplicates or self._report.data.survey_alone)
             and f"reduced to one per {'cell' if settings.layers else 'pair of coordinates'}",
             settings.thin and f"thinned to at least {settings.thin:g} km apart",
         )

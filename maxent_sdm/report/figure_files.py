@@ -12,9 +12,11 @@ from maxent_sdm.settings.settings import DEFAULTS, Settings
 
 FIGURES_FOLDER = "figures"
 
-MAPS = ("suitability", "uncertainty", "effort", "correction", "folds", "records")
+MAPS = ("suitability", "probability", "uncertainty", "effort", "correction", "folds", "records")
 """Each is made by the method of that name in `species_maps.SpeciesMaps`."""
-PLOTS = ("responses", "classes", "importance", "jackknife", "roc", "omission", "tuning", "null_models", "correlations")
+PLOTS = (
+    "responses", "classes", "importance", "jackknife", "roc", "omission", "tuning", "null_models", "correlations",
+)  # fmt: skip
 """Each is made by the function of that name in `species_plots`."""
 
 

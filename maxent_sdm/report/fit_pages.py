@@ -61,10 +61,11 @@ def write_index(
     settings: Settings,
     record: Mapping[str, Any],
     record_counts: Mapping[str, int],
+    survey_counts: Mapping[str, int] | None = None,
 ) -> None:
     """Write the index of a run: every species, and what became of it.
 
-    `record` is run.json, with the warnings that are not one species' own. `record_counts` is by status.
+    `record` is run.json, with the warnings that are not one species' own. The counts of rows are by status.
     """
     fitted = [each for each in results if each.fitted]
     folders = {each.summary.species: run.species(each.summary.folder) for each in fitted}
@@ -83,6 +84,7 @@ def write_index(
         settings=settings,
         record=record,
         records=status_counts(record_counts),
+        survey_rows=status_counts(survey_counts or {}),
     )
 
 

@@ -5,6 +5,7 @@ from maxent_sdm.fitting.geography import DISTANCES
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.data_methods import DataMethods
+from maxent_sdm.report.survey_methods import SurveyMethods
 from maxent_sdm.report.wording import Citations, feature_initials, sentences
 from maxent_sdm.version import __version__
 
@@ -14,7 +15,7 @@ class Methods:
 
     def __init__(self, report: SpeciesReport) -> None:
         self.report, self.cite = report, Citations()
-        self.data = DataMethods(report, self.cite)
+        self.data, self.survey = DataMethods(report, self.cite), SurveyMethods(report)
         self._settings, self._fit = report.settings, report.fit
 
     @property
@@ -26,21 +27,26 @@ class Methods:
             "Cleaning": (data.names, data.cleaning, data.filters, data.extent),
             "Background and sampling bias": (data.background, data.correction, data.added_share),
             "Variable selection": (self.selection,),
-            "Model": (self.model, self.tuning, self.geography),
+            "Model": (self.model, self.tuning, self.geography, self.survey.model),
             "Prediction": (self.output, self.novelty),
             "Evaluation": (self.validation, self.scores, self.nulls),
             "Variable importance": (self.importance,),
             "Uncertainty": (self.refits,),
         }
+        if self.report.data.survey_alone:
+            del parts["Background and sampling bias"]
         return {heading: text for heading, each in parts.items() if (text := sentences(*each))}
 
     @property
     def opening(self) -> str:
         variables = self.report.data.names
+        if self.report.data.survey_alone:
+            how, source = "regression", self.survey.phrase
+        else:
+            how, source = f"maximum entropy ({self.cite('maxent')})", counted(self.report.records, "presence record")
         return (
-            f"We modelled the distribution of {self.report.taxon} by maximum entropy "
-            f"({self.cite('maxent')}) with maxent-sdm {__version__}, "
-            f"from {counted(self.report.records, 'presence record')} "
+            f"We modelled the distribution of {self.report.taxon} by {how} with maxent-sdm {__version__}, "
+            f"from {source} "
             f"and {counted(len(variables), 'environmental variable')}"
             + (f": {self.report.labels.listed(variables)}." if len(variables) <= 20 else ".")
         )
@@ -75,6 +81,8 @@ class Methods:
 
     @property
     def model(self) -> str:
+        if self.report.data.survey_alone:
+            return ""
         if self.report.ensemble:
             return self._ensemble
         if self.report.table("tuning"):
@@ -135,9 +143,8 @@ class Methods:
     def output(self) -> str:
         scale = self.report.scale
         source = f" ({self.cite('cloglog')})" if scale == "cloglog" else ""
-        return sentences(
-            f"Predictions are on the {scale} scale{source}, and are read as relative suitability.", self.clamping
-        )
+        relative = f"Predictions are on the {scale} scale{source}, and are read as relative suitability."
+        return sentences(scale != "probability" and relative, self.survey.output, self.clamping)
 
     @property
     def clamping(self) -> str:
@@ -160,7 +167,7 @@ class Methods:
         if not report.validated:
             if (test := self.report.test) is not None:
                 return f"The model was tested on {counted(len(test.presences), 'record')} kept out of the fit."
-            return "The model was not validated on held-out records."
+            return self.survey.validation or "The model was not validated on held-out records."
         steps = (
             settings and settings.estimates_effort and "effort estimation",
             settings and settings.selects and "variable selection",
@@ -175,6 +182,7 @@ class Methods:
             f"and scored held-out records against {report.reference_phrase}.",
             report.reference == "effort" and self._fit.bias in ("none", "approx-factor") and self.data.effort,
             failed and f"Means leave out {counted(failed, 'fold')} that could not be scored.",
+            self.survey.validation,
         )
 
     @property

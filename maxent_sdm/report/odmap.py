@@ -39,10 +39,11 @@ def odmap_rows(methods: Methods) -> dict[str, dict[str, Entry]]:
         "Assessment": _assessment(methods),
         "Prediction": _prediction(methods),
     }
-    return {
-        name: {element: each if isinstance(each, Entry) else Entry(each) for element, each in rows.items()}
-        for name, rows in sections.items()
-    }
+
+    def entry(element: str, given: Entry | str) -> Entry:
+        return given if isinstance(given, Entry) else Entry(methods.survey.amended(element, given))
+
+    return {name: {element: entry(element, each) for element, each in rows.items()} for name, rows in sections.items()}
 
 
 def _overview(methods: Methods) -> Section:

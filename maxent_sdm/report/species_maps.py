@@ -81,7 +81,7 @@ class SpeciesMaps:
             return None
         report, records, close_up = self._report, self._data.presences, self._given("close_up", LARGE_SIDE)
         colour = "white" if self.from_rasters else _UNLIKE_A_GAP
-        points = [Points("Records", records.x, records.y, colour)] if self.overlaid else []
+        points = [Points("Records", records.x, records.y, colour)] if self.overlaid and len(records) else []
         if report.test and self.overlaid:
             points.append(Points("Test records", report.test.presences.x, report.test.presences.y, style.RED, "^"))
         detailed = close_up or main
@@ -98,6 +98,22 @@ class SpeciesMaps:
             panels.append(map_panel("Records", counts, key, land=self._land, width=WIDE))
         return Chart(panels, map_numbers(suitability=detailed))
 
+    def probability(self) -> Chart | None:
+        report, survey = self._report, self._data.survey
+        if self._main is None or survey is None or survey.present is None:
+            return None
+        surface = self._given("probability")
+        surface = surface or self._at_background(report.model.predict(self._data.background.located, "probability"))
+        assert surface is not None
+        outcomes = (("Not found", ~survey.present, style.RED, "^"), ("Found", survey.present, "white", "o"))
+        points = [
+            Points(name, survey.x[sites], survey.y[sites], colour, marker)
+            for name, sites, colour, marker in outcomes
+            if sites.any() and len(survey) <= self.most_overlaid
+        ]
+        panel = map_panel("Probability", surface, style.suitability_ramp("probability"), points=points)
+        return Chart([panel], map_numbers(probability=surface))
+
     def uncertainty(self) -> Chart | None:
         model, values, scale = self._report.model, self._data.background.located, self._report.scale
         found = {name: self._given(name) for name in ("suitability_sd", "disagreement")}
@@ -109,6 +125,7 @@ class SpeciesMaps:
         if not surfaces:
             return None
         titles = {"suitability_sd": "Among bootstrap refits", "disagreement": "Among the ensemble's members"}
+        titles["disagreement"] += " (cloglog)" * (scale == "probability")
         ramp = style.spread_ramp(f"Standard deviation ({scale})", *(each.values for each in surfaces.values()))
         return Chart([map_panel(titles[name], each, ramp) for name, each in surfaces.items()], map_numbers(**surfaces))
 

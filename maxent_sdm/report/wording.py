@@ -25,6 +25,8 @@ SCALES = {
     "It is not a probability of presence.",
     "cumulative": "The cumulative scale runs from 0 to 100: the percentage of the modelled distribution that lies in "
     "places no more suitable than this one. It is not a probability of presence.",
+    "probability": "The probability of presence is the chance that the survey, with its method and plot size, would "
+    "find the species at a place.",
 }
 THRESHOLDS = {
     "mtp": "minimum training presence",

@@ -59,6 +59,11 @@ def idle_options(settings: Settings) -> dict[str, str]:
     return idle
 
 
+def without_records(settings: Settings) -> Settings:
+    """What applies to a species whose survey is fitted alone."""
+    return replace(settings, bias="none", cv_reference=None, **{name: DEFAULTS[name] for name in _OF_RECORDS})
+
+
 def changed_options(settings: Settings) -> set[str]:
     return {name for name, default in DEFAULTS.items() if getattr(settings, name) != default}
 

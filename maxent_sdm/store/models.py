@@ -8,7 +8,7 @@ from maxent_sdm.data.file_kinds import MODEL, TABLE, refuse_other_kind
 from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.model.covariation import MOST_VARIABLES
-from maxent_sdm.model.model import Model
+from maxent_sdm.model.model import Model, require_surveys
 from maxent_sdm.model.novelty import has_profiles
 from maxent_sdm.notices import listed, note, warn
 from maxent_sdm.settings.choices import THRESHOLD_RULES
@@ -56,6 +56,8 @@ def load_models(path: Path, species: Sequence[str] = (), geography: bool = True)
 
 def check_models(models: Sequence[StoredModel], scale: str, novelty: bool, thresholds: Sequence[str]) -> None:
     """Refuse what a model's file cannot give."""
+    if scale == "probability":
+        require_surveys(stored.model for stored in models)
     refit = "or refit the model with sdm fit."
     for stored in models:
         model, path = stored.model, stored.path

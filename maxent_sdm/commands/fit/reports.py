@@ -17,7 +17,8 @@ from maxent_sdm.report.content import Correction, SpeciesReport
 from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats
 from maxent_sdm.report.fit_pages import write_index, write_species_report
 from maxent_sdm.report.page import warning_on_failure
-from maxent_sdm.report.surface import LARGE_SIDE
+from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface
+from maxent_sdm.settings.combinations import without_records
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import SpeciesResult, SummaryRow
 from maxent_sdm.store.run_folder import RunFolder
@@ -46,7 +47,8 @@ def write_run_report(
     run: RunFolder, study: Study, results: Sequence[SpeciesResult], settings: Settings, record: RunRecord
 ) -> None:
     with warning_on_failure("The run's report"):
-        write_index(run, results, settings, record.as_json(), study.records.counts())
+        survey_counts = {} if study.survey_rows is None else study.survey_rows.counts()
+        write_index(run, results, settings, record.as_json(), study.records.counts(), survey_counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,7 @@ def _write_species_report(job: _ReportJob, name: str, spread: Spread = map) -> N
 
 def _gather(job: _ReportJob, name: str) -> SpeciesReport:
     species, settings, effort = job.fit.species[name], job.fit.settings, job.fit.efforts.get(name)
-    folder = job.fit.folder_of(name)
+    folder, settings = job.fit.folder_of(name), without_records(settings) if species.data.survey_alone else settings
     result, uncorrected = folder.read_result(), folder.read_uncorrected()
     if result is None:
         raise RunError(f"its results in {folder.path} are incomplete")
@@ -136,9 +138,12 @@ def _gather(job: _ReportJob, name: str) -> SpeciesReport:
 
 def _with_maps(report: SpeciesReport, job: _ReportJob, layers: LayerStack, name: str) -> SpeciesReport:
     from maxent_sdm.commands.fit.maps import read_maps, read_training_layers
+    from maxent_sdm.layers.cells import read_preview
 
     data, correction, effort = report.data, report.correction, job.fit.efforts.get(name)
     maps = read_maps(job.fit.folder_of(name), layers.grid, data.background, data.presences)
+    if report.model.survey is not None:
+        maps["probability"] = Surface(*read_preview(job.fit.folder_of(name).probability, SMALL_SIDE))
     if job.whole_sample is not None and _may_extrapolate(job.fit.settings, report.summary):
         maps["novel"] = job.whole_sample.novel(report.model)
     if correction is not None or effort is not None:

@@ -172,6 +172,8 @@ def count_ramp(label: str, counts: Floats) -> Ramp:
 def suitability_ramp(scale: str, *arrays: Floats) -> Ramp:
     if scale == "raw":
         return log_ramp("Suitability (raw, on a log scale)", "viridis", *arrays)
+    if scale == "probability":
+        return Ramp("Probability of presence", "viridis", 0, 1)
     return Ramp(f"Suitability ({scale})", "viridis", 0, 100 if scale == "cumulative" else 1)
 
 

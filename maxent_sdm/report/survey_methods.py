@@ -1,0 +1,88 @@
+"""The methods text about a survey that was fitted, and what it changes in the ODMAP table."""
+
+from maxent_sdm.notices import counted
+from maxent_sdm.report.content import SpeciesReport
+from maxent_sdm.report.wording import fixed, is_number, sentences
+
+
+class SurveyMethods:
+    """Each part is empty for a species without a survey."""
+
+    def __init__(self, report: SpeciesReport) -> None:
+        self._report, self._sites, self._alone = report, report.data.survey, report.data.survey_alone
+
+    @property
+    def phrase(self) -> str:
+        if self._sites is None or self._sites.present is None:
+            return ""
+        found = int(self._sites.present.sum())
+        return f"a presence-absence survey of {counted(len(self._sites), 'site')} ({counted(found, 'presence')})"
+
+    @property
+    def model(self) -> str:
+        if (term := self._report.model.survey) is None:
+            return ""
+        terms = "a smooth effect of each continuous variable"
+        terms += " and an effect of each class" * any(effect.categorical for effect in term.effects)
+        if self._alone:
+            start = f"We regressed presence on {terms}"
+        else:
+            start = f"We then regressed {self.phrase} on the linear predictor of the maxent model and on {terms}"
+        return (
+            f"{start}, with a complementary log-log link. Gaussian priors shrank the effects toward zero, and four "
+            "strengths of shrinkage were averaged by their marginal likelihoods (Laplace approximation)."
+        )
+
+    @property
+    def output(self) -> str:
+        if self._sites is None:
+            return ""
+        return "The probability of presence is that of finding the species with the survey's method and plot size."
+
+    @property
+    def validation(self) -> str:
+        report, settings = self._report, self._report.settings
+        if not report.survey_validated or settings is None:
+            return ""
+        if settings.fold_column is not None:
+            folds = "folds that were assigned beforehand"
+        else:
+            folds = "spatial folds" if settings.cv == "spatial" and report.data.background.has_coordinates else "folds"
+        together = ", holding out each fold's records and survey sites together" * (not self._alone)
+        return (
+            f"The probabilities were cross-validated over {folds}{together}. We report the AUC within folds, the "
+            "calibration slope, and the log loss beside that of the training sites' prevalence."
+        )
+
+    @property
+    def scores(self) -> str:
+        s = self._report.summary
+        if not self._report.survey_validated:
+            return ""
+        return sentences(
+            f"At held-out survey sites the log loss was {fixed(s.cv_survey_log_loss)}, against "
+            f"{fixed(s.cv_prevalence_log_loss)} for prevalence alone.",
+            is_number(s.cv_survey_auc) and f"The AUC was {fixed(s.cv_survey_auc)}.",
+            is_number(s.cv_calibration_slope) and f"The calibration slope was {fixed(s.cv_calibration_slope, 2)}.",
+        )
+
+    def amended(self, element: str, text: str) -> str:
+        """The text of an ODMAP element, which was written for records alone."""
+        if self._sites is None:
+            return text
+        survey = f"{self.phrase[0].upper()}{self.phrase[1:]}."
+        replaced = {"Target output": "Probability of presence, and an index of suitability.", "Absence data": survey}
+        added = {
+            "Response data type": "Presences and absences.",
+            "Modelling techniques": "Penalised complementary log-log regression of the survey.",
+            "Sample size": survey,
+            "Training data": "The survey was fitted at all its usable sites.",
+            "Model settings (fitting)": self.model,
+            "Performance on validation data": self.scores,
+        }
+        if self._alone:
+            of_records = ("Background data", "Errors and biases", "Performance on training data")
+            replaced |= added | dict.fromkeys(of_records, "Not applicable to a survey alone.")
+            replaced["Coefficients"] = "Posterior modes."
+            replaced["Model workflow"] = "Survey sites were checked, matched to the variables and fitted."
+        return replaced.get(element) or sentences(text, added.get(element))
