@@ -13,22 +13,18 @@ import numpy as np
 import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
-from rasterio.warp import transform_geom
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.file_kinds import SHAPES, refuse_other_kind
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.catalog import polygon_file
-from maxent_sdm.layers.crs import Bounds, crs_name, fits_globe, geometry_of, parse_crs, transform_points
-from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
+from maxent_sdm.layers.crs import Bounds, fits_globe, geometry_of
 from maxent_sdm.notices import warn
 
 # How each kind of file starts. GDAL goes by content, and some other kinds make it use the network.
 _STARTS = {".geojson": b"{", ".json": b"{", ".gpkg": b"SQLite format 3", ".shp": b"\x00\x00\x27\x0a", ".zip": b"PK"}
 _LINKED_CRS = re.compile(rb'"crs"\s*:\s*\{[^}]*"(href|url)"', re.IGNORECASE)
 _LARGEST_BYTES = 2 * 2**30
-_LONGEST_EDGE_KM = 5  # an edge this short bends by less than a metre or so in another coordinate system
-_KM_PER_DEGREE = 111
 
 _TESTING_POINTS = threading.Lock()
 """A prepared geometry builds its index on first use, so it serves one thread at a time."""
@@ -71,13 +67,10 @@ class Outline:
         return inside
 
 
-def read_polygons(
-    path: Path, role: str, *, crs: str | None = None, attributes: bool = False, advice: str = ""
-) -> Polygons:
+def read_polygons(path: Path, role: str, *, attributes: bool = False, advice: str = "") -> Polygons:
     """Read a file's polygons and mend the invalid ones. Points and lines are passed over.
 
-    `role` names the file in messages, such as "study area". The shapes are converted to `crs` if that is given, and
-    are then cut at the antimeridian if it is in degrees. With `attributes`, the file's columns are read too.
+    `role` names the file in messages, such as "study area". With `attributes`, the file's columns are read too.
     `advice` is for a user whose file holds no polygons.
     """
     file = polygon_file(path)
@@ -103,9 +96,7 @@ def read_polygons(
             f"{file} does not state its coordinate system, so it is taken to be that of the other inputs.",
             "assumed-crs",
         )
-    elif crs is not None and parse_crs(crs) != parse_crs(own_crs):
-        polygons = replace(polygons, shapes=converted(polygons.shapes, own_crs, crs, file))
-    return replace(polygons, crs=crs or own_crs)
+    return replace(polygons, crs=own_crs)
 
 
 def _read_features(path: Path, role: str, attributes: bool) -> tuple[np.ndarray, dict[str, np.ndarray], str | None]:
@@ -150,36 +141,6 @@ def _believable_crs(stated: str | None, bounds: Bounds) -> str | None:
     except InputError:  # a local system, which says nothing about where on Earth the shapes are
         return None
     return None if in_degrees and not fits_globe(bounds) else stated  # GeoJSON claims degrees whatever it holds
-
-
-def in_short_edges(shapes: np.ndarray, crs: str) -> np.ndarray:
-    """With corners so close that the edges keep their course in another coordinate system."""
-    return shapely.segmentize(shapes, _LONGEST_EDGE_KM / (geometry_of(crs).km_per_unit or _KM_PER_DEGREE))
-
-
-def converted(shapes: np.ndarray, from_crs: str, to_crs: str, path: Path) -> np.ndarray:
-    """In another coordinate system, and cut at the antimeridian if that is in degrees. `path` is for messages."""
-    failure = InputError(
-        f"Some polygons of {path} cannot be converted from {crs_name(from_crs)} to {crs_name(to_crs)}. "
-        "Check the file's coordinate system, and clip it to the region of the layers."
-    )
-
-    def move(points: Floats) -> Floats:
-        moved = np.column_stack(transform_points(points[:, 0], points[:, 1], from_crs, to_crs))
-        if np.isnan(moved).any():
-            raise failure
-        return moved
-
-    detailed = in_short_edges(shapes, from_crs)
-    moved = shapely.transform(detailed, move)
-    west, _, east, _ = shapely.bounds(moved).T
-    try:
-        with gdal_settings():  # which is far slower, but cuts
-            for at in np.flatnonzero(east - west > 180) if geometry_of(to_crs).geographic else ():
-                moved[at] = shapely.geometry.shape(transform_geom(parse_crs(from_crs), parse_crs(to_crs), detailed[at]))
-    except GDAL_ERRORS as error:
-        raise failure from error
-    return mended(moved)
 
 
 def _check_content(path: Path, role: str) -> None:

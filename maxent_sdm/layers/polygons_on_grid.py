@@ -12,7 +12,8 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.crs import WGS84, area_from_equator, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
-from maxent_sdm.layers.polygons import Polygons, converted, in_short_edges, mended
+from maxent_sdm.layers.polygon_conversion import converted, in_short_edges
+from maxent_sdm.layers.polygons import Polygons, mended
 from maxent_sdm.notices import counted, listed, note, warn
 
 _TURNS = (0, -360, 360)

@@ -13,9 +13,11 @@ from exactextract.raster import NumPyRasterSource
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.layers.crs import geometry_of
+from maxent_sdm.layers.polygon_conversion import has_edge_across
 from maxent_sdm.layers.polygons import Polygons, mended, read_polygons
 from maxent_sdm.layers.polygons_on_grid import areas_km2, in_cell_units, located
-from maxent_sdm.notices import counted, note, warn
+from maxent_sdm.notices import counted, listed, note, warn
 
 _NAME_WORDS = ("name", "nom", "naam", "navn", "namn")
 
@@ -127,6 +129,7 @@ def open_zones(path: Path, column: str | None, grid: Grid) -> Zones:
             "cannot be zones. To count them, give them a buffer in your GIS.",
             "not-polygons",
         )
+    _warn_of_long_ways_round(polygons)
     members = defaultdict(list)
     for name, shape in zip(_names(polygons, column), polygons.shapes, strict=True):
         members[name].append(shape)
@@ -135,6 +138,17 @@ def open_zones(path: Path, column: str | None, grid: Grid) -> Zones:
     return Zones(
         polygons.files, tuple(members), areas_km2(shapes, polygons.crs), on_grid, owners, shapely.bounds(on_grid)
     )
+
+
+def _warn_of_long_ways_round(polygons: Polygons) -> None:
+    in_degrees = polygons.crs and geometry_of(polygons.crs).geographic
+    if in_degrees and (long := has_edge_across(polygons.shapes, 180, 359.9)).any():
+        warn(
+            f"In {polygons.files[0]}, polygon {listed(polygons.numbers[long], 6)} has an edge that spans over 180° of "
+            "longitude, and is read as going the long way round the Earth. If it should cross the antimeridian, cut "
+            "it in two there, or write its longitudes from 0 to 360.",
+            "long-way-round",
+        )
 
 
 def _names(polygons: Polygons, column: str | None) -> list[str]:

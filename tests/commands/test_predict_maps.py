@@ -1,14 +1,17 @@
 """`sdm predict` on layers, against figures worked out here."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
 from maxent_sdm import predict_maps
 from maxent_sdm.maps import projection
+from maxent_sdm.model.covariation import Covariation
 from tests.support.maps import TRAINED, cloglog_of, exponent_of, landscape, model_of, save_run
 from tests.support.rasters import box, placed, read_raster, write_geojson, write_raster
 
@@ -255,3 +258,64 @@ def test_an_interrupted_overwrite_keeps_the_earlier_maps_and_areas(predict, tmp_
     with pytest.raises(KeyboardInterrupt):
         predict_maps(tmp_path / "run", tmp_path / "now", tmp_path / "maps", threshold=0.9, overwrite=True)
     assert {path: path.read_bytes() for path in tmp_path.glob("maps/**/*.*")} == before
+
+
+def download(folder, source, model, pathway, layers):
+    """Named, and packed, as WorldClim and CHELSA do."""
+    if source == "WorldClim":
+        stem, bands = f"wc2.1_10m_bioc_{model}_{pathway}_2041-2060", np.full((19, 20, 30), 7.0)
+        bands[0], bands[11] = layers["heat"], layers["rain"]
+        names = [f"{stem}_{number}" for number in range(1, 20)]
+        write_raster(folder / f"{stem}.tif", bands, descriptions=names, **EQUAL_AREA)
+    else:
+        for variable, name in (("heat", "bio1"), ("rain", "bio12")):
+            path = folder / pathway / f"CHELSA_{name}_2041-2060_{model}_{pathway}_V.2.1.tif"
+            write_raster(path, layers[variable], **EQUAL_AREA)
+
+
+@pytest.mark.parametrize("source", ["WorldClim", "CHELSA"])
+def test_downloads_are_averaged_by_group_and_never_across_groups(predict, result, tmp_path, source):
+    warming = {"ssp126": {"A-1": 0.5, "B": 1, "C": 2}, "ssp585": {"A-1": 4, "B": 7, "C": 5}}
+    for pathway, models in warming.items():
+        for model, degrees in models.items():
+            download(tmp_path / "cmip6", source, model, pathway, NOW | {"heat": NOW["heat"] + degrees})
+    file = save_run(tmp_path / "bio", model_of()) / "Sloth/model.json"
+    file.write_text(file.read_text().replace('"heat"', '"bio1"').replace('"rain"', '"bio12"'))
+    for old, new in (("heat", "bio1"), ("rain", "bio12")):
+        (tmp_path / f"now/{old}.tif").rename(tmp_path / f"now/{new}.tif")
+    told = predict("--scenarios", tmp_path / "cmip6", "--threshold", "mtp", "--threshold", "p10", model=file)
+    assert "6 scenarios in 2 groups" in told and told.count("replaces bio1, bio12 and keeps soil") == 1
+    assert told.count("Warning") == 1 and not list(tmp_path.glob("maps/Sloth/scenario_*"))
+    table = pd.read_csv(tmp_path / "maps/area_groups.csv", index_col=["threshold", "group"])
+    for pathway, models in warming.items():
+        futures, group = [NOW | {"heat": NOW["heat"] + each} for each in models.values()], f"{pathway}_2041-2060"
+        maps = list(map(cloglog_of, futures))
+        assert_allclose(result(f"Sloth/groups/{group}/mean"), np.mean(maps, axis=0), atol=1e-7)
+        assert_allclose(result(f"Sloth/groups/{group}/sd"), np.std(maps, axis=0, ddof=1), atol=1e-7)
+        assert_allclose(result(f"Sloth/groups/{group}/agreement"), np.mean(list(map(as_range, futures)), 0), atol=1e-7)
+        for threshold, least in (("mtp", 0.3), ("p10", 1.0)):
+            km2 = [4 * np.nansum(as_range(each, least=least)) for each in futures]
+            row = table.loc[(threshold, group), ["scenarios", "mean_km2", "min_km2", "max_km2"]].astype(float)
+            assert_allclose(row, [3, np.mean(km2), min(km2), max(km2)], rtol=1e-6)
+
+
+def test_a_scenario_that_lacks_a_variable_of_the_others_is_named(predict, save, tmp_path):
+    save("cmip6/A_ssp126_2041-2060", {name: NOW[name] + 0.25 for name in ("heat", "rain")})
+    save("cmip6/B_ssp126_2041-2060", {"heat": NOW["heat"] + 0.5})
+    assert "B_ssp126_2041-2060 lacks rain" in predict("--scenarios", tmp_path / "cmip6")
+
+
+def test_exdet_is_mapped_beside_mess(predict, result):
+    trained = {"heat": TRAINED["heat"], "rain": 300 + 150 * np.sin(np.arange(101)) + 2 * (TRAINED["heat"] - 10)}
+    predict("--novelty", models=[replace(model_of(), covariation=Covariation.of(model_of().variables[:2], trained))])
+    points, cells = np.column_stack(list(trained.values())), np.dstack([NOW["heat"], NOW["rain"]])
+    inverse = np.linalg.inv(np.cov(points.T))
+    most, expected = (
+        np.einsum("...i,ij,...j", x, inverse, x) for x in (points - points.mean(0), cells - points.mean(0))
+    )
+    assert_allclose(result("Sloth/exdet"), expected / most.max() + 0 * NOW["soil"], rtol=1e-5)
+
+
+def test_a_model_without_what_exdet_needs_gets_mess_and_a_note(predict, tmp_path):
+    assert "MESS but no ExDet for Sloth" in predict("--novelty")
+    assert {path.stem for path in tmp_path.glob("maps/*/*.tif")} == {"suitability", "mess", "limiting"}

@@ -1,5 +1,7 @@
 """Predictions at sites keep the table whole."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,13 @@ def test_a_threshold_alone_warns_of_extrapolation_and_a_plain_prediction_does_no
 def test_a_column_never_replaces_another_species(predict, tmp_path):
     sites, models = pd.DataFrame({"heat": [10], "rain": 300, "soil": 1}), (model_of("a"), model_of("a_range"))
     assert "a_range would" in predict(sites, "--threshold", "p10", model=save_run(tmp_path / "r", *models), exits=2)[1]
+
+
+def test_a_version_1_model_gives_all_but_exdet(predict):
+    stored = Path(__file__).parents[1] / "formats/v1"
+    table, told = predict(
+        (stored / "background.csv").read_text(), "--novelty", "--threshold", "p10", model=stored / "run"
+    )
+    assert "MESS but no ExDet" in told and "fitted again" in told
+    assert list(table)[-2:] == ["Simulated species_range", "Simulated species_mess"]
+    assert set(table.iloc[:, -2]) == {"0", "1"} and (table.iloc[:, -1].astype(float) >= 0).mean() > 0.9

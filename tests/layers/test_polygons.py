@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.path import Path as Drawing
 from numpy.testing import assert_array_equal
-from pyogrio import raw
 
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.layers.crs import cell_areas_km2
+from maxent_sdm.layers.polygon_conversion import converted
 from maxent_sdm.layers.polygons import Outline, Polygons, read_polygons
 from tests.support.rasters import box, write_geojson
 
@@ -66,19 +66,17 @@ def test_untidy_features_are_mended_and_keep_their_attributes(tmp_path):
 
 
 def test_converted_edges_follow_their_parallels(tmp_path):
-    found = read_polygons(write_geojson(tmp_path / "a.geojson", [box(0, 40, 30, 60)]), "zones", crs="EPSG:3035")
+    found = converted(np.array([shapely.box(0, 40, 30, 60)]), "EPSG:4326", "EPSG:3035", tmp_path)
     on_the_ellipsoid = cell_areas_km2(Grid(0, 60, (30, 20), 1, 1), np.array([0]), np.array([0]))
-    assert found.shapes[0].area / 1e6 == pytest.approx(on_the_ellipsoid[0], rel=1e-6)
+    assert found[0].area / 1e6 == pytest.approx(on_the_ellipsoid[0], rel=1e-6)
 
 
 def test_a_polygon_converted_to_degrees_is_cut_at_the_antimeridian(tmp_path):
-    fiji = shapely.box(7e5, 8e6, 9e5, 8.2e6)
-    raw.write(tmp_path / "a.gpkg", np.array([fiji.wkb], object), [], [], geometry_type="Polygon", crs="EPSG:32760")
-    found = read_polygons(tmp_path / "a.gpkg", "zones", crs="EPSG:4326")
-    inside = Outline(found).contains(np.array([179.5, -179.5, 0]), np.full(3, -17.0))
+    [fiji] = converted(np.array([shapely.box(7e5, 8e6, 9e5, 8.2e6)]), "EPSG:32760", "EPSG:4326", tmp_path)
+    inside = shapely.contains_xy(fiji, [179.5, -179.5, 0], -17)
     assert inside.tolist() == [True, True, False]
 
 
 def test_metres_in_a_geojson_file_are_not_taken_for_degrees(tmp_path, told):
-    found = read_polygons(write_geojson(tmp_path / "a.geojson", [box(4e5, 5e6, 6e5, 6e6)]), "zones", crs="EPSG:32633")
+    found = read_polygons(write_geojson(tmp_path / "a.geojson", [box(4e5, 5e6, 6e5, 6e6)]), "zones")
     assert found.bounds == (4e5, 5e6, 6e5, 6e6) and "does not state its coordinate system" in told()

@@ -1,0 +1,77 @@
+"""Polygons in another coordinate system, cut where they cross the edge of its map."""
+
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.errors import InputError
+from maxent_sdm.layers.crs import WGS84, crs_name, geometry_of, parse_crs, transform_points
+from maxent_sdm.layers.polygons import mended
+
+_LONGEST_EDGE_KM = 5  # an edge this short bends by less than a metre or so in another coordinate system
+_KM_PER_DEGREE = 111
+_HALF_A_MAP_KM = 10_000
+_OFF_THE_SEAM = 1e-8  # degrees. A point on the seam itself may be drawn on either side
+
+
+def in_short_edges(shapes: np.ndarray, crs: str) -> np.ndarray:
+    """With corners so close that the edges keep their course in another coordinate system."""
+    return shapely.segmentize(shapes, _LONGEST_EDGE_KM / _km_per_unit(crs))
+
+
+def converted(shapes: np.ndarray, from_crs: str, to_crs: str, path: Path) -> np.ndarray:
+    """`path` is for messages."""
+
+    def moved(shapes: np.ndarray, source: str, target: str) -> np.ndarray:
+        x, y = shapely.get_coordinates(shapes).T
+        points = np.column_stack(transform_points(x, y, source, target))
+        if np.isnan(points).any():
+            raise InputError(
+                f"Some polygons of {path} cannot be converted from {crs_name(from_crs)} to {crs_name(to_crs)}. "
+                "Check the file's coordinate system, and clip it to the region of the layers."
+            )
+        return shapely.set_coordinates(shapes.copy(), points)
+
+    detailed = in_short_edges(shapes, from_crs)
+    result = moved(detailed, from_crs, to_crs)
+    torn = has_edge_across(result, _HALF_A_MAP_KM / _km_per_unit(to_crs), np.inf)
+    if torn.any():
+        middle = parse_crs(to_crs).to_dict().get("lon_0", 0)
+        cut = [_cut_opposite(shape, middle) for shape in moved(detailed[torn], from_crs, WGS84)]
+        result[torn] = moved(in_short_edges(np.array(cut), WGS84), WGS84, to_crs)
+    return mended(result)
+
+
+def has_edge_across(shapes: np.ndarray, least: float, most: float) -> Mask:
+    """Which shapes have an edge whose ends lie between `least` and `most` apart from west to east."""
+    west, _, east, _ = shapely.bounds(shapes).T
+    found = east - west > least
+    for at in np.flatnonzero(found):
+        points, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(shapes[at])), return_index=True)
+        steps = np.abs(np.diff(points[:, 0]))[np.diff(ring) == 0]
+        found[at] = ((steps > least) & (steps < most)).any()
+    return found
+
+
+def _km_per_unit(crs: str) -> float:
+    return geometry_of(crs).km_per_unit or _KM_PER_DEGREE
+
+
+def _cut_opposite(shape: shapely.Geometry, middle: float) -> shapely.Geometry:
+    """A shape in degrees, whose edges are all short on the globe, cut along the meridian opposite `middle`."""
+    parts = []
+    for polygon in shapely.get_parts(shape):
+        shell, *holes = (_inside(shapely.get_coordinates(ring), middle) for ring in shapely.get_rings(polygon))
+        parts.append(shapely.difference(shell, shapely.union_all(holes)))
+    return shapely.union_all(parts)
+
+
+def _inside(ring: Floats, middle: float) -> shapely.Geometry:
+    lon, lat = np.unwrap(ring[:, 0], period=360), ring[:, 1]
+    if abs(lon[-1] - lon[0]) > 180:  # it goes round a pole
+        lon, lat = np.append(lon, lon[[-1, 0]]), np.append(lat, [np.copysign(90, lat.mean())] * 2)
+    turns = np.array([shapely.Polygon(np.column_stack([lon + turn, lat])) for turn in range(-720, 721, 360)])
+    world = shapely.box(middle - 180 + _OFF_THE_SEAM, -90, middle + 180 - _OFF_THE_SEAM, 90)
+    return shapely.union_all(mended(shapely.intersection(mended(turns), world)))
