@@ -1,6 +1,6 @@
 """Read the inputs as a fit would, and describe them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,14 +14,15 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE
 from maxent_sdm.evaluation.metrics import correlations
+from maxent_sdm.records.flags import OUTLIERS
 from maxent_sdm.records.rules import FLAGS, STATUSES
-from maxent_sdm.settings.choices import OUTLIER
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.study import FEWEST_RECORDS, SpeciesData, Study, prepare
 
 _STRONG_CORRELATION = 0.7
 _NAMES_LISTED = 5
+_NOTES_TO_ACT_ON = (OUTLIERS, "possible-classes")
 
 
 class _Pair(NamedTuple):
@@ -41,13 +42,14 @@ def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool
     return study
 
 
-def describe(study: Study, told: Iterable[notices.Notice], *, all_pairs: bool = False) -> dict[str, list[Row]]:
+def describe(study: Study, told: Sequence[notices.Notice], *, all_pairs: bool = False) -> dict[str, list[Row]]:
     """The tables that `sdm check` prints, by title. None of them is empty. `told` is what reading the study said."""
     pairs = _correlated_pairs(study.variables, study.background)
     strong = [pair for pair in pairs if abs(pair.correlation) >= _STRONG_CORRELATION]
     shown = pairs if all_pairs else strong
     some = f" (the strong ones; --verbose shows all {len(pairs)})" if len(shown) < len(pairs) else ""
-    attention = [*notices.warnings_in(told), *_doubts(study, strong)] or ["Nothing."]
+    notes = [notice.text for notice in told if notice.code in _NOTES_TO_ACT_ON]
+    attention = [*notices.warnings_in(told), *notes, *_doubts(study, strong)] or ["Nothing."]
     tables: dict[str, list[Row]] = {
         "Columns": [
             {"table": table.label, "use": purpose, "column": name}
@@ -80,11 +82,6 @@ def _doubts(study: Study, strong: list[_Pair]) -> Iterator[str]:
     for least, most, fate in ((0, FEWEST_RECORDS, "fit"), (FEWEST_RECORDS, FEWEST_TO_VALIDATE, "test a model")):
         if names := [each.name for each in study.species if least <= len(each.data.presences) < most]:
             yield f"Too few records to {fate} (under {most}): {notices.listed(names, _NAMES_LISTED)}."
-    if outliers := sum(table.flags[OUTLIER].kept for table in study.tables if OUTLIER in table.flags):
-        yield (
-            f"Outliers lie far from all other records of their species ({notices.counted(outliers, 'record')}). Write "
-            "them out with --output, and judge whether they are real before you add --drop outlier."
-        )
     if strong:
         yield (
             f"Some variables are strongly correlated ({notices.counted(len(strong), 'pair')}, led by {strong[0].first} "

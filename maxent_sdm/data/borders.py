@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 WORLD = Path(__file__).with_name("world")
 STEPS_PER_DEGREE = 1000
+_MANY_POINTS, _CELL, _CELLS_ACROSS = 50_000, 0.25, 1441
 UNDRAWN, COAST, BORDER = range(3)
 """The kinds of edge. Cuts at the antimeridian and the pole are not drawn, and a border is drawn from one side."""
 
@@ -80,8 +81,28 @@ def inside(shape: MultiPolygon, lon: Floats, lat: Floats) -> Mask:
 
     west, south, east, north = shape.bounds
     found = (lon >= west) & (lon <= east) & (lat >= south) & (lat <= north)
-    found[found] = shapely.intersects_xy(shape, lon[found], lat[found])
+    x, y = lon[found], lat[found]
+    found[found] = shapely.intersects_xy(shape, x, y) if len(x) < _MANY_POINTS else _inside_by_cell(shape, x, y)
     return found
+
+
+def _inside_by_cell(shape: MultiPolygon, lon: Floats, lat: Floats) -> Mask:
+    """One point answers for all the others in a cell that the outline does not touch."""
+    import shapely
+
+    def cells_of(x: Floats, y: Floats) -> Integers:
+        return ((y + 90) / _CELL).astype(int) * _CELLS_ACROSS + ((x + 180) / _CELL).astype(int)
+
+    cells, member = cells_of(lon, lat), np.full(_CELLS_ACROSS * (_CELLS_ACROSS // 2 + 1), -1, np.int32)
+    member[cells] = np.arange(len(cells))
+    x, y = shapely.get_coordinates(shapely.segmentize(shape.boundary, _CELL / 2)).T
+    for touched in (cells_of(x, y), cells_of(x[1:], y[:-1]), cells_of(x[:-1], y[1:])):  # a step may cut a corner
+        member[touched] = -1
+    rows, asked = np.arange(len(cells)), member[cells]
+    asked = np.where(asked < 0, rows, asked)
+    found = asked == rows
+    found[found] = shapely.intersects_xy(shape, lon[found], lat[found])
+    return found[asked]
 
 
 def on_land(lon: Floats, lat: Floats) -> Mask:

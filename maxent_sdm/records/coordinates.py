@@ -27,6 +27,10 @@ _SIDES = {
     "x": dict.fromkeys(("w", "west", "oeste", "ouest"), -1) | dict.fromkeys(("e", "east", "este", "leste"), 1),
     "y": dict.fromkeys(("s", "south", "sur", "sul", "sud"), -1) | dict.fromkeys(("n", "north", "norte", "nord"), 1),
 }
+_PART = re.compile(
+    r"min|max|sec|err|sd|var|diff|delta|range|prec|uncert|acc|res|scale|std|norm|sin|cos|^[msz] | [msz]$"
+)
+"""In the name of something that is only part of a coordinate, or is worked out from it."""
 _SHAPES = ("geometry", "geom", "thegeom", "wkt", "geo", "geopoint", "idigbiogeopoint")
 _PLACE_NAME = re.compile(r"coord|gps|location|position|point|geo|koordinat")
 
@@ -109,6 +113,26 @@ def _searches(table: Table, given: dict[str, int]) -> Iterator[dict[str, list[in
     for in_degrees in (True, False, None):
         yield {axis: [given[axis]] if axis in given else _named(table, axis, in_degrees, given) for axis in "xy"}
     yield {axis: [given[axis]] if axis in given else _named_by_side(table, axis, given) for axis in "xy"}
+    if not given and len(pairs := _twins(table)) == 1 and not _column_of_both(table):
+        x, y = pairs[0]
+        note(f"{table.label}: '{table.names[x]}' and '{table.names[y]}' are taken as the coordinates.", "coordinates")
+        yield {"x": [x], "y": [y]}
+
+
+def _twins(table: Table) -> list[tuple[int, int]]:
+    """Columns of angles whose names differ only in longitude and latitude, like start_lon and start_lat."""
+
+    def by_rest(axis: str, largest: int) -> dict[str, int]:
+        found = {}
+        for at, name in enumerate(table.names):
+            rest, count = re.subn(_STEMS[axis], " ", headers.key(name))
+            sizes = [abs(read_angle(cell)[0]) for cell in table.first_cells(at) if cell] if count == 1 else []
+            if sum(size <= largest and not size.is_integer() for size in sizes) > len(sizes) / 2:
+                found[rest] = at
+        return found
+
+    longitudes, latitudes = by_rest("x", 360), by_rest("y", 90)
+    return [(at, latitudes[rest]) for rest, at in longitudes.items() if rest in latitudes and not _PART.search(rest)]
 
 
 def _named_by_side(table: Table, axis: str, given: dict[str, int]) -> list[int]:
@@ -263,7 +287,11 @@ def _side_in_name(name: str, axis: str) -> int:
 def _is_named_as_degrees(column: Column, axis: str, values: Floats) -> bool:
     if headers.axis_of(column.name) in (("x", True), ("y", True)):
         return True
-    return bool(_side_in_name(column.name, axis) and np.fmax.reduce(np.abs(values)) <= 360)
+    table = column.table
+    is_twin = not headers.axis_of(column.name) and any(
+        column.name == table.names[at] for pair in _twins(table) for at in pair
+    )
+    return bool((is_twin or _side_in_name(column.name, axis)) and np.fmax.reduce(np.abs(values)) <= 360)
 
 
 def _west_or_south(values: Floats, column: Column) -> Floats:

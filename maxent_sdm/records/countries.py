@@ -14,7 +14,7 @@ from maxent_sdm.data import borders
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.names import place_key
-from maxent_sdm.tables.column import Labels
+from maxent_sdm.tables.column import Column, Labels
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
@@ -50,6 +50,16 @@ def stated_countries(columns: Sequence[Labels]) -> Labels:
         known = column.spread((position.get(place_key(name), -1) for name in column.names), -1)
         stated = np.where(stated < 0, known, stated)
     return Labels(codes, stated)
+
+
+def with_namibia(stated: Labels, column: Column | None, lon: Floats, lat: Floats) -> Labels:
+    """NA is R's blank, and Namibia's code if most of those rows lie there."""
+    rows = np.flatnonzero((stated.codes < 0) & np.isfinite(lon + lat))
+    if len(rows) and column is not None:
+        rows = rows[np.fromiter(map("NA".__eq__, column.cells), bool)[rows]]
+        if _Country("NA").holds(lon[rows], lat[rows]).sum() > len(rows) / 2:
+            stated.codes[rows] = stated.names.index("NA")
+    return stated
 
 
 class _Country:

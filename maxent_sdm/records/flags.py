@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Integers, Mask
+from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.records import marks
 from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.countries import near_centres
@@ -19,6 +19,10 @@ from maxent_sdm.tables.table import Table
 FLAGGED_RECORDS = "flagged-records"
 """The code of the run's one warning, and of each species' concern."""
 
+OUTLIERS = "outliers"
+"""The code of the note."""
+
+_FEWEST_ON_LATTICE = 20
 _COUNTRY_CODE = "countrycode idigbioisocountrycode isocountrycode iso2 iso3 isoa2 isoa3 countryiso iso"
 _COUNTRY_NAME = "country placecountryname countryname countryparsed countryprocessed pais pays"
 
@@ -45,11 +49,28 @@ def wrong_country(records: Records) -> Mask | None:
 
 def placeholder(records: Records) -> Mask | None:
     x, y = records.table.points.x, records.table.points.y
-    return None if records.is_made_up else np.isfinite(x + y) & ((x == 0) | (y == 0) | (x == y))
+    return None if records.is_made_up else np.isfinite(x + y) & (_odd_zeros(x) | _odd_zeros(y) | _odd_zeros(x - y))
+
+
+def _odd_zeros(values: Floats) -> Mask:
+    """The zeros, unless they are one step of a lattice like any other, as in a gridded atlas or a simulation."""
+    zeros = values == 0
+    if zeros.any() and len(values) >= _FEWEST_ON_LATTICE:
+        sizes = np.abs(values[np.isfinite(values) & ~zeros]).round(9)
+        steps = np.diff(np.unique(np.sort(sizes)[:1000]))
+        if len(steps) and np.count_nonzero(sizes < 3.5 * steps.min()) >= max(2, zeros.sum()):
+            return np.zeros(len(values), bool)
+    return zeros
 
 
 def centroid(records: Records) -> Integers | None:
-    return None if records.degrees is None else near_centres(*records.degrees)
+    if records.degrees is None:
+        return None
+    lon, lat = records.degrees
+    rows = near_centres(lon, lat)
+    # Many centres are given in whole degrees, so a lattice of those hits them by chance.
+    is_lattice = len(rows) and len(lon) >= _FEWEST_ON_LATTICE and not ((lon % 0.5 > 0) | (lat % 0.5 > 0)).any()
+    return rows[:0] if is_lattice else rows
 
 
 def outlier(records: Records, rows: Integers, name: str) -> Integers:
@@ -68,7 +89,8 @@ def asked_to_drop(records: Records) -> Mask | None:
 
 
 def why_dropped(records: Records) -> str:
-    return _listed(records.account.flag_counts(records.account.having(FLAGGED), records.filters.drop))
+    counts = records.account.flag_counts(records.account.having(FLAGGED), records.filters.drop)
+    return f"of {'these flags' if len(counts) > 1 else 'this flag'}: {_listed(counts)}"
 
 
 def tell_of_flags(tables: Mapping[Records, Mask]) -> None:
@@ -83,7 +105,7 @@ def tell_of_flags(tables: Mapping[Records, Mask]) -> None:
         notices.note(
             f"{found} An outlier lies far from all other records of its species. It may be a real population, so "
             "look it up in records.csv before you add --drop outlier.",
-            "outliers",
+            OUTLIERS,
         )
 
 

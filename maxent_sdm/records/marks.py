@@ -12,7 +12,7 @@ from maxent_sdm.records.records import Records
 from maxent_sdm.tables.table import Table
 
 _COLUMNS = {
-    "basis of record": "basisofrecord basisofrecordprocessed basis recordtype",
+    "basis of record": "basisofrecord basisofrecordprocessed datadwcbasisofrecord basis recordtype",
     "fossil": "isfossil fossil",
     "establishment means": "establishmentmeans establishmentmeansprocessed",
     "degree of establishment": "degreeofestablishment",

@@ -25,6 +25,7 @@ from maxent_sdm.records.presence import (
 from maxent_sdm.records.records import ColumnPositions, RecordTable, Role
 from maxent_sdm.records.rules import RULES
 from maxent_sdm.records.species import (
+    columns_named_in_latin,
     find_genus,
     find_species,
     is_binomial,
@@ -124,7 +125,8 @@ def _read_long(
     absences = read_absences(
         [cells[at] for at in presence], [cells[at] for at in fallbacks], named, read.noun, chosen is not None
     )
-    warn_of_possible_absences([cells[at] for at in doubtful], "name it with --presence-column")
+    others = "" if columns["species"] is not None else ", or with --species if it is named after the species"
+    warn_of_possible_absences([cells[at] for at in doubtful], f"name it with --presence-column{others}")
     return replace(read, species=species, absences=absences)
 
 
@@ -197,7 +199,14 @@ def _named_after_file(table: RecordTable, variables: Collection[int]) -> Labels:
     is_named = presence is not None and is_binomial(presence.name) and look_latin([presence.name])
     name = presence.name if presence and is_named else species_from_file_name(table.cells.table)
     text = f"{table.label} has no species column, so all its records are taken as one species, {name}."
-    if likely := possible_species_column(table.cells.table, {*table.columns.values(), *variables}):
+    taken = {*table.columns.values(), *variables}
+    if presence is None and (wide := columns_named_in_latin(table.cells.table, taken)):
+        notices.warn(
+            f"{text} If {notices.listed(wide, 4)} hold the cover or number of a species each, name those to fit with "
+            "--species.",
+            "no-species-column",
+        )
+    elif likely := possible_species_column(table.cells.table, taken):
         notices.warn(f"{text} If '{likely}' holds the species, add --species-column '{likely}'.", "no-species-column")
     else:
         notices.note(text, "no-species-column")

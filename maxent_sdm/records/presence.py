@@ -31,9 +31,9 @@ _COUNT_HINT = re.compile(r"^(total|max|species)?count$|abundan|^(value|n|total|c
 _OUTRIGHT = frozenset({"present", "absent", "presence", "absence", "pseudo-absence", "pseudoabsence", "background"})
 _YES_OR_NO = _OUTRIGHT | {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n"}
 _SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen|present)", re.IGNORECASE)
-_ABSENCE_FLAG = "absence"  # OBIS's, which is true for an absence
+_ABSENCE_FLAG = (("absence", "absent", "isabsent"),)  # like OBIS's, which is true for an absence
 _STATUS, _VAGUE = headers.PRESENCE[:1], headers.PRESENCE[-1:]
-_OFTEN_BLANK = (*_STATUS, *headers.PRESENCE[2:])
+_OFTEN_BLANK = (*_STATUS, *headers.PRESENCE[2:], *_ABSENCE_FLAG)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,12 @@ def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
         table.equally_good(headers.PRESENCE, taken)
         or [at for at, name in enumerate(table.names) if at not in taken and _WITH_LEGEND.fullmatch(headers.key(name))]
         or [at for at in presences_named_as_species(table) if at not in taken]
+        or [at for at in table.equally_good(_ABSENCE_FLAG, taken) if _only_yes_or_no(table.first_cells(at))]
     )
+
+
+def _only_yes_or_no(cells: Iterable[str]) -> bool:
+    return {cell.lower() for cell in cells} - {"", "na"} <= _YES_OR_NO
 
 
 def _numbered_occurrences(table: Table) -> list[int]:
@@ -101,11 +106,18 @@ def warn_of_possible_absences(columns: Sequence[Column], fix: str) -> None:
 def read_presence(column: Column) -> NDArray[np.int8]:
     """For each row: ABSENT, PRESENT, BLANK or UNCLEAR."""
     labels = column.labels()
-    states = labels.spread(map(presence_state, labels.names), BLANK).astype(np.int8)
+    state = _state_of_absence if headers.is_among(column.name, _ABSENCE_FLAG) else presence_state
+    states = labels.spread(map(state, labels.names), BLANK).astype(np.int8)
     if "+" in labels.names:  # elsewhere a dash is a blank
         states[np.array([tidy(text) == "-" for text in column.texts()])] = ABSENT
     states[column.remarks & (states == UNCLEAR)] = BLANK
     return states
+
+
+def _state_of_absence(text: str) -> int:
+    """In a column that asks whether the species was absent, yes and no are the other way round."""
+    state = presence_state(text)
+    return state if text.lower() in _OUTRIGHT else {ABSENT: PRESENT, PRESENT: ABSENT}.get(state, state)
 
 
 def presence_state(text: str) -> int:
@@ -127,7 +139,7 @@ def fallback_columns(table: Table, presence: list[int], taken: Collection[int | 
     """The columns that speak where the best one is blank, best first. GBIF has filled its status in from them."""
     if not presence or ("gbifID" in table.names and all(table.first_cells(presence[0]))):
         return []
-    ranks = headers.PRESENCE + (((_ABSENCE_FLAG,),) if headers.is_among(table.names[presence[0]], _STATUS) else ())
+    ranks = headers.PRESENCE + (_ABSENCE_FLAG if headers.is_among(table.names[presence[0]], _STATUS) else ())
     return [
         at for rank in ranks for at in table.equally_good((rank,), (*taken, *presence, *_numbered_occurrences(table)))
     ]
@@ -155,8 +167,8 @@ def read_absences(
     blank = unstated = np.logical_and.reduce([each == BLANK for each in states])
     for column in fallbacks:
         said = _states(column, used)
-        if headers.key(column.name) == _ABSENCE_FLAG:
-            absent |= unstated & (said == PRESENT)
+        if headers.is_among(column.name, _ABSENCE_FLAG):
+            absent |= unstated & (said == ABSENT)
         else:
             absent |= blank & (said == ABSENT)
             blank = blank & ~np.isin(said, (ABSENT, PRESENT))

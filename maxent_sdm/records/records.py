@@ -18,7 +18,7 @@ from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.records.account import Account
 from maxent_sdm.records.coordinates import Points, find_zone, read_points, warn_of_several_zones
-from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries
+from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries, with_namibia
 from maxent_sdm.records.filters import Filters, Years, crowded, repeats, years_of
 from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed
 from maxent_sdm.records.presence import Absences
@@ -209,6 +209,7 @@ class Records:
         if not columns or self.degrees is None:
             return None
         countries, (lon, lat) = stated_countries(columns), self.degrees
+        countries = with_namibia(countries, self.table.column("country code") or self.table.column("country"), lon, lat)
         rows = rows_by_label(countries, np.flatnonzero(np.isfinite(lon + lat)))
         return misplaced(lon, lat, dict(zip(countries.names, rows, strict=True)), self.table.species.codes)
 

@@ -36,6 +36,7 @@ class Rule:
     status: str
     """As in records.csv. It is also the code of the rule's warning."""
     meaning: str
+    """A status's completes "dropped, because", and a flag's describes the row."""
     test: Callable[[Records], Failures]
     roles: Collection[Role] = _EVERY_TABLE
     """The tables that it applies to."""
@@ -70,7 +71,7 @@ def _absence(records: Records) -> Failures:
 
 def _absence_cause(records: Records) -> str:
     assert records.table.absences is not None
-    return f"an absence in {records.table.absences.source}"
+    return f"an absence is marked in {records.table.absences.source}"
 
 
 def _no_presence(records: Records) -> Failures:
@@ -181,23 +182,23 @@ _flag = partial(Rule, roles=_RECORD_TABLES, is_flag=True)
 RULES = (
     Rule(
         "other-species",
-        "not of a species named by --species",
+        "--species does not name the species",
         _other_species,
         _OCCURRENCES,
         warns=False,
         spares_target_group=True,
     ),
     Rule("no-species", "the species is blank", _no_species, _PRESENCE_TABLES),
-    Rule("absence", "an absence, not a presence", _absence, _PRESENCE_TABLES, cause=_absence_cause, routine_up_to=_ANY),
+    Rule("absence", "an absence is marked", _absence, _PRESENCE_TABLES, cause=_absence_cause, routine_up_to=_ANY),
     Rule(
         "no-presence",
-        "the presence column is blank, where other rows are marked as presences",
+        "the presence column is blank, while other rows are marked as presences",
         _no_presence,
         _PRESENCE_TABLES,
     ),
     Rule(
         "not-surveyed",
-        "neither a presence nor an absence of any species that is fitted",
+        "no fitted species is marked as present or absent",
         _no_presence,
         (Role.SURVEY,),
         routine_up_to=_ANY,
@@ -211,16 +212,16 @@ RULES = (
     ),
     Rule(
         "no-year",
-        "no year to compare with --years",
+        "the year is unknown, and --years needs it",
         _no_year,
         _RECORD_TABLES,
         columns=date_columns,
         routine_up_to=_SOME,
     ),
-    Rule("outside-years", "outside --years", _outside_years, _RECORD_TABLES, routine_up_to=_ANY),
+    Rule("outside-years", "the date is not within --years", _outside_years, _RECORD_TABLES, routine_up_to=_ANY),
     Rule(
         "too-uncertain",
-        "less certain than --max-uncertainty",
+        "the place is more uncertain than --max-uncertainty allows",
         _too_uncertain,
         _RECORD_TABLES,
         columns=uncertainty_columns,
@@ -228,7 +229,7 @@ RULES = (
     ),
     Rule(
         "zero-coordinates",
-        "at exactly (0, 0), which usually stands for an unknown place",
+        "both coordinates are 0, which usually stands for an unknown place",
         _zero_coordinates,
         routine_up_to=_SOME,
     ),
@@ -256,28 +257,28 @@ RULES = (
     _flag(OUTLIER, "far from all other records of its species", _within_species(flags.outlier)),
     Rule(
         FLAGGED,
-        "has a flag that --clean or --drop leaves out",
+        "--clean or --drop leaves out one of its flags",
         flags.asked_to_drop,
         _RECORD_TABLES,
         cause=flags.why_dropped,
         routine_up_to=0.5,
     ),
-    Rule("off-grid", "outside the layers' extent", _off_grid, routine_up_to=_SOME),
-    Rule("outside-study-area", "outside --study-area", _outside_study_area, routine_up_to=_ANY),
+    Rule("off-grid", "the place is beyond the edge of the layers", _off_grid, routine_up_to=_SOME),
+    Rule("outside-study-area", "the place is not in the study area", _outside_study_area, routine_up_to=_ANY),
     Rule("no-data", "a variable has no value there", _no_data, routine_up_to=_SOME),
     Rule("no-effort", "the sampling effort has no value there", _no_effort, ROLES_WITH_EFFORT),
     Rule(
         "duplicate",
-        "in the same cell, or without rasters at the same coordinates, as a record that is kept",
+        "another record is kept in the same cell, or without layers at the same coordinates",
         _within_species(Records.duplicates),
         _OCCURRENCES,
-        cause=lambda _: "a record in the same place is kept",
+        cause=lambda _: "another record is kept in the same place",
         routine_up_to=_ANY,
         spares_target_group=True,
     ),
     Rule(
         "thinned",
-        "within --thin of a record that is kept",
+        "another record is kept within the distance of --thin",
         _within_species(Records.thinned),
         _OCCURRENCES,
         routine_up_to=_ANY,
@@ -342,14 +343,14 @@ def warn_of_drops(records: Records, outcome: str = "dropped", *, routine_as_note
         line = table.line_of(first) if count == 1 else f"first on {table.line_of(first)}"
         tell = notices.note if routine_as_notes and count <= rule.routine_up_to * wanted else notices.warn
         tell(
-            f"{table.label}: {notices.counted(count, table.noun)} {outcome} as {rule.status}: "
-            f"{_cause(rule, records)} ({rule.example(table, first) if rule.example else line}).",
+            f"{table.label}: {notices.counted(count, table.noun)} {outcome}, because {_cause(rule, records)} "
+            f"({rule.example(table, first) if rule.example else line}).",
             rule.status,
         )
 
 
 def drops_in_brief(records: Records) -> str:
-    return "; ".join(f"{count:,}: {_cause(rule, records)}" for rule, count in _drops(records))
+    return "; ".join(f"in {count:,}, {_cause(rule, records)}" for rule, count in _drops(records))
 
 
 def require_usable(records: Records) -> None:
@@ -368,8 +369,8 @@ def _drops(records: Records) -> list[tuple[Rule, int]]:
 def _cause(rule: Rule, records: Records) -> str:
     layers = sorted(records.account.counts_by_layer(rule.status).items(), key=lambda pair: -pair[1])
     if len(layers) == 1:
-        return f"no value in {layers[0][0]}"
+        return f"there is no value in {layers[0][0]}"
     if layers:
         listed = ", ".join(f"{name} at {count:,}" for name, count in layers[:_LAYERS_LISTED])
-        return f"no value in {listed}{', …' if len(layers) > _LAYERS_LISTED else ''}"
+        return f"there is no value in {listed}{', …' if len(layers) > _LAYERS_LISTED else ''}"
     return rule.cause(records) if rule.cause else rule.meaning

@@ -108,24 +108,38 @@ def species_columns(table: Table, taken: Collection[int | None], asked: Collecti
     if table.equally_good(headers.SPECIES, taken) or table.equally_good(headers.PRESENCE[:2], taken):
         return []
     keys = set(map(name_key, asked))
-    free = {at: name.capitalize() for at, name in enumerate(table.names) if at not in taken}
+    free = {at: _as_latin(name) for at, name in enumerate(table.names) if at not in taken}
+    chosen = {at for at in free if name_key(table.names[at]) in keys}
     numbered = [at for at, name in free.items() if _NUMBERED.fullmatch(name)]
-    named = [at for at, name in free.items() if at in numbered or name_key(name) in keys or is_binomial(name)]
-    likely = [at for at in named if not any(map(_MEASUREMENT.fullmatch, table.first_cells(at)))]
+    named = [at for at, name in free.items() if at in numbered or at in chosen or is_binomial(name)]
+    likely = [at for at in named if at in chosen or not any(map(_MEASUREMENT.fullmatch, table.first_cells(at)))]
     if len(likely) < (1 if keys else 2):
         return []
-    marked = [at for at, column in zip(likely, table.peek(likely), strict=True) if _holds_presences(column)]
+    marked = [
+        at for at, column in zip(likely, table.peek(likely), strict=True) if _holds_presences(column, at in chosen)
+    ]
     if len(marked) > 1 and look_latin([free[at] for at in marked]):
         return marked
-    return [at for at in marked if name_key(free[at]) in keys or (at in numbered and len(numbered) > 1)]
+    return [at for at in marked if at in chosen or (at in numbered and len(numbered) > 1)]
 
 
-def _holds_presences(column: Column) -> bool:
-    """Marks, or whole counts of which some are 0. A measurement is never 0 or has fractions."""
+def columns_named_in_latin(table: Table, taken: Collection[int | None]) -> list[str]:
+    """Several such columns may be species, whatever they hold, or the cover of hosts."""
+    names = [name for at, name in enumerate(table.names) if at not in taken and is_binomial(_as_latin(name))]
+    return names if len(names) > 1 and look_latin(list(map(_as_latin, names))) else []
+
+
+def _as_latin(name: str) -> str:
+    """A column's name as a binomial is written, also from GuloGulo."""
+    return re.sub(r"^([A-Z][a-z]+)([A-Z][a-z]+)$", r"\1 \2", name).capitalize()
+
+
+def _holds_presences(column: Column, is_chosen: bool) -> bool:
+    """Marks, or whole counts of which some are 0. Other amounts may be measurements, unless the user chose them."""
     states = read_presence(column)
     numbers = [value for name in column.labels().names if (value := read_number(name)[0]) > 0]
     are_counts = all(value.is_integer() for value in numbers) and (ABSENT in states or max(numbers, default=1) == 1)
-    return are_counts and UNCLEAR not in states
+    return (are_counts or is_chosen) and UNCLEAR not in states
 
 
 def _is_from_spocc(table: Table) -> bool:

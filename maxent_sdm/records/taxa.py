@@ -15,7 +15,7 @@ from maxent_sdm.tables.table import open_table
 
 _UNCERTAIN = re.compile(
     r"×|\?|\S [xX] [^\W\d]|^[xX] [A-Z]|(?i:\bhybrid\b)"  # hybrids and doubts
-    r"|(?i:^\S+ (\(\S+\) )?(spp?|spec|indet)\b|(^| )(cfr?|aff|nr)([. ]|$))"
+    r"|(?i:^\S+ (\(\S+\) )?(spp?\d*|spec|indet)\b|(^| )(cfr?|aff|nr)([. ]|$))"
     r"|^(\S+ )?[^\W\d]+\.? ?/ ?[^\W\d]|^\S+ (\S+ )?or \S"  # a choice of two
 )
 _EPITHET = r"[a-zë][a-zë-]+"
@@ -65,7 +65,9 @@ def _parse(name: str, known: Collection[str] = ()) -> _Taxon | None:
     if not rest or _AUTHOR.match(rest):
         return _Taxon(species)
     third = re.split("[ /]", rest)[0]
-    is_epithet = _LATIN.search(third) or third == match["epithet"] or name_key(species) in known
+    is_epithet = (
+        _LATIN.search(third) or _LATIN.search(species) or third == match["epithet"] or name_key(species) in known
+    )
     return _Taxon(species, third) if is_epithet and re.fullmatch(_EPITHET, third) else None
 
 

@@ -133,7 +133,7 @@ class SiteReader:
         if lacking:
             rows = np.logical_or.reduce(list(lacking.values()))
             notices.warn(
-                f"{table.label}: {notices.counted(int(rows.sum()), 'site')} {outcome} as no-data: no value in "
+                f"{table.label}: {notices.counted(int(rows.sum()), 'site')} {outcome}, because there is no value in "
                 f"{', '.join(lacking)} (first on {table.line_word} {cells.lines[rows.argmax()]}).",
                 "no-data",
             )

@@ -146,10 +146,10 @@ class Column:
     def refuse_other_headers(self) -> None:
         """Tables that were pasted together with their columns in another order would be misread."""
         others = self._scan[2]
-        mine = headers.axis_of(self.name)
+        mine = headers.roles([self.name])
         names = {headers.key(name) for name in self.table.names} - {headers.key(self.name), ""}
         for code, text in enumerate(others.names):
-            if text[:1].isalpha() and (headers.key(text) in names or headers.axis_of(text) not in (None, mine)):
+            if text[:1].isalpha() and (headers.key(text) in names or headers.roles([text]) - mine - {"species"}):
                 raise InputError(
                     f"{self.place((others.codes == code).argmax())} looks like the header of a second table, with "
                     "other columns. Put the columns of both in the same order, under one header."

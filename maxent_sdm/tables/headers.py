@@ -41,7 +41,7 @@ YEAR = _ranks("year yr ano annee jahr", "yearparsed")
 DATE = _ranks(
     "eventdate observedon observationdate",
     "date dateobserved collectiondate surveydate fecha",
-    "obsdt earliestdatecollected eventdateparsed startdate dateyear",
+    "obsdt earliestdatecollected eventdateparsed startdate dateyear idigbioeventdate",
     "datum",
 )
 END_DATE = _ranks("enddate")
@@ -49,10 +49,10 @@ ZONE = _ranks("utmzone zoneutm mgazone", "zone zona huso")
 OBSCURED = _ranks("coordinatesobscured")
 
 _AXES = {
-    ("x", True): "lon long lng longitude longitud longtitude lond laengengrad langengrad",
-    ("y", True): "lat latitude latitud lattitude latd breitengrad",
-    ("x", False): "x easting eastings east utme rechtswert",
-    ("y", False): "y northing northings north utmn hochwert",
+    ("x", True): "lon long lng longitude longitud longtitude lond laengengrad langengrad longitudine долгота 经度 経度",
+    ("y", True): "lat latitude latitud lattitude latd breitengrad latitudine широта 纬度 緯度",
+    ("x", False): "x easting eastings east utme rechtswert coordsx1",
+    ("y", False): "y northing northings north utmn hochwert coordsx2",
 }
 _QUALIFIER = "decimal|dec|dd|dms|degrees?|deg|wgs(?:19)?84|gps|coordinates?|coords?|point|site|geo|utm|dwc|location"
 _UNIT = "processed|in|m|meters|metres|e|n|epsg\\d+"

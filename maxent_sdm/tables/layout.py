@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.numbers import MISSING, read_number
-from maxent_sdm.tables.rows import Block, Dialect, split_rows
+from maxent_sdm.tables.rows import Block, Dialect, EvenBlock, split_rows
 from maxent_sdm.tables.source import Declared, Source
 
 _DELIMITERS = ("\t", ";", ",", "|")
@@ -22,6 +23,7 @@ _UNQUOTED_DOWNLOAD = re.compile(r"(gbifID|GLOBAL UNIQUE IDENTIFIER|LAST EDITED D
 _FILLER = ' \t"\n\xa0'
 _TOTAL = re.compile(r'(sub|grand )?totals?[: "]*', re.IGNORECASE)
 _DOUBTFUL_START = re.compile(r'[#\s"]|$|(sub|grand )?total', re.IGNORECASE)
+_ANY_DOUBTFUL_START = re.compile(r'\0(?:[#\s"\0]|(sub|grand )?total)', re.IGNORECASE)
 _MY_EBIRD_DATA = ("Submission ID", "Common Name")  # its rows end at their last filled cell
 
 
@@ -40,6 +42,12 @@ class Layout:
     def named_width(self) -> int:
         """The number of columns up to the last that has a name."""
         return _filled_width(self.names)
+
+    @cached_property
+    def fullest_column(self) -> int:
+        """Other than the first. A row that has something there is neither blank nor a lone remark."""
+        filled = Counter(at for row in self.sample for at, cell in enumerate(row[: self.dialect.width]) if at and cell)
+        return max(filled, key=filled.__getitem__, default=1)
 
     @property
     def promise(self) -> int:
@@ -251,23 +259,27 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, list[
                     uneven.append(line)
                 row += [""] * (len(layout.names) - len(row))
         unpaired += sorted(block.unpaired - left_out)[:1]
-        kept = [index for index, line in enumerate(block.lines) if line not in left_out]
-        if kept:
+        if not left_out:
+            yield block, remarks
+        elif kept := [index for index, line in enumerate(block.lines) if line not in left_out]:
             yield Block([block.rows[index] for index in kept], [block.lines[index] for index in kept]), remarks
     _tell_of_odd_rows(label, layout, totals, uneven, unpaired)
 
 
 def _doubtful_rows(block: Block, layout: Layout) -> Iterable[tuple[int, list[str]]]:
     """A quick sieve that lets ordinary records go without a closer look."""
-    numbered = zip(block.lines, block.rows, strict=True)
     width, last = layout.dialect.width, _filled_width(layout.header) - 1
     if block.lines[0] < layout.first_line or width != len(layout.names) or width < 2 or last >= width:
-        return numbered
-    last_name = layout.header[last].strip('"') if last >= 0 else "\n"
+        return zip(block.lines, block.rows, strict=True)
+    last_name, filled = layout.header[last].strip('"') if last >= 0 else "\n", layout.fullest_column
+    if isinstance(block, EvenBlock):
+        firsts, others, lasts = (f"\0{cells}\0" for cells in block.packed([0, filled, last]))
+        if "\0\0" not in others and last_name not in lasts and not _ANY_DOUBTFUL_START.search(firsts):
+            return []
     return [
         (line, row)
-        for line, row in numbered
-        if len(row) != width or not row[1] or last_name in row[last] or _DOUBTFUL_START.match(row[0])
+        for line, row in zip(block.lines, block.rows, strict=True)
+        if len(row) != width or not row[filled] or last_name in row[last] or _DOUBTFUL_START.match(row[0])
     ]
 
 

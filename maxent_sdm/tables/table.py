@@ -146,14 +146,15 @@ class Table:
     def read(self, columns: Iterable[str | int | None]) -> Cells:
         """One pass over the file. None stands for a column that the table lacks."""
         texts = {self.position(column): PackedTexts() for column in columns if column is not None}
+        in_file = [position for position in texts if position < len(self._layout.names)]
         line_blocks, remark_lines, total = [], [], 0
         for block, remarks in record_blocks(self._source, self._layout):
-            total += len(block.rows)
+            total += len(block.lines)
             if total > limits.ROWS:
                 raise InputError(f"{self.label} has more rows than the limit of {limits.ROWS:,}. Filter or split it.")
+            packed = dict(zip(in_file, block.packed(in_file), strict=True))
             for position, column in texts.items():
-                in_file = position < len(self._layout.names)
-                column.extend([row[position] for row in block.rows] if in_file else [""] * len(block.rows))
+                column.add(packed.get(position, "\0" * (len(block.lines) - 1)), len(block.lines))
             line_blocks.append(np.array(block.lines))
             remark_lines += remarks
         if not total:

@@ -67,7 +67,7 @@ def test_each_shape_gives_the_same_scores(evaluate, shape):
 def test_values_can_come_from_layers_or_renamed_columns(evaluate, fitted):
     scores, told = evaluate(pd.concat([WIDE.assign(across=0), WIDE[:2].assign(lon=99)]), "--layers", fitted / "env")
     pd.testing.assert_frame_equal(scores, evaluate(WIDE)[0])
-    assert "2 sites left out as off-grid" in told
+    assert "2 sites left out, because the place is beyond" in told
     renamed = WIDE.rename(columns={"down": "south"})
     pd.testing.assert_frame_equal(evaluate(renamed, "--rename", "south=down")[0], scores)
     assert "needs down" in evaluate(renamed, exits=2)[1]
@@ -136,7 +136,7 @@ def test_output_is_not_overwritten_by_accident(evaluate, tmp_path):
 def test_the_report_has_the_species_and_the_warnings(evaluate, tmp_path):
     evaluate(pd.concat([WIDE, WIDE[:2].assign(down=None)]).drop(columns="Cus dus"), "--report", tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "Aus bus" in page and "2 sites left out as no-data" in page
+    assert "Aus bus" in page and "2 sites left out, because there is no value" in page
 
 
 def test_a_long_survey_may_split_its_names_and_explain_its_codes(evaluate):

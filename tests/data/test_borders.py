@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import shapely
 
 from maxent_sdm.data import borders
@@ -23,3 +24,10 @@ def test_the_cut_at_the_antimeridian_is_no_coast():
 def test_outlines_are_valid_and_the_files_are_small():
     assert shapely.is_valid(list(borders.shapes().values())).all()
     assert sum(file.stat().st_size for file in borders.WORLD.iterdir()) < 3e6
+
+
+@pytest.mark.parametrize("code", ["BR", "ID", "RU", "AQ"])
+def test_many_points_at_once_are_placed_as_they_are_one_by_one(code):
+    shape = borders.shapes()[code]
+    lon, lat = np.random.default_rng(0).uniform(shape.bounds[:2], shape.bounds[2:], (60_000, 2)).round(2).T
+    assert np.array_equal(borders.inside(shape, lon, lat), shapely.intersects_xy(shape, lon, lat))

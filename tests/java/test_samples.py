@@ -105,6 +105,6 @@ def test_each_dropped_record_is_counted_under_its_reason(maxent):
     with open("frog.csv", "a") as file:
         file.writelines(f"Tree frog,{place.strip()}\n" for place in extra)
     assert results(maxent("-x"))[FROG]["#Training samples"] == 60
-    for reason in ("no-coordinates", "unreadable-coordinates", "zero-coordinates", "off-grid", "no-data"):
-        assert f"1 record dropped as {reason}" in maxent.told
+    for reason in ("a coordinate is blank", "a coordinate is not", "both coordinates", "the place is", "there is no"):
+        assert f"1 record dropped, because {reason}" in maxent.told
     assert "1 record dropped, in the same cell" in maxent.told

@@ -97,3 +97,21 @@ def test_rows_that_lost_their_decimal_points_are_impossible(tmp_path, layers):
         study, told = prepared(table, **options)
         assert statuses(study) == ["impossible-coordinates"] * 45 + ["kept"] * 15
         assert "lost their decimal points" in told
+
+
+@pytest.mark.parametrize("names", ["start_lat,start_lon", "LAT_DD83,LON_DD83", "coords.x2,coords.x1", "纬度,经度"])
+def test_other_names_for_coordinates(tmp_path, names):
+    assert kept_records(prepared(save(tmp_path / "r.csv", f"{names}\n-3.5,-60.25\n"))[0]) == [("r", -60.25, -3.5)]
+
+
+@pytest.mark.parametrize(
+    "names", ["lat_err,lon_err,a,b", "start_lat,start_lon,end_lat,end_lon", "start_lat,end_lon,a,b"]
+)
+def test_names_that_only_mention_coordinates_are_not_guessed(tmp_path, names):
+    with pytest.raises(InputError, match="--x-column"):
+        prepared(save(tmp_path / "r.csv", f"{names}\n3.5,6.25,3.75,6.5\n"))
+
+
+def test_a_row_of_units_is_not_a_second_header(tmp_path):
+    path = save(tmp_path / "r.csv", "longitude,latitude\ndegrees_east,degrees_north\n-60,-3\n-61,-4\n")
+    assert kept_records(prepared(path)[0]) == [("r", -60, -3), ("r", -61, -4)]

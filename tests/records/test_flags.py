@@ -187,3 +187,22 @@ def test_records_without_countries_need_no_borders(tmp_path):
         "assert not _outlines.cache_info().misses and not {'shapely', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, save(tmp_path / "r.csv", scattered(50))], check=True)
+
+
+def test_na_is_namibia_only_where_its_rows_lie_there(tmp_path):
+    assert flags_in(tmp_path, "lon,lat,countryCode\n17,-20,NA\n18,-21,NA\n17.5,20.5,NA\n") == [
+        set(),
+        set(),
+        {"flipped"},
+    ]
+    assert flags_in(tmp_path, "lon,lat,countryCode\n17,-20,NA\n30,-21,NA\n17.5,20.5,NA\n") == [set()] * 3
+
+
+@pytest.mark.parametrize("step, start", [(1, 0), (1, -20), (0.25, -5), (30, 0), (1000, 500)])
+def test_a_lattice_meets_the_axes_and_the_diagonal_by_chance(tmp_path, step, start):
+    x, y = start + step * np.random.default_rng(0).integers(40, size=(2, 400))
+    assert (x == y).any() and not set().union(*flags_in(tmp_path, pd.DataFrame({"x": x, "y": y}))) - {"outlier"}
+    y[:150] = x[:150]
+    assert (
+        prepared(save(tmp_path / "r.csv", pd.DataFrame({"x": x, "y": y})))[0].records.flagged("placeholder")[:150].all()
+    )

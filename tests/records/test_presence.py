@@ -87,3 +87,10 @@ def test_only_presences_are_kept_however_the_rest_are_written(tmp_path, columns,
     cells = {name: [first] * 45 + [second] * 15 for name, (first, second) in columns.items()}
     study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(species="a", **cells)))
     assert statuses(study) == ["kept"] * 45 + [rest] * 15
+
+
+@pytest.mark.parametrize("options", [{}, {"presence_column": "absence"}])
+@pytest.mark.parametrize("words", [("FALSE", "TRUE"), (0, 1), ("", "t"), ("present", "absent")])
+def test_a_column_named_absence_is_true_for_an_absence(tmp_path, words, options):
+    path = save(tmp_path / "r.csv", scattered(60, absence=np.where(FOUND, *words)))
+    assert statuses(prepared(path, **options)[0]) == ["kept"] * 45 + ["absence"] * 15

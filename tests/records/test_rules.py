@@ -44,8 +44,8 @@ def test_every_row_has_its_status_and_each_reason_one_warning(tmp_path, layers):
     assert list(written)[:8] == ["row", "species", "x", "y", "status", "layer", "flags", "given_name"]
     assert written.status.tolist() == list(rows.values()) and set(written.status) <= STATUSES.keys()
     assert written.iloc[-1, :6].tolist() == [16, "'=a", -40.5, -3, "no-data", "down"]
-    for status in set(rows.values()) - {"kept", "other-species"}:
-        assert told.count(f"1 record dropped as {status}:") == 1
+    assert told.count("1 record dropped, because ") == len(set(rows.values()) - {"kept", "other-species"})
+    assert "because the date is not within --years (line 16)" in told
     assert "no value in down (line 19)" in told
     presences = study.species[0].data.presences
     assert (presences.row.tolist(), presences.x.tolist()) == ([1, 3], [-69.5, -68.5])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.tables import prepared, save, scattered
+from tests.support.tables import prepared, save, scattered, statuses
 
 SITES = scattered(60)[["lon", "lat"]]
 FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
@@ -89,3 +89,19 @@ def test_a_wide_table_can_be_its_own_background(tmp_path):
     for each in study.species:
         assert each.data.presences.values["across"].tolist() == sites.across[sites[each.name] == 1].tolist()
         assert each.data.presences.x.tolist() == sites.lon[sites[each.name] == 1].tolist()
+
+
+def test_species_columns_in_camel_case(tmp_path):
+    path = save(
+        tmp_path / "r.csv", scattered(4, MusFictus=[1, 0, 0, 1], GuloGulo=[0, 1, 0, 0], ForestCover=[1, 0, 1, 1])
+    )
+    assert {each.name: len(each.data.presences) for each in prepared(path)[0].species} == {
+        "MusFictus": 2,
+        "GuloGulo": 1,
+    }
+
+
+def test_columns_of_cover_get_a_warning_and_are_species_on_request(tmp_path):
+    path = save(tmp_path / "r.csv", scattered(4, Poa_ficta=[0.5, 0, 0, 0.25], Poa_altera=[0, 0.1, 0, 0]))
+    assert "If Poa_ficta and Poa_altera hold the cover" in prepared(path)[1]
+    assert statuses(prepared(path, species=["Poa ficta"])[0]) == ["kept", "kept"]

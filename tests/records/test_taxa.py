@@ -9,7 +9,7 @@ Mus fictus Müller & Éluard ex Hook. f.|Mus fictus de Winton, 1897|Mus fictus d
 Mus fictus major|Mus fictus kiang|Mus fictus fictus BITTER|MUS FICTUS MINOR|Mus (Nannomys) fictus|Mus fictus s.l.
 Mus fictus Bitter subsp. aemulans (Bitt. et Wittm.) Hawkes|Mus fictus var.alba|Mus fictus f. sp. tritici
 Mus fictus 'Album'|Mus fictus sp. nov.|Mus_fictus_major|Mus fictus major/minor|Mus fictus (Domestic type)"""
-UNCERTAIN = """Mus sp.|Mus sp. 1|Mus spp|Mus_sp|Mus cf. fictus|cf. Mus fictus|Mus fictus cf.
+UNCERTAIN = """Mus sp.|Mus sp. 1|Mus sp2|Mus spp|Mus_sp|Mus cf. fictus|cf. Mus fictus|Mus fictus cf.
 Mus aff. fictus|Mus ? fictus
 Mus fictus x alter|Mus fictus × Mus alter|Mus ×fictus|× Musrattus fictus|Mus fictus/alter|Mus/Rattus sp.
 Mus fictus or alter|Mus hybrid|Mus indet.|Mus (Nannomys) sp."""
@@ -26,6 +26,10 @@ def test_every_way_to_write_a_species_gives_its_binomial():
     given = names(ONE_SPECIES)
     assert dict(zip(given, species_names(given), strict=True)) == dict.fromkeys(given, "Mus fictus")
     assert not any(map(is_uncertain, given))
+
+
+def test_a_subspecies_need_not_sound_latin():
+    assert species_names(["Puma concolor couguar", "Canis lupus dingo"]) == ["Puma concolor", "Canis lupus"]
 
 
 def test_other_names_are_never_merged():

@@ -46,7 +46,7 @@ def test_filters_apply_to_the_target_group(tmp_path, layers):
     group = save(tmp_path / "g.csv", scattered(40, year=[1900, 2020] * 20, occurrenceStatus=["ABSENT"] * 2 + [""] * 38))
     study, told = prepared(path, layers=layers, target_group=group, years="2000-")
     assert len(study.species[0].data.target_group) == 19
-    assert "19 target-group records dropped as outside-years" in told
+    assert "19 target-group records dropped, because the date is not within --years" in told
     with pytest.raises(InputError, match="no usable target-group record"):
         prepared(path, layers=layers, target_group=group, years="2021-")
     told = prepared(path, layers=layers, target_group=save(group, scattered(40)), years="2000-")[1]

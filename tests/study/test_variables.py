@@ -76,7 +76,7 @@ def test_missing_values(from_tables):
     records = scattered(5, rain=[1, -9999, None, -1, -3.4e38])
     study, told = from_tables(records, scattered(50, rain=[-9999.0, *range(49)]), nodata=-1)
     assert statuses(study) == ["kept", *["no-data"] * 4]
-    assert len(study.background) == 49 and "1 background point dropped as no-data: no value in rain" in told
+    assert len(study.background) == 49 and "1 background point dropped, because there is no value in rain" in told
     study, told = from_tables(
         records, scattered(50, rain=[-999, *range(49)], snow=[-32768, *range(49)]), exclude=["snow"]
     )

@@ -12,7 +12,9 @@ from maxent_sdm.records.coordinates import read_angle
 from maxent_sdm.records.filters import read_years
 from maxent_sdm.records.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
 from maxent_sdm.tables import headers
+from maxent_sdm.tables.rows import Dialect, EvenBlock, split_rows
 from maxent_sdm.tables.table import open_table
+from maxent_sdm.tables.writer import write_columns
 from tests.support.tables import save
 
 
@@ -143,3 +145,24 @@ def test_a_workbook_tells_its_numbers_from_its_text(tmp_path):
     book.save(tmp_path / "t.xlsx")
     cells = open_table(tmp_path / "t.xlsx").read(["true", "text"])
     assert [cells[name].numbers().tolist() for name in ("true", "text")] == [[1.234, 7], [1234, 987]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cutting_columns_out_gives_what_splitting_every_row_gives(seed):
+    random = np.random.default_rng(seed)
+    rows = random.choice(["", "a", "-1.5", "río 物", " "], (40, 6)).tolist()
+    block = next(split_rows(["".join(";".join(row) + "\n" for row in rows)], Dialect(";", width=6), ""))
+    assert isinstance(block, EvenBlock) and block.rows == rows
+    assert [cells.split("\0") for cells in block.packed([5, 0, 2])] == [[row[at] for row in rows] for at in (5, 0, 2)]
+    assert next(split_rows(["a;b;c\nd\n"], Dialect(";", width=2), "")).packed([0]) == ["a\0d"]
+
+
+@pytest.mark.parametrize("size, decimals", [(0.001, 10), (180, 10), (9e6, 6)])
+def test_coordinates_are_written_as_python_formats_them(tmp_path, size, decimals):
+    random = np.random.default_rng(0)
+    values = np.concatenate(
+        [[0, -0.0, -1e-12, 100, -10.05], *(random.uniform(-size, size, 50).round(n) for n in range(12))]
+    )
+    write_columns(tmp_path / "t.csv", {"x": np.append(values, np.nan)})
+    expected = [f"{value:.{decimals}f}".rstrip("0").removesuffix(".") for value in values.round(decimals) + 0.0]
+    assert (tmp_path / "t.csv").read_text().split("\n") == ["x", *expected, "", ""]
