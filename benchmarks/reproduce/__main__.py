@@ -8,7 +8,16 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import ROOT, WORK
-from benchmarks.reproduce import accuracy, concerns, learning_curves, naive_bayes_figures, protocols, table_1, table_2
+from benchmarks.reproduce import (
+    accuracy,
+    concerns,
+    learning_curves,
+    naive_bayes_figures,
+    protocols,
+    surveys,
+    table_1,
+    table_2,
+)
 from benchmarks.reproduce.nceas import Region, regions_in
 from benchmarks.reproduce.results import Results
 
@@ -23,6 +32,7 @@ ON_NCEAS: dict[str, Callable[[Results, list[Region]], None]] = {
     "accuracy": accuracy.run,
     "ensemble": accuracy.run_ensemble,
     "concerns": concerns.run,
+    "surveys": surveys.run,
 }
 STEPS = [*SIMULATED, *ON_NCEAS]
 

@@ -17,7 +17,7 @@ from maxent_sdm.records.coordinates import find_coordinates
 from maxent_sdm.records.survey import Observed, listed, read_survey
 from maxent_sdm.settings.prediction import EvaluateOptions, SiteOptions
 from maxent_sdm.store.models import StoredModel, load_models
-from maxent_sdm.study.independence import warn_of_dependent_sites
+from maxent_sdm.study.independence import sites_to_score
 from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.tables.table import Table
 from maxent_sdm.tables.writer import write_rows
@@ -50,11 +50,11 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
             if background is None
             else reader.read(open_sites(background, models, options), (), "left out", main=False)
         )
+        scored = sites_to_score(observed, survey, coordinates, options.new_sites_only)
         results = [
             _score(each.model, survey, rows, others, options.clamp)
-            for each, rows in tracked(observed.items(), "Scoring", len(observed))
+            for each, rows in tracked(scored.items(), "Scoring", len(scored))
         ]
-        warn_of_dependent_sites(observed, survey, coordinates)
         _warn_of_gaps(results, observed.values(), table.label)
     rows = [{"species": result.model.species, **result.scores.columns()} for result in results]
     if report is not None:

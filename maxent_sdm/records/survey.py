@@ -50,6 +50,9 @@ class Observed:
     present: Integers
     absent: Integers
 
+    def without(self, rows: Integers) -> "Observed":
+        return Observed(np.setdiff1d(self.present, rows), np.setdiff1d(self.absent, rows))
+
 
 def read_survey(
     table: Table,

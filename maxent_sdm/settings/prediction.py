@@ -228,6 +228,7 @@ class EvaluateOptions(SiteOptions):
     """Of `sdm evaluate`."""
 
     background: PathLike | None = MAIN(None, PATH, "Points that stand in for absences.", "FILE")
+    new_sites_only: bool = MAIN(False, SWITCH, "Leave out the sites that the fit used, as records or in its --survey.")
     output: PathLike | None = MAIN(None, PATH, "Write the scores here instead of printing them.", "FILE.csv")
     report: PathLike | None = MAIN(None, PATH, "Also write ROC and calibration plots.", "FILE.html")
     species_column: str | None = Settings.shared("species_column")

@@ -1,13 +1,13 @@
 """Whether a survey's sites are independent of the training records, and of each other."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Mask, X, Y
+from maxent_sdm.data.arrays import Floats, Integers, Mask, X, Y
 from maxent_sdm.data.hashing import Hashes, fingerprints
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import TrainingSites
@@ -27,48 +27,99 @@ class _Places(NamedTuple):
     crs: str | None
 
 
-def warn_of_dependent_sites(
-    observed: Mapping[StoredModel, Observed], survey: ModelSites, coordinates: tuple[int, int] | None
-) -> None:
+class _Used(NamedTuple):
+    """The rows of a survey that one species' fit used."""
+
+    as_survey: Integers
+    as_records: Integers
+
+
+def sites_to_score(
+    observed: Mapping[StoredModel, Observed], survey: ModelSites, coordinates: tuple[int, int] | None, new_only: bool
+) -> Mapping[StoredModel, Observed]:
+    """Warn of the sites that are repeated, and of those that the fit used. With `new_only`, leave the latter out."""
     label, places = survey.cells.table.label, _places(survey, coordinates)
+    if new_only:
+        _require_places(observed, places, label)
     if places is None:
         notices.note(
             f"{label} has no coordinates, so it is not checked for sites that training used.", "independence-unchecked"
         )
-        return
-    fitted, shared, repeated = list[str](), list[str](), list[str]()
-    systems = {each.model.training_sites.crs for each in observed if each.model.training_sites is not None}
-    as_trained = {crs: _in_system(places, crs) for crs in systems}
+        return observed
+    located = np.isfinite(places.x) & np.isfinite(places.y)
+    sites = {each: np.concatenate([rows.present, rows.absent]) for each, rows in observed.items()}
+    sites = {each: rows[located[rows]] for each, rows in sites.items()}
+    used = _used_in_fit(sites, places, label)
+    if new_only:
+        left_out = {each: np.concatenate(rows) for each, rows in used.items()}
+        if counts := _counts(left_out, sites):
+            notices.note(f"The sites of {label} that the fit used are left out: {counts}.", "used-sites")
+        sites = {each: np.setdiff1d(rows, left_out[each]) for each, rows in sites.items()}
+        observed = {each: rows.without(left_out[each]) for each, rows in observed.items()}
+        if counts and not any(map(len, sites.values())):
+            raise InputError(f"The fit used every site of {label}, so --new-sites-only leaves none. Give other sites.")
+    else:
+        _warn_of_use(used, sites, label)
+    _warn_of_repeats(sites, places, label)
+    return observed
+
+
+def _require_places(models: Iterable[StoredModel], places: _Places | None, label: str) -> None:
+    if places is None:
+        raise InputError(
+            f"--new-sites-only needs coordinates, and {label} has none. Name them with --x-column and --y-column."
+        )
+    if unplaced := [each.model.species for each in models if each.model.training_sites is None]:
+        raise InputError(
+            f"--new-sites-only needs the places that the fit used, and there are none in the model of "
+            f"{listed(unplaced)}. Refit it with sdm fit on tables that have coordinates, or leave the option out."
+        )
+
+
+def _used_in_fit(sites: Mapping[StoredModel, Integers], places: _Places, label: str) -> dict[StoredModel, _Used]:
+    systems = {each.model.training_sites.crs for each in sites if each.model.training_sites is not None}
+    as_trained, used = {crs: _in_system(places, crs) for crs in systems}, {}
     if None in systems and places.crs is not None:
         notices.note(
             f"The training inputs stated no coordinate system, so sites of {label} that they share may be missed.",
             "independence-unchecked",
         )
-    for each, rows in observed.items():
-        surveyed, training = np.concatenate([rows.present, rows.absent]), each.model.training_sites
-        surveyed = surveyed[np.isfinite(places.x[surveyed]) & np.isfinite(places.y[surveyed])]
-        distinct = len(np.unique(fingerprints((places.x[surveyed], places.y[surveyed]))))
-        if distinct < (1 - _MANY_REPEATS) * len(surveyed):
-            repeated.append(f"{each.model.species} ({len(surveyed):,} rows at {notices.counted(distinct, 'place')})")
-        if training is not None:
-            x, y = (axis[surveyed] for axis in as_trained[training.crs])
-            in_fit = _among(training.surveyed, training, x, y) if training.surveyed else np.zeros(len(x), bool)
-            at_records = _among((training.x, training.y), training, x, y) & ~in_fit
-            for found, species in ((in_fit, fitted), (at_records, shared)):
-                if found.any():
-                    species.append(f"{each.model.species} ({found.sum():,} of {len(found):,})")
-    if fitted:
+    for each, rows in sites.items():
+        if (training := each.model.training_sites) is not None:
+            x, y = (axis[rows] for axis in as_trained[training.crs])
+            in_survey = _among(training.surveyed, training, x, y) if training.surveyed else np.zeros(len(x), bool)
+            used[each] = _Used(rows[in_survey], rows[_among((training.x, training.y), training, x, y) & ~in_survey])
+    return used
+
+
+def _counts(some: Mapping[StoredModel, Integers], sites: Mapping[StoredModel, Integers]) -> str:
+    return listed(
+        [f"{each.model.species} ({len(rows):,} of {len(sites[each]):,})" for each, rows in some.items() if len(rows)]
+    )
+
+
+def _warn_of_use(used: Mapping[StoredModel, _Used], sites: Mapping[StoredModel, Integers], label: str) -> None:
+    fix = "Add --new-sites-only to leave those sites out."
+    if counts := _counts({each: rows.as_survey for each, rows in used.items()}, sites):
         notices.warn(
-            f"{label} has sites of the --survey that was fitted: {listed(fitted)}. A site used for fitting is no "
-            "longer a test, so these scores are too good. Give other sites, or quote the fit's held-out scores.",
+            f"{label} has sites of the --survey that was used in training: {counts}. A site that was fitted is no "
+            f"longer an independent test, so these scores are too good. {fix}",
             "fitted-survey",
         )
-    if shared:
+    if counts := _counts({each: rows.as_records for each, rows in used.items()}, sites):
         notices.warn(
             f"{label} shares sites with the presences used in training, so its scores are not "
-            f"independent and may be too good: {listed(shared)}.",
+            f"independent and may be too good: {counts}. {fix}",
             "shared-sites",
         )
+
+
+def _warn_of_repeats(sites: Mapping[StoredModel, Integers], places: _Places, label: str) -> None:
+    repeated = []
+    for each, rows in sites.items():
+        distinct = len(np.unique(fingerprints((places.x[rows], places.y[rows]))))
+        if distinct < (1 - _MANY_REPEATS) * len(rows):
+            repeated.append(f"{each.model.species} ({len(rows):,} rows at {notices.counted(distinct, 'place')})")
     if repeated:
         notices.warn(
             f"{label} has several rows for one place: {listed(repeated)}. Each counts as a site, so auc_se is too "
