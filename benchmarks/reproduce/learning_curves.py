@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -128,13 +130,18 @@ def at_best_constant(fits: pd.DataFrame) -> pd.DataFrame:
     return means.loc[means.groupby(point, sort=False).relative_entropy.idxmin()]
 
 
+def _fits_of(world: World, case: tuple[int, int, int, int]) -> list[dict[str, object]]:
+    weight, number, size, repeat = case
+    random = np.random.default_rng([number, size, repeat])
+    found = errors(world.seen, world.targets[number - 1], world.effort(weight), size, random)
+    return [{"effort_weight": weight, "target": number, "training_set": repeat, **row} for row in found]
+
+
 def run(results: Results) -> None:
-    world, rows = World.draw(POINTS, np.random.default_rng(0)), []
-    for weight, (number, target), size, repeat in product(
-        EFFORT_WEIGHTS, enumerate(world.targets, 1), SIZES, range(TRAINING_SETS)
-    ):
-        found = errors(world.seen, target, world.effort(weight), size, np.random.default_rng([number, size, repeat]))
-        rows += [{"effort_weight": weight, "target": number, "training_set": repeat, **row} for row in found]
+    world = World.draw(POINTS, np.random.default_rng(0))
+    cases = product(EFFORT_WEIGHTS, range(1, len(world.targets) + 1), SIZES, range(TRAINING_SETS))
+    with ProcessPoolExecutor() as pool:
+        rows = list(chain.from_iterable(pool.map(partial(_fits_of, world), cases)))
     named = {f"target {number}": target for number, target in enumerate(world.targets, 1)}
     named |= {f"effort, weight {weight}": world.effort(weight) for weight in EFFORT_WEIGHTS}
     spreads = pd.DataFrame({"distribution": list(named), "from_uniform": map(relative_entropy, named.values())})
