@@ -75,7 +75,10 @@ class SpeciesFolder:
 
     def add_to_result(self, **columns: Any) -> SpeciesResult:
         """Save columns of the summary that are known only after fitting, with any concerns that they raise."""
-        result = SpeciesResult.from_json(read_json(self.result)).judged(**columns)
+        earlier = SpeciesResult.from_json(read_json(self.result))
+        result = earlier.judged(**columns)
+        if result.summary.concerns != earlier.summary.concerns:
+            self.report.unlink(missing_ok=True)  # a resumed run would keep it without the new concern
         write_json(self.result, result.as_json())
         return result
 

@@ -1,9 +1,12 @@
 """The training area of a fit, and the share of its range that lies beyond the training conditions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from maxent_sdm.store.run_folder import SpeciesFolder
 from tests.support.rasters import read_raster
 from tests.support.tables import COLUMNS, NORTH, ROWS, WEST, great_circle_km, save, save_layer, save_layers, scattered
 
@@ -67,3 +70,24 @@ def test_a_resumed_run_keeps_the_share_and_warns_once(fit, west, tmp_path, lost)
         (tmp_path / "run/fox" / lost).unlink()
     assert fit(*west, "--resume").count("lies outside") == 1
     assert summary(tmp_path).equals(before) and (tmp_path / "run/fox/training_area.tif").exists()
+
+
+def test_a_report_from_before_the_share_was_measured_is_not_kept(fit, west, tmp_path):
+    fit(*west)
+    folder = SpeciesFolder(tmp_path / "run/fox")
+    result = folder.read_result()
+    unmeasured = replace(result.summary, novel_share=None, concerns=None)
+    folder.save(replace(result, summary=unmeasured, notices=[]), folder.read_model())
+    folder.report.write_text("<html></html>")
+    assert "lies outside" in fit(*west, "--resume") and not folder.has_report()
+
+
+def test_a_resumed_run_draws_a_damaged_probability_map_again(fit, tmp_path):
+    sites = scattered(80, 1)
+    survey = "--survey", save(tmp_path / "survey.csv", sites[["lon", "lat"]].assign(fox=1 * (sites.across > 12)))
+    fit(*survey)
+    path = tmp_path / "run/fox/probability.tif"
+    whole = read_raster(path)
+    path.write_bytes(path.read_bytes()[:100])
+    fit(*survey, "--resume")
+    np.testing.assert_array_equal(read_raster(path), whole)

@@ -177,7 +177,8 @@ def _map(
     from maxent_sdm.layers.geotiff import is_whole_map
 
     def is_mapped(summary: SummaryRow) -> bool:
-        maps = job.run.species(summary.folder).maps(job.settings)
+        folder = job.run.species(summary.folder)
+        maps = folder.maps(job.settings) + ([folder.probability] if summary.survey_sites else [])
         return summary.novel_share is not None and all(map(is_whole_map, maps))
 
     return write_maps(
