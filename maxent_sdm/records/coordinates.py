@@ -1,24 +1,17 @@
-"""Find and read a table's coordinates."""
+"""Find the columns that hold a table's coordinates."""
 
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-import numpy as np
-
-from maxent_sdm.data.arrays import Floats, Mask
 from maxent_sdm.errors import InputError
-from maxent_sdm.notices import note, warn
+from maxent_sdm.notices import note
 from maxent_sdm.records.notation import read_angle, read_pair
 from maxent_sdm.tables import headers
-from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.numbers import MISSING, TEXT, read_number
-from maxent_sdm.tables.rows import PackedTexts
-from maxent_sdm.tables.table import Cells, Table
+from maxent_sdm.tables.table import Table
 
 _WORDS = {"x": "longitudes or eastings", "y": "latitudes or northings"}
-_OTHER_HEMISPHERES = {"x": ("n", "s"), "y": ("e", "w", "o")}
 _NAMES_LISTED = 30
 _STEMS = {"x": "lo?ng?(itude?)?", "y": "lat(itude?)?"}
 _MINUTES = "(dec(imal)?)?(m|mins?|minutes?|minutos)"
@@ -33,38 +26,6 @@ _PART = re.compile(
 """In the name of something that is only part of a coordinate, or is worked out from it."""
 _SHAPES = ("geometry", "geom", "thegeom", "wkt", "geo", "geopoint", "idigbiogeopoint")
 _PLACE_NAME = re.compile(r"coord|gps|location|position|point|geo|koordinat")
-
-
-@dataclass(frozen=True, eq=False)
-class Points:
-    """Coordinates as the table gives them; NaN where there is none."""
-
-    x: Floats
-    y: Floats
-    unreadable: Mask
-    x_column: Column
-    y_column: Column
-    """The same as `x_column`, if one column holds both."""
-    named_as_degrees: bool = False
-    crs: str | None = None
-    """The coordinate system that the table itself states."""
-
-    @classmethod
-    def nowhere(cls, cells: Cells) -> "Points":
-        """For a table of values, whose rows are not places."""
-        blank, unknown = Column(cells.table, "", PackedTexts(), cells.lines, cells.remarks), np.full(len(cells), np.nan)
-        return cls(unknown, unknown, np.zeros(len(cells), bool), blank, blank)
-
-    @property
-    def are_places(self) -> bool:
-        return len(self.x_column.cells) > 0
-
-    @property
-    def label(self) -> str:
-        return self.x_column.table.label
-
-    def unreadable_place(self, row: int) -> str:
-        return (self.x_column if math.isnan(self.x[row]) and self.x_column.has_text[row] else self.y_column).place(row)
 
 
 def find_coordinates(table: Table, x_column: str | None, y_column: str | None, insist: bool = True) -> tuple[int, int]:
@@ -113,13 +74,13 @@ def _searches(table: Table, given: dict[str, int]) -> Iterator[dict[str, list[in
     for in_degrees in (True, False, None):
         yield {axis: [given[axis]] if axis in given else _named(table, axis, in_degrees, given) for axis in "xy"}
     yield {axis: [given[axis]] if axis in given else _named_by_side(table, axis, given) for axis in "xy"}
-    if not given and len(pairs := _twins(table)) == 1 and not _column_of_both(table):
+    if not given and len(pairs := twin_columns(table)) == 1 and not _column_of_both(table):
         x, y = pairs[0]
         note(f"{table.label}: '{table.names[x]}' and '{table.names[y]}' are taken as the coordinates.", "coordinates")
         yield {"x": [x], "y": [y]}
 
 
-def _twins(table: Table) -> list[tuple[int, int]]:
+def twin_columns(table: Table) -> list[tuple[int, int]]:
     """Columns of angles whose names differ only in longitude and latitude, like start_lon and start_lat."""
 
     def by_rest(axis: str, largest: int) -> dict[str, int]:
@@ -139,7 +100,7 @@ def _named_by_side(table: Table, axis: str, given: dict[str, int]) -> list[int]:
     """Those like "Long W", or else a bare W over angles: N and S may be nitrogen and sulphur."""
     found = _named(table, axis, True, given)
     for at, name in enumerate(table.names):
-        if at not in (*given.values(), *found) and _side_in_name(name, axis):
+        if at not in (*given.values(), *found) and side_in_name(name, axis):
             rest = " ".join(word for word in headers.words(name) if word not in _SIDES[axis])
             cells = [cell for cell in table.first_cells(at) if cell]
             angles = sum(bool(re.search(r"[°º]|[.,]\d{4}", cell)) and abs(read_angle(cell)[0]) <= 180 for cell in cells)
@@ -164,7 +125,7 @@ def _holds_pairs(table: Table, position: int, any_name: bool = False) -> bool:
     cells = [cell for cell in table.first_cells(position) if read_number(cell)[1] != MISSING]
     if not cells:
         return headers.key(name) in _SHAPES
-    is_named = any_name or _x_comes_first(name) is not None or bool(_PLACE_NAME.search(headers.key(name)))
+    is_named = any_name or x_comes_first(name) is not None or bool(_PLACE_NAME.search(headers.key(name)))
     pairs = (read_pair(cell) for cell in cells if read_number(cell)[1] == TEXT)
     return sum(1 for pair in pairs if pair and (pair.is_ordered or is_named)) > len(cells) / 2
 
@@ -220,128 +181,13 @@ def _not_found(table: Table, axes: list[str]) -> InputError:
     )
 
 
-def read_points(cells: Cells, positions: tuple[int, int]) -> Points:
-    x_column, y_column = cells[positions[0]], cells[positions[1]]
-    if x_column is y_column:
-        x, y, crs = _read_pairs(x_column)
-        in_degrees = _x_comes_first(x_column.name, degrees_only=True) is not None
-    else:
-        x, y = _read_axis(x_column, "x"), _read_axis(y_column, "y")
-        crs = cells.table.crs if positions == cells.table.geometry else None
-        in_degrees = _is_named_as_degrees(x_column, "x", x) and _is_named_as_degrees(y_column, "y", y)
-    unreadable = ((np.isnan(x) & x_column.has_text) | (np.isnan(y) & y_column.has_text)) & ~cells.remarks
-    points = Points(x, y, unreadable, x_column, y_column, in_degrees, crs)
-    if unreadable.sum() > np.isfinite(x + y).sum():
-        raise InputError(
-            f"{points.unreadable_place(int(unreadable.argmax()))} is not a coordinate, nor are most of the others. "
-            "Write them like -65.38 or 65°23'W, or name other columns with --x-column and --y-column."
-        )
-    return points
-
-
-def find_zone(table: Table, x: int) -> int | None:
-    """A column that may hold UTM zones, unless the coordinates are named as degrees."""
-    named = table.equally_good(headers.ZONE, [x])
-    return named[0] if named and headers.axis_of(table.names[x]) != ("x", True) else None
-
-
-def warn_of_several_zones(points: Points, column: Column) -> None:
-    eastings = points.x[np.isfinite(points.x)]
-    matches = [re.fullmatch(r"(\d\d?) ?[A-Za-z]?", name) for name in column.labels().names]
-    zones = sorted({int(match[1]) for match in matches if match})
-    if len(zones) > 1 and zones[-1] <= 60 and ((eastings > 1e5) & (eastings < 9e5)).sum() > 0.9 * len(eastings):
-        warn(
-            f"{points.label}: the column '{column.name}' has several zones ({', '.join(map(str, zones))}), but all "
-            "rows are read in one coordinate system. If these are UTM zones, the rows of the others are misplaced by "
-            "hundreds of km: convert the table to longitude and latitude.",
-            "several-zones",
-        )
-
-
-def _read_axis(column: Column, axis: str) -> Floats:
-    def read_text(text: str) -> float:
-        degrees, hemisphere = read_angle(text.strip().removeprefix("c(").removesuffix(")"))
-        if hemisphere in _OTHER_HEMISPHERES[axis]:
-            raise InputError(
-                f"{column.place(column.texts().index(text))} has the hemisphere of the other coordinate, so the two "
-                "look swapped. Correct the table, or name the columns with --x-column and --y-column."
-            )
-        if hemisphere == "o":
-            raise InputError(
-                f"{column.place(column.texts().index(text))} could be west (oeste, ouest) or east (Ost). Write W or E."
-            )
-        return degrees
-
-    column.refuse_other_headers()
-    values = column.loose_numbers(read_text, largest=360)
-    values[values == -9999] = np.nan
-    return _west_or_south(values, column) if _side_in_name(column.name, axis) < 0 else values
-
-
-def _side_in_name(name: str, axis: str) -> int:
+def side_in_name(name: str, axis: str) -> int:
     """-1 for a name like W or "Latitude (S)", 1 for one like E, and 0 for one that names no side, or both."""
     sides = {_SIDES[axis][word] for word in headers.words(name) if word in _SIDES[axis]}
     return sides.pop() if len(sides) == 1 else 0
 
 
-def _is_named_as_degrees(column: Column, axis: str, values: Floats) -> bool:
-    if headers.axis_of(column.name) in (("x", True), ("y", True)):
-        return True
-    table = column.table
-    is_twin = not headers.axis_of(column.name) and any(
-        column.name == table.names[at] for pair in _twins(table) for at in pair
-    )
-    return bool((is_twin or _side_in_name(column.name, axis)) and np.fmax.reduce(np.abs(values)) <= 360)
-
-
-def _west_or_south(values: Floats, column: Column) -> Floats:
-    """Degrees take the sign of their header, unless the cells have signs or hemispheres of their own."""
-    bare = (values > 0) & (values <= 360)
-    if (bare & column.has_text).any():
-        labels = column.labels()
-        bare &= labels.spread((not read_angle(text)[1] for text in labels.names), False)
-    signed = (values < 0) & column.has_number
-    if bare.sum() <= signed.sum() or bare.sum() <= (values > 360).sum():
-        return values
-    if signed.any():
-        raise InputError(
-            f"{column.place(signed.argmax())} is negative, while the header says west or south and most of the others "
-            "have no sign. Write west and south as negative numbers in every row."
-        )
-    note(
-        f"{column.table.label}: '{column.name}' is read as degrees west or south, which are negative.", "signed-by-name"
-    )
-    return np.where(bare, -values, values)
-
-
-def _read_pairs(column: Column) -> tuple[Floats, Floats, str | None]:
-    """x, y and the coordinate system that the cells state."""
-    labels = column.labels()
-    pairs = [read_pair(text) for text in labels.names]
-    first, second = (labels.spread((pair[end] if pair else np.nan for pair in pairs), np.nan) for end in (0, 1))
-    if len(systems := sorted({pair.crs for pair in pairs if pair and pair.crs})) > 1:
-        raise InputError(
-            f"{column.table.label}: the column '{column.name}' has points in several coordinate systems "
-            f"({', '.join(systems)}). Convert them to one."
-        )
-    turned = labels.spread((bool(pair and not pair.is_ordered) for pair in pairs), False)
-    if turned.any():
-        x_first = _x_comes_first(column.name)
-        if x_first is None:  # no latitude is over 90
-            past_pole = [
-                np.mean((np.abs(each[turned]) > 90) & (np.abs(each[turned]) <= 180)) > 0.5 for each in (first, second)
-            ]
-            if past_pole[0] == past_pole[1]:
-                raise InputError(
-                    f"{column.place(turned.argmax())} does not show which number is the latitude. Name the column "
-                    "'lat lon' or 'lon lat', or 'x y', in the order of its numbers."
-                )
-            x_first = bool(past_pole[0])
-        turned &= not x_first
-    return np.where(turned, second, first), np.where(turned, first, second), systems[0] if systems else None
-
-
-def _x_comes_first(name: str, degrees_only: bool = False) -> bool | None:
+def x_comes_first(name: str, degrees_only: bool = False) -> bool | None:
     """For a name that has both coordinates, like "Latitude, Longitude" or "XY". None for any other."""
     parts = re.findall(r"lat|lon|lng", headers.key(name))
     if len(parts) < 2 and not degrees_only:

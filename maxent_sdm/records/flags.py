@@ -23,7 +23,9 @@ OUTLIERS = "outliers"
 """The code of the note."""
 
 _FEWEST_ON_LATTICE = 20
-_COUNTRY_CODE = "countrycode idigbioisocountrycode isocountrycode iso2 iso3 isoa2 isoa3 countryiso iso"
+_COUNTRY_CODE = (
+    "countrycode idigbioisocountrycode isocountrycode iso2 iso3 isoa2 isoa3 countryiso iso countrycod cntrycd"
+)
 _COUNTRY_NAME = "country placecountryname countryname countryparsed countryprocessed pais pays"
 
 
@@ -57,8 +59,8 @@ def _odd_zeros(values: Floats) -> Mask:
     zeros = values == 0
     if zeros.any() and len(values) >= _FEWEST_ON_LATTICE:
         sizes = np.abs(values[np.isfinite(values) & ~zeros]).round(9)
-        steps = np.diff(np.unique(np.sort(sizes)[:1000]))
-        if len(steps) and np.count_nonzero(sizes < 3.5 * steps.min()) >= max(2, zeros.sum()):
+        steps = np.diff(np.sort(sizes)[:1000])
+        if steps.any() and np.count_nonzero(sizes < 3.5 * steps[steps > 0].min()) >= max(2, zeros.sum()):
             return np.zeros(len(values), bool)
     return zeros
 
@@ -81,8 +83,8 @@ def outlier(records: Records, rows: Integers, name: str) -> Integers:
 def asked_to_drop(records: Records) -> Mask | None:
     if untested := [flag for flag in records.filters.drop if flag not in (*records.account.tested, OUTLIER)]:
         notices.note(
-            f"{records.table.label} could not be checked for {notices.listed(untested)}, because it lacks the "
-            "columns for that, or its coordinate system is unknown.",
+            f"{records.table.label} lacks the columns or the coordinate system that some flags need, so it was not "
+            f"checked for these: {', '.join(untested)}.",
             "flags-not-tested",
         )
     return records.account.flagged(*records.filters.drop) if records.filters.drop else None
@@ -90,7 +92,7 @@ def asked_to_drop(records: Records) -> Mask | None:
 
 def why_dropped(records: Records) -> str:
     counts = records.account.flag_counts(records.account.having(FLAGGED), records.filters.drop)
-    return f"of {'these flags' if len(counts) > 1 else 'this flag'}: {_listed(counts)}"
+    return f"of these flags: {_listed(counts)}" if len(counts) > 1 else f"of the flag {''.join(counts)}"
 
 
 def tell_of_flags(tables: Mapping[Records, Mask]) -> None:

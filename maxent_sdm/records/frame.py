@@ -9,7 +9,7 @@ from maxent_sdm.data.arrays import Floats, Mask
 from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.coordinates import Points
+from maxent_sdm.records.points import Points
 
 _WGS84 = "EPSG:4326"
 _FEWEST_DEGREES = 0.1

@@ -12,21 +12,21 @@ from maxent_sdm.records.records import Records
 from maxent_sdm.tables.table import Table
 
 _COLUMNS = {
-    "basis of record": "basisofrecord basisofrecordprocessed datadwcbasisofrecord basis recordtype",
+    "basis of record": "basisofrecord basisofrecordprocessed datadwcbasisofrecord basis recordtype basisofrec bssofrc",
     "fossil": "isfossil fossil",
-    "establishment means": "establishmentmeans establishmentmeansprocessed",
-    "degree of establishment": "degreeofestablishment",
+    "establishment means": "establishmentmeans establishmentmeansprocessed establishm estblsm",
+    "degree of establishment": "degreeofestablishment degreeofes",
     "captive": "captivecultivated wascaptive captive iscaptive cultivated iscultivated iscultivatedobservation "
-    "occcultivatedescapee cultivatedescapee",
+    "occcultivatedescapee cultivatedescapee captivecu",
     "exotic code": "exoticcode exoticcategory",
-    "quality grade": "qualitygrade",
+    "quality grade": "qualitygrade qualitygr",
     "approved": "approved obsvalid",
     "verification": "identificationverificationstatus verificationstatus",
-    "rank": "taxonrank taxonrankprocessed taxonrankmatched rank",
+    "rank": "taxonrank taxonrankprocessed taxonrankmatched rank taxnrnk",
     "qualifier": "identificationqualifier",
     "category": "category",
 }
-"""Each purpose's column names, as `headers.key` writes them, the best first."""
+"""Each purpose's column names, as `headers.key` writes them, the best first. Some are as a shapefile cuts them."""
 
 _YES, _NO = r"^(true|t|yes|y|1|1 0)$", r"^(false|f|no|n|0|0 0)$"
 _KEPT_BY_PEOPLE = r"(?<!not )(?<!non )\b(captiv|cultivat|cultivad|managed|escape|planted|zoo\b|d00[23]\b)"

@@ -17,10 +17,10 @@ from maxent_sdm.data.hashing import Hashes, fingerprints, scramble, seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.records.account import Account
-from maxent_sdm.records.coordinates import Points, find_zone, read_points, warn_of_several_zones
 from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries, with_namibia
 from maxent_sdm.records.filters import Filters, Years, crowded, repeats, years_of
 from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed
+from maxent_sdm.records.points import Points, find_zone, read_points, warn_of_several_zones
 from maxent_sdm.records.presence import Absences
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.table import Cells, Table

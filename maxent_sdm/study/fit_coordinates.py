@@ -7,8 +7,8 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import warn
-from maxent_sdm.records.coordinates import Points
 from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed
+from maxent_sdm.records.points import Points
 
 NEEDS_COORDINATES = "A model that was fitted with --geography needs coordinates, unless you add --no-geography."
 

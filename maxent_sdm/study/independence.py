@@ -11,8 +11,8 @@ from maxent_sdm.data.arrays import Floats, Integers, Mask, X, Y
 from maxent_sdm.data.hashing import Hashes, fingerprints
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import TrainingSites
-from maxent_sdm.records.coordinates import read_points
 from maxent_sdm.records.frame import Frame, geometry_in, transformed
+from maxent_sdm.records.points import read_points
 from maxent_sdm.records.survey import Observed, listed
 from maxent_sdm.store.models import StoredModel
 from maxent_sdm.study.model_sites import ModelSites

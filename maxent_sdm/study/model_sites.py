@@ -15,9 +15,10 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.layers.names import check_renames, match_names
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
-from maxent_sdm.records.coordinates import find_coordinates, read_points
+from maxent_sdm.records.coordinates import find_coordinates
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
+from maxent_sdm.records.points import read_points
 from maxent_sdm.records.records import Records, RecordTable, Role
 from maxent_sdm.records.rules import warn_of_drops
 from maxent_sdm.settings.options import PathLike

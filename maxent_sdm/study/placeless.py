@@ -7,7 +7,7 @@ import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.coordinates import Points
+from maxent_sdm.records.points import Points
 from maxent_sdm.records.records import RecordTable
 from maxent_sdm.settings.combinations import changed_options
 from maxent_sdm.settings.options import flag

@@ -81,6 +81,8 @@ def test_planted_errors_are_flagged_and_clean_records_are_not(tmp_path, seed):
         ("establishmentMeans", "captive", "cultivated|Escaped from captivity", "not cultivated|introduced|unmanaged"),
         ("degreeOfEstablishment", "captive", "captive|http://rs.tdwg.org/dwcdoe/values/d003", "invasive|native"),
         ("captive_cultivated", "captive", "true|TRUE", "false|wild"),
+        ("basisOfRec", "fossil", "FOSSIL_SPECIMEN", "OBSERVATION"),
+        ("captive_cu", "captive", "true", "false"),
         ("wascaptive", "captive", "1|1.0", "0"),
         ("EXOTIC CODE", "captive", "X", "N|P"),
         ("quality_grade", "unverified", "casual|needs_id", "research"),
@@ -171,7 +173,7 @@ def test_a_fit_warns_once_and_names_the_concern_of_each_species(sdm, tmp_path, l
 
 def test_clean_says_what_it_could_not_check(tmp_path):
     _, told = prepared(save(tmp_path / "r.csv", scattered(9, basisOfRecord="")), clean=True)
-    assert "could not be checked for unverified, flipped and wrong-country," in told
+    assert "not checked for these: unverified, flipped, wrong-country." in told
 
 
 def test_the_option_knows_every_flag():

@@ -8,8 +8,8 @@ import pytest
 
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.coordinates import read_angle
 from maxent_sdm.records.filters import read_years
+from maxent_sdm.records.notation import read_angle
 from maxent_sdm.records.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.rows import Dialect, EvenBlock, split_rows

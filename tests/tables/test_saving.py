@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.coordinates import find_coordinates, read_points
+from maxent_sdm.records.coordinates import find_coordinates
+from maxent_sdm.records.points import read_points
 from maxent_sdm.tables import source
 from maxent_sdm.tables.numbers import COMMA_OR_GROUP, POINT_OR_GROUP, TEXT, read_number
 from maxent_sdm.tables.rows import Dialect, split_rows
