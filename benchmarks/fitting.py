@@ -42,7 +42,7 @@ def thirty_species() -> list[Result]:
     lean = (*TABLES, "--cv", "none")
     ensemble = sdm_fit(*lean, "--ensemble", "--bias", "approx-factor", "--group-column", "group", repeats=1).seconds
     serial = sdm_fit(*lean, "--jobs", 1).seconds
-    samples, background = _samples_with_data()
+    samples, background = samples_with_data()
     measures = [partial(sdm_fit, *lean, repeats=7)]
     if java := java_maxent():
         quick = ("nopictures", "noplots", "nooutputgrids", "-o", emptied(FOLDER / "java"))
@@ -75,7 +75,7 @@ def thirty_species() -> list[Result]:
     return results
 
 
-def _samples_with_data() -> tuple[Path, Path]:
+def samples_with_data() -> tuple[Path, Path]:
     """The region's tables in the form that Java Maxent reads."""
     folder = emptied(FOLDER / "tables")
     presences = pd.read_csv(REGION / "presences.csv").drop(columns="group")

@@ -1,18 +1,43 @@
-"""A default fit with its report beside Java Maxent with its plots, and the size of a report on a large raster."""
+"""Default fits with their reports beside Java Maxent with its plots, and the size of a report on a large raster."""
 
 from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import bradypus, map_workloads
-from benchmarks.measure import SDM, WORK, Result, timed
+from benchmarks import bradypus, fitting, map_workloads
+from benchmarks.measure import SDM, WORK, Result, emptied, java_maxent, skipped, timed
 
 FOLDER = WORK / "reports"
 _LARGE_ZOOM = 20  # 14 million cells
 
 
 def run() -> list[Result]:
-    return [*speed(), report_size()]
+    return [*thirty_species(), *speed(), report_size()]
+
+
+def thirty_species() -> list[Result]:
+    """Workload A with no option but its files: five folds, response curves, figures and a page for each species."""
+    output = FOLDER / "default"
+    tables = ("--occurrences", fitting.REGION / "presences.csv", "--background", fitting.REGION / "background.csv")
+    ours = timed([SDM, "fit", *tables, "--output", output], before=lambda: emptied(output))
+    results = [
+        Result("A by default: sdm", ours.seconds, "s"),
+        Result("A by default: sdm's largest process", ours.peak_mb, "MB", at_most=350),
+    ]
+    if (java := java_maxent()) is None:
+        skipped("Java Maxent", "MAXENT_JAR")
+        return results
+    samples, background = fitting.samples_with_data()
+    java_output = emptied(FOLDER / "java")
+    words = ("-s", samples, "-e", background, "replicates=5", "responsecurves", "-o", java_output)
+    theirs = timed([*java, *words], repeats=1).seconds
+    if not all((java_output / f"{name}_4.html").is_file() for name in set(pd.read_csv(samples).species)):
+        raise RuntimeError(f"Java Maxent left out some replicates. See {java_output / 'maxent.log'}.")
+    return [
+        *results,
+        Result("A by default: Java Maxent, 5 replicates and response curves", theirs, "s"),
+        Result("A by default: Java Maxent / sdm", theirs / ours.seconds, "x", at_least=100),
+    ]
 
 
 def speed() -> list[Result]:

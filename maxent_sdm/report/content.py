@@ -27,7 +27,7 @@ from maxent_sdm.study.labels import Label, Labels
 
 STRONG_CORRELATION = 0.7
 _NOTABLE_CHANGE = 0.1
-_DISQUALIFYING = ("no-skill", "flat-model")
+_DISQUALIFYING = ("no-skill", "no-survey-skill", "flat-model")
 _SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
 _NO_SCORES = SummaryRow(species="", status="fitted", presences=0)
 

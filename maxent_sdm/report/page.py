@@ -40,8 +40,8 @@ def environment() -> Environment:
 
 
 def _with_options(text: str) -> Markup:
-    """A message, with the options that it names set as code, so that no line breaks inside them."""
-    parts = re.split(r"(?<!\S)(--[a-z][a-z-]*)", text)
+    """A message, with the commands and options that it names set as code, so that no line breaks inside them."""
+    parts = re.split(r"(?<![^\s(])(--[a-z][a-z-]*|sdm (?:check|fit|predict|evaluate|compare)\b)", text)
     return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in enumerate(parts))
 
 

@@ -115,7 +115,7 @@ class SpeciesResult:
 
     def brief(self) -> "SpeciesResult":
         """Without the tables, which a run of thousands of species cannot keep in memory."""
-        return SpeciesResult(self.summary, self.notices)
+        return SpeciesResult(self.summary, self.notices, validation={"block_km": self.validation.get("block_km")})
 
     def judged(self, **columns: Any) -> Self:
         """With these columns in its summary, and with the concerns that the summary then raises."""

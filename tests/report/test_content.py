@@ -66,7 +66,7 @@ def test_sites_without_real_coordinates_get_no_map(plain, coordinate, tmp_path):
         for each in (DATA.background, DATA.presences)
     )
     page = page_of(plain, tmp_path, data=replace(plain.data, background=background, presences=presences))
-    assert "There is no map" in page.text and page.row("Spatial extent")[1] == "For the author to fill in"
+    assert "There is no map" in page.text and page.row("Spatial extent")[1].startswith("For the author:")
 
 
 def test_users_text_stays_text_whatever_their_matplotlib_settings(tmp_path):

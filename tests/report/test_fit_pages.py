@@ -2,7 +2,6 @@
 
 import errno
 import json
-import re
 
 import pandas as pd
 import pytest
@@ -14,24 +13,23 @@ from tests.support.training import training, write_tables
 QUICK = ("--cv", "none", "--features", "l", "--jobs", 1)
 
 
-def test_a_corrected_models_training_auc_is_not_said_to_flatter_it(run, species_folder, tmp_path):
-    for page in (Page(run / "report.html"), Page(species_folder / "report.html")):
-        assert "even below 0.5" in page.text and not re.search("flatters? a model", page.text)
+def test_a_corrected_models_training_auc_is_not_said_to_flatter_it(species_folder, tmp_path):
+    page = Page(species_folder / "report.html")
+    assert "even below 0.5" in page.text and "Training scores are too optimistic" not in page.text
     plain = page_of(report_of(training()), tmp_path)
-    assert "flatter a model" in plain.text and "even below 0.5" not in plain.text
+    assert "Training scores are too optimistic" in plain.text and "even below 0.5" not in plain.text
 
 
 def test_held_out_scores_lead_and_name_their_reference(run, species_folder):
     text, row = Page(species_folder / "report.html").check().text, pd.read_csv(run / "summary.csv").iloc[0]
     order = [
-        "Warnings",
-        "scored against the background weighted by sampling effort",
-        f"AUC {row.cv_auc:.3f} ± {row.cv_auc_sd:.3f}",
-        f"AUC {row.train_auc:.3f} against the uniform background",
         "not a probability of presence",
-        "What the correction changed",
+        f"AUC {row.cv_auc:.2f} ± {row.cv_auc_sd:.2f}",
+        "The comparison sites were the background weighted by sampling effort",
+        f"AUC of {row.train_auc:.3f} against the uniform background",
         "These effects are likely to be inflated",
         "Response curves",
+        "What the correction changed",
         "We modelled",
         "ODMAP",
     ]
@@ -55,14 +53,14 @@ def three_species(tmp_path):
 
 
 def test_index_links_every_page_and_a_failed_one_costs_nothing_else(sdm, three_species, tmp_path, monkeypatch):
-    def fail_for_beta(report, *others):
+    def fail_for_beta(report, *others, **options):
         if report.model.species == "beta":
             raise ValueError("no ink")
-        write(report, *others)
+        write(report, *others, **options)
 
     write, run = reports.write_species_report, tmp_path / "run"
     monkeypatch.setattr(reports, "write_species_report", fail_for_beta)
-    assert "The report of beta could not be made (ValueError: no ink)" in sdm(*three_species).stderr
+    assert "The report of beta could not be made (ValueError: no ink)" in sdm(*three_species, exits=1).stderr
     index = Page(run / "report.html").check()
     assert (run / "beta/model.json").is_file() and "no ink" in (run / "run.json").read_text()
     assert "Its report could not be made" in index.text and "i" not in index.tags
@@ -77,7 +75,7 @@ def test_index_links_every_page_and_a_failed_one_costs_nothing_else(sdm, three_s
 
 
 def test_a_full_disk_stops_the_run(sdm, three_species, monkeypatch):
-    def fill_disk(*_):
+    def fill_disk(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device", "report.html")
 
     monkeypatch.setattr(reports, "write_species_report", fill_disk)

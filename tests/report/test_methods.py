@@ -46,6 +46,6 @@ def test_methods_say_how_the_layers_background_and_target_group_were_prepared(tm
     report = report_of(training(), features="lq", bias="approx-factor")
     options = {"layers": ["env"], "background": None, "align": "bio1", "buffer": 30, "bias_grid": "effort.tif"}
     methods = page_of(report, tmp_path, settings=replace(report.settings, **options)).methods
-    assert "resampled onto that of bio1" in methods
+    assert "resampled onto a common grid" in methods
     assert "400 cells with known effort, from a random draw of at most 10,000" in methods
     assert "filtered in the same way and limited to 30 km from a record" in methods

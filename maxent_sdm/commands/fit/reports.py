@@ -15,7 +15,8 @@ from maxent_sdm.notices import Notice
 from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.report.content import Correction, SpeciesReport
 from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats
-from maxent_sdm.report.fit_pages import write_index, write_species_report
+from maxent_sdm.report.fit_pages import write_species_report
+from maxent_sdm.report.index import write_index
 from maxent_sdm.report.page import warning_on_failure
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface
 from maxent_sdm.settings.combinations import without_records
@@ -47,8 +48,7 @@ def write_run_report(
     run: RunFolder, study: Study, results: Sequence[SpeciesResult], settings: Settings, record: RunRecord
 ) -> None:
     with warning_on_failure("The run's report"):
-        survey_counts = {} if study.survey_rows is None else study.survey_rows.counts()
-        write_index(run, results, settings, record.as_json(), study.records.counts(), survey_counts)
+        write_index(run, study, results, settings, record.as_json())
 
 
 @dataclass(frozen=True, eq=False)

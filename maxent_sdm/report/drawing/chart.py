@@ -150,6 +150,15 @@ def _lay_out(sheets: Sequence[Sheet], columns: int, below: Sequence[Sheet]) -> t
     return figure, places
 
 
+def _letter(figure: Figure, places: Sequence[_Place]) -> None:
+    """For a paper's caption to refer to. The letters have a sheet of their own, which pages leave out."""
+    sheet = Sheet(*figure.get_size_inches() * POINTS_PER_INCH)
+    for letter, place in zip(ascii_lowercase, places, strict=False):
+        sheet.text(place.left + 2, sheet.height - place.top - 13, letter, "left", size=10, weight="bold")
+    sheet.set_gid(f"panel_{len(places)}")
+    sheet.place(figure, 0, 0)
+
+
 def _image(figure: Figure, svg: str, kind: str, dpi: int) -> bytes:
     """The contents of a file of this kind. `svg` was already drawn for the page."""
     if kind == "svg":
@@ -224,7 +233,8 @@ def _split_svg(svg: str, places: Sequence[_Place]) -> Iterator[str]:
     """An SVG document for each panel. Each gets all the definitions, since panels share their markers."""
     definitions = "".join(_DEFINITIONS.findall(svg))
     drawing = _DEFINITIONS.sub("", svg).removesuffix("</g></svg>")
-    for (left, top, width, height), group in zip(places, re.split(r'<g id="panel_\d+">', drawing)[1:], strict=True):
+    groups = re.split(r'<g id="panel_\d+">', drawing)[1 : len(places) + 1]
+    for (left, top, width, height), group in zip(places, groups, strict=True):
         yield (
             '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
             f'width="{width}pt" height="{height}pt" viewBox="{left} {top} {width} {height}">{definitions}'

@@ -29,7 +29,7 @@ WIDTH = 320.0
 # Okabe and Ito's colours, which readers with any kind of colour blindness can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000")
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, BLACK = COLOURS
-GREY, PALE, LAND, SEA = "#777777", "#b9d9ec", "#dedede", "#e3eef5"
+GREY, PALE, LAND, SEA = "#777777", "#b9d9ec", "#dedede", "#d5e6f2"
 MARKERS = "os^Dv"
 HATCHED = Path(
     [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1), (1, 1), (-1, 0), (0, 1), (0, -1), (1, 0)],

@@ -29,13 +29,13 @@ CHART = Chart([panel("one"), panel("two", 108), panel("three")], [{"n": 1}])
 def test_each_picture_has_its_own_panel_and_the_markers_that_it_uses(tmp_path):
     pictures = draw_chart(CHART, tmp_path / "chart")
     documents = [unquote(each.address.partition(",")[2]) for each in pictures]
-    assert list(map(svg_labels, documents)) == [["one", "a"], ["two", "b"], ["three", "c"]]
+    assert list(map(svg_labels, documents)) == [["one"], ["two"], ["three"]]
     windows = [re.search(r'viewBox="(.*?)"', svg)[1] for svg in documents]
     assert windows == ["0 0 144 72", "144 0 144 108", "0 108 144 72"]
     for svg in documents:
         (marker,) = set(re.findall(r'href="#(\w+)"', svg))
         assert f'id="{marker}"' in svg
-    assert svg_labels((tmp_path / "chart.svg").read_text(encoding="utf-8")) == ["one", "a", "two", "b", "three", "c"]
+    assert svg_labels((tmp_path / "chart.svg").read_text(encoding="utf-8")) == ["one", "two", "three", "a", "b", "c"]
 
 
 def test_the_formats_decide_the_files_and_their_resolution(tmp_path):
