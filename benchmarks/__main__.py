@@ -1,4 +1,4 @@
-"""Run the benchmarks, or those named: python -m benchmarks [fitting] [maps] ..."""
+"""Run the benchmarks, or those of SUITES that are named: python -m benchmarks fitting maps."""
 
 import compileall
 import importlib
@@ -6,8 +6,8 @@ import sys
 
 from benchmarks.measure import DATA, ROOT
 
-SUITES = ("fitting", "maps", "answers", "reading", "reports", "ensemble", "nulls")
-_NEED_DATA = ("fitting", "reports")
+SUITES = ("fitting", "maps", "answers", "reading", "reports", "ensemble", "buffers", "nulls")
+_NEED_DATA = ("fitting", "buffers", "reports")
 
 
 def main(names: list[str]) -> int:
