@@ -109,7 +109,7 @@ def fitter_for(options: AnalysisOptions, seed: int) -> Fitter:
     if options.selection is not None:
         fitter = Selected(fitter, options.selection, options.folds, seed)
     if options.geography:
-        fitter = Geographic(fitter)
+        fitter = Geographic(fitter, estimated_effort=not options.effort_given)
     return Surveyed(fitter) if options.survey else fitter
 
 

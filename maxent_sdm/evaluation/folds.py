@@ -185,7 +185,8 @@ class Fold:
 
     def omission(self, model: Model) -> float:
         """The share of the held-out records below the p10 threshold of the training records."""
-        held_out, trained = (model.exponent(each.presences.located) for each in (self.test, self.train))
+        held_out = model.exponent(self.test.presences.located)
+        trained = model.exponent_for_thresholds(self.train.presences)
         return float(np.mean(held_out < tenth_percentile(trained) - metrics.ROUNDING))
 
     @property

@@ -106,7 +106,8 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
     others = everywhere if reference is uniform else model.exponent(reference.sites.located)
     # A survey that never found the species gives it no range.
     beyond_all = np.array([everywhere.max() + 1])
-    thresholds = find_thresholds(present if len(present) else beyond_all, others, reference.weights)
+    unseen = present if model.geography is None else model.exponent_for_thresholds(data.presences)
+    thresholds = find_thresholds(unseen if len(present) else beyond_all, others, reference.weights)
     own = OWN_REFERENCE[model.summary.bias] if model.summary else "uniform"
     seen = (Reference.of(data, own, with_presences=True) if own == "target-group" else uniform).sites
     model = replace(

@@ -13,6 +13,7 @@ Kind = Literal["linear", "quadratic", "product", "hinge", "reverse_hinge", "thre
 Shape = Literal["cosine", "bump"]
 
 _NUMBERS_AT_ONCE = 65_536  # to stay in the processor's cache
+_ROWS_TOGETHER = 32  # BLAS rounds left-over rows differently, which would make a site's value depend on the others
 _LEAST_LOG_BUMP = -20.0  # keeps denormal numbers, which are very slow, out of the sums
 
 
@@ -92,11 +93,12 @@ class Waves:
         return self._features(self._extended(warped))
 
     def __call__(self, values: Values) -> Floats:
-        sites, weights = self._extended(self.warp(values)), self.weights.astype(self.precision)
-        total, step = np.empty(len(sites)), 1 + _NUMBERS_AT_ONCE // len(weights)
+        warped, weights = self.warp(values), self.weights.astype(self.precision)
+        sites = self._extended(np.pad(warped, ((0, -len(warped) % _ROWS_TOGETHER), (0, 0))))
+        total, step = np.empty(len(sites)), _ROWS_TOGETHER * (1 + _NUMBERS_AT_ONCE // _ROWS_TOGETHER // len(weights))
         for start in range(0, len(sites), step):
             total[start : start + step] = self._features(sites[start : start + step]) @ weights
-        return total
+        return total[: len(warped)]
 
     def _features(self, extended: Floats) -> Floats:
         inner = (extended @ self._coefficients).astype(np.float32, copy=False)

@@ -88,9 +88,12 @@ def sampling_for(data: TrainingData, recipe: Recipe) -> Sampling:
     return Sampling(uniform, limited(weights * (effort > 0)), uniform.sites, 1 / at_presences, limits)
 
 
-def recording(data: TrainingData, recipe: Recipe) -> tuple[Sites, Floats]:
+def recording(data: TrainingData, recipe: Recipe, estimated_effort: bool) -> tuple[Sites, Floats]:
     """Where records could have been made, and the effort at each site: their density is this times the species'."""
-    sampling = sampling_for(data, replace(recipe, bias="factor") if recipe.bias == "debias" else recipe)
+    if recipe.bias in ("factor", "debias"):
+        # An estimate of effort knows the conditions that people visit. Only the target group knows the places.
+        recipe = replace(recipe, bias="approx-factor" if estimated_effort else "factor")
+    sampling = sampling_for(data, recipe)
     return sampling.space.sites, sampling.prior
 
 

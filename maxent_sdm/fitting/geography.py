@@ -1,4 +1,4 @@
-"""Letting nearby records correct what the environment misses. docs/geography.md gives the formula.
+"""Letting nearby records correct what the environment misses. docs/ensemble.md gives the formula.
 
 The records, and the number of them that the model expects, are each shared among the nodes of a lattice and summed
 around every node by Fourier transform. So the cost is linear in the sites, where summing over pairs is quadratic.
@@ -14,16 +14,16 @@ from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.fitting.bias import SampleSpace, recording
-from maxent_sdm.fitting.fitter import Fit, Recipe, Wrapper
+from maxent_sdm.fitting.fitter import Fit, Wrapper
 from maxent_sdm.model.geography import MOST_NODES, RESOLUTION, Correction, Geography, Lattice
 from maxent_sdm.model.model import Model
-from maxent_sdm.model.scales import Calibration
+from maxent_sdm.model.scales import Calibration, log_weighted_sum
 
 DISTANCES = (0.02, 0.06, 0.2)
 """As shares of the background's radius of gyration."""
-WEIGHT = 0.5 / math.sqrt(len(DISTANCES))
 PRIOR_RECORDS = 0.3
 
+_WEIGHTS = np.linspace(0, 1, 21)
 _NODES_PER_DISTANCE = 2
 _KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 
@@ -32,27 +32,41 @@ _KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 class Geographic(Wrapper):
     """Adds the geography term to the inner fitter's model."""
 
+    estimated_effort: bool = False
+    """Any effort that the data hold was estimated from the target group, and not given by the user."""
+
     def fit(self, data: TrainingData) -> Fit:
         fit = self.inner.fit(data)
-        model = with_geography(fit.model, fit.data, self.recipe)
+        space, effort = recording(fit.data, self.recipe, self.estimated_effort)
+        model = replace(fit.model, geography=fit_geography(fit.model, fit.data, space, effort))
+        background = SampleSpace.of(fit.data.background, fit.data.presences).sites
+        model = replace(model, calibration=Calibration.over(model.exponent(background.located), background.weights))
         return replace(fit, model=model, fixed=replace(self, inner=fit.fixed))
 
 
-def with_geography(model: Model, data: TrainingData, recipe: Recipe) -> Model:
-    """The model with the term, normalised again on the background."""
-    space, effort = recording(data, recipe)
+def fit_geography(model: Model, data: TrainingData, space: Sites, effort: Floats) -> Geography:
+    """The term for a model of the environment, whose records were sought with this effort at the sites of `space`."""
+    records, space, effort = data.presences, space.take(effort > 0), effort[effort > 0]
     exponent = model.exponent(space.values)
-    expected = effort * np.exp(exponent - exponent[effort > 0].max(), where=effort > 0, out=np.zeros(len(space)))
-    # A row of observed records and a row of expected ones, over the records and then the sample space.
-    counts = np.zeros((2, len(data.presences) + len(space)))
-    counts[0, : len(data.presences)] = 1
-    counts[1, len(data.presences) :] = expected * (len(data.presences) / expected.sum())
-    x, y = np.concatenate([data.presences.x, space.x]), np.concatenate([data.presences.y, space.y])
+    expected = effort * np.exp(exponent - exponent.max())
+    expected *= len(records) / expected.sum()
+    sites = Sites(np.concatenate([records.x, space.x]), np.concatenate([records.y, space.y]), {})
+    counts = np.zeros((2, len(sites)))
+    counts[0, : len(records)], counts[1, len(records) :] = 1, expected
     radius = radius_of_gyration(data.background, data.geometry)
-    corrections = tuple(_correction(x, y, counts, share * radius, data.geometry) for share in DISTANCES)
-    model = replace(model, geography=Geography(corrections, model.calibration))
-    background = SampleSpace.of(data.background, data.presences).sites
-    return replace(model, calibration=Calibration.over(model.exponent(background.located), background.weights))
+    ratios = [_LogRatios.of(sites, counts, share * radius, data.geometry) for share in DISTANCES]
+    at_records, in_space = np.split(np.mean([each.left_out for each in ratios], axis=0), [len(records)])
+    weight = _weight(at_records, in_space, expected)
+    geography = Geography(tuple(each.correction(weight / len(ratios)) for each in ratios), weight, model.calibration)
+    own_parts = geography(records.x, records.y) - weight * at_records
+    return replace(geography, own_parts=dict(zip(records.places.tolist(), own_parts.tolist(), strict=True)))
+
+
+def _weight(at_records: Floats, in_space: Floats, expected: Floats) -> float:
+    """The mean of _WEIGHTS, by how likely each makes the records when every place is predicted from the others."""
+    log_normalisers = np.array([log_weighted_sum(weight * in_space, expected) for weight in _WEIGHTS])
+    log_likelihoods = _WEIGHTS * at_records.sum() - len(at_records) * log_normalisers
+    return float(np.average(_WEIGHTS, weights=np.exp(log_likelihoods - log_likelihoods.max())))
 
 
 def radius_of_gyration(sites: Sites, geometry: Geometry) -> float:
@@ -67,15 +81,38 @@ def radius_of_gyration(sites: Sites, geometry: Geometry) -> float:
     return math.sqrt(np.average((offsets**2).sum(axis=1), weights=sites.weights))
 
 
-def _correction(x: Floats, y: Floats, counts: Floats, distance_km: float, geometry: Geometry) -> Correction:
-    # Beyond this reach, even all the records together would change the term by less than its resolution.
-    reach_km = distance_km * math.log(counts[0].sum() * WEIGHT / (PRIOR_RECORDS * RESOLUTION))
-    lattice = _lattice_around(x, y, reach_km, distance_km / _NODES_PER_DISTANCE, geometry)
-    corners, size = lattice.corners(x, y), math.prod(lattice.shape)
-    on_nodes = np.sum([[np.bincount(node, each * share, size) for each in counts] for node, share in corners], axis=0)
-    observed, expected = _sums_nearby(on_nodes.reshape(2, *lattice.shape), lattice, distance_km, reach_km)
-    term = WEIGHT * np.log((observed + PRIOR_RECORDS) / (expected + PRIOR_RECORDS))
-    return Correction(distance_km, lattice, (term.ravel() / RESOLUTION).round().astype(np.int16))
+@dataclass(frozen=True, eq=False)
+class _LogRatios:
+    """Of the observed to the expected records nearby, for one distance."""
+
+    distance_km: float
+    lattice: Lattice
+    at_nodes: Floats
+    left_out: Floats
+    """At each site, without the records of that very place."""
+
+    @classmethod
+    def of(cls, sites: Sites, counts: Floats, distance_km: float, geometry: Geometry) -> "_LogRatios":
+        """`counts` has a row of the observed records at the sites, and a row of the expected ones."""
+        # Beyond this reach, even all the records together would change the term by less than its resolution.
+        reach_km = distance_km * math.log(counts[0].sum() / (len(DISTANCES) * PRIOR_RECORDS * RESOLUTION))
+        lattice = _lattice_around(sites.x, sites.y, reach_km, distance_km / _NODES_PER_DISTANCE, geometry)
+        nodes, shares = lattice.corners(sites.x, sites.y)
+        points = geometry.points(*lattice.nodes)
+        on_nodes = np.array([np.bincount(nodes.ravel(), (shares * each).ravel(), len(points)) for each in counts])
+        nearby = _sums_nearby(on_nodes, points, lattice, distance_km, reach_km) + PRIOR_RECORDS
+        observed, expected = (nearby[:, nodes] * shares).sum(axis=1)
+
+        place = np.unique(sites.places, return_inverse=True)[1]
+        own = np.bincount(place, counts[0])[place]
+        corners, parts = points[nodes[:, own > 0]], shares[:, own > 0]
+        between = np.exp(-np.linalg.norm(corners[:, None] - corners, axis=3) / distance_km)
+        observed[own > 0] -= own[own > 0] * np.einsum("as,abs,bs->s", parts, between, parts)
+        return cls(distance_km, lattice, np.log(nearby[0] / nearby[1]), np.log(observed / expected))
+
+    def correction(self, weight: float) -> Correction:
+        steps = (self.at_nodes * (weight / RESOLUTION)).round().astype(np.int16)
+        return Correction(self.distance_km, self.lattice, steps)
 
 
 def _lattice_around(x: Floats, y: Floats, reach_km: float, spacing_km: float, geometry: Geometry) -> Lattice:
@@ -113,16 +150,16 @@ def _longitudes_around(x: Floats, reach: float, highest_latitude: float) -> tupl
     return (longitudes[gaps.argmax()] - margin, width) if width < 360 else (-180.0, 360.0)
 
 
-def _sums_nearby(counts: Floats, lattice: Lattice, distance_km: float, reach_km: float) -> Floats:
-    """At each node, the sum of each layer of `counts` weighted by exp(−distance / `distance_km`).
+def _sums_nearby(counts: Floats, points: Floats, lattice: Lattice, distance_km: float, reach_km: float) -> Floats:
+    """At each node, the sum of each row of `counts` weighted by exp(−distance / `distance_km`).
 
-    Between two rows the weight depends only on the difference in columns, on the globe too, so it is a convolution.
+    Between two rows of nodes, on the globe too, the weight depends only on the difference in columns: a convolution.
     """
     rows, columns = lattice.shape
-    nodes = lattice.geometry.points(*lattice.nodes).reshape(rows, columns, -1)
+    nodes = points.reshape(rows, columns, -1)
     reach, length = math.ceil(_arc(reach_km, lattice.geometry) / lattice.spacing[1]), 2 * (columns - 1)
     in_reach = np.linalg.norm(nodes - nodes[:, :1], axis=2) <= reach_km
-    spectra = np.fft.rfft(counts, length)
+    spectra = np.fft.rfft(counts.reshape(-1, rows, columns), length)
     sums = np.empty_like(spectra)
     for row in range(rows):
         near = slice(max(row - reach, 0), row + reach + 1)
@@ -130,4 +167,4 @@ def _sums_nearby(counts: Floats, lattice: Lattice, distance_km: float, reach_km:
         weights = np.zeros(in_reach[near].shape)
         weights[:, close] = np.exp(-np.linalg.norm(nodes[near, close] - nodes[row, 0], axis=2) / distance_km)
         sums[:, row] = (spectra[:, near] * np.fft.hfft(weights, length)[:, :columns]).sum(axis=1)
-    return np.fft.irfft(sums, length)[..., :columns]
+    return np.fft.irfft(sums, length)[..., :columns].reshape(counts.shape)

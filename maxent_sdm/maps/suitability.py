@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, Result, batches, write_maps
 from maxent_sdm.model.model import Model
 from maxent_sdm.store.run_folder import SpeciesFolder
+
+_CLOSE = 1e-3  # far more than single precision loses
 
 
 class SuitabilityMaps:
@@ -18,6 +20,7 @@ class SuitabilityMaps:
 
     def __init__(self, model: Model, path: Path, scale: str, tags: Mapping[str, str], clamp: bool = True) -> None:
         self.model, self._scale, self._clamp = model, scale, clamp
+        self._quick = model.in_single_precision()
         self.tags = {**tags, "species": model.species, "scale": scale, "clamp": str(clamp).lower()}
         self.tags["variables"] = ", ".join(model.names)
         if model.summary is not None:
@@ -39,17 +42,24 @@ class SuitabilityMaps:
         if not cells.count:
             return np.empty(0), np.empty(0)
         values = cells if self.model.geography is None else cells.located_for(self.model)
-        members = self.model.member_exponents(values, self._clamp)
+        members = self._quick.member_exponents(values, self._clamp)
         exponent = self.model.combine(members, values)
+        if len(members) > 1:
+            self._settle_close_calls(exponent, values)
         prediction = self.model.to_scale(exponent, self._scale)
         put(self._main, cells.mask, prediction)
         if self._sd is not None:
-            put(self._sd, cells.mask, self.model.replicate_sd(values, self._scale, self._clamp))
+            put(self._sd, cells.mask, self._quick.replicate_sd(values, self._scale, self._clamp))
         if self._disagreement is not None:
             put(self._disagreement, cells.mask, self.model.disagreement(members, self._disagreement.units))
         if self._probability is not None:
             put(self._probability, cells.mask, self.model.to_scale(exponent, "probability"))
         return exponent, prediction
+
+    def _settle_close_calls(self, exponent: Floats, values: Values) -> None:
+        """A threshold is a training site's own exponent, so rounding must not decide the cells beside it."""
+        close = np.flatnonzero(np.any([abs(exponent - cut) < _CLOSE for cut in self.model.thresholds.values()], axis=0))
+        exponent[close] = self.model.exponent({name: values[name][close] for name in self.model.inputs}, self._clamp)
 
     def _file(self, path: Path, scale: str) -> MapFile:
         return MapFile(path, path.stem, scale, tags={**self.tags, "scale": scale})

@@ -1,7 +1,7 @@
 """The exponent λ·f of one fitted Gibbs distribution."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -59,6 +59,9 @@ class Exponent:
         """The variables that have any weight."""
         names = {name for term in self.terms for name in term.variables}
         return tuple(sorted(names.union(self.waves.variables if self.waves else ())))
+
+    def in_single_precision(self) -> "Exponent":
+        return self if self.waves is None else replace(self, waves=replace(self.waves, precision=np.float32))
 
     def __call__(self, values: Values, clamp: bool = True) -> Floats:
         """The exponent, in float64, at sites without missing values. A site's value never depends on the others."""

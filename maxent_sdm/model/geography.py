@@ -1,4 +1,4 @@
-"""The geography term: what nearby records add to a model's exponent. docs/geography.md gives the formula."""
+"""The geography term: what nearby records add to a model's exponent. docs/ensemble.md gives the formula."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ RESOLUTION = 0.001
 MOST_NODES = 2**18
 """Of one lattice, roughly. A few far islands would otherwise ask for millions."""
 
-_CHUNK = 16_384  # sites scored at a time, to stay in the processor's cache
+_CHUNK = 4096  # sites scored at a time, to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Lattice:
         rows, columns = np.indices(self.shape).reshape(2, -1)
         return self.west + columns * self.spacing[0], self.south + rows * self.spacing[1]
 
-    def corners(self, x: Floats, y: Floats) -> list[tuple[Integers, Floats]]:
-        """The four nodes around each site, by flat position, with their bilinear weights: all 0 off the lattice."""
+    def corners(self, x: Floats, y: Floats) -> tuple[Integers, Floats]:
+        """A column per site of the four nodes around it, and of their bilinear shares: all 0 off the lattice."""
         rows, columns = self.shape
         east = (x - self.west) % 360 if self.geometry.geographic else x - self.west
         across, up = east / self.spacing[0], (y - self.south) / self.spacing[1]
@@ -45,12 +45,8 @@ class Lattice:
         column, row = np.minimum(across.astype(np.intp), columns - 2), np.minimum(up.astype(np.intp), rows - 2)
         right, upper, node = across - column, up - row, row * columns + column
         left, lower = 1 - right, inside - upper
-        return [
-            (node, lower * left),
-            (node + 1, lower * right),
-            (node + columns, upper * left),
-            (node + columns + 1, upper * right),
-        ]
+        shares = np.array([lower * left, lower * right, upper * left, upper * right])
+        return node + np.array([[0], [1], [columns], [columns + 1]]), shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +59,8 @@ class Correction:
     """Row by row, in units of RESOLUTION."""
 
     def __call__(self, x: Floats, y: Floats) -> Floats:
-        return RESOLUTION * np.sum([self.steps[node] * share for node, share in self.lattice.corners(x, y)], axis=0)
+        nodes, shares = self.lattice.corners(x, y)
+        return RESOLUTION * (self.steps.take(nodes) * shares).sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +68,13 @@ class Geography:
     """The term, and what the model is without it."""
 
     corrections: tuple[Correction, ...]
+    weight: float
+    """How far the records bore the term out, from 0 to 1. The corrections already include it."""
     calibration: Calibration
     """Of the environment alone, as `thresholds` are."""
     thresholds: Mapping[str, float] = field(default_factory=dict)
+    own_parts: Mapping[int, float] = field(default_factory=dict)
+    """By `Sites.places`, what the records of a place add to the term there. It is not saved."""
 
     @property
     def geometry(self) -> Geometry:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Values, X, Y
-from maxent_sdm.data.sites import Variable
+from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.covariation import Covariation
 from maxent_sdm.model.exponent import Exponent
@@ -132,6 +132,14 @@ class Model:
             return self
         return replace(self, survey=None, calibration=self.survey.records, thresholds={}, replicates=())
 
+    def in_single_precision(self) -> "Model":
+        """The model with its smooth features in float32: quicker, and right to about six digits."""
+        return replace(
+            self,
+            members=tuple(replace(each, exponent=each.exponent.in_single_precision()) for each in self.members),
+            replicates=tuple(each.in_single_precision() for each in self.replicates),
+        )
+
     def with_environment(self, alone: "Model") -> "Model":
         """The same model, whose `without_geography` has the scales and thresholds of `alone`."""
         assert self.geography is not None
@@ -166,6 +174,17 @@ class Model:
     def exponent(self, values: Values, clamp: bool = True) -> Floats:
         """λ·f at sites without missing values. It ranks sites as every scale does, without their ties."""
         return self.combine(self.member_exponents(values, clamp), values)
+
+    def exponent_for_thresholds(self, records: Sites) -> Floats:
+        """At the training records, without what each adds to the geography term at its own place.
+
+        A new record gets no such lift, so a threshold that counted it would make the range too small.
+        """
+        exponent = self.exponent(records.located)
+        if self.geography is None:
+            return exponent
+        own = np.array([self.geography.own_parts.get(place, 0.0) for place in records.places.tolist()])
+        return exponent - np.maximum(own * (self.survey.slope if self.survey else 1), 0)
 
     def predict(self, values: Values, scale: str = "cloglog", clamp: bool = True) -> Floats:
         """The prediction at each site; NaN where any of the model's inputs is missing."""

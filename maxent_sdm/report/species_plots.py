@@ -113,8 +113,8 @@ def roc(report: SpeciesReport) -> Chart | None:
     reference = Reference.of(report.data, report.reference, with_presences=True)
     if not reference.weights.any():
         return None
-    curve = partial(roc_curve, others=exponent(reference.sites.values), weights=reference.weights, shares=ROC_SHARES)
-    numbers = {"reference_share": ROC_SHARES, "training": curve(exponent(report.data.presences.values))}
+    curve = partial(roc_curve, others=exponent(reference.sites.located), weights=reference.weights, shares=ROC_SHARES)
+    numbers = {"reference_share": ROC_SHARES, "training": curve(exponent(report.data.presences.located))}
     folds = {f"fold_{n}": np.array(each, float) for n, each in enumerate(report.fold_rocs, 1) if each}
     folds = {name: each for name, each in folds.items() if np.isfinite(each).all()}
     lines = [plots.DIAGONAL]
@@ -124,7 +124,7 @@ def roc(report: SpeciesReport) -> Chart | None:
         numbers |= {"held_out_mean": np.mean(list(folds.values()), axis=0), **folds}
         lines.append(_roc_line("Held-out mean", numbers["held_out_mean"], style.BLUE, "-", 2))
     if report.test is not None and len(report.test.presences):
-        numbers["test"] = curve(exponent(report.test.presences.values))
+        numbers["test"] = curve(exponent(report.test.presences.located))
         lines.append(_roc_line("Test records", numbers["test"], style.BLUE, "-", 2))
     lines.append(_roc_line("Training", numbers["training"], style.RED, "--", 1.2))
     draw = partial(
@@ -142,15 +142,15 @@ def omission(report: SpeciesReport) -> Chart:
     uniform = Reference.of(report.data, "uniform", with_presences=True)
     numbers = {
         "cloglog": cuts,
-        "training_omission": Shares(predict(report.data.presences.values)).below(cuts),
-        "area_share": 1 - Shares(predict(uniform.sites.values), uniform.weights).below(cuts),
+        "training_omission": Shares(predict(report.data.presences.located)).below(cuts),
+        "area_share": 1 - Shares(predict(uniform.sites.located), uniform.weights).below(cuts),
     }
     lines = [
         Line("Training records left out", cuts, numbers["training_omission"], style.RED, "--", 1.2),
         Line("Background in range", cuts, numbers["area_share"], style.GREEN),
     ]
     if report.test is not None and len(report.test.presences):
-        numbers["test_omission"] = Shares(predict(report.test.presences.values)).below(cuts)
+        numbers["test_omission"] = Shares(predict(report.test.presences.located)).below(cuts)
         lines.append(Line("Test records left out", cuts, numbers["test_omission"]))
     marks = {row["rule"]: row["cloglog"] for row in report.table("thresholds")[:6]}
     draw = partial(

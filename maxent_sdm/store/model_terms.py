@@ -164,6 +164,7 @@ class _Correction(Struct):
 
 class GeographyEntry(Struct):
     km_per_unit: Positive | None
+    weight: Number
     corrections: Annotated[list[_Correction], Meta(min_length=1)]
     calibration: CalibrationEntry
     thresholds: dict[str, Number]
@@ -172,6 +173,7 @@ class GeographyEntry(Struct):
     def of(cls, geography: Geography) -> Self:
         return cls(
             km_per_unit=geography.geometry.km_per_unit,
+            weight=geography.weight,
             corrections=[_Correction.of(each) for each in geography.corrections],
             calibration=CalibrationEntry.of(geography.calibration),
             thresholds=dict(geography.thresholds),
@@ -179,7 +181,7 @@ class GeographyEntry(Struct):
 
     def build(self) -> Geography:
         corrections = tuple(each.build(Geometry(self.km_per_unit)) for each in self.corrections)
-        return Geography(corrections, self.calibration.build(), self.thresholds)
+        return Geography(corrections, self.weight, self.calibration.build(), self.thresholds)
 
 
 class _Effect(Struct):
