@@ -33,7 +33,7 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
     with collected() as notices:
         scenarios = find_scenarios(options)
         folder.refuse_layer_folders(path for each in scenarios for path in each.paths)
-        models = load_models(model_path, options.species)
+        models = _models(model_path, options, with_scenarios=bool(scenarios))
         check_models(models, options.scale, options.novelty, options.threshold)
         plan = _plan(models, scenarios, folder.destination, options, command)
         projection = Projection(plan, models)
@@ -68,6 +68,25 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
     whose = models[0].model.species if len(models) == 1 else f"{len(models):,} species"
     note(f"The maps of {whose} are in {output}{start}")
     return summary
+
+
+def _models(path: Path, options: MapOptions, *, with_scenarios: bool) -> list[StoredModel]:
+    models = load_models(path, options.species, options.geography)
+    if not any(each.model.geography for each in models):
+        return models
+    if with_scenarios:
+        note(
+            "The geography term describes where a species is today, so it is left out of the scenarios and of their "
+            "baseline. These maps use the environment alone, and differ from those of the fit.",
+            "geography-left-out",
+        )
+        return [each.without_geography() for each in models]
+    note(
+        "The maps include the geography term, which describes where a species is today. If these layers are of "
+        "another time, add --no-geography.",
+        "geography-included",
+    )
+    return models
 
 
 def _plan(

@@ -99,7 +99,9 @@ class _LogRatios:
         lattice = _lattice_around(sites.x, sites.y, reach_km, distance_km / _NODES_PER_DISTANCE, geometry)
         nodes, shares = lattice.corners(sites.x, sites.y)
         points = geometry.points(*lattice.nodes)
-        on_nodes = np.array([np.bincount(nodes.ravel(), (shares * each).ravel(), len(points)) for each in counts])
+        on_nodes = np.array(
+            [np.bincount(nodes.ravel(), (shares * each).ravel(), len(points)) for each in counts], float
+        )
         nearby = _sums_nearby(on_nodes, points, lattice, distance_km, reach_km) + PRIOR_RECORDS
         observed, expected = (nearby[:, nodes] * shares).sum(axis=1)
 

@@ -82,3 +82,12 @@ def test_it_is_saved_mapped_validated_and_reported_like_any_model(sdm, sample_da
         assert 0.01 < source.read(1, masked=True).mean() < 0.3
     assert "ensemble" in (run / "Virtual_bird_1/report.html").read_text(encoding="utf-8")
     assert "ensemble" in sdm("export", run, "--drop-cap", "--output", tmp_path / "java", exits=2).stderr
+
+
+def test_single_precision_is_close_and_a_site_never_depends_on_the_others(data, models):
+    model, sites = models["none"], data.background
+    quick = model.in_single_precision()
+    whole = quick.exponent(sites.values)
+    assert 0 < abs(whole - model.exponent(sites.values)).max() < 1e-5
+    for part in (np.arange(1, 1200), np.array([7]), np.arange(13, 700, 3)):
+        np.testing.assert_array_equal(quick.exponent(sites.take(part).values), whole[part])

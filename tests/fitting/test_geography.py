@@ -34,7 +34,10 @@ def fitted(data, **options):
 
 
 def moved(data, move, geometry):
-    sets = {name: replace(each, **dict(zip("xy", move(each.x, each.y), strict=True))) for name, each in data.site_sets.items()}
+    sets = {
+        name: replace(each, **dict(zip("xy", move(each.x, each.y), strict=True)))
+        for name, each in data.site_sets.items()
+    }
     return replace(data, geometry=geometry, **sets)
 
 
@@ -72,7 +75,7 @@ def term_by_pairs(model, data, at):
 )
 def test_the_term_follows_its_formula(move, geometry):
     data = moved(simulated()[0], move, geometry)
-    model, at = fitted(data), data.background.followed_by(data.presences)
+    model, at = fitted(data), moved(simulated(seed=1)[0], move, geometry).background
     exact, term = term_by_pairs(model, data, at), model.geography(at.x, at.y)
     assert exact.std() > 0.3
     assert abs(term - exact).mean() < 0.02 and abs(term - exact).max() < 0.2  # the lattice blunts the peaks
