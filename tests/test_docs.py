@@ -1,5 +1,6 @@
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import click
@@ -30,7 +31,10 @@ def in_a_clone(tmp_path, sample_data, monkeypatch):
 
 def test_the_tutorial_runs_and_gives_what_it_says(sdm, in_a_clone):
     for line in "".join(blocks("docs/tutorial.md", "sh")).replace("\\\n", " ").splitlines():
-        sdm(*shlex.split(line)[1:])
+        if line.startswith("sdm "):
+            sdm(*shlex.split(line)[1:])
+        else:
+            subprocess.run(line, shell=True, check=True)
     named = re.findall(r"`(tutorial/\S+)`", text("docs/tutorial.md"))
     named += [f"tutorial/future/{name}" for name in re.findall(r"^\| `(\S+)`", text("docs/tutorial.md"), re.MULTILINE)]
     assert len(named) > 5
