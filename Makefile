@@ -5,17 +5,19 @@ SDM_DATA ?= ../shared/data
 export SDM_DATA
 
 SAMPLE := --layers sample_data/layers --occurrences sample_data/occurrences.csv --categorical soil
-SURVEY := --layers sample_data/layers --sites sample_data/survey.csv
+SURVEY := --layers sample_data/layers --sites sample_data/survey.csv --new-sites-only
 
 .PHONY: demo test lint bench reproduce
 
 demo: .venv/installed
 	$(SDM) fit $(SAMPLE) --bias none --output demo/plain --overwrite --quiet
 	$(SDM) fit $(SAMPLE) --bias approx-factor --output demo/corrected --overwrite --quiet
-	@printf "\nSurvey scores without correction:\n"
-	@$(SDM) evaluate demo/plain $(SURVEY) --quiet
-	@printf "\nSurvey scores with the target-group correction:\n"
-	@$(SDM) evaluate demo/corrected $(SURVEY) --quiet
+	$(SDM) evaluate demo/plain $(SURVEY) --output demo/plain.csv --overwrite --quiet
+	$(SDM) evaluate demo/corrected $(SURVEY) --output demo/corrected.csv --overwrite --quiet
+	$(SDM) compare demo/plain.csv demo/corrected.csv --output demo/comparison.csv --overwrite --quiet
+	@printf "\nMean scores of the simulated species on an independent survey. Higher is better.\n\n"
+	@printf "%-10s %12s %10s\n" score uncorrected corrected
+	@awk -F, '$$1 ~ /^(auc|boyce|site_gain)$$/ { printf "%-10s %12.3f %10.3f\n", $$1, $$5, $$6 }' demo/comparison.csv
 	@printf "\nThe maps and reports start at demo/corrected/report.html\n"
 
 test: .venv/dev-installed
