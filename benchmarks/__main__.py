@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.measure import DATA, ROOT
 
-SUITES = ("fitting", "maps", "answers", "reading", "reports", "ensemble", "buffers", "nulls")
+SUITES = ("fitting", "maps", "answers", "reading", "reports", "ensemble", "geography", "buffers", "nulls")
 _NEED_DATA = ("fitting", "buffers", "reports")
 
 

@@ -12,7 +12,9 @@ def run(results: Results, regions: list[Region]) -> None:
 
 def run_ensemble(results: Results, regions: list[Region]) -> None:
     single = options_of("approx-factor")
-    _compare(results, "ensemble", regions, {"approx-factor": single, "ensemble": [*single, "--ensemble"]})
+    ensemble = [*single, "--ensemble"]
+    options = {"approx-factor": single, "ensemble": ensemble, "ensemble, geography": [*ensemble, "--geography"]}
+    _compare(results, "ensemble", regions, options)
 
 
 def options_of(method: str) -> list[str]:

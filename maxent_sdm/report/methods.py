@@ -130,13 +130,14 @@ class Methods:
 
     @property
     def geography(self) -> str:
-        if self.report.model.geography is None:
+        if (term := self.report.model.geography) is None:
             return ""
         return (
             "To allow for what the environment does not explain, we added a spatial term: the smoothed log ratio of "
             "the records observed near each place to those that the environmental model expected there. It used "
             f"exponential kernels at {listed(f'{100 * each:g}%' for each in DISTANCES)} of the background's radius of "
-            "gyration."
+            f"gyration, and their mean had a weight of {term.weight:.2f}, estimated by predicting the records of each "
+            "place from the others."
         )
 
     @property
