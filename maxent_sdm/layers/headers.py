@@ -86,7 +86,7 @@ def _netcdf_layers(file: DatasetReader, path: Path, files: tuple[Path, ...], tim
     for variable in gridded_variables(path)[: MOST_LAYERS + 1]:
         with open_dataset(f'NETCDF:"{path}":{variable.name}') as dataset:
             transform = variable.transform(path, dataset.transform, dataset.crs)
-            packing = dataset.dtypes[0], dataset.nodatavals[0], dataset.scales[0] or 1.0, dataset.offsets[0]
+            packing = *variable.storage(dataset.dtypes[0], dataset.nodata), dataset.scales[0] or 1.0, dataset.offsets[0]
             grid = _grid(path, transform, len(variable.x.centres), len(variable.y.centres), dataset.crs)
         raster = Raster(path, variable.name, grid, variable.block, files, "netcdf", transform.e > 0, transform.a < 0)
         _check_blocks(path, raster.block, packing[0])

@@ -97,9 +97,13 @@ def match_names(
 
 def _pair(pairs: dict[str, str], variable: str, candidates: list[str], where: str) -> None:
     if len(candidates) > 1:
-        raise InputError(
-            f"{' and '.join(candidates[:4])}{f' in {where}' if where else ''} could each be the variable {variable}. "
-            f"Choose one with --rename {candidates[0]}={variable}, or keep each period in a folder of its own."
-        )
+        raise ambiguous_layers(variable, candidates, where)
     if candidates:
         pairs[variable] = candidates[0]
+
+
+def ambiguous_layers(variable: str, candidates: list[str], where: str) -> InputError:
+    return InputError(
+        f"{' and '.join(candidates[:4])}{f' in {where}' if where else ''} could each be the variable {variable}. "
+        f"Choose one with --rename {candidates[0]}={variable}, or keep each period or scenario in a folder of its own."
+    )

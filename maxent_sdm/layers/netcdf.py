@@ -5,6 +5,7 @@ leaves stale, and knows one missing value. So it only tells the coordinate syste
 """
 
 import math
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -28,9 +29,9 @@ _LIBRARY = threading.RLock()  # the netCDF library serves one thread at a time
 
 # What a coordinate variable's axis, standard name, units or own name may be.
 _AXIS_WORDS = {
-    "x": {"x", "lon", "long", "longitude", "easting", "projection_x_coordinate", "degrees_east", "degree_east"},
-    "y": {"y", "lat", "latitude", "northing", "projection_y_coordinate", "degrees_north", "degree_north"},
-    "time": {"t", "time", "date", "year", "month"},
+    "x": re.compile(r"x|lon|long|longitude|easting|projection_x_coordinate|degrees?_?e(ast)?", re.IGNORECASE),
+    "y": re.compile(r"y|lat|latitude|northing|projection_y_coordinate|degrees?_?n(orth)?", re.IGNORECASE),
+    "time": re.compile(r"t|(time|date|decade|year|month|week|day)s?", re.IGNORECASE),
 }
 # Names that programs give to any variable, which say nothing about what it holds.
 _STOCK_NAMES = {"band1", "band_data", "data", "layer", "value", "values", "var", "variable", "z", "lyr.1", "lyr1"}
@@ -43,6 +44,8 @@ class Axis:
     dimension: int
     centres: Floats
     units: str
+    rotated: bool
+    """Whether it counts degrees about another pole, as in regional climate models."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,9 @@ class Gridded:
     """The labels along each other dimension."""
     time: int | None
     """Which of those is time."""
+    valid_range: tuple[float, float]
+    unsigned: bool
+    """Whether signed integers stand for unsigned ones, as in ESA's land cover. GDAL sees it only in NetCDF 3."""
 
     @property
     def short_name(self) -> str:
@@ -66,6 +72,15 @@ class Gridded:
     @property
     def time_steps(self) -> int:
         return 0 if self.time is None else len(self.others[self.time])
+
+    def storage(self, dtype: str, nodata: float | None) -> tuple[str, float | None]:
+        """GDAL's type and no-data value, mended. Integers without such a value get one outside their valid range."""
+        if self.unsigned and dtype.startswith("int"):
+            dtype, nodata = f"u{dtype}", nodata and nodata % 2 ** np.iinfo(dtype).bits
+        if nodata is None and "int" in dtype:
+            ends, (low, high) = np.iinfo(dtype), self.valid_range
+            nodata = next((end for end in (ends.min, ends.max) if not low <= end <= high), None)
+        return dtype, nodata
 
     def bands(self, time_step: int | None) -> Iterator[tuple[int, Origin]]:
         """Each band's number and what it holds. With `time_step`, only those of that step."""
@@ -98,6 +113,11 @@ class Gridded:
 
 
 def _edge_and_step(axis: Axis, path: Path, crs: CRS | None) -> tuple[float, float]:
+    if axis.rotated:
+        raise InputError(
+            f"{path} is a grid about a rotated pole, so its coordinates are not true longitudes and latitudes. "
+            "Resample it onto a regular grid first, for example with cdo remapbil or terra::project."
+        )
     centres = axis.centres
     if axis.units.startswith("degree") and len(np.unique(np.sign(np.diff(centres)))) > 1:
         centres = np.unwrap(centres, period=360)  # across the antimeridian
@@ -141,12 +161,12 @@ def _gridded(variable: Any) -> Gridded | None:
     if np.dtype(variable.dtype).kind not in "iuf" or (plane := _plane(variable)) is None:
         return None
     coordinates = list(map(_coordinate, variable.get_dims()))
-    y, x = (Axis(at, np.array(coordinates[at][:], float), _text(coordinates[at], "units")) for at in plane)
+    y, x = (_axis(at, coordinates[at]) for at in plane)
     on_curves = any(each.ndim == 2 for each in _auxiliaries(variable)) and not _text(variable, "grid_mapping")
     if min(len(x.centres), len(y.centres)) < 2 or (on_curves and not x.units):  # then x and y only count the cells
         return None
     others = [at for at in range(variable.ndim) if at not in plane]
-    kinds = [_axis_of(coordinates[at]) or variable.dimensions[at].lower() for at in others]
+    kinds = [_axis_of(coordinates[at]) or _axis_named(variable.dimensions[at]) for at in others]
     chunks = variable.chunking()
     if not isinstance(chunks, list):
         chunks = [1] * (variable.ndim - 1) + [variable.shape[-1]]
@@ -157,7 +177,14 @@ def _gridded(variable: Any) -> Gridded | None:
         block=(chunks[y.dimension], chunks[x.dimension]),
         others=tuple(_labels(coordinates[at], variable.shape[at]) for at in others),
         time=kinds.index("time") if "time" in kinds else None,
+        valid_range=_valid_range(variable),
+        unsigned=_text(variable, "_Unsigned").lower() == "true",
     )
+
+
+def _axis(dimension: int, coordinate: Any) -> Axis:
+    rotated = _text(coordinate, "standard_name").startswith("grid_l") or coordinate.name in ("rlon", "rlat")
+    return Axis(dimension, np.array(coordinate[:], float), _text(coordinate, "units"), rotated)
 
 
 def _auxiliaries(variable: Any) -> list[Any]:
@@ -183,8 +210,12 @@ def _axis_of(coordinate: Any) -> str | None:
         return None
     if " since " in _text(coordinate, "units"):
         return "time"
-    words = [*(_text(coordinate, key) for key in ("units", "standard_name", "axis", "long_name")), coordinate.name]
-    return next((axis for word in words for axis, known in _AXIS_WORDS.items() if word.lower() in known), None)
+    attributes = (_text(coordinate, key) for key in ("units", "standard_name", "axis", "long_name"))
+    return _axis_named(*attributes, coordinate.name)
+
+
+def _axis_named(*words: str) -> str | None:
+    return next((axis for word in words for axis, known in _AXIS_WORDS.items() if known.fullmatch(word)), None)
 
 
 def _labels(coordinate: Any, count: int) -> tuple[str, ...]:
@@ -197,7 +228,9 @@ def _labels(coordinate: Any, count: int) -> tuple[str, ...]:
         moments = [each.isoformat(" ") for each in np.array(netCDF4.num2date(values, units, calendar))]
         days = [moment.partition(" ")[0] for moment in moments]
         return tuple(days if len(set(days)) == count else moments)
-    texts = [each if isinstance(each, str | bytes) else f"{each:.7g}" for each in values.tolist()]
+    texts = [  # a date may be written as 20000116.5
+        each if isinstance(each, str | bytes) else f"{each:.{7 if each < 1e6 else 15}g}" for each in values.tolist()
+    ]
     return tuple(f"{text!s} {units if ' since ' in units else ''}".strip() for text in texts)
 
 
@@ -212,6 +245,16 @@ def _numbers(variable: Any, attribute: str) -> Floats:
         return np.empty(0)
 
 
+def _valid_range(variable: Any) -> tuple[float, float]:
+    """Only if it is of the stored numbers' type. Some files state it in unpacked units, against the conventions."""
+    limits = getattr(variable, "valid_range", [getattr(variable, key, None) for key in ("valid_min", "valid_max")])
+    limits = np.ravel(limits)
+    packed = (_numbers(variable, "scale_factor") != 1).any() or _numbers(variable, "add_offset").any()
+    if len(limits) != 2 or limits.dtype.kind not in ("iu" if packed else "iuf") or limits[0] >= limits[1]:
+        return -np.inf, np.inf
+    return limits[0], limits[1]
+
+
 class NetcdfCells:
     """An open variable. It reads as GDAL's datasets do, with the layers' no-data value in every missing cell."""
 
@@ -224,7 +267,7 @@ class NetcdfCells:
             self._plane = _plane(variable) or (0, 1)
             self._others = [at for at in range(variable.ndim) if at not in self._plane]
             self._counts = [variable.shape[at] for at in self._others]
-            self._missing, (self._low, self._high) = self._missing_values(), self._valid_range()
+            self._missing, (self._low, self._high) = self._missing_values(), _valid_range(variable)
             if isinstance(chunks := variable.chunking(), list):  # so that a row of chunks is decoded once
                 across = math.ceil(layer.raster.grid.width / layer.raster.block[1])
                 variable.set_var_chunk_cache((across + 1) * math.prod(chunks) * variable.dtype.itemsize)
@@ -234,16 +277,6 @@ class NetcdfCells:
             stated = _numbers(self._variable, "missing_value")
             stored = stated.astype(self._variable.dtype.newbyteorder("="))
         return stored[np.isclose(stored, stated)].view(self._layer.dtype)
-
-    def _valid_range(self) -> tuple[float, float]:
-        """Only if it is of the stored numbers' type. Some files state it in unpacked units, against the conventions."""
-        variable = self._variable
-        limits = getattr(variable, "valid_range", [getattr(variable, key, None) for key in ("valid_min", "valid_max")])
-        limits = np.ravel(limits)
-        packed = (self._layer.scale, self._layer.offset) != (1, 0)
-        if len(limits) != 2 or limits.dtype.kind not in ("iu" if packed else "iuf") or limits[0] >= limits[1]:
-            return -np.inf, np.inf
-        return limits[0], limits[1]
 
     def read(self, bands: Sequence[int], window: windows.Window) -> list[np.ndarray]:
         return [self._band(band, window) for band in bands]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.catalog import Catalog, Paths, find_layers
 from maxent_sdm.layers.layer import Layer
-from maxent_sdm.layers.names import bioclim_number, check_renames, match_names, plain_name
+from maxent_sdm.layers.names import ambiguous_layers, bioclim_number, check_renames, match_names, plain_name
 from maxent_sdm.layers.stack import LayerStack, alignment_layer, stack_of
 from maxent_sdm.layers.time_steps import dates_of, require_time_step, tell_of_time_steps
 from maxent_sdm.notices import Notice, collected, counted, detail, listed, note, tell, warn
@@ -54,6 +55,8 @@ def open_with_scenarios(
     wanted |= {each.name: replace(wanted[each.name], origin=each.origin) for each in layers if each.origin}
     with collected(silent=True) as notices:
         found = {name: _paired(catalog, wanted, rename) for name, catalog in others.items()}
+    for name in found:
+        _refuse_repeats(name, found[name])
     _tell_first_of_each_kind(notices)
     _describe_scenarios(others, wanted, found, layers)
     replaced = {name: {layer.name: f"{name}/{layer.name}" for layer in found[name]} for name in found}
@@ -82,7 +85,7 @@ def _paired(catalog: Catalog, wanted: Mapping[str, Variable], rename: Mapping[st
     pairs = match_names(wanted, named, rename, catalog.where, lambda own, name: _same_step(wanted[own], named[name]))
     for variable in wanted.values():
         free = [layer for layer in catalog.layers if layer.name not in pairs.values()]
-        if variable.name not in pairs and (layer := _by_origin(variable, wanted.values(), free)):
+        if variable.name not in pairs and (layer := _by_origin(variable, wanted.values(), free, catalog.where)):
             pairs[variable.name] = layer.name
     if differing := [f"{variable} = {pairs[variable]}" for variable in sorted(pairs) if pairs[variable] != variable]:
         note(f"Variables paired with the layers of {catalog.where}: {', '.join(differing)}.", "paired-layers")
@@ -105,15 +108,19 @@ def _same_step(variable: Variable, layer: Layer) -> bool:
     return not other_level and (not layer.in_series or fitted.date == found.date)
 
 
-def _by_origin(variable: Variable, variables: Iterable[Variable], free: Sequence[Layer]) -> Layer | None:
+def _by_origin(variable: Variable, variables: Iterable[Variable], free: Sequence[Layer], where: str) -> Layer | None:
     """The layer that has the variable's name inside its file, if neither could be taken for another."""
     alike = [layer for layer in free if layer.origin and plain_name(layer.origin.variable) == _inner_name(variable)]
     fitting = [layer for layer in alike if _same_step(variable, layer)]
-    if len(fitting) == 1:
+    if fitting:
         rivals = [each for each in variables if _inner_name(each) == _inner_name(variable) and each != variable]
-        return None if any(_same_step(each, fitting[0]) for each in rivals) else fitting[0]
+        if any(_same_step(each, layer) for each in rivals for layer in fitting):
+            return None
+        if len(fitting) > 1:
+            raise ambiguous_layers(variable.name, [layer.name for layer in fitting], where)
+        return fitting[0]
     series = [layer for layer in free if layer.in_series and (layer in alike or layer.name == variable.name)]
-    if series and not fitting:
+    if series:
         raise _other_dates(variable, series[0], [layer for layer in free if layer.raster == series[0].raster])
     return None
 
@@ -141,6 +148,16 @@ def _require_all(catalog: Catalog, wanted: Mapping[str, Variable], layers: Seque
         f"The model needs {', '.join(missing)}, which {catalog.where} lacks. Found there: {_found(catalog)}. "
         "Add the missing layers with another --layers, or pair them with --rename LAYER=VARIABLE."
     )
+
+
+def _refuse_repeats(scenario: str, layers: Sequence[Layer]) -> None:
+    paths: dict[str, Path] = {}
+    for layer in layers:
+        if paths.setdefault(layer.name, layer.path) != layer.path:
+            raise InputError(
+                f"Scenario {scenario} has {layer.name} twice, in {paths[layer.name]} and {layer.path}. If these are "
+                "different scenarios, give each file a --scenario of its own, or list them in a table for --scenarios."
+            )
 
 
 def _refuse_text_classes(wanted: Mapping[str, Variable], layers: Sequence[Layer]) -> None:

@@ -22,7 +22,7 @@ LAT, LON = 49.75 - np.arange(12) / 2, 10.25 + np.arange(16) / 2
 UNITS = {"lat": "degrees_north", "lon": "degrees_east", "time": "days since 2000-01-01", "depth": "m"}
 
 
-def write(path, variables, *, order=None, units=None, mapping=None, attributes=None, dtype="f4", **axes):
+def write(path, variables, *, order=None, units=None, mapping=None, attributes=None, dtype="f4", fill=-9999, **axes):
     """The values have the other axes first, then lat and lon. The file stores them in `order`."""
     axes = {name: axes[name] for name in axes if name not in ("lat", "lon")} | {
         "lat": axes.get("lat", LAT),
@@ -35,11 +35,11 @@ def write(path, variables, *, order=None, units=None, mapping=None, attributes=N
             out.createDimension(name, len(values))
             axis = out.createVariable(name, "f8", (name,))
             axis[:] = values
-            axis.setncatts((units or {}).get(name, {"units": UNITS[name]}))
+            axis.setncatts(units[name] if name in (units or {}) else {"units": UNITS[name]})
         if mapping:
             out.createVariable("spatial_ref", "i4").setncatts(mapping)
         for name, values in variables.items():
-            variable = out.createVariable(name, dtype, order, fill_value=-9999, zlib=True)
+            variable = out.createVariable(name, dtype, order, fill_value=fill, zlib=True)
             variable[:] = np.nan_to_num(values, nan=-9999).transpose([list(axes).index(each) for each in order])
             variable.setncatts((attributes or {}) | ({"grid_mapping": "spatial_ref"} if mapping else {}))
     return path
@@ -109,6 +109,35 @@ def test_other_marks_of_missing_data_count_beside_the_fill_value(tmp_path, attri
     stored, expected = np.abs(VALUES), np.abs(VALUES)
     stored[5, :2], expected[5, :2] = marks, np.nan
     assert_array_equal(whole(open_layers(write(tmp_path / "a.nc", {"heat": stored}, attributes=attributes))), expected)
+
+
+def test_a_range_marks_missing_bytes_in_a_file_without_a_fill_value(tmp_path):
+    classes = np.arange(192.0).reshape(12, 16)
+    attributes = {"valid_range": np.uint8([1, 180])}
+    path = write(tmp_path / "a.nc", {"cover": classes}, attributes=attributes, dtype="u1", fill=None)
+    assert_array_equal(whole(open_layers(path)), np.where((classes < 1) | (classes > 180), np.nan, classes))
+
+
+@pytest.mark.parametrize(("dtype", "top"), [("i1", 255), ("i2", 65535)])
+def test_integers_marked_as_unsigned_are_read_so(tmp_path, dtype, top):
+    counts = top - np.arange(192.0).reshape(12, 16)
+    stored = counts.astype(dtype.replace("i", "u")).view(dtype)
+    path = write(tmp_path / "a.nc", {"cover": stored}, attributes={"_Unsigned": "true"}, dtype=dtype, fill=-1)
+    assert_array_equal(whole(open_layers(path)), np.where(counts == top, np.nan, counts))
+
+
+def test_a_grid_about_a_rotated_pole_is_refused(tmp_path):
+    units = {
+        "lat": {"units": "degrees", "axis": "Y", "standard_name": "grid_latitude"},
+        "lon": {"units": "degrees", "axis": "X", "standard_name": "grid_longitude"},
+    }
+    with pytest.raises(InputError, match="rotated pole"):
+        open_layers(write(tmp_path / "a.nc", {"heat": VALUES}, units=units))
+
+
+def test_a_time_axis_may_be_known_only_by_its_name(tmp_path, told):
+    open_layers(write(tmp_path / "a.nc", {"heat": [VALUES, VALUES]}, units={"dates": {}}, dates=[20000116.5, 20000117.5]))
+    assert "time steps (20000116.5 and 20000117.5)" in told()
 
 
 def test_a_range_in_unpacked_units_blanks_nothing(tmp_path):
@@ -182,6 +211,9 @@ def test_files_pair_by_the_variable_inside_unless_it_could_be_another(tmp_path):
         assert_array_equal(whole(open_for_model(later, variables)), VALUES + 90)
     stack, _ = open_with_scenarios(now, {"later": later}, [Variable("thetao_baseline")])
     assert_array_equal(whole(stack, "later/thetao_baseline"), VALUES + 90)
+    series(tmp_path / "later/thetao_ssp126.nc", [90], ["thetao_mean"])
+    with pytest.raises(InputError, match=r"thetao_ssp126 and thetao_ssp585 in .* could each be"):
+        open_with_scenarios(now, {"later": later.parent}, fitted(now))
     series(tmp_path / "now/thetao_seabed.nc", [0], ["thetao_mean"])
     with pytest.raises(InputError, match="No layer of scenario"):
         open_with_scenarios(now.parent, {"later": later}, fitted(now.parent))

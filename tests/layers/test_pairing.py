@@ -52,3 +52,10 @@ def test_a_scenario_never_falls_back_on_the_baseline_unnoticed(tmp_path, told):
     (tmp_path / "later/rain.tif").write_text("cut short")
     with pytest.raises(InputError, match=r"rain\.tif cannot be read"):
         open_with_scenarios(*arguments)
+
+
+def test_a_folder_of_several_stacks_is_not_one_scenario(tmp_path):
+    for name in ("now", "futures/mild", "futures/severe"):
+        write_raster(tmp_path / f"{name}.tif", [terrain(), terrain()], descriptions=("heat", "rain"))
+    with pytest.raises(InputError, match=r"has heat twice, in .*mild.tif and .*severe.tif.*--scenarios"):
+        open_with_scenarios(tmp_path / "now.tif", {"later": tmp_path / "futures"}, [Variable("heat")])
