@@ -136,7 +136,9 @@ def test_a_grid_about_a_rotated_pole_is_refused(tmp_path):
 
 
 def test_a_time_axis_may_be_known_only_by_its_name(tmp_path, told):
-    open_layers(write(tmp_path / "a.nc", {"heat": [VALUES, VALUES]}, units={"dates": {}}, dates=[20000116.5, 20000117.5]))
+    open_layers(
+        write(tmp_path / "a.nc", {"heat": [VALUES, VALUES]}, units={"dates": {}}, dates=[20000116.5, 20000117.5])
+    )
     assert "time steps (20000116.5 and 20000117.5)" in told()
 
 
