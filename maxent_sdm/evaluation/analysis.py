@@ -1,7 +1,7 @@
 """Everything that a run computes for one species, and the chain of fitters that it uses."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -229,7 +229,7 @@ def _fit_columns(model: Model, presences: int) -> Row:
 def _tables(described: Description, evidence: Evidence) -> dict[str, list[Row]]:
     """The tables of what the fit chose, and of how it was validated."""
     fit, selection = evidence.fit, evidence.fit.choice(Selection)
-    tables = {"thresholds": [asdict(threshold) for threshold in described.thresholds]}
+    tables = {"thresholds": [threshold.as_row() for threshold in described.thresholds]}
     if evidence.validation:
         tables["folds"] = _fold_table(evidence.validation, with_variables=selection is not None)
         tables["fold_members"] = _member_table(evidence.validation.folds)

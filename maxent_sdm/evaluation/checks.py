@@ -86,7 +86,8 @@ def few_records(figures: Figures) -> str | None:
     if figures.presences >= FEWEST_TO_VALIDATE:
         return None
     if figures.survey_alone:
-        return f"The survey found it at {counted(figures.presences, 'site')}, so its model is very uncertain."
+        found = f"The survey found it at only {counted(figures.presences, 'site')}, so its model is very uncertain."
+        return found if figures.presences else None  # `one_sided_survey` says more
     return (
         f"It has only {counted(figures.presences, 'usable record')}, and testing a model takes {FEWEST_TO_VALIDATE}, "
         "so its model is very uncertain."

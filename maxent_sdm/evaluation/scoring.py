@@ -1,10 +1,10 @@
 """Scoring a model against reference sites, and the thresholds and scales that its training data give it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
@@ -13,11 +13,10 @@ from maxent_sdm.fitting.bias import SampleSpace
 from maxent_sdm.model.covariation import Covariation
 from maxent_sdm.model.model import Model, Profile
 from maxent_sdm.model.scales import Calibration
-from maxent_sdm.settings.choices import OWN_REFERENCE
+from maxent_sdm.settings.choices import MAXENT_SCALES, OWN_REFERENCE, SCALES
 
 # A threshold is a site's own exponent. This keeps that site in range when another machine rounds differently.
 _ROUNDING = 1e-9
-_THRESHOLD_SCALES = ("cloglog", "logistic", "raw", "cumulative")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +84,11 @@ class Threshold:
     omission: float
     area_share: float
     reference: str
+    probability: float | None = None
+    """Only for a model with a survey."""
+
+    def as_row(self) -> Row:
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,10 +121,11 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
         profiles={each.name: Profile.of(seen.values[each.name], each.categorical) for each in model.variables},
         covariation=Covariation.of(model.variables, seen.values),
     )
+    scales = SCALES if model.survey else MAXENT_SCALES
     table = [
         Threshold(
             rule=rule,
-            **{scale: float(model.calibration.to_scale(np.array([cut]), scale)[0]) for scale in _THRESHOLD_SCALES},
+            **{scale: float(model.to_scale(np.array([cut]), scale)[0]) for scale in scales},
             omission=float(np.mean(present < cut)) if len(present) else np.nan,
             area_share=float(uniform.weights @ (everywhere >= cut)) / len(everywhere),
             reference="presences" if rule in ("mtp", "p10") else reference_kind,

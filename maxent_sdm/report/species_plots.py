@@ -15,6 +15,7 @@ from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.plots import Line, column
+from maxent_sdm.report.survey import wilson_interval
 from maxent_sdm.report.wording import feature_initials, is_number
 
 MOST_VARIABLES = 60
@@ -111,7 +112,7 @@ def jackknife(report: SpeciesReport) -> Chart | None:
 def roc(report: SpeciesReport) -> Chart | None:
     exponent = report.model.exponent
     reference = Reference.of(report.data, report.reference, with_presences=True)
-    if not reference.weights.any():
+    if not reference.weights.any() or report.data.survey_alone:
         return None
     curve = partial(roc_curve, others=exponent(reference.sites.located), weights=reference.weights, shares=ROC_SHARES)
     numbers = {"reference_share": ROC_SHARES, "training": curve(exponent(report.data.presences.located))}
@@ -137,7 +138,9 @@ def _roc_line(name: str, found: Floats, colour: str, style: str, width: float) -
     return Line(name, np.append(0, ROC_SHARES), np.append(0, found), colour, style, width)
 
 
-def omission(report: SpeciesReport) -> Chart:
+def omission(report: SpeciesReport) -> Chart | None:
+    if not report.records:  # a survey that never found the species
+        return None
     predict, cuts = report.model.predict, np.linspace(0, 1, 201)
     uniform = Reference.of(report.data, "uniform", with_presences=True)
     numbers = {
@@ -157,6 +160,15 @@ def omission(report: SpeciesReport) -> Chart:
         plots.unit_curves, "Threshold (cloglog suitability)", "Share of records, or of background", lines, marks
     )
     return Chart([Panel("Omission and area at each threshold", draw)], numbers)
+
+
+def survey_calibration(report: SpeciesReport) -> Chart | None:
+    if not (rows := report.table("survey_calibration")):
+        return None
+    band = wilson_interval(column(rows, "presences"), column(rows, "sites"))
+    lines = [plots.DIAGONAL, Line("", column(rows, "predicted"), column(rows, "observed"), marker="o", band=band)]
+    draw = partial(plots.unit_curves, "Predicted probability", "Share of sites with the species", lines)
+    return Chart([Panel("Calibration at held-out survey sites", draw)], rows)
 
 
 def tuning(report: SpeciesReport) -> Chart | None:

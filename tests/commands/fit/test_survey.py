@@ -253,7 +253,7 @@ def test_it_wraps_every_fitter_on_tables(options, tmp_path, monkeypatch):
     save(tmp_path / "survey.csv", frame(sites, alpha=sites.present * 1))
     save(tmp_path / "sites.csv", frame(elsewhere))
     tables = {"occurrences": "records.csv", "background": "background.csv", "survey": "survey.csv"}
-    maxent_sdm.fit(**tables, output="run", categorical=["soil"], folds=3, jobs=1, **{"report": False, **options})
+    maxent_sdm.fit(maxent_sdm.Settings(**tables, categorical=["soil"], folds=3, **{"report": False, **options}), "run")
     row = summary(tmp_path / "run").iloc[0]
     assert (row.survey_sites, row.survey_presences) == (600, sites.present.sum())
     predicted = maxent_sdm.predict_sites("run", "sites.csv", "p.csv", scale="probability")["alpha"]
