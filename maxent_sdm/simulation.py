@@ -20,10 +20,18 @@ from maxent_sdm.layers.crs import WGS84, parse_crs
 UNITS = {"temperature": "°C", "rainfall": "mm", "seasonality": "%", "ruggedness": "m", "soil": "class"}
 CATEGORICAL = "soil"
 WARMED = ("temperature", "rainfall")
+FUTURES = {
+    "A_ssp126_2081-2100": (0.4, 0.2),
+    "B_ssp126_2081-2100": (0.6, 0.7),
+    "A_ssp585_2081-2100": (1.3, 0.8),
+    "B_ssp585_2081-2100": (1.8, 2.0),
+}
+"""Two imaginary climate models under two pathways: the change in each of `WARMED`, as a share of that in `warmer`."""
 
 _WEST, _NORTH, _LONGER_SIDE = -28.0, -24.0, 12.0  # open water in the South Atlantic
 _LAND_SHARE = 0.5
 _SOIL_CLASSES = 5
+_RESERVES = 8
 
 _GROUPS = {"birds": "bird", "plants": "plant"}
 _TOWNS = 14
@@ -37,6 +45,25 @@ class Landscape:
     grid: Grid
     layers: dict[str, Floats]
     warmer: dict[str, Floats]
+
+    def futures(self) -> dict[str, dict[str, Floats]]:
+        """By the names of `FUTURES`, climates that go part of the way to `warmer`, or beyond it."""
+        return {
+            scenario: {
+                name: (self.layers[name] + share * (self.warmer[name] - self.layers[name])).round(digits)
+                for name, share, digits in zip(WARMED, shares, (1, 0), strict=True)
+            }
+            for scenario, shares in FUTURES.items()
+        }
+
+    def reserves(self, seed: int) -> list[list[list[float]]]:
+        """Outlines on land, from one that is smaller than a cell of the default grid to one that is 2° across."""
+        random, radii = generator(seed, "reserves"), np.geomspace(1, 0.01, _RESERVES)
+        x, y = self.grid.centres(*random.choice(np.argwhere(np.isfinite(self.layers[CATEGORICAL])), _RESERVES).T)
+        angles = np.linspace(0, 2 * np.pi, 7, endpoint=False)
+        reach = radii[:, None] * random.uniform(0.6, 1, (_RESERVES, len(angles)))
+        corners = np.dstack([x[:, None] + reach * np.cos(angles), y[:, None] + reach * np.sin(angles)]).round(4)
+        return [[*ring, ring[0]] for ring in corners.tolist()]
 
 
 def make_landscape(width: int, height: int, seed: int) -> Landscape:

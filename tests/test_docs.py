@@ -39,8 +39,9 @@ def test_the_tutorial_runs_and_gives_what_it_says(sdm, in_a_clone):
     named += [f"tutorial/future/{name}" for name in re.findall(r"^\| `(\S+)`", text("docs/tutorial.md"), re.MULTILINE)]
     assert len(named) > 5
     assert [name for name in named if not Path(name).exists()] == []
-    areas = pd.read_csv("tutorial/future/areas.csv", index_col="scenario")
-    assert areas.gained_km2["warmer"] + areas.lost_km2["warmer"] > 0
+    today, futures = (pd.read_csv(f"tutorial/future/{name}.csv") for name in ("areas", "area_groups"))
+    said = [int(each.replace(",", "")) for each in re.findall(r"([\d,]+) km²", text("docs/tutorial.md"))]
+    assert said == pytest.approx([today.area_km2[0], *futures.mean_km2], abs=1000)
 
 
 def test_the_python_examples_run(in_a_clone):

@@ -1,10 +1,12 @@
 """`sdm simulate`: virtual species with known distributions, biased records of them, and an unbiased survey."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from maxent_sdm.atomic import replacing
 from maxent_sdm.data.arrays import Floats, Integers, Row
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.hashing import generator, seed_for
@@ -18,6 +20,7 @@ from maxent_sdm.notices import counted, note
 from maxent_sdm.settings.simulation import HEIGHT, WIDTH, SimulateOptions
 from maxent_sdm.simulation import (
     CATEGORICAL,
+    FUTURES,
     UNITS,
     WARMED,
     Effort,
@@ -51,6 +54,7 @@ def simulate(output: Path, options: SimulateOptions) -> None:
     names += [f"truth/{each}.tif" for each in folder_names(species_names(species_count)).values()]
     if real is None:
         names += [f"layers/{name}.tif" for name in UNITS] + [f"warmer/{name}.tif" for name in WARMED]
+        names += [f"futures/{scenario}/{name}.tif" for scenario in FUTURES for name in WARMED] + ["reserves.geojson"]
     with folder.writing(names, real.files if real else ()) as destination:
         stack = real or _write_landscape(destination, options.width or WIDTH, options.height or HEIGHT, seed, tags)
         pool = draw_background(stack, _POOL, seed_for(seed, "simulate"))
@@ -72,13 +76,25 @@ def simulate(output: Path, options: SimulateOptions) -> None:
 
 def _write_landscape(output: Path, width: int, height: int, seed: int, tags: Mapping[str, str]) -> LayerStack:
     landscape = make_landscape(width, height, seed)
-    for folder, layers in (("layers", landscape.layers), ("warmer", landscape.warmer)):
+    futures = {f"futures/{scenario}": layers for scenario, layers in landscape.futures().items()}
+    _write_reserves(output / "reserves.geojson", landscape.reserves(seed))
+    for folder, layers in {"layers": landscape.layers, "warmer": landscape.warmer, **futures}.items():
         for name, values in layers.items():
             dtype = "uint8" if name == CATEGORICAL else "float32"
             write_array(
                 MapFile(output / folder / f"{name}.tif", name, UNITS[name], dtype, tags), landscape.grid, values
             )
     return open_layers([output / f"layers/{name}.tif" for name in UNITS], categorical=[CATEGORICAL])
+
+
+def _write_reserves(path: Path, outlines: Sequence[object]) -> None:
+    shapes = ({"type": "Polygon", "coordinates": [outline]} for outline in outlines)
+    features = [
+        {"type": "Feature", "properties": {"name": f"Reserve {number}"}, "geometry": shape}
+        for number, shape in enumerate(shapes, 1)
+    ]
+    with replacing(path) as partial:
+        partial.write_text(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
 
 
 class _Sampler:

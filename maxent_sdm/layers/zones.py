@@ -20,6 +20,7 @@ from maxent_sdm.layers.polygons_on_grid import areas_km2, in_cell_units, located
 from maxent_sdm.notices import counted, listed, note, warn
 
 _NAME_WORDS = ("name", "nom", "naam", "navn", "namn")
+_ZONES_AT_ONCE = 500  # converting them takes several copies of their corners
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,10 +135,13 @@ def open_zones(path: Path, column: str | None, grid: Grid) -> Zones:
     for name, shape in zip(_names(polygons, column), polygons.shapes, strict=True):
         members[name].append(shape)
     shapes = np.array([each[0] if len(each) == 1 else shapely.union_all(each) for each in members.values()])
-    on_grid, owners = in_cell_units(shapes, polygons.crs, grid, path)
-    return Zones(
-        polygons.files, tuple(members), areas_km2(shapes, polygons.crs), on_grid, owners, shapely.bounds(on_grid)
-    )
+    parts = []
+    for start in range(0, len(shapes), _ZONES_AT_ONCE):
+        some = shapes[start : start + _ZONES_AT_ONCE]
+        on_grid, owners = in_cell_units(some, polygons.crs, grid, path)
+        parts.append((areas_km2(some, polygons.crs), on_grid, start + owners))
+    km2, on_grid, owners = map(np.concatenate, zip(*parts, strict=True))
+    return Zones(polygons.files, tuple(members), km2, on_grid, owners, shapely.bounds(on_grid))
 
 
 def _warn_of_long_ways_round(polygons: Polygons) -> None:

@@ -14,7 +14,7 @@ from maxent_sdm.maps.plan import Plan
 from maxent_sdm.maps.results import SpeciesSummary
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import exdet, mess, units_warnings, unseen_class_warnings
-from maxent_sdm.notices import listed, warn
+from maxent_sdm.notices import Notice, collected, listed, tell, warn
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 
@@ -146,8 +146,7 @@ def _classes_in(codes: Floats) -> Floats:
 
 def warn_of_unlike_layers(models: Sequence[Model], sample: LayerSample) -> None:
     """Warn of layers that seem to be in other units than in training, or that hold new classes."""
-    for scenario, values in sample.items():
-        warn_of_impossible_bioclim(values, "" if scenario == BASELINE else f"Scenario {scenario}: ")
+    _warn_of_impossible_layers(sample)
     for code, check in (("other-units", units_warnings), ("unseen-classes", unseen_class_warnings)):
         found = [
             (scenario, name, text)
@@ -164,3 +163,13 @@ def warn_of_unlike_layers(models: Sequence[Model], sample: LayerSample) -> None:
         likewise = "; ".join(f"{name} in {listed(places[name], 4)}" for name in places)
         start = "" if scenario == BASELINE else f"Scenario {scenario}: "
         warn(start + text + f" The same goes for {likewise}." * bool(others), code)
+
+
+def _warn_of_impossible_layers(sample: LayerSample) -> None:
+    found: dict[str, list[Notice]] = {}
+    for scenario, values in sample.items():
+        with collected(silent=True) as found[scenario]:
+            warn_of_impossible_bioclim(values, "" if scenario == BASELINE else f"Scenario {scenario}: ")
+    if faulty := [scenario for scenario in found if found[scenario]]:
+        first, others = found[faulty[0]][0], listed(faulty[1:], 4)
+        tell(first._replace(text=first.text + f" There are such values in {others} too." * bool(others)))

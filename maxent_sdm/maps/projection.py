@@ -22,7 +22,7 @@ from maxent_sdm.maps.novelty import (
 )
 from maxent_sdm.maps.plan import Plan
 from maxent_sdm.maps.ranges import Edges, find_edges
-from maxent_sdm.maps.reach import warn_of_distorted_distances
+from maxent_sdm.maps.reach import warn_if_under_a_cell, warn_of_distorted_distances
 from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
 from maxent_sdm.maps.richness import Richness, add_maps, write_expected_richness
 from maxent_sdm.maps.scenarios import SpeciesMaps, Totals
@@ -136,6 +136,9 @@ def _warn_of_grid(plan: Plan) -> None:
         )
     if plan.near_records_km is not None or len(plan.scenarios) > 1:
         warn_of_distorted_distances(grid)
+    for option, km in (("--near-records", plan.near_records_km), ("--dispersal", plan.dispersal_km)):
+        if km:
+            warn_if_under_a_cell(option, km, grid)
 
 
 def _warn_of_empty_ranges(species: Sequence[SpeciesSummary], plan: Plan) -> None:

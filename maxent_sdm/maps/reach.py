@@ -106,6 +106,15 @@ class RangeEdge:
         return x[near], y[near]
 
 
+def warn_if_under_a_cell(option: str, km: float, grid: Grid) -> None:
+    if km < (side := grid.cell_size[1] * _km_per_unit(grid)) * (1 - 1e-9):
+        warn(
+            f"{option} {km:g} is less than the {side:.3g} km from one row of cells to the next. Distances are measured "
+            "between cell centres, so it reaches less ground than it should. Use finer layers, or a longer distance.",
+            "under-a-cell",
+        )
+
+
 def warn_of_distorted_distances(grid: Grid) -> None:
     """Distances on a projected grid are those of the map, and Mercator's are twice too long at 60°."""
     if grid.geometry.km_per_unit is None:

@@ -44,6 +44,7 @@ def block(rows, columns):
 def predict(sdm, tmp_path, monkeypatch):
     """Under p10, with layers that give these ranges (or this heat), in windows of 16 cells on a side."""
     monkeypatch.setattr(reader, "tiling_of", lambda stack: reader.Tiling(stack.grid, 16, 16))
+    monkeypatch.setattr("maxent_sdm.layers.zones._ZONES_AT_ONCE", 25)
 
     def run(grid, now, later, *words, model=None, exits=0):
         for folder, cells in (("now", now), ("later", later)):
@@ -104,6 +105,12 @@ def test_every_threshold_disperses_from_its_own_range_and_the_last_is_mapped(pre
     assert areas.threshold.tolist() == ["p10", "p10", "mtp", "mtp"]
     assert_allclose(areas[["area_km2", "reachable_km2"]] / 160, [[2, 2], [10, 5], [10, 10], [72, 13]], rtol=1e-6)
     assert mapped("later/reachable").sum() == 13 * 40
+
+
+@pytest.mark.parametrize(("grid", "km", "warned"), [(METRES, 1.9, True), (METRES, 2, False), (DEGREES, 27, True)])
+def test_a_distance_that_cannot_reach_the_next_cell_is_warned_of(predict, grid, km, warned):
+    areas, done = predict(grid, block(5, 5), block(6, 5), "--dispersal", km)
+    assert ("from one row of cells" in done.stderr) == warned == (areas.reachable_km2["later"] == 0)
 
 
 def test_no_dispersal_keeps_what_is_kept_and_an_empty_range_reaches_nothing(predict):

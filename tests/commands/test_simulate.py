@@ -25,10 +25,12 @@ def values_at(path, table):
 
 def test_the_sample_data_is_the_default_simulation(made, sample_data):
     files = [path.relative_to(made) for path in made.rglob("[!.]*.*")]
-    assert len(files) == 19 and sum(path.stat().st_size for path in sample_data.rglob("*.*")) < 2_000_000
+    assert len(files) == 28 and sum(path.stat().st_size for path in sample_data.rglob("*.*")) < 2_000_000
     for name in files:
         if name.suffix == ".tif":
             assert_allclose(read_raster(sample_data / name), read_raster(made / name), atol=1e-5)
+        elif name.suffix == ".geojson":
+            assert (sample_data / name).read_text() == (made / name).read_text()
         else:
             pd.testing.assert_frame_equal(pd.read_csv(sample_data / name), pd.read_csv(made / name))
 
