@@ -16,6 +16,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
+from maxent_sdm.records.presence import possible_presence_columns, warn_of_possible_absences
 from maxent_sdm.records.records import ColumnPositions, Environment, Records, RecordTable, Role
 from maxent_sdm.records.rules import require_usable, rules_named, screen
 from maxent_sdm.records.survey import Observed
@@ -138,6 +139,8 @@ def read_table_inputs(options: InputOptions) -> Inputs:
     """Read a study without layers. Without a background either, as `sdm check` allows, it has no variables."""
     background, chosen = (None, {}) if options.background is None else _read_background(options.background, options)
     read = read_record_tables(options, chosen, _other_columns(background, options))
+    if background is not None and read.occurrences is not None:
+        _warn_of_marks_as_variables(read.occurrences, background, chosen)
     tables = [table for table in (background, *read.tables) if table is not None]
     variables = define_variables(chosen, tables, options.tables.nodata)
     has_places = background is None or not lack_places(tables, options.needing_places)
@@ -164,6 +167,19 @@ def read_table_inputs(options: InputOptions) -> Inputs:
         located = ~np.isnan(points.x)
         region = rectangle_around(points.x[located], points.y[located]) if has_places else anywhere
     return read.as_inputs(lambda table: placed(table, region), variables, points)
+
+
+def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTable, variables: Iterable[str]) -> None:
+    """One species' table that is also its background needs a presence column, which may have passed for a variable."""
+    table = occurrences.cells.table
+    if (
+        occurrences.absences is None
+        and len(occurrences.species.names) == 1
+        and table.path == background.cells.table.path
+    ):
+        named = {table.position(name) for name in variables}
+        marks = possible_presence_columns(table, set(range(len(table.names))) - named, any_name=True)
+        warn_of_possible_absences([occurrences.cells[at] for at in marks], "name it with --presence-column")
 
 
 def _other_columns(background: RecordTable | None, options: InputOptions) -> Sequence[str]:

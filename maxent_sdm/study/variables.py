@@ -24,9 +24,10 @@ from maxent_sdm.tables.variables import categorical_variable, check_class_count,
 _OUTCOMES = ("presence", "presenceabsence", "occurrence", "occurrencestatus", "presabs", "prab", "speciesobserved")
 _BOOKKEEPING = re.compile(
     r"(cv|k|spatial|survey|sampl(e|ing)|obs|observation|event|collection|record|start|end)?"
-    r"(folds?|blocks?|partition|split|group|grp|cluster|year|yr|month|day|date|doy|dayofyear|julian(day)?|time|week"
+    r"(folds?|blocks?|part(ition)?|random|ano|annee|jahr|split|group|grp|cluster|year|yr|month|day|date|doy|dayofyear|julian(day)?|time|week"
     r"|rep|replicate|run|iteration|visit|transect|observer|weights?|wt|(is)?(train|test)(ing|set)?|set)"
-    r"(\d*|code|num|number|no|collected)|coordinate(uncertainty|precision).*|(taxon|species)key|individualcount"
+    r"(\d*|code|num|number|no|collected)|coordinate(uncertainty|precision).*|(taxon|species)key|shapeleng(th)?"
+    r"|(individual|observation)?count|abundance|effort(hours|distancekm)?|durationminutes|numberobservers"
     r"|(row|record|site|plot|point|cell|sample|station)code"
 )
 _FEWEST_COUNTED = 20
@@ -164,7 +165,11 @@ def _counts_rows(values: Floats) -> bool:
 
 
 def _warn_of_bookkeeping(columns: Sequence[Column]) -> None:
-    if found := [each.name for each in columns if _BOOKKEEPING.fullmatch(headers.key(each.name)) or _only_rises(each)]:
+    def is_suspect(column: Column) -> bool:
+        names_place = any(word in ("lon", "lng", "longitude", "lat", "latitude") for word in headers.words(column.name))
+        return names_place or bool(_BOOKKEEPING.fullmatch(headers.key(column.name))) or _only_rises(column)
+
+    if found := [each.name for each in columns if is_suspect(each)]:
         notices.warn(
             f"{columns[0].table.label}: {notices.listed(found)} may say how the data were gathered or divided, and "
             "not what the place is like, but every numeric column is a variable. Add --exclude "

@@ -271,11 +271,13 @@ def _doubtful_rows(block: Block, layout: Layout) -> Iterable[tuple[int, list[str
     width, last = layout.dialect.width, _filled_width(layout.header) - 1
     if block.lines[0] < layout.first_line or width != len(layout.names) or width < 2 or last >= width:
         return zip(block.lines, block.rows, strict=True)
-    last_name, filled = layout.header[last].strip('"') if last >= 0 else "\n", layout.fullest_column
-    if isinstance(block, EvenBlock):
-        firsts, others, lasts = (f"\0{cells}\0" for cells in block.packed([0, filled, last]))
-        if "\0\0" not in others and last_name not in lasts and not _ANY_DOUBTFUL_START.search(firsts):
-            return []
+    last_name, filled = layout.header[last].strip('"') if last >= 0 else "\0", layout.fullest_column
+    if isinstance(block, EvenBlock) and not (
+        block.has_empty_cell(filled)
+        or block.has_text(last, last_name)
+        or _ANY_DOUBTFUL_START.search(f"\0{block.packed([0])[0]}\0")
+    ):
+        return []
     return [
         (line, row)
         for line, row in zip(block.lines, block.rows, strict=True)

@@ -69,6 +69,13 @@ class EvenBlock(Block):
     def rows(self) -> list[list[str]]:  # type: ignore[override]
         return _split_lines(self._content.decode(), self._dialect.separator)
 
+    def has_empty_cell(self, position: int) -> bool:
+        edges, width = self._edges, self._dialect.width
+        return bool((edges[position + 1 :: width] - edges[position:-1:width] == 1).any())
+
+    def has_text(self, position: int, text: str) -> bool:
+        return text.encode() in self._content and text in self.packed([position])[0]
+
     def packed(self, positions: Sequence[int]) -> list[str]:
         if not positions:
             return []

@@ -151,3 +151,16 @@ def test_bookkeeping_columns_get_a_warning(from_tables):
     study, told = from_tables(sites, sites)
     assert len(study.variables) == 6 and "--exclude Fold,ref,survey_year," in told
     assert "--exclude" not in from_tables(sites, sites, variables=["Fold", "down"])[1]
+
+
+@pytest.mark.parametrize("name", [".part2", "random", "año", "count", "effort_hours", "cell_lat"])
+def test_more_columns_that_are_no_environment_get_a_warning(tmp_path, name):
+    path = save(tmp_path / "r.csv", scattered(30, presence=1).assign(**{name: [3, 1, 2] * 10}))
+    assert f"{name} may say how the data were gathered" in prepared(path, background=path)[1]
+
+
+def test_a_presence_column_that_passed_for_a_variable_is_named(tmp_path):
+    path = save(tmp_path / "r.csv", scattered(30, Angaus=[1, 0, 0] * 10))
+    assert "whatever it has in 'Angaus'" in prepared(path, background=path)[1]
+    study, told = prepared(path, background=path, presence_column="Angaus")
+    assert "Angaus" not in [each.name for each in study.variables] and "whatever" not in told
