@@ -15,7 +15,7 @@ from maxent_sdm.study.target_group import REFUSED_SHARE, WARNED_SHARE
 from maxent_sdm.study.variables import check_variables
 
 NO_SITES = Sites(np.empty(0), np.empty(0), {})
-_VALUES_AT_ONCE = 4_000_000
+_VALUES_AT_ONCE = 2_000_000
 
 
 class Background:
