@@ -161,12 +161,16 @@ def _sums_nearby(counts: Floats, points: Floats, lattice: Lattice, distance_km: 
     nodes = points.reshape(rows, columns, -1)
     reach, length = math.ceil(_arc(reach_km, lattice.geometry) / lattice.spacing[1]), 2 * (columns - 1)
     in_reach = np.linalg.norm(nodes - nodes[:, :1], axis=2) <= reach_km
+    # Few columns are in reach, and weights are the same to east and west, so their transform is a short sum of cosines.
+    offsets = np.flatnonzero(in_reach.any(axis=0))
+    sides = np.where(offsets % (columns - 1), 2, 1)
+    cosines = sides[:, None] * np.cos(np.outer(offsets, np.linspace(0, np.pi, columns)))
     spectra = np.fft.rfft(counts.reshape(-1, rows, columns), length)
-    sums = np.empty_like(spectra)
+    parts = np.array([spectra.real, spectra.imag])
+    sums = np.empty_like(parts)
     for row in range(rows):
         near = slice(max(row - reach, 0), row + reach + 1)
-        close = in_reach[near].any(axis=0)
-        weights = np.zeros(in_reach[near].shape)
-        weights[:, close] = np.exp(-np.linalg.norm(nodes[near, close] - nodes[row, 0], axis=2) / distance_km)
-        sums[:, row] = (spectra[:, near] * np.fft.hfft(weights, length)[:, :columns]).sum(axis=1)
-    return np.fft.irfft(sums, length)[..., :columns].reshape(counts.shape)
+        close = in_reach[near, offsets].any(axis=0)
+        weights = np.exp(-np.linalg.norm(nodes[near, offsets[close]] - nodes[row, 0], axis=2) / distance_km)
+        sums[:, :, row] = np.einsum("plrc,rc->plc", parts[:, :, near], weights @ cosines[close])
+    return np.fft.irfft(sums[0] + 1j * sums[1], length)[..., :columns].reshape(counts.shape)
