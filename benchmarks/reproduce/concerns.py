@@ -18,7 +18,7 @@ def run(results: Results, regions: list[Region]) -> None:
 
 def by_concern(scores: pd.DataFrame) -> pd.DataFrame:
     """For each concern, and for having any: how many species have it, and the mean survey AUC with and without it."""
-    has = scores.concerns.fillna("").str.get_dummies(";").astype(bool)
+    has = scores.concerns.fillna("").str.get_dummies(";").drop(columns="", errors="ignore").astype(bool)
     has["any"] = has.any(axis=1)
     rows = [
         (code, raised.sum(), (~raised).sum(), scores.auc[raised].mean(), scores.auc[~raised].mean())

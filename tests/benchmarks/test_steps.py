@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.reproduce import nceas, protocols
 from benchmarks.reproduce.__main__ import main
+from benchmarks.reproduce.concerns import by_concern
 
 
 def test_a_region_is_scored_on_the_species_of_all_its_surveys(tmp_path):
@@ -57,3 +58,10 @@ def test_missing_data_is_named_before_any_work(tmp_path, capsys):
         main([str(tmp_path), "--output", str(tmp_path / "results")])
     assert str(tmp_path / "nceas" / "awt" / "presences.csv") in capsys.readouterr().err
     assert not (tmp_path / "results").exists()
+
+
+def test_species_without_concerns_are_counted_as_such():
+    scores = pd.DataFrame({"concerns": [None, "no-skill", "no-skill;grid-edge"], "auc": [0.9, 0.5, 0.6]})
+    table = by_concern(scores).set_index("concern")
+    assert list(table.index) == ["grid-edge", "no-skill", "any"]
+    assert list(table.loc["any"]) == pytest.approx([2, 1, 0.55, 0.9])
