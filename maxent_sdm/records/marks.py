@@ -76,7 +76,8 @@ UNVERIFIED = Marks(
         "approved": _NO,
         "verification": r"^0$|\b(un|not |non )(verified|confirmed|validated|accepted|approved|reviewed)"
         r"|\b(rejected|incorrect|invalid|doubtful|dubious|casual|needs id|pending)\b"
-        r"|(requires|needs|awaiting) verification|verification required",
+        r"|\b(unverifiable|uncertain|douteux|invalide|not be conclusive)\b"
+        r"|(requires|needs|awaiting|under) (verification|validation)|(verification|validation) (requ|needed)",
     }
 )
 NOT_A_SPECIES = Marks(

@@ -87,6 +87,7 @@ def test_planted_errors_are_flagged_and_clean_records_are_not(tmp_path, seed):
         ("EXOTIC CODE", "captive", "X", "N|P"),
         ("quality_grade", "unverified", "casual|needs_id", "research"),
         ("identificationVerificationStatus", "unverified", "Unconfirmed - plausible|Not accepted|0", "Accepted|1"),
+        ("verificationStatus", "unverified", "unverifiable|under validation|validation requested", "verified|Probable"),
         ("CATEGORY", "not-a-species", "spuh|slash|hybrid", "species|issf|domestic"),
         ("taxonRank", "not-a-species", "FAMILY|subgenus|complex", "SPECIES|subspecies|variety|UNRANKED|7000"),
         ("identificationQualifier", "not-a-species", "cf.|aff. alter|alter?", "sp. nov.|cf. var. alba"),
