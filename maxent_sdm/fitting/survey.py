@@ -19,7 +19,8 @@ from maxent_sdm.solver.bernoulli import solve_bernoulli
 
 INTERCEPT_PRECISION = 0.3
 SLOPE_MEAN, SLOPE_PRECISION = 0.7, 10.0  # a model of records is usually somewhat too sure of itself
-EFFECT_PRECISIONS = (128.0, 32.0, 8.0, 2.0)
+EFFECT_PRECISIONS = (2.0, 8.0, 32.0, 128.0)
+_NEGLIGIBLE = 7.0  # a log evidence this far below the best earns under a thousandth of its weight
 
 _KNOTS = 21
 _HARMONICS = np.arange(1, 4)
@@ -102,6 +103,8 @@ def _averaged_weights(features: Floats, present: Mask) -> Floats:
             raise InputError("The survey cannot be fitted to the model of the records. Raise --regularization.")
         modes.append(posterior.mode)
         evidence.append(posterior.log_evidence)
+        if evidence[-1] < max(evidence) - _NEGLIGIBLE:
+            break  # a stronger prior would fit still worse, and a large survey is slow to fit
     return np.average(modes[1:], axis=0, weights=np.exp(np.array(evidence) - max(evidence)))
 
 

@@ -11,7 +11,9 @@ Loss = Callable[[Floats, Mask], tuple[float, Floats, Floats]]
 """From each site's link and outcome: the negative log likelihood, and its first and second derivatives by the links."""
 
 _TOLERANCE = 1e-8  # on the fall of the objective that one more step promises
+_NEARLY_THERE = 1e-2  # a step that promises less leaves the Hessian, which is most of the work, as it is
 _MOST_ITERATIONS = 100
+_SITES_AT_ONCE = 1024  # so that they stay in the cache
 _LINK_LIMITS = (-600.0, 600.0)  # within which exp() is finite and above zero
 
 
@@ -60,11 +62,11 @@ def solve_bernoulli(
         return value + float(precisions @ (weights - means) ** 2) / 2, slopes, curvatures
 
     weights = means if start is None else start
-    objective, slopes, curvatures = at(weights)
+    (objective, slopes, curvatures), promised = at(weights), np.inf
     for _ in range(_MOST_ITERATIONS):
         gradient = slopes @ features + precisions * (weights - means)
-        scaled = features * np.sqrt(curvatures)[:, None]
-        hessian = scaled.T @ scaled + np.diag(precisions)
+        if promised > _NEARLY_THERE:
+            hessian = _curvature(features, curvatures) + np.diag(precisions)
         step = -np.linalg.solve(hessian, gradient)
         promised = -float(gradient @ step)
         if promised <= _TOLERANCE:
@@ -76,3 +78,11 @@ def solve_bernoulli(
         weights, objective = weights + size * step, value
     log_volume = (np.log(precisions).sum() - np.linalg.slogdet(hessian)[1]) / 2
     return Posterior(weights, float(log_volume - objective), promised <= _TOLERANCE)
+
+
+def _curvature(features: Floats, curvatures: Floats) -> Floats:
+    total, roots = np.zeros((features.shape[1],) * 2), np.sqrt(curvatures)[:, None]
+    for start in range(0, len(features), _SITES_AT_ONCE):
+        scaled = features[start : start + _SITES_AT_ONCE] * roots[start : start + _SITES_AT_ONCE]
+        total += scaled.T @ scaled
+    return total
