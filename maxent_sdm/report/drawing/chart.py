@@ -109,10 +109,9 @@ def _draw(chart: Chart, formats: Formats | None) -> _Drawn:
     count, panels = len(chart.panels), [*chart.panels, *filter(None, [chart.key])]
     with styled():
         sheets = [panel.draw() for panel in panels]
-        if formats and 1 < count <= len(ascii_lowercase):  # a paper's caption refers to them by letter
-            for letter, sheet in zip(ascii_lowercase[:count], sheets, strict=False):
-                sheet.text(2, sheet.height - 13, letter, "left", size=10, weight="bold")
         figure, places = _lay_out(sheets[:count], chart.columns, sheets[count:])
+        if formats and 1 < count <= len(ascii_lowercase):
+            _letter(figure, places[:count])
         svg = _compact_svg(figure)
         images = {kind: _image(figure, svg, kind, formats.dpi) for kind in formats.kinds} if formats else {}
     for sheet in sheets:
@@ -155,7 +154,7 @@ def _letter(figure: Figure, places: Sequence[_Place]) -> None:
     sheet = Sheet(*figure.get_size_inches() * POINTS_PER_INCH)
     for letter, place in zip(ascii_lowercase, places, strict=False):
         sheet.text(place.left + 2, sheet.height - place.top - 13, letter, "left", size=10, weight="bold")
-    sheet.set_gid(f"panel_{len(places)}")
+    sheet.set_gid("panel_letters")
     sheet.place(figure, 0, 0)
 
 
@@ -233,7 +232,7 @@ def _split_svg(svg: str, places: Sequence[_Place]) -> Iterator[str]:
     """An SVG document for each panel. Each gets all the definitions, since panels share their markers."""
     definitions = "".join(_DEFINITIONS.findall(svg))
     drawing = _DEFINITIONS.sub("", svg).removesuffix("</g></svg>")
-    groups = re.split(r'<g id="panel_\d+">', drawing)[1 : len(places) + 1]
+    groups = re.split(r'<g id="panel_\w+">', drawing)[1 : len(places) + 1]
     for (left, top, width, height), group in zip(places, groups, strict=True):
         yield (
             '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
