@@ -19,6 +19,7 @@ from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.store.run_folder import RunFolder
 from maxent_sdm.store.run_record import RunRecord
 from maxent_sdm.store.settings_file import write_settings
+from maxent_sdm.study.labels import Labels
 from maxent_sdm.study.study import SpeciesData, prepare
 from maxent_sdm.tables.writer import write_rows
 
@@ -76,8 +77,9 @@ def run_selection_bias(
             if settings.report:
                 from maxent_sdm.report.selection_bias import write_selection_bias_report
 
+                labels = Labels.of([each.name for each in study.variables], study.labels)
                 write_selection_bias_report(
-                    run.report, results, repeats=repeats, split=split, command=command, warnings=warnings
+                    run.report, results, labels, repeats=repeats, split=split, command=command, warnings=warnings
                 )
     return SelectionBiasTables(
         tables["protocols.csv"], tables["bias.csv"], failed + sorted(measured.keys() - results.keys())

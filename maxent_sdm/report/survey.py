@@ -14,6 +14,7 @@ from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
 from maxent_sdm.report.drawing.plots import Line
 from maxent_sdm.report.page import write_page
+from maxent_sdm.report.wording import is_number
 
 _MOST_DRAWN = 60
 _CLASSES = 10
@@ -31,9 +32,16 @@ def write_survey_report(path: Path, results: Sequence[SurveyResult], warnings: S
         warnings=warnings,
         pictures={each: draw_chart(Chart([_roc(each), _calibration(each)])) for each in drawn},
         drawable=len(drawable),
+        unproven=[each for each in results if _within_chance(each)],
         probabilities=any(each.model.survey and not each.absences_are_background for each in results),
         background=any(each.absences_are_background for each in results),
     )
+
+
+def _within_chance(result: SurveyResult) -> bool:
+    """Whether it has an AUC whose 95% interval does not lie wholly above 0.5."""
+    auc, error = result.scores.auc, result.scores.auc_se
+    return is_number(auc) and not (is_number(error) and auc - _Z * error > 0.5)
 
 
 def calibration(present: Floats, absent: Floats) -> tuple[Floats, Floats, Floats]:
@@ -56,7 +64,7 @@ def _roc(result: SurveyResult) -> Panel:
     found = roc_curve(result.present, result.absent, None, _SHARES)
     lines = [plots.DIAGONAL, Line("", np.append(0, _SHARES), np.append(0, found))]
     others = "the background" if result.absences_are_background else "absences"
-    draw = partial(plots.unit_curves, f"Share of {others} taken in", "Share of presences found", lines, title="ROC")
+    draw = partial(plots.unit_curves, f"Share of {others} in range", "Share of presences in range", lines, title="ROC")
     return Panel(f"ROC curve of {result.model.species}", draw)
 
 
@@ -68,10 +76,11 @@ def _calibration(result: SurveyResult) -> Panel:
     if result.absences_are_background:
         # How many background points were drawn is arbitrary, so each kind of site is given half the weight.
         found, others = found / found.sum(), others / others.sum()
-        lines, label = [Line("", means, found / (found + others), marker="o")], "Presences' share of the weight"
+        lines, label = [Line("", means, found / (found + others), marker="o")], "Presences, relative to background"
     else:
         band, label = wilson_interval(found, found + others), "Share of sites with the species"
-        lines = [plots.DIAGONAL, Line("", means, found / (found + others), style.BLUE, marker="o", band=band)]
+        lines = [Line("", means, found / (found + others), style.BLUE, marker="o", band=band)]
+        lines += [plots.DIAGONAL] * (scale == "probability")  # suitability need not follow it
     predicted = "Predicted probability" if scale == "probability" else "Predicted suitability (cloglog)"
     draw = partial(plots.unit_curves, predicted, label, lines, title="Calibration")
     return Panel(f"Calibration of {result.model.species}", draw)

@@ -8,7 +8,16 @@ from maxent_sdm.report.wording import WORKS
 from tests.support.pages import page_of, report_of
 from tests.support.training import training
 
-CLAIMS = ("cross-validated", "To correct", "selected", "candidates", "null model", "ensemble", "bootstrap", "refitted")
+CLAIMS = (
+    "We cross-validated",
+    "To correct",
+    "selected",
+    "candidates",
+    "null model",
+    "ensemble",
+    "bootstrap",
+    "refitted",
+)
 DATA = training().using(["heat", "rain"])
 
 
@@ -17,7 +26,7 @@ DATA = training().using(["heat", "rain"])
     [
         ({}, ()),
         ({"bias": "approx-factor", "replicates": 2}, ("To correct", "bootstrap")),
-        ({"cv": "random", "null_models": 2, "select": 1}, ("cross-validated", "null model", "selected")),
+        ({"cv": "random", "null_models": 2, "select": 1}, ("We cross-validated", "null model", "selected")),
         ({"tune": True, "features": "l", "jackknife": True}, ("candidates", "refitted")),
         ({"ensemble": True}, ("ensemble",)),
     ],

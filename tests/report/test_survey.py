@@ -40,3 +40,16 @@ def test_calibration_counts_sites_by_tenths():
 def test_calibration_intervals_match_scipy(found, sites):
     expected = binomtest(found, sites).proportion_ci(method="wilson")
     assert np.ravel(wilson_interval(np.array([found]), np.array([sites]))) == pytest.approx(expected, abs=1e-6)
+
+
+def test_survey_page_marks_the_models_that_are_not_clearly_better_than_chance(tmp_path):
+    model, some = report_of(training().using(["heat"])).model, np.linspace(-3, 1, 20)
+    presences = {"good": some + 3, "lucky": some[[8, 18]], "backward": some - 3}
+    results = [
+        SurveyResult(replace(model, species=name), present, some, survey_scores(model, present, some), False)
+        for name, present in presences.items()
+    ]
+    write_survey_report(tmp_path / "page.html", results, [])
+    page = Page(tmp_path / "page.html").check()
+    assert results[1].scores.auc > 0.6 and "2 models are not clearly better than chance" in page.text
+    assert [page.row(name)[1].endswith("*") for name in presences] == [False, True, True]
