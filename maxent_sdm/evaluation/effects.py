@@ -120,21 +120,26 @@ def percentages(amounts: Mapping[str, float]) -> dict[str, float]:
 def response_curves(model: Model, data: TrainingData, fold_models: Sequence[Model] = ()) -> list[Row]:
     """On the cloglog scale, over the training range or classes, with the lowest and highest of the folds' curves."""
     model, fold_models = model.without_geography(), [each.without_geography() for each in fold_models]
-    typical = {variable.name: typical_value(variable, data.presences) for variable in data.variables}
+    points = [(variable, step) for variable in model.variables for step in _steps(model, variable).tolist()]
+    varied, steps = np.array([variable.name for variable, _ in points]), np.array([step for _, step in points])
+    values = {
+        each.name: np.where(varied == each.name, steps, typical_value(each, data.presences)) for each in data.variables
+    }
+    curves = {"cloglog": model.predict(values)}
+    if fold_models:
+        by_fold = [each.predict(values) for each in fold_models]
+        curves |= {"fold_min": np.min(by_fold, axis=0), "fold_max": np.max(by_fold, axis=0)}
     rows: list[Row] = []
-    for variable in model.variables:
-        profile = model.profiles[variable.name]
-        steps = np.array(profile.classes) if variable.categorical else np.linspace(profile.low, profile.high, _STEPS)
-        values = {name: np.full(len(steps), value) for name, value in typical.items()} | {variable.name: steps}
-        curves = {"cloglog": model.predict(values)}
-        if fold_models:
-            by_fold = [each.predict(values) for each in fold_models]
-            curves |= {"fold_min": np.min(by_fold, axis=0), "fold_max": np.max(by_fold, axis=0)}
-        for position, step in enumerate(steps.tolist()):
-            label = variable.labels[int(step)] if variable.labels else f"{step:.10g}" if variable.categorical else ""
-            points = {name: curve.item(position) for name, curve in curves.items()}
-            rows.append({"variable": variable.name, "value": step, "class": label, **points})
+    for position, (variable, step) in enumerate(points):
+        label = variable.labels[int(step)] if variable.labels else f"{step:.10g}" if variable.categorical else ""
+        heights = {name: curve.item(position) for name, curve in curves.items()}
+        rows.append({"variable": variable.name, "value": step, "class": label, **heights})
     return rows
+
+
+def _steps(model: Model, variable: Variable) -> Floats:
+    profile = model.profiles[variable.name]
+    return np.array(profile.classes) if variable.categorical else np.linspace(profile.low, profile.high, _STEPS)
 
 
 def jackknife(
