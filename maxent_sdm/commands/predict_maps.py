@@ -14,14 +14,16 @@ from maxent_sdm.maps.futures import Scenario, by_group, find_scenarios, warn_of_
 from maxent_sdm.maps.plan import Plan
 from maxent_sdm.maps.projection import Projection, project_batch
 from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
-from maxent_sdm.notices import collected, note, tell, warnings_in
+from maxent_sdm.notices import Notice, collected, counted, detail, note, tell
 from maxent_sdm.progress import tracked
+from maxent_sdm.report.figure_files import Formats, projection_files
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.store.models import StoredModel, check_models, load_models
 from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.study.as_fitted import layers_as_fitted
+from maxent_sdm.study.labels import Labels, read_labels
 
 REPORT_FILE = "report.html"
 
@@ -39,8 +41,11 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
         projection = Projection(plan, models)
         names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
         names += table_names(plan, bool(projection.expected_richness)) + [REPORT_FILE] * options.writes_report
+        if options.writes_report:
+            names += projection_files([each.folder for each in models], Formats.of(options))
+        labels = Labels.of(plan.variables, read_labels(options.labels, plan.variables, options.encoding))
         inputs = [file for source in (plan.stack, plan.area, plan.zones) if source for file in source.files]
-        with folder.writing(names, [*inputs, *map(Path, filter(None, [options.scenarios]))]):
+        with folder.writing(names, [*inputs, *map(Path, filter(None, [options.scenarios, options.labels]))]):
             species = _write_maps(projection, options.execution)
             summary = ProjectionSummary(
                 output=plan.output,
@@ -53,7 +58,6 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
                 study_area=None if options.study_area is None else Path(options.study_area),
                 species=species,
                 richness={name: file.path for name, file in projection.richness.items()},
-                warnings=tuple(warnings_in(notices)),
                 command=command,
                 near_records_km=options.near_records,
                 dispersal_km=options.dispersal,
@@ -61,9 +65,11 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
             )
             write_tables(summary, plan.output)
             if options.writes_report:
-                from maxent_sdm.report.projection import write_projection_report
+                from maxent_sdm.report.projection import ProjectionReport, write_projection_report
 
-                write_projection_report(summary, plan.scenarios)
+                formats, every_species = Formats.of(options), bool(options.report)
+                report = ProjectionReport(summary, models, notices, plan.scenarios, labels, formats, every_species)
+                write_projection_report(report)
     start = f"; start with {output / REPORT_FILE}" if (output / REPORT_FILE).is_file() else ""
     whose = models[0].model.species if len(models) == 1 else f"{len(models):,} species"
     note(f"The maps of {whose} are in {output}{start}")
@@ -139,6 +145,17 @@ def _write_maps(projection: Projection, execution: Execution) -> tuple[SpeciesSu
         with collected(silent=True) as notices:
             finished = workers.map(project_batch, projection.plan, batches)
             results = [result for _, result in tracked(finished, "Mapping", len(batches))]
-        for notice in dict.fromkeys(notices):  # every worker finds the same faults in the layers
-            tell(notice)
+        _tell_by_kind(notices)
         return projection.finish(results)
+
+
+def _tell_by_kind(notices: Sequence[Notice]) -> None:
+    """Every worker finds the same faults in the layers, and the layers of one source all have the same fault."""
+    kinds: dict[str, list[Notice]] = {}
+    for notice in dict.fromkeys(notices):
+        kinds.setdefault(notice.code or notice.text, []).append(notice)
+    for first, *others in kinds.values():
+        more = f" --verbose shows {counted(len(others), 'more warning')} of this kind."
+        tell(first._replace(text=first.text + more * bool(others)))
+        for other in others:
+            detail(other.text)

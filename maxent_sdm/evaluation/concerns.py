@@ -170,6 +170,11 @@ class Raised(NamedTuple):
     text: str
     """What was found, and what to try."""
 
+    @property
+    def disqualifies(self) -> bool:
+        """Whether the model should not be relied on at all."""
+        return self.code in ("no-skill", "flat-model")
+
 
 def concerns_in(notices: Iterable[Notice]) -> list[Raised]:
     """The concerns among one species' notices, in the order of CONCERNS."""

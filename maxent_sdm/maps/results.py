@@ -135,7 +135,6 @@ class ProjectionSummary:
     species: tuple[SpeciesSummary, ...]
     richness: Mapping[str, Path]
     """By scenario, the baseline included. Empty without a threshold, or with one species."""
-    warnings: tuple[str, ...]
     command: str
     near_records_km: float | None = None
     dispersal_km: float | None = None

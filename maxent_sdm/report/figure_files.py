@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.settings.settings import DEFAULTS, Settings
 
 FIGURES_FOLDER = "figures"
@@ -18,6 +19,13 @@ PLOTS = (
     "responses", "classes", "importance", "jackknife", "roc", "omission", "tuning", "null_models", "correlations",
 )  # fmt: skip
 """Each is made by the function of that name in `species_plots`."""
+PROJECTION = (
+    "summary", "areas", "baseline", "range_change", "consensus", "change", "probability", "agreement", "spread",
+    "uncertainty", "all_scenarios", "novelty", "novel_variables",
+)  # fmt: skip
+"""Of one species' page of `sdm predict`."""
+OVERVIEW = ("summary", "areas", "richness", "richness_change")
+"""Of the page of `sdm predict` for several species."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Formats:
     dpi: int = DEFAULTS["dpi"]
 
     @classmethod
-    def of(cls, options: Settings) -> Self:
+    def of(cls, options: Settings | MapOptions) -> Self:
         return cls(options.figure_format, options.dpi)
 
     def files(self, names: Iterable[str]) -> list[str]:
@@ -42,3 +50,11 @@ DEFAULT_FORMATS = Formats()
 def figure_files(formats: Formats = DEFAULT_FORMATS) -> list[str]:
     """Every file that a species' report may write under its folder, besides the page."""
     return formats.files((*MAPS, *PLOTS))
+
+
+def projection_files(folders: Sequence[str], formats: Formats) -> list[str]:
+    """Every file that the report of `sdm predict` may write for these species' folders, besides its first page."""
+    if len(folders) == 1:
+        return formats.files(PROJECTION)
+    names = ["report.html", *formats.files(PROJECTION)]
+    return [*formats.files(OVERVIEW), *(f"{folder}/{name}" for folder in folders for name in names)]

@@ -122,6 +122,13 @@ WORKS = {
         "an open-source release of Maxent. Ecography 40: 887–893.",
         "10.1111/ecog.03049",
     ),
+    "exdet": Work(
+        "Mesgaran et al. 2014",
+        "Mesgaran, M. B., Cousens, R. D. & Webber, B. L. (2014). Here be dragons: a tool for quantifying novelty due "
+        "to covariate range and correlation change when projecting species distribution models. Diversity and "
+        "Distributions 20: 1147–1159.",
+        "10.1111/ddi.12209",
+    ),
     "fourier": Work(
         "Rahimi & Recht 2007",
         "Rahimi, A. & Recht, B. (2007). Random features for large-scale kernel machines. Advances in Neural "

@@ -152,8 +152,11 @@ class MapOptions(PredictionOptions):
     )
     scale: str = Settings.shared("scale")
     report: bool | None = OUTPUT(
-        None, SWITCH, "Write report.html.  [default: with scenarios, --novelty or --threshold]"
+        None, SWITCH, "Write report.html and figures/.  [default: with scenarios, --novelty or --threshold]"
     )
+    labels: PathLike | None = Settings.shared("labels")
+    figure_format: Sequence[str] = Settings.shared("figure_format")
+    dpi: int = Settings.shared("dpi")
     jobs: int | None = Execution.shared("jobs")
     scheduler: str | None = Execution.shared("scheduler")
 

@@ -1,94 +1,179 @@
-"""The page of `sdm predict`."""
+"""The pages of `sdm predict`."""
 
 import html
+import json
+import logging
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
+from PIL import Image
 
-from maxent_sdm.data.grid import Grid
-from maxent_sdm.maps.futures import Scenario
-from maxent_sdm.maps.results import ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
-from maxent_sdm.notices import collected
-from maxent_sdm.report.projection import range_change, write_projection_report
-from maxent_sdm.report.surface import Surface
+from maxent_sdm.maps.results import RangeArea
+from maxent_sdm.notices import Notice, collected
+from maxent_sdm.report import projection as pages
 from tests.support.pages import Page
-from tests.support.rasters import placed, write_raster
+from tests.support.projections import changed, maps_of, page_of, report_of, species_of
+from tests.support.rasters import read_raster
+
+GROUPS = {"ssp126_2041-2060": "SSP1-2.6, 2041–2060", "ssp585_2041-2060": "SSP5-8.5, 2041–2060"}
 
 
-def test_projection_page_shows_the_areas_and_every_kind_of_map(projection):
-    page = Page(projection / "report.html").check()
-    areas = pd.read_csv(projection / "areas.csv").set_index("scenario")
-    cells = page.row("warmer")
-    assert cells[1] == f"{areas.area_km2['warmer']:,.0f}" and cells[-1] == f"{areas.lost_km2['warmer']:,.0f}"
-    assert float(cells[2].replace("−", "-")[:-1]) == pytest.approx(
-        100 * (areas.area_km2["warmer"] / areas.area_km2["baseline"] - 1), abs=0.06
+@pytest.fixture(scope="module")
+def study(sdm, run, sample_data, tmp_path_factory):
+    """Two pathways by two simulated climate models, with every option that the page shows."""
+    folder, rows = tmp_path_factory.mktemp("study"), ["name,path,group"]
+    with rasterio.open(sample_data / "layers/temperature.tif") as source:
+        profile, values, (west, south, east, north) = source.profile, source.read(masked=True), source.bounds
+    for group, degrees in zip(GROUPS, (1, 4), strict=True):
+        for model, times in (("A", 1), ("B", 1.5)):
+            (folder / model / group).mkdir(parents=True)
+            with rasterio.open(folder / model / group / "temperature.tif", "w", **profile) as out:
+                out.write((values + degrees * times).filled(profile["nodata"]).astype(profile["dtype"]))
+            rows.append(f"{model}_{group},{model}/{group},{group}")
+    (folder / "futures.csv").write_text("\n".join(rows))
+    (folder / "labels.csv").write_text("variable,label\ntemperature,Summer warmth\n")
+    middle = (west + east) / 2
+    ring = [[west, south], [middle, south], [middle, north], [west, north], [west, south]]
+    zone = {
+        "type": "Feature",
+        "properties": {"name": "<b>West</b>"},
+        "geometry": {"type": "Polygon", "coordinates": [ring]},
+    }
+    (folder / "zones.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [zone]}))
+    sdm(
+        *("predict", run, "--layers", sample_data / "layers", "--scenarios", folder / "futures.csv", "--novelty"),
+        *("--threshold", "mtp", "--threshold", "p10", "--dispersal", 20, "--zones", folder / "zones.geojson"),
+        *("--labels", folder / "labels.csv", "--figure-format", "png,pdf", "--dpi", 72, "--output", folder / "maps"),
     )
-    kinds = ("Change: hot", "Range: warmer", "Similarity to training: hot", "Most novel variable: hot", "Agreement")
-    assert {f"Map: {kind}" for kind in kinds} <= set(page.images)
-    assert "temperature" in page.labels("Map: Most novel variable: hot")
+    return folder / "maps"
 
 
-def test_projection_page_says_which_layers_each_scenario_replaced(projection, species_folder):
+def test_every_group_has_its_maps_with_zones_and_hatching(study):
+    page = Page(study / "report.html").check()
+    for kind in ("Gain and loss", "Suitability", "Agreement", "Novelty", "Spread"):
+        assert {f"{kind}: {title}" for title in GROUPS.values()} <= set(page.images)
+    assert {"Lost", "Kept", "Zones", "Extrapolated"} <= set(page.labels("Gain and loss: key"))
+    assert "Summer warmth" in page.labels("Novel variable: key")
+    chart = page.labels("Chart: area of the range at threshold p10")
+    assert {"SSP1-2.6", "SSP5-8.5", "2041–2060", "Within reach"} <= set(chart)
+
+
+def test_the_tables_hold_the_numbers_of_the_csv_files(study):
+    page, (group, title) = Page(study / "report.html"), list(GROUPS.items())[1]
+    means = pd.read_csv(study / "area_groups.csv").set_index(["threshold", "group"])
+    for threshold, row in zip(("p10", "mtp"), (row for row in page.rows if row[0] == title), strict=False):
+        it = means.loc[threshold, group]
+        assert row[1] == f"{it.mean_km2:,.0f} {it.min_km2:,.0f} to {it.max_km2:,.0f}"
+        assert row[3] == f"{it.mean_lost_km2:,.0f}" and row[7] == f"{it.mean_zones_km2 / it.mean_km2:.0%}"
+    zones = pd.read_csv(study / "zones.csv").query("threshold == 'p10'").set_index("scenario").area_km2
+    assert page.row("<b>West</b>")[2::2] == [f"{zones['baseline']:,.0f}", f"{zones.filter(like=group).mean():,.0f}"]
+
+
+def test_figures_are_saved_as_asked_with_the_numbers_of_their_maps(study):
+    figures, (folder,) = study / "figures", study.glob("*/groups")
+    assert {path.suffix for path in figures.iterdir()} == {".png", ".pdf", ".csv"}
+    assert Image.open(figures / "summary.png").width == 372
+    claimed = json.dumps(json.loads((study / ".sdm-files.json").read_text()))
+    assert all(f"figures/{path.name}" in claimed for path in figures.iterdir())
+    table, group = pd.read_csv(figures / "range_change.csv"), list(GROUPS)[1]
+    with rasterio.open(folder.parent / "range.tif") as source:
+        cells = rasterio.transform.rowcol(source.transform, table.x, table.y)
+    before, share = (
+        read_raster(path)[cells] for path in (folder.parent / "range.tif", folder / group / "agreement.tif")
+    )
+    lost = table[f"in_{group}"] == 1
+    assert lost.any() and np.array_equal(lost, (before == 1) & (share == 0))
+
+
+def test_the_methods_say_what_was_done_without_results_or_files(study):
+    text = Page(study / "report.html").text
+    methods = text[text.index("We projected") : text.index("Add the sources")]
+    for phrase in ("2 climate models (A and B) under SSP1-2.6 and SSP5-8.5", "within 20 km", "Mesgaran", "We held"):
+        assert phrase in methods
+    assert not any(word in methods for word in ("km²", ".csv", ".tif", ".geojson", "/"))
+
+
+def test_scenarios_without_groups_are_shown_singly_and_together(projection, species_folder):
+    page = Page(projection / "report.html").check()
+    areas = pd.read_csv(projection / "areas.csv").set_index("scenario").area_km2
+    assert page.row("warmer")[1].startswith(f"{areas['warmer']:,.0f} ")
+    change = float(page.row("warmer")[2].replace("−", "-")[:-1])
+    assert change == pytest.approx(100 * (areas["warmer"] / areas["baseline"] - 1), abs=0.06)
+    assert {"Gain and loss: hot", "Novelty: warmer", "Map: Agreement of all the scenarios"} <= set(page.images)
     chosen = pd.read_csv(species_folder / "selection.csv").query("selected").variable
     first, second = sorted(set(chosen) - {"temperature"})
-    told = Page(projection / "report.html").row("Scenario hot")[1]
-    assert told.endswith(f"Replaces temperature. Keeps the baseline's {first} and {second}.")
-
-
-def test_a_cell_is_lost_or_gained_only_where_both_maps_have_data():
-    grid = Grid(0, 1, (1, 1), 7, 1)
-    before, after = [0, 1, 0, 1, 1, np.nan, np.nan], [0, 0, 1, 1, np.nan, 1, 0]
-    change = range_change(Surface(np.array([before]), grid), Surface(np.array([after]), grid))
-    assert np.array_equal(change.values[0], [0, 1, 2, 3, np.nan, 4, 0], equal_nan=True)
-
-
-def summary_of(folder, values, count):
-    path = write_raster(folder / "map.tif", values, transform=placed(size=0.01))
-    scenario = ScenarioSummary("baseline", {"suitability": path}, values.size, {"0.5": RangeArea(0, 0, 0, 0)})
-    species = tuple(SpeciesSummary(f"species {n}", "", ("heat",), (scenario,), {}, {"0.5": 0.5}) for n in range(count))
-    return ProjectionSummary(folder, folder, (folder,), {}, "cloglog", True, ("0.5",), None, species, {}, (), "")
-
-
-def test_projection_page_stays_small_for_thousands_of_species(tmp_path):
-    write_projection_report(summary_of(tmp_path, np.random.default_rng(0).random((400, 400)), 3000))
-    page = Page(tmp_path / "report.html").check()
-    assert (tmp_path / "report.html").stat().st_size < 3_000_000
-    assert "of the 3,000 species" in page.text and "areas.csv has all 3,000 rows" in page.text
-
-
-def test_a_map_without_data_is_drawn_and_a_missing_one_is_a_warning(tmp_path):
-    summary = summary_of(tmp_path, np.full((4, 4), np.nan), 1)
-    write_projection_report(summary)
-    assert list(Page(tmp_path / "report.html").check().images) == ["Map: Suitability"]
-    (tmp_path / "map.tif").unlink()
-    with collected(silent=True) as notices:
-        write_projection_report(summary)
-    assert "The report could not be made" in notices[-1].text
+    assert page.row("Scenario hot")[1].endswith(f"Replaces temperature. Keeps the baseline's {first} and {second}.")
 
 
 @pytest.mark.parametrize(
-    ("future", "change"),
-    [(RangeArea(0, 0, 400, 0), "−100.0%"), (RangeArea(700, 200, 100, 300), "+25.0%"), (RangeArea(50, 0, 0, 0), "–")],
+    ("future", "change", "answer"),
+    [
+        (RangeArea(0, 0, 400, 0), "−100.0%", "Under part, it disappears."),
+        (changed(0.1), "−99.9%", "it shrinks by 99%"),
+        (RangeArea(700, 200, 100, 300), "+25.0%", "it grows by 25%, and then covers 700 km²."),
+        (RangeArea(50, 0, 0, 0), "–", "Under part, the range covers 50 km²."),
+    ],
 )
-def test_a_ranges_change_is_a_share_of_the_part_that_the_scenario_covers(future, change, tmp_path):
-    summary = summary_of(tmp_path, np.ones((4, 4)), 1)
-    baseline = replace(summary.species[0].scenarios[0], areas={"0.5": RangeArea(1000, 0, 0, 1000)})
-    species = replace(summary.species[0], scenarios=(baseline, replace(baseline, name="part", areas={"0.5": future})))
-    write_projection_report(replace(summary, species=(species,), scenarios={"part": Scenario("part", (tmp_path,))}))
-    assert Page(tmp_path / "report.html").row("part")[2] == change
+def test_a_ranges_change_is_a_share_of_the_part_that_the_scenario_covers(future, change, answer, tmp_path):
+    page = page_of(tmp_path, species_of(maps_of(tmp_path), {"part": future}))
+    assert page.row("part")[2] == change and answer in page.text
 
 
-@pytest.mark.parametrize("share", [0.0, 0.07])
-def test_novel_cells_in_the_baseline_are_explained(share, tmp_path):
-    summary = summary_of(tmp_path, np.ones((4, 4)), 1)
-    baseline = replace(summary.species[0].scenarios[0], novel_share=share)
-    write_projection_report(replace(summary, species=(replace(summary.species[0], scenarios=(baseline,)),)))
-    assert ("baseline can have novel cells" in Page(tmp_path / "report.html").text) == bool(share)
+def test_the_first_screen_says_where_models_disagree_and_extrapolate(tmp_path):
+    areas = {"a": changed(900, novel_km2=0), "b": changed(1200, novel_km2=0), "c": changed(400, novel_km2=300)}
+    species = species_of(maps_of(tmp_path), areas, {"mild": "ab", "harsh": "c"})
+    notices = [Notice(logging.WARNING, "Said twice.", "extrapolates")]
+    text = page_of(tmp_path, species, notices=notices).text
+    assert "The change is largest under harsh, where it shrinks by 60%" in text and "from −60% to +5%" in text
+    assert "75% of the range under harsh is outside" in text and "Said twice" not in text
+    assert "disagree on whether the range shrinks or grows under mild." in text
+
+
+def test_many_groups_keep_every_kind_of_map_and_both_extremes_on_a_small_page(tmp_path):
+    noise = np.random.default_rng(0).random((400, 400))
+    maps = maps_of(tmp_path, noise, range=noise > 0.5, mess=100 * noise - 30, limiting=noise > 0.3)
+    areas = {f"s{at}": changed(10 + (at // 2 * 37) % 100 * 20) for at in range(200)}
+    page = page_of(tmp_path, species_of(maps, areas, {f"g{at}": (f"s{2 * at}", f"s{2 * at + 1}") for at in range(100)}))
+    assert (tmp_path / "report.html").stat().st_size < 3_000_000 and "of the 100 groups" in page.text
+    for kind in ("Gain and loss", "Suitability", "Agreement", "Novelty"):
+        assert {f"{kind}: g0", f"{kind}: g27"} <= set(page.images)  # 10 and 1,990 km²
+
+
+def test_thousands_of_species_make_a_small_overview_with_pages_for_those_that_lose_most(tmp_path, monkeypatch):
+    monkeypatch.setattr(pages, "_MOST_PAGES", 2)
+    maps = maps_of(tmp_path)
+    species = [species_of(maps, {"hot": changed(2999 - at)}, name=f"species {at}") for at in range(3000)]
+    page = page_of(tmp_path, *species, richness=dict.fromkeys(("baseline", "hot"), maps["range"]))
+    assert (tmp_path / "report.html").stat().st_size < 1_000_000 and "first 2,000 of the 3,000 species" in page.text
+    assert "shrinks for 996 of the 3,000 species and grows for 1,995. The median change is +50%." in page.text
+    assert page.links == ["species_2999/report.html", "species_2998/report.html"]
+    assert "it disappears" in Page(tmp_path / page.links[0]).check().text and "Richness: hot" in page.images
+
+
+def test_a_map_without_data_is_drawn_and_a_missing_one_is_a_warning(tmp_path):
+    species = species_of(maps_of(tmp_path, np.full((4, 4), np.nan)), {}, baseline=RangeArea())
+    page = page_of(tmp_path, species)
+    assert "Map: alpha" in page.images and "No place is in range" in page.text
+    (tmp_path / "suitability.tif").unlink()
+    with collected(silent=True) as notices:
+        pages.write_projection_report(report_of(tmp_path, species))
+    assert "The report could not be made" in notices[-1].text
+
+
+def test_without_a_threshold_the_page_leads_with_the_largest_change(tmp_path):
+    species = species_of(maps_of(tmp_path), dict.fromkeys(("same", "other"), RangeArea()))
+    files = [maps_of(tmp_path / str(at), np.eye(4) / size)["suitability"] for at, size in enumerate((1, 1, 2))]
+    parts = (
+        replace(each, maps={"suitability": at}, areas={}) for each, at in zip(species.scenarios, files, strict=True)
+    )
+    page = page_of(tmp_path, replace(species, scenarios=tuple(parts)), thresholds=())
+    assert "It changes most under other." in page.text and {"Map: alpha: other", "Change: same"} <= set(page.images)
 
 
 def test_a_table_in_a_warning_keeps_its_lines_and_columns(tmp_path):
     table = "  west  layers\n  175   <heat>"
-    write_projection_report(replace(summary_of(tmp_path, np.ones((4, 4)), 1), warnings=(f"Extents differ:\n{table}",)))
-    assert f'differ:<pre class="aligned">{html.escape(table)}</pre>' in Page(tmp_path / "report.html").check().html
+    page = page_of(tmp_path, species_of(maps_of(tmp_path), {}), notices=[Notice(logging.WARNING, f"Differ:\n{table}")])
+    assert f'Differ:<pre class="aligned">{html.escape(table)}</pre>' in page.html

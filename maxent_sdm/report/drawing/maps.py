@@ -156,7 +156,7 @@ class _Map:
     def _entries(self, basemap: Basemap | None) -> list[tuple[str, Pen]]:
         entries = [(each.name, each.pen(self._marker_size)) for each in self.points]
         if isinstance(self.key, Classes):
-            entries += zip(self.key.names, map(swatch, self.key.colours), strict=True)
+            entries += [(name, swatch(ink)) for name, ink in zip(self.key.names, self.key.colours, strict=True) if name]
         entries += [(each.name, each.pen) for each in (*self.outlines, self.hatching) if each]
         if basemap and not self.ground:
             empty = ~np.isfinite(self.surface.resized(basemap.land.shape))

@@ -16,7 +16,8 @@ from maxent_sdm.report.drawing.sheet import Box, Pen, Plot, text_width
 from maxent_sdm.report.surface import Surface
 
 _HATCH_SPACING = 5.0
-_HATCH_STEP = 0.5
+_HATCH_STEPS, _MOST_STROKES = (0.5, 1, 2, 4, 8), 400
+_FINEST_BEND, _SHORTEST_LINE = 0.35, 1.2  # in points
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,7 @@ class Outline:
     """In the map's coordinates, with a row of x and y for each point."""
     colour: str = style.RED
     dashes: str = "-"
+    width: float = 1.0
 
     @classmethod
     def around(cls, name: str, area: Surface, colour: str = style.RED, dashes: str = "-") -> Self:
@@ -58,14 +60,16 @@ class Outline:
 
     @property
     def pen(self) -> Pen:
-        return {"color": self.colour, "ls": self.dashes, "lw": 1.0}
+        return {"color": self.colour, "ls": self.dashes, "lw": self.width}
 
     def draw(self, plot: Plot, grid: Grid) -> None:
         from maxent_sdm.layers.basemap import thinned
 
         shifts = (-360, 0, 360) if grid.geometry.geographic else (0,)
         rings = thinned((ring + np.array([shift, 0]) for ring in self.rings for shift in shifts), grid.bounds)
-        draw_lines(plot, rings, {"color": "white", "lw": 1.9})  # so that it shows on dark ground, and in grey
+        draw_lines(
+            plot, rings, {"color": "white", "lw": self.width + 0.9}
+        )  # so that it shows on dark ground, and in grey
         draw_lines(plot, rings, self.pen)
 
 
@@ -84,22 +88,34 @@ class Hatching:
     def draw(self, plot: Plot) -> None:
         """Each diagonal of the map is followed in small steps, and inked where it crosses the area."""
         (west, east), (south, north), box = plot.x_range, plot.y_range, plot.box
-        up = np.arange(0, box.height, _HATCH_STEP)
-        across = np.arange(-box.height, box.width, _HATCH_SPACING)[:, None] + up
-        x, y = np.broadcast_arrays(west + across / box.width * (east - west), south + up / box.height * (north - south))
-        rows, columns, on_grid = self.area.grid.cells_of(x, y)
-        inked = on_grid & (self.area.values[rows, columns] > 0) & (across >= 0) & (across <= box.width)
-        line, step = np.nonzero(np.diff(inked, prepend=False, append=False))
+        for length in _HATCH_STEPS:  # longer steps for a speckled area, whose strokes would swell the page
+            up = np.arange(0, box.height, length)
+            across = np.arange(-box.height, box.width, _HATCH_SPACING)[:, None] + up
+            x, y = west + across / box.width * (east - west), south + up / box.height * (north - south)
+            x, y = np.broadcast_arrays(x, y)
+            rows, columns, on_grid = self.area.grid.cells_of(x, y)
+            inked = on_grid & (self.area.values[rows, columns] > 0) & (across >= 0) & (across <= box.width)
+            line, step = np.nonzero(np.diff(inked, prepend=False, append=False))
+            if len(line) <= 2 * _MOST_STROKES:
+                break
         ends = (line[::2], step[::2]), (line[1::2], step[1::2] - 1)
         for pen in ({"color": "white", "lw": 1.0, "alpha": 0.55}, {"color": style.BLACK, "lw": 0.35}):
             plot.strokes((x[ends[0]], x[ends[1]]), (y[ends[0]], y[ends[1]]), pen)
 
 
 def draw_lines(plot: Plot, lines: Iterable[Floats], pen: Pen) -> None:
-    """As one mark, and to a tenth of a point, which keeps a page of maps small."""
-    gap = np.full((1, 2), np.nan)
-    x, y = np.concatenate([gap, *(part for line in lines for part in (line, gap))]).T
-    plot.sheet.line(plot.across(x).round(1), plot.up(y).round(1), pen)
+    """As one mark, and no finer than the eye can follow, which keeps a page of maps small."""
+    import shapely
+
+    if not (lines := [line for line in lines if len(line) > 1]):
+        return
+    x, y = np.concatenate(lines).T
+    owners = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
+    shapes = np.asarray(shapely.linestrings(plot.across(x), plot.up(y), indices=owners))
+    shapes = shapely.simplify(shapes[shapely.length(shapes) > _SHORTEST_LINE], _FINEST_BEND, preserve_topology=False)
+    points, owners = shapely.get_coordinates(shapes, return_index=True)
+    x, y = np.insert(points.round(1), np.flatnonzero(np.diff(owners)) + 1, np.nan, axis=0).T
+    plot.sheet.line(x, y, pen)
 
 
 def draw_scale_bar(plot: Plot, surface: Surface) -> None:

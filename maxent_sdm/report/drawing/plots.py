@@ -87,6 +87,16 @@ def tuning(lines: Sequence[Line], y_label: str) -> Sheet:
     return plot.sheet
 
 
+def timeline(lines: Sequence[Line], steps: Sequence[str], y_label: str, title: str, width: float) -> Sheet:
+    """The lines' x is a position among the steps. The other axis reaches zero."""
+    y = np.concatenate([[0], *(part for line in lines for part in (line.y, *(line.band or ())))])
+    low, high = _spanning(y, 0.06)
+    plot = _plot_of(lines, (-0.3, len(steps) - 0.7), (low if y.min() < 0 else 0, high), title, 52, (width, 215))
+    plot.x_axis({at: text.replace("–", "–\n") if len(steps) > 5 else text for at, text in enumerate(steps)})
+    plot.y_axis(style.round_ticks(*plot.y_range, 6), y_label)
+    return plot.sheet
+
+
 def histogram(values: Floats, x_label: str, y_label: str, mark: tuple[str, float]) -> Sheet:
     x_range, pen = _spanning(np.append(values, mark[1]), 0.1), {"color": style.RED, "lw": 1.6}
     counts, edges = np.histogram(values, 24, x_range)
@@ -112,7 +122,7 @@ def bars(
     labels = [style.wrapped(name, _LONGEST_LABEL) for name in names]
     rows, thick = np.arange(len(names)), 0.72 / len(series)
     row_height = max(9 + 5 * len(series), 24 * any("\n" in label for label in labels))
-    colours = (style.SKY,) if band is not None else style.COLOURS
+    colours = (style.SKY, style.BLUE) if band is not None else style.COLOURS
     entries = [(name, swatch(colour)) for name, colour in zip(series, colours, strict=False) if name]
     shown = np.nan_to_num(np.concatenate([*series.values(), [0, mark[1] if mark else 0]]))
     plot = _plot(
@@ -127,7 +137,8 @@ def bars(
         top = rows - 0.36 + position * thick
         plot.bars((0, np.nan_to_num(values)), (top, top + thick), colour)
     if band is not None:
-        plot.strokes(band, (rows, rows), {"color": style.BLACK, "lw": 0.9})
+        middles = rows - 0.36 + thick / 2  # of the first series
+        plot.strokes(band, (middles, middles), {"color": style.BLACK, "lw": 0.9})
     if mark is not None:
         plot.line([mark[1]] * 2, plot.y_range, _MARK)
     plot.x_axis(style.round_ticks(*plot.x_range, 5), x_label)
@@ -180,8 +191,17 @@ def _plot(
     return plot
 
 
-def _plot_of(lines: Sequence[Line], x_range: Range, y_range: Range, title: str = "", left: float = 46) -> Plot:
-    plot = _plot(x_range, y_range, title, left=left, entries=[(line.name, line.pen) for line in lines if line.name])
+def _plot_of(
+    lines: Sequence[Line],
+    x_range: Range,
+    y_range: Range,
+    title: str = "",
+    left: float = 46,
+    size: Range = (style.WIDTH, 250),
+) -> Plot:
+    plot = _plot(
+        x_range, y_range, title, size=size, left=left, entries=[(line.name, line.pen) for line in lines if line.name]
+    )
     for line in lines:
         if line.band is not None:
             plot.strokes((line.x, line.x), line.band, {"color": line.colour, "lw": 0.7})

@@ -148,6 +148,11 @@ class Classes:
     names: Sequence[str]
     colours: Sequence[str]
 
+    def named_if_in(self, *arrays: Floats) -> "Classes":
+        """The classes that no cell has lose their names, and so their places in a legend."""
+        names = [name * any((each == at).any() for each in arrays) for at, name in enumerate(self.names)]
+        return Classes(names, self.colours)
+
     def pixels(self, values: Floats) -> Pixels:
         table = np.vstack([to_rgba_array(list(self.colours)) * 255, np.zeros(4)]).round().astype(np.uint8)
         return table[np.where(np.isfinite(values), values, len(self.colours)).astype(int)]
