@@ -17,6 +17,7 @@ MAPS = ("suitability", "probability", "uncertainty", "effort", "correction", "fo
 """Each is made by the method of that name in `species_maps.SpeciesMaps`."""
 PLOTS = (
     "responses", "classes", "importance", "jackknife", "roc", "omission", "tuning", "null_models", "correlations",
+    "survey_calibration",
 )  # fmt: skip
 """Each is made by the function of that name in `species_plots`."""
 PROJECTION = (
