@@ -1,6 +1,8 @@
 """The maps of a species' report. Without rasters, values at the background points stand in."""
 
-from functools import cached_property, partial
+import math
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.chart import Chart
+from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points
 from maxent_sdm.report.record_map import record_map
@@ -76,6 +78,12 @@ class SpeciesMaps:
         area = self._report.maps.get("training_area")
         return [Outline.around("Training area", area)] if area else []
 
+    def _main_panel(self, title: str, surface: Surface, ramp: style.Ramp, points: list[Points]) -> Panel:
+        species, outlines = self._report.model.species, self._outlines
+        return map_panel(
+            title, surface, ramp, species=species, points=points, outlines=outlines, hatching=self.hatching, width=WIDE
+        )
+
     def suitability(self) -> Chart | None:
         if (main := self._main) is None:
             return None
@@ -86,12 +94,11 @@ class SpeciesMaps:
             points.append(Points("Test records", report.test.presences.x, report.test.presences.y, style.RED, "^"))
         detailed = close_up or main
         ramp = style.suitability_ramp(report.scale, main.values, detailed.values)
-        panel = partial(map_panel, key=ramp, species=report.model.species, outlines=self._outlines, width=WIDE)
-        panels = [panel("", main, points=points, hatching=self.hatching)]
+        panels = [self._main_panel("", main, ramp, points)]
         if close_up:
             # The first panel is the one on the page's first screen, so a doubtful range far away must not be second.
             position = 1 if any(each.code == "extrapolates" for each in report.concerns) else 0
-            panels.insert(position, panel("close-up", close_up, points=points, hatching=self.hatching))
+            panels.insert(position, self._main_panel("close-up", close_up, ramp, points))
         if not self.overlaid:
             counts = density_on(self._land.grid, records.x, records.y)
             key = style.count_ramp("Records in each square", counts.values)
@@ -102,16 +109,18 @@ class SpeciesMaps:
         report, survey = self._report, self._data.survey
         if self._main is None or survey is None or survey.present is None:
             return None
-        surface = self._given("probability")
+        surface = self._given("probability", LARGE_SIDE)
         surface = surface or self._at_background(report.model.predict(self._data.background.located, "probability"))
         assert surface is not None
-        outcomes = (("Not found", ~survey.present, style.RED, "^"), ("Found", survey.present, "white", "o"))
+        outcomes = (("Not found", ~survey.present, "#bbbbbb", "v"), ("Found", survey.present, _UNLIKE_A_GAP, "o"))
         points = [
             Points(name, survey.x[sites], survey.y[sites], colour, marker)
             for name, sites, colour, marker in outcomes
             if sites.any() and len(survey) <= self.most_overlaid
         ]
-        panel = map_panel("Probability", surface, style.suitability_ramp("probability"), points=points)
+        # A rare species' probabilities are all small, and would be one dark colour on a scale that ran to 1.
+        ramp = replace(style.suitability_ramp("probability"), high=math.ceil(style.largest(surface.values) * 10) / 10)
+        panel = self._main_panel("", surface, ramp, points)
         return Chart([panel], map_numbers(probability=surface))
 
     def uncertainty(self) -> Chart | None:

@@ -18,7 +18,7 @@ from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats
 from maxent_sdm.report.fit_pages import write_species_report
 from maxent_sdm.report.index import write_index
 from maxent_sdm.report.page import warning_on_failure
-from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface
+from maxent_sdm.report.surface import LARGE_SIDE, Surface
 from maxent_sdm.settings.combinations import without_records
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import SpeciesResult, SummaryRow
@@ -143,7 +143,7 @@ def _with_maps(report: SpeciesReport, job: _ReportJob, layers: LayerStack, name:
     data, correction, effort = report.data, report.correction, job.fit.efforts.get(name)
     maps = read_maps(job.fit.folder_of(name), layers.grid, data.background, data.presences)
     if report.model.survey is not None:
-        maps["probability"] = Surface(*read_preview(job.fit.folder_of(name).probability, SMALL_SIDE))
+        maps["probability"] = Surface(*read_preview(job.fit.folder_of(name).probability, LARGE_SIDE))
     if job.whole_sample is not None and _may_extrapolate(job.fit.settings, report.summary):
         maps["novel"] = job.whole_sample.novel(report.model)
     if correction is not None or effort is not None:
