@@ -14,9 +14,15 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.report.drawing.chart import Chart, draw_chart
 from maxent_sdm.report.drawing.maps import map_panel
 from maxent_sdm.report.drawing.style import Classes
+from maxent_sdm.report.index import write_index
 from maxent_sdm.report.surface import Surface
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.results import SpeciesResult, SummaryRow
+from maxent_sdm.store.run_folder import RunFolder
+from maxent_sdm.study.study import prepare
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --dump-dom"
@@ -26,9 +32,11 @@ MEASURE = """
 onload = () => {
   const pages = [...document.querySelectorAll("iframe")].map(frame => {
     const page = frame.contentDocument, images = [...page.images];
+    frame.contentWindow.dispatchEvent(new Event("beforeprint"));
     return {
       name: frame.title,
       overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+      folded: page.querySelectorAll("details:not([open])").length,
       images: images.length,
       broken: images.filter(image => !image.naturalWidth).length,
       smallest: Math.min(...images.map(image => image.width / image.naturalWidth)),
@@ -42,6 +50,24 @@ onload = () => {
 };
 </script>
 """
+USE_INDEX = """
+<pre id="found"></pre><script>
+onload = () => {
+  const shown = () => [...document.querySelectorAll(".species tbody tr:not([hidden])")]
+    .map(row => row.innerText.split(" ")[0]);
+  const sorted = () => (document.querySelectorAll(".species th button")[2].click(), shown());
+  const filtered = (name, value) => {
+    filters.reset();
+    filters.elements[name].value = value;
+    filters.dispatchEvent(new Event("input"));
+    return shown();
+  };
+  found.textContent = JSON.stringify([
+    sorted(), sorted(), filtered("auc", 0.75), filtered("concern", "no-skill"), filtered("species", "OW"),
+  ]);
+};
+</script>
+"""
 
 
 def corner_map():
@@ -49,7 +75,16 @@ def corner_map():
     return draw_chart(Chart([map_panel("Map", surface, Classes(("no", "yes"), ("#00ff00", "#ff0000")))]))[0].address
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
+def found_by(document, folder):
+    """What the document's script leaves in its #found."""
+    harness = folder / "harness.html"
+    harness.write_text(document, "utf-8")
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [CHROMIUM, *FLAGS.split(), *as_root, f"--user-data-dir={folder / 'profile'}", harness.as_uri()]
+    shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=180, check=True).stdout
+    return json.loads(re.search(r'<pre id="found">(.*?)</pre>', shown)[1])
+
+
 def test_pages_fit_the_screen_and_show_every_picture(
     run, species_folder, projection, evaluation, selection_bias, tmp_path
 ):
@@ -60,16 +95,27 @@ def test_pages_fit_the_screen_and_show_every_picture(
         for page in pages
         for width in (375, 1280)
     )
-    harness = tmp_path / "harness.html"
-    harness.write_text(f'<!DOCTYPE html><meta charset="utf-8"><img src="{corner_map()}">{frames}{MEASURE}', "utf-8")
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [CHROMIUM, *FLAGS.split(), *as_root, f"--user-data-dir={tmp_path / 'profile'}", harness.as_uri()]
-    shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=180, check=True).stdout
-    found = json.loads(re.search(r'<pre id="found">(.*?)</pre>', shown)[1])
+    found = found_by(f'<!DOCTYPE html><meta charset="utf-8"><img src="{corner_map()}">{frames}{MEASURE}', tmp_path)
 
     assert len(found["pages"]) == 2 * len(pages)
     for page in found["pages"]:
         assert page["images"] and (page["overflow"], page["broken"], page["fetched"]) == (0, 0, 0), page
+        assert page["folded"] == 0, page  # everything prints
         assert page["smallest"] > 0.6, page  # below this a figure's type cannot be read
     green, red = [0, 255, 0, 255], [255, 0, 0, 255]
     assert found["colours"] == [green, red, green, green]  # north is up in SVG too
+
+
+def test_the_index_sorts_and_filters(sample_data, tmp_path):
+    settings = Settings(
+        occurrences=sample_data / "occurrences.csv", layers=[sample_data / "layers"], categorical=["soil"]
+    )
+    results = [
+        SpeciesResult(SummaryRow(species=name, folder=name, status="fitted", presences=30, cv_auc=auc)).judged()
+        for name, auc in {"ant": 0.8, "bee": None, "cow": 0.5, "owl": 0.9}.items()
+    ]
+    run = RunFolder(tmp_path)
+    write_index(run, prepare(settings), results, settings, {"warnings": []})
+    rising, falling, *filtered = found_by(run.report.read_text("utf-8") + USE_INDEX, tmp_path)
+    assert (rising, falling) == (["cow", "ant", "owl", "bee"], ["owl", "ant", "cow", "bee"])
+    assert filtered == [["owl", "ant"], ["cow"], ["owl", "cow"]]

@@ -61,3 +61,19 @@ def test_a_species_astride_the_antimeridian_gets_a_close_up_of_a_global_map(sdm,
     assert np.allclose(
         drawn.suitability, values_at(folder / "suitability.tif", drawn.assign(x=(drawn.x + 180) % 360 - 180))
     )
+
+
+def test_labels_formats_and_the_extrapolated_ground_reach_the_figures(sdm, tmp_path):
+    rows, columns = np.mgrid[:40, :40]
+    write_raster(tmp_path / "layers/bio1.tif", 1.0 * columns + rows % 3, transform=placed(-75, 0, 0.5))
+    pd.DataFrame({"lon": np.linspace(-73, -70, 12), "lat": -4.0 - np.arange(12) % 4}).to_csv(tmp_path / "ant.csv")
+    (tmp_path / "labels.csv").write_text("variable,unit\nbio1,°C\n", encoding="utf-8")
+    inputs = ("--layers", tmp_path / "layers", "--occurrences", tmp_path / "ant.csv", "--buffer", 300, *QUICK)
+    fit = ("fit", *inputs, "--regularization", 0.01, "--labels", tmp_path / "labels.csv", "--output", tmp_path / "run")
+    sdm(*fit)
+    sdm(*fit, "--figure-format", "pdf", "--overwrite")
+    page = Page(tmp_path / "run/ant/report.html").check()
+    assert {"Training area", "Extrapolated"} <= set(page.labels("Map: ant"))
+    assert "Annual mean temperature (°C)" in " ".join(page.labels("Response to Annual mean temperature"))
+    assert {path.suffix for path in (tmp_path / "run/ant/figures").iterdir()} == {".pdf", ".csv"}
+    assert Page(tmp_path / "run/report.html").sources == page.sources[:1]
