@@ -138,3 +138,11 @@ def test_a_survey_is_fitted_after_the_term_and_both_are_reported(folder, tmp_pat
     values = {"heat": HEAT[0].astype(float)}
     assert_allclose(both.without_geography().predict(values, "probability"), plain.predict(values, "probability"))
     assert "we added a spatial term" in Page(tmp_path / "run/Newt/report.html").text
+
+
+def test_a_fit_without_a_bias_correction_is_warned(sdm, folder, tmp_path):
+    write_raster(tmp_path / "effort.tif", np.ones_like(HEAT), crs="EPSG:4326", transform=placed(WEST, NORTH, SIZE))
+    inputs = ["--layers", folder / "now", "--occurrences", folder / "records.csv", "--geography", "--features", "l"]
+    lean = ["--cv", "none", "--no-report", "--no-map", "--output", tmp_path / "run", "--overwrite"]
+    assert "where nobody looked" in sdm("fit", *inputs, *lean).stderr
+    assert "where nobody looked" not in sdm("fit", *inputs, *lean, "--bias-grid", tmp_path / "effort.tif").stderr

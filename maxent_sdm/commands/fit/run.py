@@ -12,7 +12,7 @@ from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import RunError
 from maxent_sdm.evaluation.analysis import TABLES
-from maxent_sdm.notices import collected, listed, note
+from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.report.figure_files import Formats, figure_files
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
@@ -52,6 +52,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
     with open_workers(execution) as workers, collected() as notices:
         study = _in_earlier_folders(prepare(settings), folder.destination) if execution.resume else prepare(settings)
         check_selection(settings, study)
+        _warn_of_uncorrected_geography(settings)
         species, batches = candidates(study, FEWEST_RECORDS), batches_to_fit(study, FEWEST_RECORDS)
         record = RunRecord.start(command, settings, study.input_files, notices, execution.cores)
 
@@ -83,6 +84,15 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
                 write_run_report(run, study, in_order, settings, record)
             record.finish([*notices, *named_notices(in_order)]).write(run)
     return summary
+
+
+def _warn_of_uncorrected_geography(settings: Settings) -> None:
+    if settings.geography and settings.bias_method == "none":
+        warn(
+            "Without a bias correction, --geography takes places where nobody looked for places that lack the "
+            "species. Unless the whole area was searched evenly, add --bias approx-factor or --bias-grid.",
+            "geography-uncorrected",
+        )
 
 
 def _map_expected_richness(
