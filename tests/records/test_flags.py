@@ -105,6 +105,8 @@ def test_places_that_only_seem_to_be_in_the_wrong_country(tmp_path):
         "Peru,-66,-13": {"wrong-country"},
         "Peru,-85,-12": set(),  # at sea
         "Atlantis,-66,-13": set(),
+        "España,-66,-13": {"wrong-country"},
+        "Россия,-66,-13": {"wrong-country"},
         "France,-53.5,4.5": set(),
         "GF,-53.5,4.5": set(),
         "GF,3,45": {"wrong-country"},
