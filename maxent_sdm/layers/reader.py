@@ -67,9 +67,9 @@ def _kept_cached(layer: Layer) -> bool:
     return math.prod(layer.raster.block) > 4 * _MOST_CELLS
 
 
-def tiling_of(stack: LayerStack) -> Tiling:
+def tiling_of(stack: LayerStack, smaller: int = 1) -> Tiling:
     """Squarish windows suit tiled files, and full-width bands suit striped ones. The cheaper is taken."""
-    grid, cells = stack.grid, min(_MOST_CELLS, _MOST_VALUES // len(stack.layers))
+    grid, cells = stack.grid, min(_MOST_CELLS // smaller, _MOST_VALUES // len(stack.layers))
     blocks = [
         layer.raster.block if stack.shifts[layer.name] else (LARGEST_SQUARE, LARGEST_SQUARE)
         for layer in stack.layers
@@ -91,8 +91,8 @@ def tiling_of(stack: LayerStack) -> Tiling:
 
 
 class StackReader:
-    def __init__(self, stack: LayerStack, threads: int) -> None:
-        self.stack, self.tiling, self.threads = stack, tiling_of(stack), threads
+    def __init__(self, stack: LayerStack, threads: int, smaller: int = 1) -> None:
+        self.stack, self.tiling, self.threads = stack, tiling_of(stack, smaller), threads
         by_raster: dict[Raster, list[Layer]] = {}
         for layer in stack.layers:
             by_raster.setdefault(layer.raster, []).append(layer)
@@ -197,12 +197,13 @@ def _bytes_kept_cached(layer: Layer) -> int:
 
 
 @contextmanager
-def reading(stack: LayerStack, jobs: int | None = None) -> Iterator[StackReader]:
+def reading(stack: LayerStack, jobs: int | None = None, smaller: int = 1) -> Iterator[StackReader]:
+    """Windows are that many times `smaller` than usual, for work that keeps much for each cell."""
     """Warnings about undeclared no-data are given when the block ends."""
     # Once it has seen a large block freed, glibc reuses memory instead of asking the system for each window's arrays.
     np.empty(30 * 2**20, np.uint8)
     with small_cache(sum(map(_bytes_kept_cached, stack.layers))):
-        reader = StackReader(stack, min(Execution(jobs=jobs).cores, _MOST_THREADS))
+        reader = StackReader(stack, min(Execution(jobs=jobs).cores, _MOST_THREADS), smaller)
         try:
             yield reader
         finally:

@@ -84,6 +84,8 @@ class Block:
             self._variables, self._latest = variables, {}
         layers = tuple((name, (replaced or {}).get(name, name)) for name in variables)
         if layers not in self._latest:
+            if len(self._latest) > 1:  # the first is the baseline; dozens of scenarios would each add a copy too
+                self._latest.popitem()
             self._latest[layers] = CompleteCells(
                 {name: self.patches[layer] for name, layer in layers}, self.grid, self.window
             )
@@ -104,6 +106,7 @@ Put = Callable[[MapFile, Mask, np.ndarray], None]
 
 FILES_AT_ONCE = 96
 _OTHER_OPEN_FILES = 160
+_MOST_SHRINKING = 4  # a window is then one tile
 
 
 def map_file(folder: Path, stem: str, units: str, tags: Mapping[str, str], dtype: str = "float32") -> MapFile:
@@ -121,15 +124,17 @@ def write_maps(
     gather: Callable[[Result], None] = lambda result: None,
     check: Callable[[], None] = lambda: None,
     label: str = "Mapping",
+    scenarios: int = 1,
 ) -> None:
     """Call `paint` on threads, once for each window, and `gather` in this thread with its results in order.
 
     `needs` names layers without which every map is no-data; blocks may then be cropped, or skipped.
+    With several `scenarios` the windows are smaller, since the maps of all of them are in memory together.
     `check` may refuse the result. Only when all the files are whole do they get their final names, in their order.
     """
     if len(files) > FILES_AT_ONCE:  # one species under dozens of scenarios
         _allow_more_open_files(len(files))
-    with reading(stack, jobs) as reader, ExitStack() as outputs:
+    with reading(stack, jobs, min(scenarios, _MOST_SHRINKING)) as reader, ExitStack() as outputs:
         partials = {file: outputs.enter_context(replacing(file.path)) for file in reversed(files)}
         writers = {}
         for file in files:

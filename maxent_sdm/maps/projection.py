@@ -214,7 +214,14 @@ class _BatchPass:
             self._edges = find_edges(plan, [maps.limiter for maps in batch.species], shared)
         needs = shared.difference(*plan.scenarios.values())
         write_maps(
-            plan.stack, files, self._paint, needs=needs, jobs=plan.threads, gather=self._gather, check=self._check
+            plan.stack,
+            files,
+            self._paint,
+            needs=needs,
+            jobs=plan.threads,
+            gather=self._gather,
+            check=self._check,
+            scenarios=len(plan.scenarios),
         )
         summaries = [maps.summary(totals) for maps, totals in zip(batch.species, self._totals, strict=True)]
         return BatchResult(batch.richness, summaries, self._sampler.result(), self._zones_with_data)

@@ -72,7 +72,16 @@ def find_edges(plan: Plan, species: Sequence[RangeLimiter], needs: set[str]) -> 
         return [each.baseline_edges(block, study) for each in species]
 
     stack, label = plan.stack.using(plan.variables), "Finding the baseline ranges"
-    write_maps(stack, [], paint, needs=needs, jobs=plan.threads, gather=found.append, label=label)
+    write_maps(
+        stack,
+        [],
+        paint,
+        needs=needs,
+        jobs=plan.threads,
+        gather=found.append,
+        label=label,
+        scenarios=len(plan.scenarios),
+    )
     return [
         {name: RangeEdge(stack.grid, [each[at][name] for each in found if each[at]]) for name in plan.thresholds}
         for at in range(len(species))

@@ -120,7 +120,7 @@ def test_a_study_area_limits_ranges_and_areas(predict, save, result, tmp_path):
 @pytest.mark.parametrize("files_at_once", [96, 7])
 def test_richness_in_one_batch_or_many(predict, save, result, tmp_path, monkeypatch, files_at_once):
     monkeypatch.setattr(projection, "FILES_AT_ONCE", files_at_once)
-    monkeypatch.setattr(projection, "_ADDED_AT_ONCE", 2)
+    monkeypatch.setattr("maxent_sdm.maps.richness._ADDED_AT_ONCE", 2)
     slopes, warm = (1.0, 2.0, 3.0, 4.0, 5.0), {"heat": NOW["heat"] + 4}
     models = [model_of(f"s{slope}", slope, ("heat", "soil") if slope > 2 else tuple(TRAINED)) for slope in slopes]
     predict("--threshold", "p10", "--scenario", f"warm={save('warm', warm)}", models=models)

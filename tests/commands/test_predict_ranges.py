@@ -43,7 +43,7 @@ def block(rows, columns):
 @pytest.fixture
 def predict(sdm, tmp_path, monkeypatch):
     """Under p10, with layers that give these ranges (or this heat), in windows of 16 cells on a side."""
-    monkeypatch.setattr(reader, "tiling_of", lambda stack: reader.Tiling(stack.grid, 16, 16))
+    monkeypatch.setattr(reader, "tiling_of", lambda stack, smaller: reader.Tiling(stack.grid, 16, 16))
     monkeypatch.setattr("maxent_sdm.layers.zones._ZONES_AT_ONCE", 25)
 
     def run(grid, now, later, *words, model=None, exits=0):

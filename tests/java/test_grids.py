@@ -49,7 +49,7 @@ def test_the_background_is_javas_reservoir_whatever_the_windows(layers, monkeypa
     for seen, cell in enumerate(cells[100:], 101):
         if (slot := random.integers(np.array([seen]))[0]) < 100:
             expected[slot] = cell
-    monkeypatch.setattr(reader, "tiling_of", lambda stack: Tiling(stack.grid, 2, 16))
+    monkeypatch.setattr(reader, "tiling_of", lambda stack, smaller: Tiling(stack.grid, 2, 16))
     drawn = grids.draw_background(open_layers("layers"), 100, JavaRandom(0), 2)
     assert drawn.values["rain"].tolist() == layers["rain"].ravel()[expected].tolist()
 
