@@ -59,11 +59,11 @@ def _write_species_page(report: ProjectionReport, species: SpeciesSummary, folde
     """Returns the map of its first screen."""
     run, threshold = report.run, report.run.threshold
     baseline, outlooks = Outlook.of(species.scenarios[0]), outlooks_of(species)
-    changes = [each.outcome(threshold).change if threshold else None for each in outlooks]
+    changes = [each.outcome(threshold).within_reach.change if threshold else None for each in outlooks]
     mapped = spanning(outlooks, changes, MOST_MAPPED)
-    maps = ProjectionMaps(run, species, mapped, report.labels)
+    maps = ProjectionMaps(run, species, mapped, report.labels, _training_area(report, species))
     if threshold:
-        headline = max(mapped, key=lambda each: abs(each.outcome(threshold).change or 0), default=None)
+        headline = max(mapped, key=lambda each: abs(each.outcome(threshold).within_reach.change or 0), default=None)
     else:
         headline = maps.most_changed()
     pictures = _draw(maps.charts(headline), folder, report.formats)
@@ -84,7 +84,7 @@ def _write_species_page(report: ProjectionReport, species: SpeciesSummary, folde
         scenarios=[Outlook.of(each) for each in species.scenarios[1:]],
         headline=headline,
         canvas=maps.canvas,
-        answer=text.answer(baseline, outlooks, headline, threshold) if threshold else "",
+        answer=text.answer(baseline, outlooks, headline, threshold, run.dispersal_km) if threshold else "",
         extrapolated=extrapolated,
         zone_table=_zone_table(columns, zones),
         **context,
@@ -152,11 +152,16 @@ def _context(
         "noun": noun_for(outlooks),
         "pictures": pictures,
         "variables": variables,
-        "methods": methods.paragraphs(unchanged),
+        "methods": methods.paragraphs(unchanged, any(each.code == "geography-left-out" for each in report.notices)),
         "cite": methods.cite,
         "warnings": warnings_in(notices),
         "concerns": {each.species: raised for each in models if (raised := _concerns_of_fit(each))},
     }
+
+
+def _training_area(report: ProjectionReport, species: SpeciesSummary) -> Path | None:
+    folders = (SpeciesFolder(each.path.parent) for each in report.models if each.species == species.species)
+    return next((each.training_area for each in folders if each.training_area.is_file()), None)
 
 
 def _concerns_of_fit(stored: StoredModel) -> list[Raised]:

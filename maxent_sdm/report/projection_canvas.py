@@ -61,6 +61,14 @@ class Canvas:
         first = self.read(paths[0])
         return Surface(sum((self.read(path).values for path in paths[1:]), first.values) / len(paths), first.grid)
 
+    def around_cells(self, name: str, mask: Path | None) -> list[Outline]:
+        """The edge of a mask on any grid of this coordinate system, if it shows."""
+        area = Surface(*read_preview(mask, LARGE_SIDE)) if mask else None
+        if area is None or area.grid.crs != self.grid.crs:
+            return []
+        outline, view = Outline.around(name, area), self.grid.part(self.window)
+        return [outline] * any(view.cells_of(*ring.T)[2].any() for ring in outline.rings)
+
     def outlines(self, zones: "Zones | None") -> list[Outline]:
         """The largest zones, as many as a map can show. One too small to see is drawn as a small square."""
         if zones is None:

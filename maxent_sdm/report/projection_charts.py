@@ -12,9 +12,10 @@ from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.maps import WIDE
 from maxent_sdm.report.drawing.plots import Line
 from maxent_sdm.report.drawing.sheet import Sheet
-from maxent_sdm.report.projection_outlooks import Outlook, Place
+from maxent_sdm.report.projection_outlooks import Outcome, Outlook, Place
 
 MOST_BARS = 30
+_UNLIMITED = "With unlimited dispersal"
 _MOST_THRESHOLDS, _MOST_PERIODS = 6, 6
 # From the mildest pathway to the harshest.
 _PATHWAY_COLOURS = (style.BLUE, style.SKY, style.GREEN, style.ORANGE, style.RED)
@@ -23,7 +24,8 @@ _PATHWAY_COLOURS = (style.BLUE, style.SKY, style.GREEN, style.ORANGE, style.RED)
 class Estimate(NamedTuple):
     value: float
     span: tuple[float, float] | None = None
-    reachable: float | None = None
+    unlimited: float | None = None
+    """With --dispersal, what the value would be without that limit."""
 
 
 Estimates = Mapping[Outlook, Estimate]
@@ -33,15 +35,19 @@ def area_chart(baseline: Outlook, outlooks: Sequence[Outlook], thresholds: Seque
     """A panel for each threshold, that of the maps first."""
     panels, rows = [], list[Row]()
     for threshold in thresholds[::-1][:_MOST_THRESHOLDS]:
-        outcomes = {each: each.outcome(threshold) for each in (baseline, *outlooks)}
-        areas = {each: Estimate(it.km2, it.span_km2, it.mean("reachable_km2")) for each, it in outcomes.items()}
+        areas = {each: _area(each.outcome(threshold)) for each in (baseline, *outlooks)}
         rows += [{"threshold": threshold, **row} for row in _rows(areas, "km2")]
-        largest = max(max(each.value, *each.span or [0]) for each in areas.values())
+        largest = max(max(each.value, each.unlimited or 0, *each.span or ()) for each in areas.values())
         size, unit = (1e6, "million km²") if largest >= 2e6 else (1e3, "thousand km²") if largest >= 2e4 else (1, "km²")
         title = f"Threshold {threshold}" if len(thresholds) > 1 else ""
         draw = partial(_sheet, areas, f"Area of the range ({unit})", size, title)
         panels.append(Panel(f"Chart: area of the range at threshold {threshold}", draw))
     return Chart(panels, rows)
+
+
+def _area(whole: Outcome) -> Estimate:
+    reached = whole.within_reach
+    return Estimate(reached.km2, reached.span_km2, whole.km2 if whole.is_limited else None)
 
 
 def change_chart(baseline: Outlook, changes: Mapping[Outlook, Sequence[float]]) -> Chart:
@@ -60,23 +66,23 @@ def change_chart(baseline: Outlook, changes: Mapping[Outlook, Sequence[float]]) 
 def _rows(estimates: Estimates, unit: str) -> list[Row]:
     return [
         {"name": each.name, unit: value, f"low_{unit}": span and span[0], f"high_{unit}": span and span[1]}
-        | ({} if reachable is None else {f"reachable_{unit}": reachable})
-        for each, (value, span, reachable) in estimates.items()
+        | ({} if unlimited is None else {f"unlimited_{unit}": unlimited})
+        for each, (value, span, unlimited) in estimates.items()
     ]
 
 
 def _sheet(estimates: Estimates, label: str, unit: float, title: str) -> Sheet:
     """The first estimate is the baseline's."""
-    numbers = [(value, *(span or (value, value)), reachable) for value, span, reachable in estimates.values()]
+    numbers = [(value, *(span or (value, value)), unlimited) for value, span, unlimited in estimates.values()]
     table, outlooks = np.array(numbers, float) / unit, list(estimates)
     places = [each.place for each in outlooks[1:] if each.place]
     pathways, periods = (sorted({each[at] for each in places}) for at in (0, 1))
     is_grid = len(set(places)) == len(outlooks) - 1 and len(pathways) <= len(_PATHWAY_COLOURS)
     if is_grid and len(periods) <= _MOST_PERIODS:
         return plots.timeline(_lines(table, places, pathways, periods), ["Baseline", *periods], label, title, WIDE)
-    values, low, high, reachable = table.T
+    values, low, high, unlimited = table.T
     names = ["Baseline", *(each.title for each in outlooks[1:])]
-    series = {"": values} if np.isnan(reachable).all() else {"Whole range": values, "Within reach": reachable}
+    series = {"": values} if np.isnan(unlimited).all() else {"Within reach": values, _UNLIMITED: unlimited}
     band = (low, high) if (low < high).any() else None
     return plots.bars(names, series, label, title=title, band=band)
 
@@ -91,10 +97,10 @@ def _lines(table: np.ndarray, places: Sequence[Place], pathways: Sequence[str], 
         )
         steps, rows = np.array([(0, 0), *own]).T
         x = steps + (steps > 0) * 0.06 * (number - (len(pathways) - 1) / 2)
-        (values, low, high, reachable), colour = table[rows].T, _PATHWAY_COLOURS[colours[number]]
-        if np.isfinite(reachable).all():
-            lines.append(Line("", x, reachable, colour, ":", 1.2))
+        (values, low, high, unlimited), colour = table[rows].T, _PATHWAY_COLOURS[colours[number]]
+        if np.isfinite(unlimited).all():
+            lines.append(Line("", x, unlimited, colour, ":", 1.2))
         lines.append(Line(pathway, x, values, colour, marker=style.MARKERS[number], band=(low, high)))
-    value, low, high, reachable = table[:1].T
+    value, low, high, unlimited = table[:1].T
     lines.append(Line("", np.zeros(1), value, style.BLACK, marker="o", band=(low, high)))
-    return lines + [Line("Within reach", np.zeros(1), value, style.BLACK, ":", 1.2)] * bool(np.isfinite(reachable[0]))
+    return lines + [Line(_UNLIMITED, np.zeros(1), value, style.BLACK, ":", 1.2)] * bool(np.isfinite(unlimited[0]))

@@ -76,7 +76,12 @@ class ProjectionMaps:
     """`outlooks` are those to be mapped."""
 
     def __init__(
-        self, run: ProjectionSummary, species: SpeciesSummary, outlooks: Sequence[Outlook], labels: Labels
+        self,
+        run: ProjectionSummary,
+        species: SpeciesSummary,
+        outlooks: Sequence[Outlook],
+        labels: Labels,
+        training_area: Path | None,
     ) -> None:
         self._run, self._species, self._outlooks, self._labels = run, species, outlooks, labels
         self._baseline = Outlook.of(species.scenarios[0])
@@ -84,8 +89,11 @@ class ProjectionMaps:
         self._novelties: dict[Outlook, _Novelty] = {}
         self.series = self._chosen_series()
         firsts = [each.files("suitability")[0] for each in (self._baseline, *outlooks)]
-        ranges = [path for each in (self._baseline, *outlooks) for path in each.files("range")]
+        ranges = [
+            path for each in (self._baseline, *outlooks) for path in each.files("reachable") or each.files("range")
+        ]
         self.canvas = Canvas.around(firsts, ranges).holding(len(self.series) * len(outlooks))
+        self._training = self.canvas.around_cells("Training area", training_area)
 
     def _chosen_series(self) -> list[str]:
         """The most telling first, and as many as a page can hold. The first four always fit."""
@@ -131,14 +139,22 @@ class ProjectionMaps:
             surface = replace(self.canvas, side=LARGE_SIDE).read(shown.files("suitability")[0])
             key = self._suitability_ramp
         title, species = outlook.title if outlook else "", self._species.species
-        hatching = self._hatching(shown)
-        panel = map_panel(title, surface, key, species=species, outlines=self._zones, hatching=hatching, width=WIDE)
+        hatching, outlines = self._hatching(shown), self._zones + ([] if outlook else self._training)
+        panel = map_panel(title, surface, key, species=species, outlines=outlines, hatching=hatching, width=WIDE)
         return Chart([panel], map_numbers(value=surface))
 
     def _baseline_maps(self) -> Chart:
         baseline, maps = self._baseline, self._species.scenarios[0].maps
         hatching, surfaces = self._hatching(baseline), {"suitability": self._suitability[baseline]}
-        panels = [map_panel("Suitability", surfaces["suitability"], self._suitability_ramp, hatching=hatching)]
+        panels = [
+            map_panel(
+                "Suitability",
+                surfaces["suitability"],
+                self._suitability_ramp,
+                outlines=self._training,
+                hatching=hatching,
+            )
+        ]
 
         def add(name: str, title: str, surface: Surface, key: Ramp | Classes, outlines: Sequence[Outline] = ()) -> None:
             shown = key.named_if_in(surface.values) if isinstance(key, Classes) else key
@@ -147,7 +163,9 @@ class ProjectionMaps:
 
         if self.canvas.is_close_up:
             whole = Canvas.around([maps["suitability"]]).read(maps["suitability"])
-            panels.append(map_panel("Suitability over all the layers", whole, self._suitability_ramp))
+            panels.append(
+                map_panel("Suitability over all the layers", whole, self._suitability_ramp, outlines=self._training)
+            )
         if "range" in maps and self._outlooks:
             add("range", "Range", self._range(), _RANGE, self._zones)
         if "probability" in maps and self._run.scale != "probability":
@@ -175,7 +193,7 @@ class ProjectionMaps:
 
     def _novelty(self) -> Chart:
         series = {each: self._novelty_of(each).mess for each in self._outlooks}
-        return self._chart("Novelty", series, _MESS, hatched=False)
+        return self._chart("Novelty", series, _MESS, self._training, hatched=False)
 
     def _change(self) -> Chart:
         return self._chart("Change", self._changes, self._change_ramp)

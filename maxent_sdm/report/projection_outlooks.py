@@ -36,6 +36,15 @@ def _change(area: RangeArea) -> float | None:
     return (area.gained_km2 - area.lost_km2) / compared if compared else None
 
 
+def _reached(area: RangeArea) -> RangeArea:
+    """The part within reach, of which less is known. All that is kept is within reach."""
+    km2 = area.reachable_km2
+    if km2 is None or km2 == area.area_km2:
+        return area
+    gained = min(max(km2 - area.kept_km2, 0), area.gained_km2)
+    return RangeArea(km2, gained, area.lost_km2, area.kept_km2, zones_km2=area.reachable_zones_km2)
+
+
 @dataclass(frozen=True)
 class Outcome(GroupArea):
     """An outlook's range under one threshold. Its figures are means over the scenarios."""
@@ -43,6 +52,16 @@ class Outcome(GroupArea):
     @property
     def km2(self) -> float:
         return fmean(each.area_km2 for each in self.members)
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether --dispersal was given."""
+        return self.members[0].reachable_km2 is not None
+
+    @property
+    def within_reach(self) -> "Outcome":
+        """The answer under the user's own assumption. Without --dispersal, every place is within reach."""
+        return Outcome([_reached(each) for each in self.members])
 
     @property
     def span_km2(self) -> tuple[float, float] | None:

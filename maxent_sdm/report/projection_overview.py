@@ -27,7 +27,7 @@ class Overview:
         self._largest_loss = dict.fromkeys(self.by_species, 0.0)
         for name, (_, *own) in self.by_species.items():
             for outlook, each in zip(self.outlooks, own, strict=True):
-                if run.threshold and (change := each.outcome(run.threshold).change) is not None:
+                if run.threshold and (change := each.outcome(run.threshold).within_reach.change) is not None:
                     self.changes[outlook].append(change)
                     self._largest_loss[name] = min(self._largest_loss[name], change)
         medians = {each: float(np.median(shares)) for each, shares in self.changes.items() if shares}

@@ -41,20 +41,31 @@ def _verb(change: float) -> str:
     return "hardly changes" if abs(change) < _NO_CHANGE else f"{'grows' if change > 0 else 'shrinks'} by {size}"
 
 
-def answer(baseline: Outlook, outlooks: Sequence[Outlook], headline: Outlook | None, threshold: str) -> str:
+def answer(
+    baseline: Outlook, outlooks: Sequence[Outlook], headline: Outlook | None, threshold: str, dispersal_km: float | None
+) -> str:
     """What becomes of one species' range. `headline` is the outlook that changes it most."""
-    before = baseline.outcome(threshold)
-    zones = before.share("zones_km2")
-    opening = f"The {'baseline ' * bool(outlooks)}range covers {rounded_km2(before.km2)} at the threshold {threshold}"
-    opening += "." if zones is None else f", and {percent(zones)} of it lies in the zones."
+    before, subject = baseline.outcome(threshold), "baseline range" if outlooks else "range"
+    opening = f"The {subject} covers {_extent(before)} at the threshold {threshold}."
     if not before.km2:
-        opening = (
-            f"No place {'is in range at the baseline' if outlooks else 'is in range'} at the threshold {threshold}."
-        )
+        opening = f"No place is in the {subject} at the threshold {threshold}."
     if headline is None:
         return opening
-    changes = {each: change for each in outlooks if (change := each.outcome(threshold).change) is not None}
-    return sentences(opening, len(changes) > 1 and _overall(changes), _under(headline, threshold, len(outlooks) > 1))
+    changes = {each: it for each in outlooks if (it := each.outcome(threshold).within_reach.change) is not None}
+    after = headline.outcome(threshold)
+    return sentences(
+        opening,
+        dispersal_km is not None and f"The species is taken to spread at most {dispersal_km:g} km.",
+        len(changes) > 1 and _overall(changes),
+        _under(headline.title, after.within_reach, is_largest=len(outlooks) > 1),
+        signed(after.change) != signed(after.within_reach.change)
+        and f"With unlimited dispersal, that change would be {signed(after.change)}.",
+    )
+
+
+def _extent(outcome: Outcome) -> str:
+    zones = outcome.share("zones_km2")
+    return rounded_km2(outcome.km2) + ("" if zones is None else f" ({percent(zones)} of it in the zones)")
 
 
 def _overall(changes: Mapping[Outlook, float]) -> str:
@@ -62,38 +73,26 @@ def _overall(changes: Mapping[Outlook, float]) -> str:
     plural = "groups of scenarios" if noun == "group" else noun + "s"
     verbs = [_verb(change).split(" by ")[0].replace("disappears", "shrinks") for change in changes.values()]
     if len(set(verbs)) == 1:
-        direction = f"It {verbs[0]} in {'both' if count == 2 else f'all {count}'} {plural}"
+        direction = f"The range {verbs[0]} in {'both' if count == 2 else f'all {count}'} {plural}"
     else:
         first, *others = sorted(set(verbs), key=lambda verb: (-verbs.count(verb), verb))
         parts = [f"{first} in {verbs.count(first)} of the {count} {plural}"]
-        direction = "It " + listed([*parts, *(f"{verb} in {verbs.count(verb)}" for verb in others)])
+        direction = "The range " + listed([*parts, *(f"{verb} in {verbs.count(verb)}" for verb in others)])
     low, high = signed(min(changes.values())), signed(max(changes.values()))
     return direction + ("." if low == high else f", with changes from {low} to {high}.")
 
 
-def _under(outlook: Outlook, threshold: str, is_largest: bool) -> str:
-    after = outlook.outcome(threshold)
+def _under(title: str, after: Outcome, *, is_largest: bool) -> str:
     if after.change is None:
-        return f"Under {outlook.title}, the range covers {rounded_km2(after.km2)}."
+        return f"Under {title}, the range covers {_extent(after)}."
     if is_largest and abs(after.change) < _NO_CHANGE:
         return ""
-    start = f"The change is largest under {outlook.title}, where" if is_largest else f"Under {outlook.title},"
+    start = f"The change is largest under {title}, where it" if is_largest else f"Under {title}, the range"
     if not after.km2:
-        return f"{start} it disappears."
-    spread = len(after.changes) > 1 and f"{signed(after.changes[0])} to {signed(after.changes[-1])}"
-    among = f" ({spread} among {len(after.members)} climate models)" if spread else ""
-    return sentences(
-        f"{start} it {_verb(after.change)}{among}, and then covers {rounded_km2(after.km2)}.", _parts(after)
-    )
-
-
-def _parts(after: Outcome) -> str:
-    reach, zones = after.share("reachable_km2"), after.share("zones_km2")
-    parts = [
-        reach is not None and f"{percent(reach)} is within the species' reach",
-        zones is not None and f"{percent(zones)} lies in the zones",
-    ]
-    return f"Of that, {listed(filter(None, parts))}." if any(parts) else ""
+        return f"{start} disappears."
+    low, high = signed(after.changes[0]), signed(after.changes[-1])
+    among = f" ({low} to {high} among {len(after.members)} climate models)" * (low != high)
+    return f"{start} {_verb(after.change)}{among} and covers {_extent(after)}."
 
 
 def answer_for_many(changes: Mapping[Outlook, Sequence[float]], headline: Outlook) -> str:
@@ -126,10 +125,10 @@ class ProjectionMethods:
         self._groups = [each for each in outlooks if each.is_group]
         self._species, self._count, self._maps = species[0], len(species), species[0].scenarios[0].maps
 
-    def paragraphs(self, unchanged: Sequence[str]) -> dict[str, str]:
+    def paragraphs(self, unchanged: Sequence[str], without_geography: bool) -> dict[str, str]:
         """By heading. `unchanged` are the variables that no scenario replaces."""
         parts = {
-            "Projection": self._projection(),
+            "Projection": self._projection(without_geography),
             "Scenarios": self._run.scenarios and self._scenarios(unchanged),
             "Ranges": self._run.thresholds and self._ranges(),
             "Range change": self._run.thresholds and self._run.scenarios and self._change(),
@@ -140,7 +139,7 @@ class ProjectionMethods:
         }
         return {heading: str(text) for heading, text in parts.items() if text}
 
-    def _projection(self) -> str:
+    def _projection(self, without_geography: bool) -> str:
         run, count = self._run, self._count
         whose = f"model ({self.cite('maxent')}) of {self._species.species}"
         whose = whose if count == 1 else f"models ({self.cite('maxent')}) of {count:,} species"
@@ -153,6 +152,7 @@ class ProjectionMethods:
             f"Predictions are on the {run.scale} scale{source}, and are read as {meaning}.",
             f"Variables were {'' if run.clamp else 'not '}clamped to their training range.",
             any(model.geography for model in self._models) and "Predictions include the fitted spatial term.",
+            without_geography and "We left out the fitted spatial term, and used the environment alone.",
         )
 
     def _scenarios(self, unchanged: Sequence[str]) -> str:
@@ -208,7 +208,7 @@ class ProjectionMethods:
             "their majority.",
             "We assumed unlimited dispersal."
             if km is None
-            else f"Besides unlimited dispersal, we considered only the cells within {km:g} km of the baseline range.",
+            else f"We limited dispersal to {km:g} km from the baseline range, and also give areas without that limit.",
         )
 
     def _novelty(self) -> str:

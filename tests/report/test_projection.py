@@ -58,7 +58,7 @@ def test_every_group_has_its_maps_with_zones_and_hatching(study):
     assert {"Lost", "Kept", "Zones", "Extrapolated"} <= set(page.labels("Gain and loss: key"))
     assert "Summer warmth" in page.labels("Novel variable: key")
     chart = page.labels("Chart: area of the range at threshold p10")
-    assert {"SSP1-2.6", "SSP5-8.5", "2041–2060", "Within reach"} <= set(chart)
+    assert {"SSP1-2.6", "SSP5-8.5", "2041–2060", "With unlimited dispersal"} <= set(chart)
 
 
 def test_the_tables_hold_the_numbers_of_the_csv_files(study):
@@ -66,8 +66,9 @@ def test_the_tables_hold_the_numbers_of_the_csv_files(study):
     means = pd.read_csv(study / "area_groups.csv").set_index(["threshold", "group"])
     for threshold, row in zip(("p10", "mtp"), (row for row in page.rows if row[0] == title), strict=False):
         it = means.loc[threshold, group]
-        assert row[1] == f"{it.mean_km2:,.0f} {it.min_km2:,.0f} to {it.max_km2:,.0f}"
-        assert row[3] == f"{it.mean_lost_km2:,.0f}" and row[7] == f"{it.mean_zones_km2 / it.mean_km2:.0%}"
+        assert row[2] == f"{it.mean_km2:,.0f} {it.min_km2:,.0f} to {it.max_km2:,.0f}"
+        assert row[1].startswith(f"{it.mean_reachable_km2:,.0f} ")
+        assert row[4] == f"{it.mean_lost_km2:,.0f}" and row[7] == f"{it.mean_zones_km2 / it.mean_km2:.0%}"
     zones = pd.read_csv(study / "zones.csv").query("threshold == 'p10'").set_index("scenario").area_km2
     assert page.row("<b>West</b>")[2::2] == [f"{zones['baseline']:,.0f}", f"{zones.filter(like=group).mean():,.0f}"]
 
@@ -91,7 +92,12 @@ def test_figures_are_saved_as_asked_with_the_numbers_of_their_maps(study):
 def test_the_methods_say_what_was_done_without_results_or_files(study):
     text = Page(study / "report.html").text
     methods = text[text.index("We projected") : text.index("Add the sources")]
-    for phrase in ("2 climate models (A and B) under SSP1-2.6 and SSP5-8.5", "within 20 km", "Mesgaran", "We held"):
+    for phrase in (
+        "2 climate models (A and B) under SSP1-2.6 and SSP5-8.5",
+        "dispersal to 20 km",
+        "Mesgaran",
+        "We held",
+    ):
         assert phrase in methods
     assert not any(word in methods for word in ("km²", ".csv", ".tif", ".geojson", "/"))
 
@@ -111,9 +117,9 @@ def test_scenarios_without_groups_are_shown_singly_and_together(projection, spec
 @pytest.mark.parametrize(
     ("future", "change", "answer"),
     [
-        (RangeArea(0, 0, 400, 0), "−100.0%", "Under part, it disappears."),
-        (changed(0.1), "−99.9%", "it shrinks by 99%"),
-        (RangeArea(700, 200, 100, 300), "+25.0%", "it grows by 25%, and then covers 700 km²."),
+        (RangeArea(0, 0, 400, 0), "−100.0%", "Under part, the range disappears."),
+        (changed(0.1), "−99.9%", "range shrinks by 99%"),
+        (RangeArea(700, 200, 100, 300), "+25.0%", "range grows by 25% and covers 700 km²."),
         (RangeArea(50, 0, 0, 0), "–", "Under part, the range covers 50 km²."),
     ],
 )
@@ -128,8 +134,18 @@ def test_the_first_screen_says_where_models_disagree_and_extrapolate(tmp_path):
     notices = [Notice(logging.WARNING, "Said twice.", "extrapolates")]
     text = page_of(tmp_path, species, notices=notices).text
     assert "The change is largest under harsh, where it shrinks by 60%" in text and "from −60% to +5%" in text
-    assert "75% of the range under harsh is outside" in text and "Said twice" not in text
+    assert "Under harsh, 75% of the range is outside" in text and "Said twice" not in text
     assert "disagree on whether the range shrinks or grows under mild." in text
+
+
+def test_with_a_dispersal_limit_the_answer_counts_only_what_is_within_reach(tmp_path):
+    far, near = RangeArea(3000, 2100, 100, 900, reachable_km2=950), RangeArea(700, 0, 300, 700, reachable_km2=700)
+    baseline = changed(1000, reachable_km2=1000)
+    page = page_of(
+        tmp_path, species_of(maps_of(tmp_path), {"far": far, "near": near}, baseline=baseline), dispersal_km=50
+    )
+    assert "shrinks in both scenarios, with changes from −30% to −5%. The change is largest under near" in page.text
+    assert page.row("far")[1:4] == ["950 −5.0%", "3,000", "+200.0%"]
 
 
 def test_many_groups_keep_every_kind_of_map_and_both_extremes_on_a_small_page(tmp_path):
@@ -150,13 +166,13 @@ def test_thousands_of_species_make_a_small_overview_with_pages_for_those_that_lo
     assert (tmp_path / "report.html").stat().st_size < 1_000_000 and "first 2,000 of the 3,000 species" in page.text
     assert "shrinks for 996 of the 3,000 species and grows for 1,995. The median change is +50%." in page.text
     assert page.links == ["species_2999/report.html", "species_2998/report.html"]
-    assert "it disappears" in Page(tmp_path / page.links[0]).check().text and "Richness: hot" in page.images
+    assert "range disappears" in Page(tmp_path / page.links[0]).check().text and "Richness: hot" in page.images
 
 
 def test_a_map_without_data_is_drawn_and_a_missing_one_is_a_warning(tmp_path):
     species = species_of(maps_of(tmp_path, np.full((4, 4), np.nan)), {}, baseline=RangeArea())
     page = page_of(tmp_path, species)
-    assert "Map: alpha" in page.images and "No place is in range" in page.text
+    assert "Map: alpha" in page.images and "No place is in the range" in page.text
     (tmp_path / "suitability.tif").unlink()
     with collected(silent=True) as notices:
         pages.write_projection_report(report_of(tmp_path, species))
