@@ -114,6 +114,8 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
     thresholds = find_thresholds(unseen if len(present) else beyond_all, others, reference.weights)
     own = OWN_REFERENCE[model.summary.bias] if model.summary else "uniform"
     seen = (Reference.of(data, own, with_presences=True) if own == "target-group" else uniform).sites
+    if data.survey is not None and data.survey_alone:  # it learned nothing from the background
+        seen = data.survey
     model = replace(
         model,
         species=species,

@@ -50,8 +50,8 @@ class SurveyMethods:
             folds = "spatial folds" if settings.cv == "spatial" and report.data.background.has_coordinates else "folds"
         together = ", holding out each fold's records and survey sites together" * (not self._alone)
         return (
-            f"The probabilities were cross-validated over {folds}{together}. We report the AUC within folds, the "
-            "calibration slope, and the log loss beside that of the training sites' prevalence."
+            f"The probabilities were cross-validated over {folds}{together}. They were scored by the AUC within "
+            "folds, the calibration slope, and the log loss beside that of the training sites' prevalence."
         )
 
     @property

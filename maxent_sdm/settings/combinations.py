@@ -75,7 +75,10 @@ def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = T
     if settings.scale == "probability" and settings.survey is None:
         raise InputError("--scale probability needs --survey: records alone cannot say how common a species is.")
     if needs_sites and not settings.layers and settings.background is None:
-        raise InputError("Give --layers (a folder of rasters) or --background (a table that carries the variables).")
+        own = " A survey that carries them can be its own --background." * (settings.occurrences is None)
+        raise InputError(
+            f"Give --layers (a folder of rasters) or --background (a table that carries the variables).{own}"
+        )
     if settings.bias_grid is not None and settings.bias_column is not None:
         raise InputError("--bias-grid and --bias-column both give the sampling effort. Keep one of them.")
     if settings.bias_column is not None and settings.background is None:

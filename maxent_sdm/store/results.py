@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
@@ -118,11 +118,17 @@ class SpeciesResult:
         return SpeciesResult(self.summary, self.notices, validation={"block_km": self.validation.get("block_km")})
 
     def judged(self, **columns: Any) -> Self:
-        """With these columns in its summary, and with the concerns that the summary then raises."""
+        """With these columns in its summary, and with the concerns that they raise."""
+
+        def raised_by(row: SummaryRow) -> Iterator[Notice]:
+            figures = {name: value for name, value in row.as_row().items() if name in Figures._fields}
+            return warnings_from(Figures(**figures), row.species)
+
         summary = replace(self.summary, **columns)
-        figures = Figures(**{name: value for name, value in summary.as_row().items() if name in Figures._fields})
         known = {each.code for each in self.notices}
-        new = [each for each in warnings_from(figures, summary.species) if each.code not in known]
+        if self.summary.concerns is not None:  # the fit judged the other columns, and knew of any survey
+            known |= {each.code for each in raised_by(self.summary)}
+        new = [each for each in raised_by(summary) if each.code not in known]
         notices = sorted([*self.notices, *new], key=lambda each: -each.level)
         return replace(self, summary=replace(summary, concerns=joined_codes(notices)), notices=notices)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import log_loss
 
+from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
 from maxent_sdm.evaluation.cross_validation import cross_validate
 from maxent_sdm.evaluation.folds import FoldOptions
 from maxent_sdm.evaluation.survey_validation import validate_survey
@@ -72,6 +73,15 @@ def test_a_survey_in_one_corner_gets_folds_of_its_own():
     data = surveyed()
     corner = replace(data.survey, x=10 + data.survey.x / 100, y=40 + data.survey.y / 100)
     assert sum(row["sites"] for row in validated(replace(data, survey=corner)).calibration) == 300
+
+
+def test_a_model_that_predicts_the_survey_is_not_faulted_for_missing_biased_records():
+    data = surveyed(1500)
+    cold = data.presences.values | {"heat": 30 - data.presences.values["heat"]}
+    data = data.with_presences(replace(data.presences, values=cold))
+    summary = analyse("vole", data, AnalysisOptions(survey=True, recipe=FITTER.recipe)).summary
+    assert summary["cv_gain"] < 0
+    assert "no-skill" not in summary["concerns"]
 
 
 def test_too_few_sites_are_not_validated(told):

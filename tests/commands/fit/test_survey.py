@@ -116,9 +116,16 @@ def test_a_survey_alone_takes_its_species_from_its_columns(sdm, study, layers, t
     assert list(rows.index) == ["east", "scarce", "south", "unseen"]
     assert rows.cv_survey_log_loss["east"] < rows.cv_prevalence_log_loss["east"] - 0.05
     assert pd.isna(rows.concerns["east"])
+    assert rows.concerns["unseen"] == "one-sided-survey"
     assert "could not be made" not in done.stderr
     assert "never found it" in Page(tmp_path / "unseen/report.html").check().text
     same(raster(tmp_path / "east/suitability.tif"), raster(tmp_path / "east/probability.tif"))
+
+
+def test_a_survey_alone_extrapolates_beyond_its_sites(sdm, study, layers, tmp_path):
+    west = save(tmp_path / "west.csv", pd.read_csv(study / "all.csv").query("across < 15"))
+    sdm("fit", "--survey", west, "--layers", layers, "--species", "east", *LEAN, "--output", tmp_path / "run")
+    assert "extrapolates" in summary(tmp_path / "run").concerns["east"]
 
 
 def test_a_long_survey_gives_the_same_map_and_its_rows_are_accounted_for(run, fit, study, tmp_path):
