@@ -100,13 +100,13 @@ def tell_of_flags(tables: Mapping[Records, Mask]) -> None:
     if found := _found(tables, ERROR_FLAGS):
         notices.warn(
             f"{found} Such records can distort a model and its range size. Add --clean to drop them all, or --drop "
-            "with some of the flags. records.csv gives each record's flags.",
+            "with some of the flags. Each record's flags are in records.csv, or in the --output of sdm check.",
             FLAGGED_RECORDS,
         )
     if found := _found(tables, [OUTLIER]):
         notices.note(
             f"{found} An outlier lies far from all other records of its species. It may be a real population, so "
-            "look it up in records.csv before you add --drop outlier.",
+            "look it up in records.csv, or in the --output of sdm check, before you add --drop outlier.",
             OUTLIERS,
         )
 

@@ -257,7 +257,7 @@ RULES = (
     _flag(OUTLIER, "far from all other records of its species", _within_species(flags.outlier)),
     Rule(
         FLAGGED,
-        "--clean or --drop leaves out one of its flags",
+        "the record has a flag, and --clean or --drop was given for it",
         flags.asked_to_drop,
         _RECORD_TABLES,
         cause=flags.why_dropped,
