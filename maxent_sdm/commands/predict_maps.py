@@ -7,6 +7,7 @@ from pathlib import Path
 
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.data.sites import Variable
+from maxent_sdm.errors import InputError
 from maxent_sdm.layers.pairing import open_with_scenarios
 from maxent_sdm.layers.study_area import open_study_area
 from maxent_sdm.maps.area_tables import table_names, write_tables
@@ -32,6 +33,11 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
     """Map each model on the layers and on each scenario. `command` is recorded in the maps."""
     folder = OutputFolder(output, "predict", overwrite=options.overwrite)
     folder.refuse_layer_folders([*map(Path, options.layers), *options.scenario.values()])
+    if options.scenarios is not None and output.resolve().is_relative_to(Path(options.scenarios).resolve()):
+        raise InputError(
+            f"{output} lies in {options.scenarios}, where its maps would later be taken for scenarios. "
+            "Choose another --output."
+        )
     with collected() as notices:
         scenarios = find_scenarios(options)
         folder.refuse_layer_folders(path for each in scenarios for path in each.paths)

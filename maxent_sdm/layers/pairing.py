@@ -82,7 +82,7 @@ def _without_futures(
 
 def _paired(catalog: Catalog, wanted: Mapping[str, Variable], rename: Mapping[str, str]) -> list[Layer]:
     named = {layer.name: layer for layer in catalog.layers}
-    pairs = match_names(wanted, named, rename, catalog.where, lambda own, name: _same_step(wanted[own], named[name]))
+    pairs = match_names(wanted, named, rename, catalog.where, lambda own, name: _may_pair(wanted[own], named[name]))
     for variable in wanted.values():
         free = [layer for layer in catalog.layers if layer.name not in pairs.values()]
         if variable.name not in pairs and (layer := _by_origin(variable, wanted.values(), free, catalog.where)):
@@ -97,6 +97,14 @@ def _paired(catalog: Catalog, wanted: Mapping[str, Variable], rename: Mapping[st
     ]
     tell_of_time_steps(layers)
     return layers
+
+
+def _may_pair(variable: Variable, layer: Layer) -> bool:
+    """In WorldClim's monthly files, the band wc2_1 is January and not bio1."""
+    is_month = layer.name.startswith("wc2_") and any(
+        f"_{each}_" in layer.path.name for each in ("tmin", "tmax", "prec")
+    )
+    return _same_step(variable, layer) and (layer.name == variable.name or not is_month)
 
 
 def _same_step(variable: Variable, layer: Layer) -> bool:

@@ -305,6 +305,10 @@ def test_a_scenario_that_lacks_a_variable_of_the_others_is_named(predict, save, 
     assert "B_ssp126_2041-2060 lacks rain" in predict("--scenarios", tmp_path / "cmip6")
 
 
+def test_maps_are_not_written_among_the_downloads(predict, tmp_path):
+    assert "taken for scenarios" in predict("--scenarios", tmp_path, exits=2)
+
+
 def test_exdet_is_mapped_beside_mess(predict, result):
     trained = {"heat": TRAINED["heat"], "rain": 300 + 150 * np.sin(np.arange(101)) + 2 * (TRAINED["heat"] - 10)}
     predict("--novelty", models=[replace(model_of(), covariation=Covariation.of(model_of().variables[:2], trained))])

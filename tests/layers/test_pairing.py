@@ -59,3 +59,13 @@ def test_a_folder_of_several_stacks_is_not_one_scenario(tmp_path):
         write_raster(tmp_path / f"{name}.tif", [terrain(), terrain()], descriptions=("heat", "rain"))
     with pytest.raises(InputError, match=r"has heat twice, in .*mild.tif and .*severe.tif.*--scenarios"):
         open_with_scenarios(tmp_path / "now.tif", {"later": tmp_path / "futures"}, [Variable("heat")])
+
+
+def test_a_month_of_worldclim_is_not_taken_for_a_bioclimatic_variable(tmp_path):
+    for kind in ("tmin", "bioc"):
+        path = tmp_path / f"wc2.1_10m_{kind}_MIROC6_ssp585_2041-2060.tif"
+        write_raster(path, [terrain(), terrain()], descriptions=["wc2_1", "wc2_2"])
+        if kind == "tmin":
+            with pytest.raises(InputError, match="needs bio1"):
+                open_for_model([path], [Variable("bio1", False)])
+    assert open_for_model([path], [Variable("bio1", False)]).names == ("bio1",)
