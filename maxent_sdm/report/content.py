@@ -27,7 +27,6 @@ from maxent_sdm.study.labels import Label, Labels
 
 STRONG_CORRELATION = 0.7
 _NOTABLE_CHANGE = 0.1
-_DISQUALIFYING = ("no-skill", "no-survey-skill", "flat-model")
 _SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
 _NO_SCORES = SummaryRow(species="", status="fitted", presences=0)
 
@@ -221,7 +220,7 @@ class SpeciesReport:
     @property
     def verdict(self) -> Literal["unusable", "doubtful", "untested", "sound"]:
         if self.concerns:
-            return "unusable" if any(each.code in _DISQUALIFYING for each in self.concerns) else "doubtful"
+            return "unusable" if any(each.disqualifies for each in self.concerns) else "doubtful"
         return "sound" if self.validated or self.survey_validated else "untested"
 
     @property

@@ -27,9 +27,11 @@ class Methods:
             "Cleaning": (data.names, data.cleaning, data.filters, data.extent),
             "Background and sampling bias": (data.background, data.correction, data.added_share),
             "Variable selection": (self.selection,),
-            "Model": (self.model, self.tuning, self.geography, self.survey.model),
+            "Model": (self.model, self.tuning),
+            "Spatial term": (self.geography,),
+            "Survey": (self.survey.model,),
             "Prediction": (self.output, self.novelty),
-            "Evaluation": (self.validation, self.scores, self.nulls),
+            "Evaluation": (self.validation, self.scores, self.nulls, self.survey.validation),
             "Variable importance": (self.importance,),
             "Uncertainty": (self.refits,),
         }
@@ -63,7 +65,8 @@ class Methods:
             settings.max_correlation
             and f"keeping the better predictor of any continuous pair with |r| above {settings.max_correlation:g}",
             settings.max_vif
-            and f"dropping that with the highest variance inflation factor until all were under {settings.max_vif:g}",
+            and f"dropping the variable with the highest variance inflation factor "
+            f"until all the factors were under {settings.max_vif:g}",
             eliminates and f"recursive elimination until {until}",
         )
         if not self.report.reuses_selecting_records:
@@ -130,14 +133,13 @@ class Methods:
 
     @property
     def geography(self) -> str:
-        if (term := self.report.model.geography) is None:
+        if self.report.model.geography is None:
             return ""
         return (
             "To allow for what the environment does not explain, we added a spatial term: the smoothed log ratio of "
             "the records observed near each place to those that the environmental model expected there. It used "
             f"exponential kernels at {listed(f'{100 * each:g}%' for each in DISTANCES)} of the background's radius of "
-            f"gyration, and their mean had a weight of {term.weight:.2f}, estimated by predicting the records of each "
-            "place from the others."
+            "gyration. The weight of their mean was estimated by predicting the records of each place from the others."
         )
 
     @property
@@ -168,7 +170,7 @@ class Methods:
         if not report.validated:
             if (test := self.report.test) is not None:
                 return f"The model was tested on {counted(len(test.presences), 'record')} kept out of the fit."
-            return self.survey.validation or "The model was not validated on held-out records."
+            return "" if report.survey_validated else "The model was not validated on held-out records."
         steps = (
             settings and settings.estimates_effort and "effort estimation",
             settings and settings.selects and "variable selection",
@@ -183,7 +185,6 @@ class Methods:
             f"and scored held-out records against {report.reference_phrase}.",
             report.reference == "effort" and self._fit.bias in ("none", "approx-factor") and self.data.effort,
             failed and f"Means leave out {counted(failed, 'fold')} that could not be scored.",
-            self.survey.validation,
         )
 
     @property
@@ -208,7 +209,7 @@ class Methods:
     def importance(self) -> str:
         return sentences(
             self.report.table("importance")
-            and "Importance is the fall in training AUC when a variable's values are permuted.",
+            and "We measured importance as the fall in training AUC when a variable's values were permuted.",
             self.report.table("jackknife") and "The model was also refitted without, and with only, each variable.",
         )
 
@@ -216,4 +217,6 @@ class Methods:
     def refits(self) -> str:
         if not (count := len(self.report.model.replicates)):
             return ""
-        return f"Uncertainty is the standard deviation over {count} bootstrap refits with the same settings."
+        return (
+            f"We measured uncertainty as the standard deviation over {count} bootstrap refits with the same settings."
+        )

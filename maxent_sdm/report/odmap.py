@@ -12,7 +12,7 @@ from maxent_sdm.report.wording import THRESHOLDS, fixed, is_number, p_value, per
 from maxent_sdm.version import __version__
 
 _NONE = "None in this run."
-_IF_PROJECTED = "only if you project the model"
+_IF_PROJECTED = "fill this in only if you project the model"
 
 
 class Entry(NamedTuple):
@@ -54,6 +54,8 @@ def _overview(methods: Methods) -> Section:
         methods.selection and "variables were selected",
         methods.tuning and "the settings were tuned",
         "the model was fitted",
+        methods.geography and "a spatial term was added",
+        methods.survey.model and "the survey was fitted",
         report.validated and "the whole procedure was cross-validated",
     )
     return {
@@ -61,7 +63,9 @@ def _overview(methods: Methods) -> Section:
         "Author names": _ask("the authors"),
         "Contact": _ask("an email address"),
         "Study link": _ask("a DOI or web address"),
-        "Model objective": _ask("inference and explanation, mapping and interpolation, or forecast and transfer"),
+        "Model objective": _ask(
+            "one of inference and explanation, mapping and interpolation, or forecast and transfer"
+        ),
         "Target output": "A continuous index of habitat suitability.",
         "Focal taxon": report.taxon,
         "Location": _ask("the name of the region"),
@@ -69,9 +73,9 @@ def _overview(methods: Methods) -> Section:
         "Spatial resolution": _resolution(report) or _ask("the size of a cell or plot"),
         "Temporal extent": f"Records {years}." if years else _ask("the years of the records"),
         "Boundary": _ask("whether the study area's edge is a rectangle, natural or political"),
-        "Observation type": _ask("such as field survey, museum specimens or citizen science"),
+        "Observation type": _ask("the kind of records, such as field survey, museum specimens or citizen science"),
         "Response data type": "Presence-only records.",
-        "Predictor types": _ask("such as climatic, topographic, soil or habitat"),
+        "Predictor types": _ask("the kinds of variable, such as climatic, topographic, soil or habitat"),
         "Hypotheses": _ask("how you expect the species to respond to its environment"),
         "Model assumptions": Entry(
             "The species is at equilibrium with its environment, the variables include those that limit it, and the "
@@ -117,15 +121,16 @@ def _crs_name(crs: str) -> str:
 
 def _biodiversity(methods: Methods) -> Section:
     report, data = methods.report, methods.data
-    dropped = "; ".join(f"{each.records:,} {each.status}" for each in report.dropped_records)
+    dropped = "; ".join(f"{each.records:,} ({each.meaning})" for each in report.dropped_records)
     return {
         "Taxon names": report.taxon,
         "Taxonomic reference system": Entry(data.names, "the checklist that the names follow"),
-        "Ecological level": _ask("such as species, populations or individuals"),
+        "Ecological level": _ask("whether you model a species, populations or individuals"),
         "Data sources": _ask("the DOI or address of the records, and when you obtained them"),
         "Sampling design": _ask("how the records were collected"),
         "Sample size": f"{counted(report.records, 'presence record')}.",
-        "Cleaning and scaling": sentences(data.cleaning, data.filters, dropped and f"Dropped: {dropped}.") or _NONE,
+        "Cleaning and scaling": sentences(data.cleaning, data.filters, dropped and f"Records dropped: {dropped}.")
+        or _NONE,
         "Absence data": _NONE,
         "Background data": sentences(data.background, data.added_share),
         "Errors and biases": data.correction,
@@ -138,7 +143,7 @@ def _partitioning(methods: Methods) -> Section:
         "Training data": sentences(
             f"The final model was fitted to {counted(report.fit.presences, 'record')}.", methods.data.replicate
         ),
-        "Validation data": methods.validation,
+        "Validation data": sentences(methods.validation, methods.survey.validation),
         "Test data": _ask("any independent survey that you scored with sdm evaluate"),
     }
 
@@ -151,7 +156,7 @@ def _predictors(methods: Methods) -> Section:
         "Data sources": _ask("the source and version of each variable"),
         "Spatial extent": _ask("the extent of the layers as you obtained them"),
         "Spatial resolution": Entry(_resolution(report), "the resolution as you obtained them, if it differed"),
-        "Coordinate reference system": _crs_name(report.crs) if report.crs else _ask("the inputs do not state it"),
+        "Coordinate reference system": _crs_name(report.crs) if report.crs else _ask("the one that your inputs use"),
         "Temporal extent": _ask("the period that the variables describe"),
         "Data processing": Entry(methods.data.layers, "anything that you did to the layers beforehand"),
     }
@@ -168,12 +173,13 @@ def _transfer(methods: Methods) -> Section:
 def _model(methods: Methods) -> Section:
     report, fit = methods.report, methods.report.fit
     chosen = f"The choice was {report.feature_phrase} features, with a multiplier of {fit.regularization:g}."
+    pairs, term = len(report.correlated_pairs), report.model.geography
     kept = f"Kept: {report.labels.listed(report.model.names)}."
-    rules = listed(THRESHOLDS.get(row["rule"], row["rule"]) for row in report.table("thresholds"))
+    rules = "; ".join(THRESHOLDS.get(row["rule"], row["rule"]) for row in report.table("thresholds"))
     return {
         "Variable pre-selection": sentences(methods.selection, kept) if methods.selection else _NONE,
-        "Multicollinearity": f"{counted(len(report.correlated_pairs), 'pair')} of the model's continuous variables had "
-        f"|r| of {STRONG_CORRELATION} or more over the background.",
+        "Multicollinearity": f"{counted(pairs, 'pair') if pairs else 'No pair'} of the model's continuous variables "
+        f"had |r| of {STRONG_CORRELATION} or more over the background.",
         "Model settings (fitting)": sentences(
             methods.model, methods.tuning and chosen, f"The fit {'converged' if fit.converged else 'did not converge'}."
         ),
@@ -184,7 +190,9 @@ def _model(methods: Methods) -> Section:
         "Model selection": methods.tuning or _NONE,
         "Model averaging and ensembles": methods.model if report.ensemble else _NONE,
         "Spatial autocorrelation": sentences(
-            methods.geography or "Not modelled.", report.block_km and "Validation held out spatial blocks."
+            methods.geography or "Not modelled.",
+            term and f"That weight was {term.weight:.2f}.",
+            report.block_km and "Validation held out spatial blocks.",
         ),
         "Threshold selection": Entry(rules and f"Computed: {rules}.", "which rule you used, if any"),
     }

@@ -58,3 +58,13 @@ def test_methods_say_how_the_layers_background_and_target_group_were_prepared(tm
     assert "resampled onto a common grid" in methods
     assert "400 cells with known effort, from a random draw of at most 10,000" in methods
     assert "filtered in the same way and limited to 30 km from a record" in methods
+
+
+def test_methods_give_the_options_and_leave_the_results_to_the_odmap_table(tmp_path):
+    options = {"tune": True, "tune_features": ["l", "lq"], "tune_regularization": [0.5, 3], "tune_by": "aicc"}
+    report = report_of(DATA, max_vif=5, geography=True, **options)
+    page, weight = page_of(report, tmp_path), f"{report.model.geography.weight:.2f}"
+    for phrase in ("factors were under 5", "sets L and LQ", "multipliers of 0.5 and 3", "lowest AICc", "spatial term"):
+        assert phrase in page.methods
+    assert weight in page.row("Spatial autocorrelation")[1]
+    assert f"weight was {weight}" not in page.methods and ".csv" not in page.methods

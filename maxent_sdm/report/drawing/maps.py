@@ -151,7 +151,7 @@ class _Map:
 
     @property
     def _marker_size(self) -> float:
-        return float(np.clip(32 / math.sqrt(sum(len(each.x) for each in self.points) or 1), 2.4, 4.5))
+        return float(np.clip(40 / math.sqrt(sum(len(each.x) for each in self.points) or 1), 2.6, 4.5))
 
     def _entries(self, basemap: Basemap | None) -> list[tuple[str, Pen]]:
         entries = [(each.name, each.pen(self._marker_size)) for each in self.points]
