@@ -173,7 +173,7 @@ class Raised(NamedTuple):
     @property
     def disqualifies(self) -> bool:
         """Whether the model should not be relied on at all."""
-        return self.code in ("no-skill", "flat-model")
+        return self.code in ("no-skill", "no-survey-skill", "flat-model")
 
 
 def concerns_in(notices: Iterable[Notice]) -> list[Raised]:

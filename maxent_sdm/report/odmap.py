@@ -175,7 +175,7 @@ def _model(methods: Methods) -> Section:
     chosen = f"The choice was {report.feature_phrase} features, with a multiplier of {fit.regularization:g}."
     pairs, term = len(report.correlated_pairs), report.model.geography
     kept = f"Kept: {report.labels.listed(report.model.names)}."
-    rules = "; ".join(THRESHOLDS.get(row["rule"], row["rule"]) for row in report.table("thresholds"))
+    rules = "; ".join(THRESHOLDS.get(row["rule"], str(row["rule"])) for row in report.table("thresholds"))
     return {
         "Variable pre-selection": sentences(methods.selection, kept) if methods.selection else _NONE,
         "Multicollinearity": f"{counted(pairs, 'pair') if pairs else 'No pair'} of the model's continuous variables "
