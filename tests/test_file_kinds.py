@@ -29,6 +29,8 @@ CALLS = {
     FIT + " --bias-grid {}": RASTERS,
     FIT + " --study-area {}": (*RASTERS, "park.geojson"),
     "predict run --layers env --scenario later={}": RASTERS,
+    FIT + " --survey {}": (*TABLES, "park.geojson"),
+    "predict run --layers env --threshold p10 --zones {}": ("park.geojson",),
     "predict {} --layers env": ("run", "run/frog/model.json"),
     "fit --config {}": ("run/settings.toml",),
 }
