@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.reproduce import nceas, protocols
+from benchmarks.reproduce import nceas, protocols, surveys
 from benchmarks.reproduce.__main__ import main
 from benchmarks.reproduce.concerns import by_concern
 
@@ -65,3 +65,11 @@ def test_species_without_concerns_are_counted_as_such():
     table = by_concern(scores).set_index("concern")
     assert list(table.index) == ["grid-edge", "no-skill", "any"]
     assert list(table.loc["any"]) == pytest.approx([2, 1, 0.55, 0.9])
+
+
+def test_the_halves_of_a_survey_share_no_site_and_swap():
+    survey = pd.DataFrame({"x": np.arange(64) // 8, "y": np.arange(64) % 8})
+    (some, test), (_, other_test) = surveys.halves(survey, 0, 10), surveys.halves(survey, 1, 10)
+    assert len(some) == 10 and set(some.index) <= set(other_test.index)
+    assert sorted([*test.index, *other_test.index]) == list(range(64))
+    assert ((test.x // 2 + test.y // 2) % 2 == 1).all()

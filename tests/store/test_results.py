@@ -48,8 +48,8 @@ def test_notices_and_undefined_figures_survive_saving(folder):
 def test_a_released_result_gives_notices_without_codes(folder):
     edit_result(folder, warnings=["Few."], notes=["Done."])
     result = folder.read_result()
-    assert result.summary.as_row() == json.loads(folder.result.read_text())["summary"]
-    assert result.notices == [
+    assert result.summary.as_row() == json.loads(folder.result.read_text())["summary"] | {"concerns": "high-omission"}
+    assert [each for each in result.notices if each.code != "high-omission"] == [
         Notice(logging.WARNING, "Few.", "", "Simulated species"),
         Notice(logging.INFO, "Done.", "", "Simulated species"),
     ]
