@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 
-from maxent_sdm.evaluation.effects import jackknife, percentages
+from maxent_sdm.evaluation.effects import _varying, jackknife, percentages
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import fit_model
 from tests.support.analyses import analysed
+from tests.support.pages import report_of
 from tests.support.training import training
 
 
@@ -32,3 +34,13 @@ def test_the_jackknife_scores_each_variable_left_out_and_alone():
 def test_percentages_count_a_negative_amount_as_zero():
     assert percentages({"a": 3, "b": -2, "c": 1}) == {"a": 75, "b": 0, "c": 25}
     assert percentages({"a": 0}) == {"a": 0}
+
+
+@pytest.mark.parametrize("options", [{}, {"bias": "approx-factor"}, {"geography": True}])
+def test_shuffling_only_a_variables_own_terms_gives_the_whole_models_exponent(options):
+    data = training()
+    model, values = report_of(data, features="lqph", regularization=0.2, **options).model, data.background.located
+    assert any(len(set(term.variables)) > 1 for term in model.members[0].exponent.terms)
+    for name in model.names:
+        shuffled = np.random.default_rng(0).permutation(values[name])
+        assert _varying(model, values, name)(shuffled) == pytest.approx(model.exponent({**values, name: shuffled}))
