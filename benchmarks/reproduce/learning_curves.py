@@ -23,7 +23,7 @@ TRAINING_SETS = 5
 CONSTANTS = tuple(np.geomspace(0.05, 4.64, 7))
 EFFORT_WEIGHTS = (-1, -2)
 """The paper's text gives -1, but the relative entropy in its caption, 0.8, is that of -2. Both are run."""
-ADDED_SHARE = 0.01
+ADDED_SHARE = 0.001
 
 
 class Method(NamedTuple):

@@ -115,7 +115,7 @@ _LIST = (
     Concern(
         "added-presences",
         "The records swamp the sites that they are compared with",
-        "Use more sites, or limit the records' weight among them with --added-share 0.01.",
+        "Use more sites, or limit the records' weight among them with --added-share 0.001.",
         in_fit=checks.added_presences,
     ),
     Concern(

@@ -116,4 +116,4 @@ def test_folds_that_select_other_variables_are_named(signal, raised):
 def test_the_added_share_answers_the_concern_that_names_it():
     data, options = training(presences=300), {"bias": "approx-factor", "features": "l"}
     assert "--added-share" in warnings(data, **options)
-    assert "added-presences" not in codes(data, added_share=0.01, **options)
+    assert "added-presences" not in codes(data, added_share=0.001, **options)
