@@ -1,6 +1,8 @@
 """`sdm predict` on layers: maps for another region or time, ranges and their areas."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -75,6 +77,7 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
 
                 formats, every_species = Formats.of(options), bool(options.report)
                 report = ProjectionReport(summary, models, notices, plan.scenarios, labels, formats, every_species)
+                _release_freed_memory()
                 write_projection_report(report)
     start = f"; start with {output / REPORT_FILE}" if (output / REPORT_FILE).is_file() else ""
     whose = models[0].model.species if len(models) == 1 else f"{len(models):,} species"
@@ -120,6 +123,7 @@ def _plan(
         from maxent_sdm.layers.zones import open_zones
 
         zones = open_zones(Path(options.zones), options.zone_column, stack.grid)
+        _release_freed_memory()
     groups = {group: [each.name for each in members] for group, members in by_group(scenarios).items()}
     return Plan(
         stack=stack,
@@ -165,3 +169,9 @@ def _tell_by_kind(notices: Sequence[Notice]) -> None:
         tell(first._replace(text=first.text + more * bool(others)))
         for other in others:
             detail(other.text)
+
+
+def _release_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread alone, so each stage would add to the peak of the last."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
