@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_CELLS = 1_600_000  # in the maps of a page
 _FEWEST_CELLS = 40  # along a side of a close-up
-_MOST_ZONES, _MOST_ZONE_POINTS = 150, 1500
+_MOST_ZONES, _MOST_TINY_ZONES, _MOST_ZONE_POINTS = 150, 50, 1200
 _SMALLEST_ZONE = 1 / 170  # of the map's longer side
 
 
@@ -82,6 +82,7 @@ class Canvas:
         corners, least = shapely.bounds(drawn), _SMALLEST_ZONE * longest
         tiny = (corners[:, 2:] - corners[:, :2]).max(axis=1, initial=0) < least
         drawn[tiny] = shapely.buffer(shapely.centroid(drawn[tiny]), least / 2, cap_style="square")
+        drawn = drawn[np.cumsum(tiny) <= _MOST_TINY_ZONES]  # more would hide the map
         for steps in (700, 350, 175):
             rings = shapely.get_rings(shapely.simplify(drawn, longest / steps))
             if (fitting := np.cumsum(shapely.get_num_coordinates(rings)) <= _MOST_ZONE_POINTS).all():
@@ -90,7 +91,7 @@ class Canvas:
         size, corner = np.array(self.grid.cell_size) * (1, -1), (self.grid.west, self.grid.north)
         lines = [shapely.get_coordinates(ring) * size + corner for ring in rings[fitting]]
         name = "Zones" if fitting.all() and len(drawn) == len(parts) else "The largest zones"
-        return [Outline(name, lines, style.BLACK, width=0.6)] if lines else []
+        return [Outline(name, lines, style.BLACK, width=0.8)] if lines else []
 
 
 def _occupied(grid: Grid, masks: Iterable[np.ndarray]) -> Window | None:

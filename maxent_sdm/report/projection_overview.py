@@ -1,6 +1,6 @@
 """What a projection of several species shows of them together: their changes, and richness by place and by zone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +8,12 @@ import numpy as np
 from maxent_sdm.maps.results import ProjectionSummary
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart
-from maxent_sdm.report.drawing.maps import WIDE, Facet, map_numbers, map_panel, map_series
+from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel
 from maxent_sdm.report.drawing.style import Ramp
 from maxent_sdm.report.projection_canvas import Canvas
 from maxent_sdm.report.projection_charts import MOST_BARS, change_chart
-from maxent_sdm.report.projection_outlooks import MOST_MAPPED, Outlook, columns_for, outlooks_of, spanning
+from maxent_sdm.report.projection_maps import series_chart
+from maxent_sdm.report.projection_outlooks import MOST_MAPPED, Outlook, outlooks_of, spanning
 from maxent_sdm.report.surface import Surface
 
 
@@ -66,11 +67,8 @@ class Overview:
             reach = style.change_ramp("Change in the number of species", *(each.values for each in changes))
             charted = spanning(self.outlooks, self._medians, MOST_BARS)
             yield "areas", change_chart(self.baseline, {each: self.changes[each] for each in charted})
-            yield "richness", _series("Richness", mapped, afters, ramp)
-            yield "richness_change", _series("Change in richness", mapped, changes, replace(reach, whole=True))
-
-
-def _series(name: str, outlooks: Sequence[Outlook], surfaces: Sequence[Surface], ramp: Ramp) -> Chart:
-    pairs = list(zip(outlooks, surfaces, strict=True))
-    chart = map_series(name, [Facet(each.title, surface) for each, surface in pairs], ramp, (), columns_for(outlooks))
-    return replace(chart, numbers=map_numbers(**{f"in_{each.name}": surface for each, surface in pairs}))
+            yield "richness", series_chart("Richness", dict(zip(mapped, afters, strict=True)), ramp)
+            yield (
+                "richness_change",
+                series_chart("Change in richness", dict(zip(mapped, changes, strict=True)), replace(reach, whole=True)),
+            )

@@ -183,7 +183,7 @@ class ProjectionMethods:
         run, refits = self._run, {len(model.replicates) for model in self._models} - {0}
         numeric = "a probability" if run.scale == "probability" else "a cloglog value"
         rules = [
-            f"the threshold of {THRESHOLDS[each]}" if each in THRESHOLDS else f"{numeric} of {each}"
+            f"the threshold set by the {THRESHOLDS[each]}" if each in THRESHOLDS else f"{numeric} of {each}"
             for each in run.thresholds
         ]
         limited = "The baseline range was" if run.dispersal_km is not None else "Ranges were"

@@ -23,5 +23,5 @@ def test_of_very_many_zones_the_largest_are_outlined_where_they_lie(tmp_path):
     shapes = np.append(shapely.box(x, y, x + 0.01, y + 0.01), shapely.box(10, 20, 30, 60))
     zones = Zones(files=(), names=(), km2=np.empty(0), shapes=shapes, owners=np.empty(0), bounds=shapely.bounds(shapes))
     (outline,) = canvas.outlines(zones)
-    assert outline.name == "The largest zones" and sum(map(len, outline.rings)) <= 1500
+    assert outline.name == "The largest zones" and sum(map(len, outline.rings)) <= 1200
     assert np.allclose(shapely.Polygon(outline.rings[0]).bounds, (-139.9, -30.6, -139.7, -30.2))

@@ -63,9 +63,13 @@ class Facet(NamedTuple):
 def map_series(
     name: str, facets: Sequence[Facet], key: Ramp | Classes, outlines: Sequence[Outline] = (), columns: int = 2
 ) -> Chart:
-    """Maps of one quantity on one grid, which share a key. `name` is for readers who cannot see them."""
+    """Maps of one quantity on one grid, which share a key. `name` is that of the quantity."""
     width = style.WIDTH if columns < 3 or len(facets) == 1 else _NARROW
-    maps = [_Map([(title, False)], each, key, (), outlines, hatching, None, width) for title, each, hatching in facets]
+    start = f"{name}: " * (len(facets) == 1)
+    maps = [
+        _Map([(start + title, False)], surface, key, (), outlines, hatching, None, width)
+        for title, surface, hatching in facets
+    ]
     shared = max(maps, key=lambda each: each.hatching is not None)
     draw = _Map.draw if len(maps) == 1 else _Map.draw_without_key
     return Chart(
