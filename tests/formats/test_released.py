@@ -25,13 +25,11 @@ def stored(request, tmp_path):
     return copy
 
 
-@pytest.mark.parametrize("scale", ["cloglog", "cumulative"])
-@pytest.mark.parametrize("model", ["run", "ensemble"])
-def test_stored_models_predict_as_they_did(sdm, stored, tmp_path, model, scale):
+@pytest.mark.parametrize("expected", sorted(HERE.glob("v*/expected/*.csv")), ids=lambda path: path.stem)
+def test_stored_models_predict_as_they_did(sdm, tmp_path, expected):
+    stored, (model, scale) = expected.parents[1], expected.stem.split("-")
     sdm("predict", stored / model, "--sites", stored / "sites.csv", "--scale", scale, "--output", tmp_path / "p.csv")
-    now, then = (
-        pd.read_csv(path).iloc[:, -1] for path in (tmp_path / "p.csv", stored / f"expected/{model}-{scale}.csv")
-    )
+    now, then = (pd.read_csv(path).iloc[:, -1] for path in (tmp_path / "p.csv", expected))
     np.testing.assert_allclose(now, then, rtol=1e-5)
 
 
