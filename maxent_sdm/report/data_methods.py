@@ -97,7 +97,7 @@ class DataMethods:
     def background(self) -> str:
         total = self._fit.background
         added = self._fit.bias != "approx-factor" and total > len(self._report.data.background)
-        return sentences(self._background_drawn, added and "Presence sites that it lacked were added to it.")
+        return sentences(self._background_drawn, added and f"Adding presence sites to it made {total:,}.")
 
     @property
     def _background_drawn(self) -> str:
