@@ -55,7 +55,8 @@ def answer(
     after = headline.outcome(threshold)
     return sentences(
         opening,
-        dispersal_km is not None and f"The species is taken to spread at most {dispersal_km:g} km.",
+        dispersal_km and f"The species is assumed to spread at most {dispersal_km:g} km.",
+        dispersal_km == 0 and "The species is assumed not to spread.",
         len(changes) > 1 and _overall(changes),
         _under(headline.title, after.within_reach, is_largest=len(outlooks) > 1),
         signed(after.change) != signed(after.within_reach.change)

@@ -3,6 +3,7 @@
 import html
 import json
 import logging
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +15,11 @@ from PIL import Image
 from maxent_sdm.maps.results import RangeArea
 from maxent_sdm.notices import Notice, collected
 from maxent_sdm.report import projection as pages
+from maxent_sdm.store.models import load_models
+from maxent_sdm.store.run_folder import SpeciesFolder, write_json
 from tests.support.pages import Page
 from tests.support.projections import changed, maps_of, page_of, report_of, species_of
-from tests.support.rasters import read_raster
+from tests.support.rasters import read_raster, write_raster
 
 GROUPS = {"ssp126_2041-2060": "SSP1-2.6, 2041–2060", "ssp585_2041-2060": "SSP5-8.5, 2041–2060"}
 
@@ -193,3 +196,28 @@ def test_a_table_in_a_warning_keeps_its_lines_and_columns(tmp_path):
     table = "  west  layers\n  175   <heat>"
     page = page_of(tmp_path, species_of(maps_of(tmp_path), {}), notices=[Notice(logging.WARNING, f"Differ:\n{table}")])
     assert f'Differ:<pre class="aligned">{html.escape(table)}</pre>' in page.html
+
+
+def test_a_fault_of_every_scenario_is_one_warning(sdm, run, sample_data, tmp_path):
+    with rasterio.open(sample_data / "layers/temperature.tif") as source:
+        values, where = source.read(1, masked=True).astype(float).filled(-9999), source.transform
+    words = []
+    for name in "abc":
+        words += [
+            "--scenario",
+            f"{name}={write_raster(tmp_path / name / 'temperature.tif', values, nodata=None, transform=where)}",
+        ]
+    told = sdm("predict", run, "--layers", sample_data / "layers", *words, "--output", tmp_path / "maps").stderr
+    for text in (" ".join(told.split()), Page(tmp_path / "maps/report.html").text):
+        assert text.count("holds -9999") == 1 and "2 more warnings of this kind" in text
+
+
+def test_a_model_that_failed_its_checks_is_not_passed_off_as_sound(species_folder, tmp_path):
+    folder = SpeciesFolder(shutil.copytree(species_folder, tmp_path / "fit"))
+    result = replace(folder.read_result(), notices=[Notice(logging.WARNING, "No skill.", "no-skill")])
+    write_json(folder.result, result.as_json())
+    (model,) = load_models(folder.path)
+    report = report_of(tmp_path, species_of(maps_of(tmp_path), {}, name=model.species))
+    pages.write_projection_report(replace(report, models=[model]))
+    text = Page(tmp_path / "report.html").text
+    assert "Do not rely on this projection" in text and "does not predict held-out records" in text
