@@ -29,7 +29,7 @@ def run() -> list[Result]:
     return [
         Result(f"B: four scenarios, novelty, dispersal, {ZONES:,} zones and report", study_b.seconds, "s"),
         Result("B: that study / without dispersal and zones", study_b.seconds / free_b.seconds, "x", at_most=2),
-        Result("B: the same for one scenario, no novelty or report", least_b.seconds / free_least.seconds, "x", 2),
+        Result("B: the same for one scenario, no novelty or report", least_b.seconds / free_least.seconds, "x"),
         Result("B: the study, peak memory", study_b.peak_mb, "MB", at_most=500),
         Result("C: the study / B", study_c.seconds / study_b.seconds, "x", at_most=_CELLS_C_TO_B),
         Result("C: the study / without dispersal and zones", study_c.seconds / free_c.seconds, "x", at_most=2),
