@@ -73,7 +73,7 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
             )
             write_tables(summary, plan.output)
             if options.writes_report:
-                from maxent_sdm.report.projection import ProjectionReport, write_projection_report
+                from maxent_sdm.report.projection.pages import ProjectionReport, write_projection_report
 
                 formats, every_species = Formats.of(options), bool(options.report)
                 report = ProjectionReport(summary, models, notices, plan.scenarios, labels, formats, every_species)

@@ -20,8 +20,8 @@ from maxent_sdm.java.outputs import picture_files
 from maxent_sdm.java.scores import Result
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import Spread, tracked
-from maxent_sdm.report.content import Replicate, SpeciesReport, TestSample
 from maxent_sdm.report.page import environment, warning_on_failure
+from maxent_sdm.report.species.content import Replicate, SpeciesReport, TestSample
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface
 from maxent_sdm.store.results import SummaryRow
 
@@ -41,7 +41,7 @@ class Pages:
             for fitted in models:
                 self.write_model(fitted)
             return
-        import_module("maxent_sdm.report.fit_pages")  # now, so that forked workers need not each load matplotlib
+        import_module("maxent_sdm.report.species.page")  # now, so that forked workers need not each load matplotlib
         # Only a forked worker starts quickly enough to help with one model's figures.
         if len(models) == 1 and sys.platform == "linux":
             self.write_model(models[0], workers.spread)
@@ -76,7 +76,7 @@ class Pages:
         write_text(self.job.folder / f"{name}.html", self._render("maxent_page.html", result, **parts | more) + "\n")
 
     def _write_report(self, fitted: FittedModel, spread: Spread) -> None:
-        from maxent_sdm.report.fit_pages import write_species_report
+        from maxent_sdm.report.species.page import write_species_report
 
         folder, name = self.job.folder, fitted.split.name
         page, figures = folder / f"{name}.html", folder / f"{name}.figures"

@@ -1,5 +1,6 @@
 """HTML pages and figures, drawn from finished results.
 
-Each command's pages have a module: `fit_pages`, `index`, `projection`, `survey` and `selection_bias`. Most load
-matplotlib, so a command imports them only when it writes a report. `content`, `figure_files` and `page` do not.
+`species` and `index` are the pages of `sdm fit`, `projection` those of `sdm predict`, `survey` that of `sdm evaluate`,
+and `selection_bias` that of its command. Most load matplotlib, so a command imports them only when it writes a report.
+`species.content`, `figure_files` and `page` do not.
 """

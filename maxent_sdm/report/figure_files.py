@@ -14,12 +14,12 @@ from maxent_sdm.settings.settings import DEFAULTS, Settings
 FIGURES_FOLDER = "figures"
 
 MAPS = ("suitability", "probability", "uncertainty", "effort", "correction", "folds", "records")
-"""Each is made by the method of that name in `species_maps.SpeciesMaps`."""
+"""Each is made by the method of that name in `species.maps.SpeciesMaps`."""
 PLOTS = (
     "responses", "classes", "importance", "jackknife", "roc", "omission", "tuning", "null_models", "correlations",
     "survey_calibration",
 )  # fmt: skip
-"""Each is made by the function of that name in `species_plots`."""
+"""Each is made by the function of that name in `species.plots`."""
 PROJECTION = (
     "summary", "areas", "baseline", "range_change", "consensus", "change", "probability", "agreement", "spread",
     "uncertainty", "all_scenarios", "novelty", "novel_variables",

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from maxent_sdm.evaluation.concerns import concerns_in
-from maxent_sdm.report.content import status_counts
 from maxent_sdm.report.page import write_page
+from maxent_sdm.report.species.content import status_counts
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import SpeciesResult, SummaryRow
 from maxent_sdm.store.run_folder import RunFolder

@@ -9,10 +9,10 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.evaluation.selection_bias import SelectionBias
+from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.drawing import plots
 from maxent_sdm.report.drawing.chart import Chart, Panel, Picture, draw_chart
 from maxent_sdm.report.page import warning_on_failure, write_page
-from maxent_sdm.report.wording import Citations
 from maxent_sdm.study.labels import Labels
 
 _MOST_DETAILED = 40

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
 from maxent_sdm.notices import collected
-from maxent_sdm.report.content import SpeciesReport
-from maxent_sdm.report.fit_pages import write_species_report
+from maxent_sdm.report.species.content import SpeciesReport
+from maxent_sdm.report.species.page import write_species_report
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import SummaryRow
 

@@ -13,11 +13,11 @@ from maxent_sdm.errors import RunError
 from maxent_sdm.fitting.maxent import with_effort
 from maxent_sdm.notices import Notice
 from maxent_sdm.progress import Spread, tracked
-from maxent_sdm.report.content import Correction, SpeciesReport
 from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats
-from maxent_sdm.report.fit_pages import write_species_report
 from maxent_sdm.report.index import write_index
 from maxent_sdm.report.page import warning_on_failure
+from maxent_sdm.report.species.content import Correction, SpeciesReport
+from maxent_sdm.report.species.page import write_species_report
 from maxent_sdm.report.surface import LARGE_SIDE, Surface
 from maxent_sdm.settings.combinations import without_records
 from maxent_sdm.settings.settings import Settings

@@ -13,9 +13,9 @@ from maxent_sdm.report.drawing.chart import Chart
 from maxent_sdm.report.drawing.maps import WIDE, Facet, map_numbers, map_panel, map_series
 from maxent_sdm.report.drawing.overlays import Hatching, Outline
 from maxent_sdm.report.drawing.style import Classes, Ramp
-from maxent_sdm.report.projection_canvas import Canvas
-from maxent_sdm.report.projection_outlooks import Outlook, columns_for
-from maxent_sdm.report.projection_surfaces import AGREEMENT, RANGE, RANGE_CHANGE, ProjectionSurfaces
+from maxent_sdm.report.projection.canvas import Canvas
+from maxent_sdm.report.projection.outlooks import Outlook, columns_for
+from maxent_sdm.report.projection.surfaces import AGREEMENT, RANGE, RANGE_CHANGE, ProjectionSurfaces
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.study.labels import Labels
 

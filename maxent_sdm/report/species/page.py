@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from maxent_sdm.progress import Spread
-from maxent_sdm.report import species_plots
-from maxent_sdm.report.content import STRONG_CORRELATION, SpeciesReport
 from maxent_sdm.report.drawing.chart import draw_charts
 from maxent_sdm.report.figure_files import DEFAULT_FORMATS, MAPS, PLOTS, Formats
-from maxent_sdm.report.methods import Methods
-from maxent_sdm.report.odmap import odmap_rows
 from maxent_sdm.report.page import write_page
-from maxent_sdm.report.species_maps import SpeciesMaps
+from maxent_sdm.report.species import plots
+from maxent_sdm.report.species.content import STRONG_CORRELATION, SpeciesReport
+from maxent_sdm.report.species.maps import SpeciesMaps
+from maxent_sdm.report.species.methods import Methods
+from maxent_sdm.report.species.odmap import odmap_rows
 
 
 def write_species_report(
@@ -28,7 +28,7 @@ def write_species_report(
     """
     maps, methods = SpeciesMaps(report), Methods(report)
     charts = {name: getattr(maps, name)() for name in MAPS}
-    charts |= {name: getattr(species_plots, name)(report) for name in PLOTS}
+    charts |= {name: getattr(plots, name)(report) for name in PLOTS}
     drawable = {name: chart for name, chart in charts.items() if chart is not None and chart.panels}
     write_page(
         path,
@@ -36,7 +36,7 @@ def write_species_report(
         report=report,
         pictures=draw_charts(drawable, figures, formats, spread),
         maps=maps,
-        plots=species_plots,
+        plots=plots,
         methods=methods,
         odmap=odmap_rows(methods),
         strong_correlation=STRONG_CORRELATION,

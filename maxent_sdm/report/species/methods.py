@@ -3,10 +3,11 @@
 from maxent_sdm.evaluation.selection import ELIMINATION
 from maxent_sdm.fitting.geography import DISTANCES
 from maxent_sdm.notices import counted, listed
-from maxent_sdm.report.content import SpeciesReport
-from maxent_sdm.report.data_methods import DataMethods
-from maxent_sdm.report.survey_methods import SurveyMethods
-from maxent_sdm.report.wording import Citations, feature_initials, sentences
+from maxent_sdm.report.citations import Citations
+from maxent_sdm.report.species.content import SpeciesReport
+from maxent_sdm.report.species.data_methods import DataMethods
+from maxent_sdm.report.species.survey_methods import SurveyMethods
+from maxent_sdm.report.wording import feature_initials, sentences
 from maxent_sdm.version import __version__
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from maxent_sdm.maps.results import RangeArea
-from maxent_sdm.report.projection_outlooks import Outcome, Outlook, columns_for, spanning
+from maxent_sdm.report.projection.outlooks import Outcome, Outlook, columns_for, spanning
 
 
 def groups(*names):

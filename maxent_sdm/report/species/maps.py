@@ -8,12 +8,12 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.grid import Grid
-from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points
-from maxent_sdm.report.record_map import record_map
+from maxent_sdm.report.species.content import SpeciesReport
+from maxent_sdm.report.species.record_map import record_map
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, density_on, grid_for_points, means_on
 
 _UNLIKE_A_GAP = "#ff9ec4"  # a map of points has white gaps

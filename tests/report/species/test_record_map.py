@@ -1,6 +1,6 @@
 import pandas as pd
 
-from maxent_sdm.report.record_map import record_map
+from maxent_sdm.report.species.record_map import record_map
 from tests.support.tables import prepared, save, scattered
 
 

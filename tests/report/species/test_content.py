@@ -12,8 +12,8 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation.effects import response_curves
 from maxent_sdm.notices import Notice
-from maxent_sdm.report.content import Correction, SpeciesReport, TestSample
-from maxent_sdm.report.fit_pages import write_species_report
+from maxent_sdm.report.species.content import Correction, SpeciesReport, TestSample
+from maxent_sdm.report.species.page import write_species_report
 from maxent_sdm.report.surface import Surface
 from tests.support.pages import Page, page_of, report_of
 from tests.support.training import training

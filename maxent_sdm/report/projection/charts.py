@@ -12,7 +12,7 @@ from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.maps import WIDE
 from maxent_sdm.report.drawing.plots import Line
 from maxent_sdm.report.drawing.sheet import Sheet
-from maxent_sdm.report.projection_outlooks import Outcome, Outlook, Place
+from maxent_sdm.report.projection.outlooks import Outcome, Outlook, Place
 
 MOST_BARS = 30
 _UNLIMITED = "With unlimited dispersal"

@@ -10,8 +10,8 @@ from maxent_sdm.maps.results import SpeciesSummary
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.overlays import Hatching
 from maxent_sdm.report.drawing.style import Classes
-from maxent_sdm.report.projection_canvas import Canvas
-from maxent_sdm.report.projection_outlooks import Outlook
+from maxent_sdm.report.projection.canvas import Canvas
+from maxent_sdm.report.projection.outlooks import Outlook
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.study.labels import Labels
 

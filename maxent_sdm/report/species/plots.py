@@ -11,10 +11,10 @@ from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.evaluation.cross_validation import ROC_SHARES
 from maxent_sdm.evaluation.metrics import Shares, roc_curve
 from maxent_sdm.evaluation.scoring import Reference
-from maxent_sdm.report.content import SpeciesReport
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.plots import Line, column
+from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.survey import wilson_interval
 from maxent_sdm.report.wording import feature_initials, is_number
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 from maxent_sdm.maps.results import RangeArea
 from maxent_sdm.notices import Notice, collected
-from maxent_sdm.report import projection as pages
+from maxent_sdm.report.projection import pages
 from maxent_sdm.store.models import load_models
 from maxent_sdm.store.run_folder import SpeciesFolder, write_json
 from tests.support.pages import Page

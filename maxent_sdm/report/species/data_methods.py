@@ -1,8 +1,9 @@
 """The methods text about the data: records, variables, background and sampling bias."""
 
 from maxent_sdm.notices import counted, listed
-from maxent_sdm.report.content import SpeciesReport
-from maxent_sdm.report.wording import Citations, sentences
+from maxent_sdm.report.citations import Citations
+from maxent_sdm.report.species.content import SpeciesReport
+from maxent_sdm.report.wording import sentences
 from maxent_sdm.settings.choices import parse_years
 
 _FLAGGED = {

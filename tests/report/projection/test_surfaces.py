@@ -3,9 +3,9 @@
 import numpy as np
 
 from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
-from maxent_sdm.report.projection_canvas import Canvas
-from maxent_sdm.report.projection_outlooks import Outlook
-from maxent_sdm.report.projection_surfaces import RANGE_CHANGE, ProjectionSurfaces, agreement_classes, range_change
+from maxent_sdm.report.projection.canvas import Canvas
+from maxent_sdm.report.projection.outlooks import Outlook
+from maxent_sdm.report.projection.surfaces import RANGE_CHANGE, ProjectionSurfaces, agreement_classes, range_change
 from maxent_sdm.study.labels import Labels
 from tests.support.projections import maps_of
 

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from maxent_sdm.layers.zones import Zones
-from maxent_sdm.report.projection_canvas import Canvas
+from maxent_sdm.report.projection.canvas import Canvas
 from tests.support.projections import maps_of
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_sdm.notices import counted, listed
-from maxent_sdm.report.content import STRONG_CORRELATION, SpeciesReport
-from maxent_sdm.report.methods import Methods
+from maxent_sdm.report.species.content import STRONG_CORRELATION, SpeciesReport
+from maxent_sdm.report.species.methods import Methods
 from maxent_sdm.report.surface import unbroken
 from maxent_sdm.report.wording import THRESHOLDS, fixed, is_number, p_value, percent, sentences, significant
 from maxent_sdm.version import __version__

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from maxent_sdm.report.wording import WORKS
+from maxent_sdm.report.citations import WORKS
 from tests.support.pages import page_of, report_of
 from tests.support.training import training
 

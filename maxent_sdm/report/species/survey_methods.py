@@ -1,7 +1,7 @@
 """The methods text about a survey that was fitted, and what it changes in the ODMAP table."""
 
 from maxent_sdm.notices import counted
-from maxent_sdm.report.content import SpeciesReport
+from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.wording import fixed, is_number, sentences
 
 

@@ -15,14 +15,14 @@ from maxent_sdm.evaluation.concerns import Raised, concerns_in
 from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import tracked
-from maxent_sdm.report import projection_text as text
 from maxent_sdm.report.drawing.chart import Chart, Picture, draw_chart
 from maxent_sdm.report.figure_files import DEFAULT_FORMATS, FIGURES_FOLDER, Formats
 from maxent_sdm.report.page import warning_on_failure, write_page
-from maxent_sdm.report.projection_charts import MOST_BARS, area_chart
-from maxent_sdm.report.projection_maps import ProjectionMaps
-from maxent_sdm.report.projection_outlooks import MOST_MAPPED, Outlook, columns_for, noun_for, outlooks_of, spanning
-from maxent_sdm.report.projection_overview import Overview
+from maxent_sdm.report.projection import text
+from maxent_sdm.report.projection.charts import MOST_BARS, area_chart
+from maxent_sdm.report.projection.maps import ProjectionMaps
+from maxent_sdm.report.projection.outlooks import MOST_MAPPED, Outlook, columns_for, noun_for, outlooks_of, spanning
+from maxent_sdm.report.projection.overview import Overview
 from maxent_sdm.store.models import StoredModel
 from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
 from maxent_sdm.study.labels import Labels

@@ -10,10 +10,10 @@ from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart
 from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel
 from maxent_sdm.report.drawing.style import Ramp
-from maxent_sdm.report.projection_canvas import Canvas
-from maxent_sdm.report.projection_charts import MOST_BARS, change_chart
-from maxent_sdm.report.projection_maps import series_chart
-from maxent_sdm.report.projection_outlooks import MOST_MAPPED, Outlook, outlooks_of, spanning
+from maxent_sdm.report.projection.canvas import Canvas
+from maxent_sdm.report.projection.charts import MOST_BARS, change_chart
+from maxent_sdm.report.projection.maps import series_chart
+from maxent_sdm.report.projection.outlooks import MOST_MAPPED, Outlook, outlooks_of, spanning
 from maxent_sdm.report.surface import Surface
 
 

@@ -1,0 +1,1 @@
+"""The pages of `sdm predict`: `pages` writes them from the finished maps and areas."""

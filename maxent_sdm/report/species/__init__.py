@@ -1,0 +1,1 @@
+"""One species' page of `sdm fit`: `page` writes it from a `content.SpeciesReport`."""
