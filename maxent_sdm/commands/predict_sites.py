@@ -15,9 +15,8 @@ from maxent_sdm import notices
 from maxent_sdm.atomic import check_output_file, replacing
 from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.checks import MOST_NOVEL_SHARE
 from maxent_sdm.model.model import Model
-from maxent_sdm.model.novelty import exdet, has_profiles, mess, outside_training
+from maxent_sdm.model.novelty import MOST_NOVEL_SHARE, exdet, has_profiles, mess, outside_training
 from maxent_sdm.model.thresholds import in_range
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution

@@ -17,12 +17,12 @@ from maxent_sdm.evaluation.tuning import Tuning
 from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.model.model import Model
+from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.settings.choices import OWN_REFERENCE
 
 LEAST_AUC = 0.55
 MOST_OMISSION = 0.25
-MOST_NOVEL_SHARE = 0.1
 _FEW_CLASSES = 10
 _RECORDS_PER_CLASS = 2  # with fewer, chance alone gives a training gain of over 0.25
 _MOSTLY = 2 / 3

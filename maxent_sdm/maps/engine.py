@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -18,8 +18,6 @@ from maxent_sdm.layers.reader import StackReader, reading
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
-from maxent_sdm.records.frame import Frame
-from maxent_sdm.study.fit_coordinates import as_fitted, frame_of_fit
 
 
 class CompleteCells(Mapping[str, Floats]):
@@ -28,7 +26,7 @@ class CompleteCells(Mapping[str, Floats]):
     def __init__(self, patches: Mapping[str, Patch], grid: Grid, window: Window) -> None:
         self._patches, self._grid, self._window = patches, grid, window
         self._values: dict[str, Floats] = {}
-        self._centres: dict[Frame, Values] = {}
+        self._centres: dict[Hashable, Values] = {}
         first, *others = (patch.valid.reshape(-1) for patch in patches.values())
         self.mask: Mask = first.copy()
         """Over the flattened window."""
@@ -49,6 +47,9 @@ class CompleteCells(Mapping[str, Floats]):
 
     def located_for(self, model: Model) -> Values:
         """The values with the cells' centres, for a model with geography."""
+        from maxent_sdm.records.frame import Frame  # loads the table readers, which other maps do not need
+        from maxent_sdm.study.fit_coordinates import as_fitted, frame_of_fit
+
         if (fitted := frame_of_fit(model)) not in self._centres:
             x, y = self._grid.centres(*self._window.cells(np.flatnonzero(self.mask)))
             self._centres[fitted] = as_fitted(x, y, Frame.of_grid(self._grid), fitted)

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats
-from maxent_sdm.evaluation.checks import MOST_NOVEL_SHARE
 from maxent_sdm.layers.geotiff import NODATA
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file
 from maxent_sdm.maps.plan import Plan
 from maxent_sdm.maps.results import SpeciesSummary
 from maxent_sdm.model.model import Model
-from maxent_sdm.model.novelty import exdet, mess, units_warnings, unseen_class_warnings
+from maxent_sdm.model.novelty import MOST_NOVEL_SHARE, exdet, mess, units_warnings, unseen_class_warnings
 from maxent_sdm.notices import Notice, collected, listed, tell, warn
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim

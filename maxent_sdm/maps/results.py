@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 from typing import TYPE_CHECKING
 
 from maxent_sdm.data.arrays import Floats
@@ -53,7 +52,7 @@ class GroupArea:
     def mean(self, measure: str) -> float | None:
         """Of a field of `RangeArea`, such as "reachable_km2"."""
         values = [getattr(each, measure) for each in self.members]
-        return None if None in values else fmean(values)
+        return None if None in values else sum(values) / len(values)
 
     @property
     def min_km2(self) -> float:
@@ -103,7 +102,7 @@ class GroupSummary:
     @property
     def expected_km2(self) -> float | None:
         areas = [each.expected_km2 for each in self.scenarios if each.expected_km2 is not None]
-        return fmean(areas) if areas else None
+        return sum(areas) / len(areas) if areas else None
 
 
 @dataclass(frozen=True)

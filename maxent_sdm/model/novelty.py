@@ -8,6 +8,8 @@ from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.model.model import Model, Profile
 
+MOST_NOVEL_SHARE = 0.1
+"""A range with more of itself outside the training conditions gets a warning."""
 UNSEEN_CLASS = -100.0
 """The similarity of a class that training never saw, when its code lies among the others."""
 

@@ -13,7 +13,6 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model, TrainingSites
 from maxent_sdm.notices import counted, note, warn
-from maxent_sdm.study.fit_coordinates import check_layers_for_geography
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
@@ -27,7 +26,10 @@ def layers_as_fitted(stack: LayerStack, models: Sequence[Model]) -> LayerStack:
     if on_cells:
         stack = _in_training_system(stack, on_cells[0])
         _warn_of_other_cells(stack.grid, on_cells[0])
-    check_layers_for_geography(stack.grid, models)
+    if any(model.geography for model in models):
+        from maxent_sdm.study.fit_coordinates import check_layers_for_geography
+
+        check_layers_for_geography(stack.grid, models)
     return stack if stack.nodata.value is not None else _with_nodata(stack, models)
 
 

@@ -9,7 +9,6 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.layers.names import bioclim_number
 from maxent_sdm.notices import listed, note
 from maxent_sdm.settings.options import PathLike
-from maxent_sdm.tables.table import open_table
 
 # They have no units here, because sources differ: temperatures come in °C, tenths of °C or kelvin.
 _BIOCLIM = {
@@ -76,6 +75,8 @@ def read_labels(path: PathLike | None, names: Collection[str], encoding: str | N
     """The labels that the table of --labels gives these variables. Its bio1 also serves for wc2.1_10m_bio_1."""
     if path is None:
         return {}
+    from maxent_sdm.tables.table import open_table
+
     table = open_table(path, ("variable", "label", "unit"), encoding)
     columns = [table.position("variable", "--labels"), table.find("label"), table.find("unit")]
     if columns[1:] == [None, None]:

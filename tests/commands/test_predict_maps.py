@@ -1,6 +1,8 @@
 """`sdm predict` on layers, against figures worked out here."""
 
 import csv
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -323,3 +325,14 @@ def test_exdet_is_mapped_beside_mess(predict, result):
 def test_a_model_without_what_exdet_needs_gets_mess_and_a_note(predict, tmp_path):
     assert "MESS but no ExDet for Sloth" in predict("--novelty")
     assert {path.stem for path in tmp_path.glob("maps/*/*.tif")} == {"suitability", "mess", "limiting"}
+
+
+def test_a_plain_prediction_loads_no_fitter_or_table_reader(sdm, sample_data, tmp_path):
+    layers = ["--layers", sample_data / "layers"]
+    lean = ["--species", "Virtual bird 1", "--features", "l", "--cv", "none", "--no-map", "--no-report"]
+    sdm("fit", *layers, "--occurrences", sample_data / "occurrences.csv", *lean, "--output", tmp_path / "run")
+    command = [sys.executable, "-X", "importtime", "-m", "maxent_sdm", "predict", tmp_path / "run", *layers]
+    done = subprocess.run([*command, "--output", tmp_path / "maps"], capture_output=True, text=True, check=True)
+    loaded = set(done.stderr.split())
+    assert "maxent_sdm.maps.engine" in loaded
+    assert not {"maxent_sdm.solver", "maxent_sdm.tables.table", "matplotlib", "scipy", "pandas", "shapely"} & loaded

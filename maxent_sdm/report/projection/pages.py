@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from maxent_sdm.evaluation.checks import MOST_NOVEL_SHARE
 from maxent_sdm.evaluation.concerns import Raised, concerns_in
 from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
+from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import tracked
 from maxent_sdm.report.drawing.chart import Chart, Picture, draw_chart
