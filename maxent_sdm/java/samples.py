@@ -20,7 +20,8 @@ from maxent_sdm.records.coordinates import find_coordinates
 from maxent_sdm.records.frame import Conversion, Frame
 from maxent_sdm.records.presence import fallback_columns, presence_columns, read_absences
 from maxent_sdm.records.records import Environment, Places, Records, RecordTable, Role
-from maxent_sdm.records.rules import apply_rules, rules_named, screen, warn_of_drops
+from maxent_sdm.records.rules import rules_named
+from maxent_sdm.records.screening import apply_rules, screen, warn_of_drops
 from maxent_sdm.records.species import find_species, read_names
 from maxent_sdm.study.placement import PlacementCheck
 from maxent_sdm.tables import headers

@@ -16,17 +16,10 @@ from rasterio.transform import Affine
 from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.crs import geometry_of
-from maxent_sdm.layers.gdal import (
-    GDAL_ERRORS,
-    blaming,
-    check_whole,
-    is_vrt,
-    open_dataset,
-    unreadable,
-    vrt_sources,
-)
+from maxent_sdm.layers.gdal import GDAL_ERRORS, blaming, is_vrt, open_dataset, unreadable, vrt_sources
 from maxent_sdm.layers.layer import Layer, Raster
 from maxent_sdm.layers.streamed_grids import ascii_nodata, blaming_stream, diva_layer, is_diva, mxe_layer
+from maxent_sdm.layers.truncation import check_whole
 from maxent_sdm.notices import note
 
 # Sizes past which an input is refused. All are far above real use.

@@ -154,7 +154,7 @@ class Environment:
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """A table's rows in an environment, with the account of those that are dropped. `rules.screen` makes one.
+    """A table's rows in an environment, with the account of those that are dropped. `screening.screen` makes one.
 
     Coordinates, places, values and effort are worked out when a rule first asks for them, and only for the rows that
     are kept at that point. So a row that is dropped early costs no reading, and its other cells can cause no error.

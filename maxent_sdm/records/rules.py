@@ -1,6 +1,6 @@
-"""Every reason to drop or flag a row, as one ordered list, and the messages that come from applying it."""
+"""Every reason to drop or flag a row, as one ordered list. `screening` applies it."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,17 +11,15 @@ from maxent_sdm.data.arrays import Integers, Mask
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
 from maxent_sdm.records import flags, marks
-from maxent_sdm.records.account import FLAGGED, KEPT, Account
+from maxent_sdm.records.account import FLAGGED, KEPT
 from maxent_sdm.records.filters import Filters, date_columns, read_metres, uncertainty_columns
-from maxent_sdm.records.frame import Conversion
-from maxent_sdm.records.records import ROLES_WITH_EFFORT, ColumnPositions, Environment, Records, RecordTable, Role
+from maxent_sdm.records.records import ROLES_WITH_EFFORT, ColumnPositions, Records, RecordTable, Role
 from maxent_sdm.settings.choices import OUTLIER
 from maxent_sdm.tables.table import Table
 
 Failures = Mask | Integers | dict[str, Integers] | None
 """The rows that fail a rule, if need be by the layer that has no value there. None if the rule has nothing to go by."""
 
-_LAYERS_LISTED = 6
 _SOME, _ANY = 0.2, 1.0
 _EVERY_TABLE = tuple(Role)
 _OCCURRENCES = (Role.OCCURRENCES,)
@@ -305,72 +303,3 @@ def rules_named(*statuses: str) -> list[Rule]:
     """These rules, in their usual order."""
     order = [rule.status for rule in RULES]
     return [RULES[position] for position in sorted(map(order.index, statuses))]
-
-
-def screen(
-    table: RecordTable,
-    environment: Environment,
-    rules: Iterable[Rule],
-    filters: Filters = Filters(),  # noqa: B008  (frozen)
-    conversion: Conversion = Conversion(),  # noqa: B008
-) -> Records:
-    """Put a table's rows in an environment, and drop those that fail the rules."""
-    names, points = (table.species, table.given_names or table.species), table.points
-    account = Account(list(STATUSES)[1:], list(FLAGS), *names, points.x, points.y)
-    records = Records(table, environment, filters, conversion, account)
-    apply_rules(records, rules)
-    return records
-
-
-def apply_rules(records: Records, rules: Iterable[Rule]) -> None:
-    for rule in rules:
-        failures = rule.test(records)
-        if isinstance(failures, dict):
-            for layer, rows in failures.items():
-                records.account.drop(rows, rule.status, layer)
-        elif failures is not None and rule.is_flag:
-            records.account.flag(failures, rule.status)
-        elif failures is not None:
-            records.account.drop(failures, rule.status)
-
-
-def warn_of_drops(records: Records, outcome: str = "dropped", *, routine_as_notes: bool = False) -> None:
-    """One warning for each rule that dropped rows. `outcome` says what becomes of them."""
-    table = records.table
-    wanted = len(records) - records.account.counts().get("other-species", 0)
-    for rule, count in _drops(records):
-        first = int(records.account.having(rule.status).argmax())
-        line = table.line_of(first) if count == 1 else f"first on {table.line_of(first)}"
-        tell = notices.note if routine_as_notes and count <= rule.routine_up_to * wanted else notices.warn
-        tell(
-            f"{table.label}: {notices.counted(count, table.noun)} {outcome}, because {_cause(rule, records)} "
-            f"({rule.example(table, first) if rule.example else line}).",
-            rule.status,
-        )
-
-
-def drops_in_brief(records: Records) -> str:
-    return "; ".join(f"in {count:,}, {_cause(rule, records)}" for rule, count in _drops(records))
-
-
-def require_usable(records: Records) -> None:
-    if not records.kept.any():
-        raise InputError(
-            f"{records.table.label} has no usable {records.table.noun} ({drops_in_brief(records)}). Correct the "
-            "table, or loosen the filters."
-        )
-
-
-def _drops(records: Records) -> list[tuple[Rule, int]]:
-    counts = records.account.counts()
-    return [(rule, counts[rule.status]) for rule in RULES if rule.warns and rule.status in counts]
-
-
-def _cause(rule: Rule, records: Records) -> str:
-    layers = sorted(records.account.counts_by_layer(rule.status).items(), key=lambda pair: -pair[1])
-    if len(layers) == 1:
-        return f"there is no value in {layers[0][0]}"
-    if layers:
-        listed = ", ".join(f"{name} at {count:,}" for name, count in layers[:_LAYERS_LISTED])
-        return f"there is no value in {listed}{', …' if len(layers) > _LAYERS_LISTED else ''}"
-    return rule.cause(records) if rule.cause else rule.meaning

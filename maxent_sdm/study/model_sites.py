@@ -20,7 +20,7 @@ from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.points import read_points
 from maxent_sdm.records.records import Records, RecordTable, Role
-from maxent_sdm.records.rules import warn_of_drops
+from maxent_sdm.records.screening import warn_of_drops
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.prediction import SiteOptions
 from maxent_sdm.study.as_fitted import column_as_fitted, layers_as_fitted

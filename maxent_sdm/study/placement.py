@@ -12,7 +12,8 @@ from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Conversion, looks_projected, lost_decimals
 from maxent_sdm.records.records import Environment, Records, RecordTable
-from maxent_sdm.records.rules import drops_in_brief, rules_for, screen
+from maxent_sdm.records.rules import rules_for
+from maxent_sdm.records.screening import drops_in_brief, screen
 
 Region = Callable[[Floats, Floats], Mask]
 """Says which coordinates lie in it."""

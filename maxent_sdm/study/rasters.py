@@ -17,7 +17,7 @@ from maxent_sdm.layers.study_area import open_study_area
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.records import Environment, Places, Records, RecordTable, Role
-from maxent_sdm.records.rules import require_usable
+from maxent_sdm.records.screening import require_usable
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.study.effort import BiasGrid
 from maxent_sdm.study.inputs import InputOptions, Inputs, open_background, read_record_tables

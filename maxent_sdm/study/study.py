@@ -16,12 +16,14 @@ from maxent_sdm.records.account import Account, FlagCount
 from maxent_sdm.records.flags import tell_of_flags
 from maxent_sdm.records.overview import Overview, overviews
 from maxent_sdm.records.records import Records, RecordTable
-from maxent_sdm.records.rules import PRESENCE_RULES, apply_rules, require_usable, warn_of_drops
+from maxent_sdm.records.rules import PRESENCE_RULES
+from maxent_sdm.records.screening import apply_rules, require_usable, warn_of_drops
 from maxent_sdm.settings.choices import ERROR_FLAGS
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.background import NO_SITES, Background, buffer_refusal
+from maxent_sdm.study.columns import read_table_inputs
 from maxent_sdm.study.folds import UserFolds
-from maxent_sdm.study.inputs import InputOptions, Inputs, read_table_inputs
+from maxent_sdm.study.inputs import InputOptions, Inputs
 from maxent_sdm.study.labels import Label, read_labels
 from maxent_sdm.study.surveys import survey_sites, tell_of_coverage, with_survey
 from maxent_sdm.study.target_group import TargetGroups, groups_by_species

@@ -10,7 +10,7 @@ from maxent_sdm.data.arrays import Integers
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.records import Records
-from maxent_sdm.records.rules import require_usable
+from maxent_sdm.records.screening import require_usable
 from maxent_sdm.records.survey import Observed
 
 _MANY_REPEATS = 0.1

@@ -1,17 +1,17 @@
-"""What each row of a table is: a title, the header, a record or a remark."""
+"""Find a table's separator and header from its first lines."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
-from maxent_sdm import notices
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import headers, limits
-from maxent_sdm.tables.numbers import MISSING, read_number
-from maxent_sdm.tables.rows import Block, Dialect, EvenBlock, split_rows
+from maxent_sdm.tables.rows import Block, Dialect, split_rows
 from maxent_sdm.tables.source import Declared, Source
 
 _DELIMITERS = ("\t", ";", ",", "|")
@@ -20,11 +20,14 @@ _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f]")
 _HINT = re.compile(r'"?sep=([^\w\n"])"?[,;\t]*\n', re.IGNORECASE)
 _UNQUOTED_DOWNLOAD = re.compile(r"(gbifID|GLOBAL UNIQUE IDENTIFIER|LAST EDITED DATE)\t")
-_FILLER = ' \t"\n\xa0'
-_TOTAL = re.compile(r'(sub|grand )?totals?[: "]*', re.IGNORECASE)
-_DOUBTFUL_START = re.compile(r'[#\s"]|$|(sub|grand )?total', re.IGNORECASE)
-_ANY_DOUBTFUL_START = re.compile(r'\0(?:[#\s"\0]|(sub|grand )?total)', re.IGNORECASE)
-_MY_EBIRD_DATA = ("Submission ID", "Common Name")  # its rows end at their last filled cell
+
+
+class Contents(IntEnum):
+    """What a file or a sheet holds, for choosing among several. The higher is the likelier to be wanted."""
+
+    OTHER = 0
+    NUMBERS = 1
+    COORDINATES = 2
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Layout:
     @property
     def named_width(self) -> int:
         """The number of columns up to the last that has a name."""
-        return _filled_width(self.names)
+        return filled_width(self.names)
 
     @cached_property
     def fullest_column(self) -> int:
@@ -50,11 +53,18 @@ class Layout:
         return max(filled, key=filled.__getitem__, default=1)
 
     @property
-    def promise(self) -> int:
-        """2 for a table with coordinates, 1 for another table of numbers, 0 for anything else."""
+    def contents(self) -> Contents:
         if {"x", "y"} <= headers.roles(self.names):
-            return 2
-        return int(len(self.names) > 1 and any(map(_numbers_in, self.sample)))
+            return Contents.COORDINATES
+        return Contents.NUMBERS if len(self.names) > 1 and any(map(_numbers_in, self.sample)) else Contents.OTHER
+
+
+class _Merit(NamedTuple):
+    """How well a separator splits the first lines. An earlier field outweighs the later ones."""
+
+    roles: int = 0
+    numeric_share: float = 0
+    fitting_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -72,14 +82,14 @@ class _Reading:
         return self.rows[self.header + 1 :]
 
     @property
-    def merit(self) -> tuple[float, ...]:
+    def merit(self) -> _Merit:
         names = self.rows[self.header]
         if len(names) < 2:
-            return (0, 0, 0)
+            return _Merit()
         clean = sum(not re.search(r"[\t;|]", name) for name in names) / len(names)
-        fitting = [row for row in self.records if len(row) > 1 and _filled_width(row) <= len(names) + 1]
+        fitting = [row for row in self.records if len(row) > 1 and filled_width(row) <= len(names) + 1]
         numeric = sum(_numbers_in(row) / len(row) for row in fitting) / max(len(self.records), 1)
-        return (self.roles, clean * numeric, len(fitting))
+        return _Merit(self.roles, clean * numeric, len(fitting))
 
 
 def find_layout(source: Source, expected: Iterable[str | None] = ()) -> Layout:
@@ -135,7 +145,8 @@ def _best_reading(sample: str, label: str, keys: set[str]) -> _Reading | None:
     readings = [reading for each in candidates if (reading := read_with(each))]
     if readings and not any(reading.roles for reading in readings) and " " in sample:
         spaced = read_with(" ")
-        if spaced and (spaced.roles or not any(reading.merit[2] for reading in readings)) and spaced.merit[1]:
+        none_fits = not any(reading.merit.fitting_rows for reading in readings)
+        if spaced and (spaced.roles or none_fits) and spaced.merit.numeric_share:
             return spaced
     return readings[0] if len(readings) == 1 else max(readings, key=lambda reading: reading.merit, default=None)
 
@@ -161,7 +172,7 @@ def _filled_rows(blocks: Iterable[Block], first_line: int = 1) -> tuple[list[int
 
 def _find_header(rows: list[list[str]], keys: set[str]) -> tuple[int, int]:
     """Its position, and how many kinds of column it names if they are more than one."""
-    widths = [_filled_width(row) for row in rows]
+    widths = [filled_width(row) for row in rows]
     usual = _usual([width for width in widths if width > 1]) or 1
     first_record = next((i for i, row in enumerate(rows) if widths[i] >= usual and _numbers_in(row)), len(rows))
     named = {}
@@ -222,119 +233,9 @@ def _usual(widths: list[int]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def _filled_width(row: Sequence[str]) -> int:
+def filled_width(row: Sequence[str]) -> int:
     return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)
 
 
 def _numbers_in(row: list[str]) -> int:
     return sum(1 for cell in row if _NUMBER.fullmatch(cell))
-
-
-def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, list[int]]]:
-    """Blocks without titles, blank rows, comments, totals or repeats of the header, and the lines of mere remarks.
-
-    Each row is given at least a cell for every column.
-    """
-    label, width = source.label, layout.dialect.width
-    totals, uneven, unpaired = [], [], []
-    if source.rows is None:
-        blocks: Iterable[Block] = split_rows(source.text(), layout.dialect, label)
-    else:
-        blocks = [Block(list(source.rows), list(range(1, len(source.rows) + 1)))]
-    for block in blocks:
-        left_out, remarks = set(), []
-        for line, row in _doubtful_rows(block, layout):
-            is_comment = line not in block.start_quoted and _is_comment(row, width)
-            if line < layout.first_line or _is_blank(row) or is_comment or _repeats_header(row, layout):
-                left_out.add(line)
-            elif _TOTAL.fullmatch(row[0]):  # a spreadsheet's row of sums would pass for a site
-                left_out.add(line)
-                totals.append(line)
-            else:
-                _refuse_surplus(row, line, line in block.unpaired, layout, label)
-                is_lone_cell = len(layout.names) > 2 and not any(row[1:])
-                if is_lone_cell or len(row) < min(3, width, layout.named_width):
-                    remarks.append(line)
-                if len(row) != width and not is_lone_cell:
-                    uneven.append(line)
-                row += [""] * (len(layout.names) - len(row))
-        unpaired += sorted(block.unpaired - left_out)[:1]
-        if not left_out:
-            yield block, remarks
-        elif kept := [index for index, line in enumerate(block.lines) if line not in left_out]:
-            yield Block([block.rows[index] for index in kept], [block.lines[index] for index in kept]), remarks
-    _tell_of_odd_rows(label, layout, totals, uneven, unpaired)
-
-
-def _doubtful_rows(block: Block, layout: Layout) -> Iterable[tuple[int, list[str]]]:
-    """A quick sieve that lets ordinary records go without a closer look."""
-    width, last = layout.dialect.width, _filled_width(layout.header) - 1
-    if block.lines[0] < layout.first_line or width != len(layout.names) or width < 2 or last >= width:
-        return zip(block.lines, block.rows, strict=True)
-    last_name, filled = layout.header[last].strip('"') if last >= 0 else "\0", layout.fullest_column
-    if isinstance(block, EvenBlock) and not (
-        block.has_empty_cell(filled)
-        or block.has_text(last, last_name)
-        or _ANY_DOUBTFUL_START.search(f"\0{block.packed([0])[0]}\0")
-    ):
-        return []
-    return [
-        (line, row)
-        for line, row in zip(block.lines, block.rows, strict=True)
-        if len(row) != width or not row[filled] or last_name in row[last] or _DOUBTFUL_START.match(row[0])
-    ]
-
-
-def _is_blank(cells: list[str]) -> bool:
-    return not "".join(cells).strip(_FILLER)
-
-
-def _is_comment(row: list[str], width: int) -> bool:
-    """A row that starts with # and goes on to hold numbers is a record, such as that of site #12."""
-    if not row or not row[0].startswith("#") or read_number(row[0])[1] == MISSING:  # such as #N/A
-        return False
-    return len(row) < min(3, width) or not any(read_number(cell)[1] < MISSING for cell in row[1:])
-
-
-def _repeats_header(row: list[str], layout: Layout) -> bool:
-    """Files joined end to end repeat their header."""
-    header = layout.header[: _filled_width(layout.header)]
-    if not header or len(row) < len(header):
-        return False
-    return all(cell.strip('\ufeff" \t\xa0') == name.strip('"') for cell, name in zip(row, header, strict=False))
-
-
-def _refuse_surplus(row: list[str], line: int, is_unpaired: bool, layout: Layout, label: str) -> None:
-    """A row with too many cells has a separator inside a cell, so that those after it are in the wrong columns."""
-    if len(row) <= len(layout.names):
-        return
-    if _is_blank(row[layout.named_width :]) and not (is_unpaired and len(row) > layout.dialect.width):
-        return
-    mark = layout.dialect.delimiter
-    cause = {
-        ",": "A comma in a name or a decimal comma needs quotation marks around its cell",
-        " ": "Text that holds a space needs quotation marks around it",
-    }.get(mark, f"A cell that holds the separator {mark!r} needs quotation marks around it")
-    if is_unpaired:
-        cause = "A quotation mark opens a cell and does not close it"
-    raise InputError(
-        f"{label}, line {line}: the row has {len(row)} cells, but the header on line "
-        f"{layout.first_line - 1} has {len(layout.names)}. {cause}. Correct the row, or name every column."
-    )
-
-
-def _tell_of_odd_rows(label: str, layout: Layout, totals: list[int], uneven: list[int], unpaired: list[int]) -> None:
-    if totals:
-        notices.note(f"{label}, line {totals[0]}: a row of totals is left out.", "totals-row")
-    if uneven and layout.names[:2] != _MY_EBIRD_DATA:
-        notices.warn(
-            f"{label}: {notices.counted(len(uneven), 'row has', 'rows have')} more or fewer cells than the usual "
-            f"{layout.dialect.width}, first on line {uneven[0]}. Check that no cell is in the wrong column.",
-            "uneven-rows",
-        )
-    if unpaired and layout.dialect.delimiter != "\t":
-        notices.warn(
-            f"{label}, line {unpaired[0]}: a quotation mark opens a cell and does not close it. "
-            "It is read as text, and the rows after it are read as usual.",
-            "unpaired-quote",
-        )

@@ -23,8 +23,9 @@ from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.files import find_source, shapefile_parts
-from maxent_sdm.tables.layout import find_layout, record_blocks
+from maxent_sdm.tables.layout import find_layout
 from maxent_sdm.tables.numbers import COMMA, COMMA_OR_GROUP, MISSING, POINT, POINT_OR_GROUP, TEXT, read_number
+from maxent_sdm.tables.record_rows import record_blocks
 from maxent_sdm.tables.rows import PackedTexts
 from maxent_sdm.tables.source import Source
 

@@ -8,7 +8,8 @@ from maxent_sdm import notices
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
 from maxent_sdm.records.records import Environment, Role
-from maxent_sdm.records.rules import RULES, STATUSES, rules_for, rules_named, screen, warn_of_drops
+from maxent_sdm.records.rules import RULES, STATUSES, rules_for, rules_named
+from maxent_sdm.records.screening import screen, warn_of_drops
 from maxent_sdm.tables.table import open_table
 from tests.support.tables import (
     cells,

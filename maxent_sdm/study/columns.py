@@ -1,0 +1,129 @@
+"""Reading a study whose variables are columns of its tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from maxent_sdm.data.arrays import Values
+from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.sites import Variable
+from maxent_sdm.errors import InputError
+from maxent_sdm.records.frame import Frame
+from maxent_sdm.records.presence import possible_presence_columns, warn_of_possible_absences
+from maxent_sdm.records.records import Environment, Records, RecordTable, Role
+from maxent_sdm.records.rules import rules_named
+from maxent_sdm.records.screening import require_usable, screen
+from maxent_sdm.settings.options import PathLike
+from maxent_sdm.study.inputs import InputOptions, Inputs, open_background, read_record_tables
+from maxent_sdm.study.placeless import lack_places, why_placeless, without_places
+from maxent_sdm.study.placement import PlacementCheck, Region, anywhere, place, rectangle_around
+from maxent_sdm.study.variables import candidate_columns, choose_variables, define_variables
+from maxent_sdm.tables.variables import read_variable
+
+if TYPE_CHECKING:
+    from maxent_sdm.layers.study_area import StudyArea
+
+_NO_FRAME = Frame(Geometry(1.0))
+"""Of a study without places. It is not in degrees, so that nothing takes it for WGS 84."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ColumnEnvironment(Environment):
+    """Variables that every table has as columns. Each row is a place of its own."""
+
+    variables: Sequence[Variable]
+    nodata: float | None = None
+
+    def values_at(self, records: Records) -> Values:
+        cells, used = records.table.cells, records.kept
+        return {each.name: read_variable(cells[each.name], each, self.nodata, used) for each in self.variables}
+
+
+def read_table_inputs(options: InputOptions) -> Inputs:
+    """Read a study without layers. Without a background either, as `sdm check` allows, it has no variables."""
+    background, chosen = (None, {}) if options.background is None else _read_background(options.background, options)
+    read = read_record_tables(options, chosen, _other_columns(background, options))
+    if background is not None and read.occurrences is not None:
+        _warn_of_marks_as_variables(read.occurrences, background, chosen)
+    tables = [table for table in (background, *read.tables) if table is not None]
+    variables = define_variables(chosen, tables, options.tables.nodata)
+    has_places = background is None or not lack_places(tables, options.needing_places)
+    frame = _frame_of(tables[0], options.tables.crs) if has_places else _NO_FRAME
+    environment = ColumnEnvironment(
+        frame=frame,
+        study_area=_open_study_area(options, frame),
+        effort=options.open_effort(frame),
+        variables=variables,
+        nodata=options.tables.nodata,
+    )
+
+    def placed(table: RecordTable, region: Region) -> Records:
+        records = place(
+            table if has_places else without_places(table), environment, options.tables.crs, options.filters
+        )
+        PlacementCheck(records, region).run()
+        return records
+
+    region: Region = anywhere
+    points = None if background is None else placed(background, anywhere)
+    if points is not None:
+        require_usable(points)
+        located = ~np.isnan(points.x)
+        region = rectangle_around(points.x[located], points.y[located]) if has_places else anywhere
+    return read.as_inputs(lambda table: placed(table, region), variables, points)
+
+
+def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTable, variables: Iterable[str]) -> None:
+    """One species' table that is also its background needs a presence column, which may have passed for a variable."""
+    table = occurrences.cells.table
+    if (
+        occurrences.absences is None
+        and len(occurrences.species.names) == 1
+        and table.path == background.cells.table.path
+    ):
+        named = {table.position(name) for name in variables}
+        marks = possible_presence_columns(table, set(range(len(table.names))) - named, any_name=True)
+        warn_of_possible_absences([occurrences.cells[at] for at in marks], "name it with --presence-column")
+
+
+def _other_columns(background: RecordTable | None, options: InputOptions) -> Sequence[str]:
+    """The columns of a survey that are no species because the background has them too, unless it is the same file."""
+    if background is None or background.cells.table.path == Path(options.survey or ""):
+        return ()
+    return [name for name in background.cells.table.names if name]
+
+
+def _read_background(path: PathLike, options: InputOptions) -> tuple[RecordTable, dict[str, bool]]:
+    """The table, and for each of its variables whether it is categorical."""
+    table, columns = open_background(path, options.tables, has_variables=True)
+    has_records = table.path in (Path(path) for path in (options.occurrences, options.survey) if path is not None)
+    candidates = candidate_columns(table, options.variables, options.tables, columns.values(), has_records)
+    background = RecordTable.read(table, Role.BACKGROUND, columns, candidates)
+    rules = [] if why_placeless(background) else rules_named("no-coordinates", "unreadable-coordinates")
+    located = screen(background, Environment(), rules)
+    require_usable(located)
+    return background, choose_variables(located, candidates, options.variables, options.tables.nodata)
+
+
+def _frame_of(first: RecordTable, crs: str | None) -> Frame:
+    points = first.points
+    may_be_made_up = first.role is Role.BACKGROUND and not points.named_as_degrees
+    has_origin = may_be_made_up and bool(((points.x == 0) & (points.y == 0)).any())
+    return replace(Frame.of_tables(points, crs), origin_is_a_place=has_origin)
+
+
+def _open_study_area(options: InputOptions, frame: Frame) -> StudyArea | None:
+    if options.study_area is None:
+        return None
+    from maxent_sdm.layers.study_area import open_study_area
+
+    if frame.crs is None and not frame.geometry.geographic:
+        raise InputError(
+            "--study-area needs the coordinate system of the tables, which are not in degrees. Give --crs."
+        )
+    return open_study_area(options.study_area, frame.crs, options.tables.nodata)

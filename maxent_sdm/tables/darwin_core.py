@@ -1,0 +1,78 @@
+"""What a Darwin Core archive's meta.xml says: which file holds the occurrences, and how to read it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePosixPath
+from xml.etree import ElementTree
+
+from maxent_sdm.errors import InputError
+from maxent_sdm.tables import limits
+from maxent_sdm.tables.source import Declared, Source, is_encoding
+
+_ARCHIVE_FIX = "Download the archive again, or unpack it and give the table itself."
+
+
+def darwin_core_table(descriptor: PurePosixPath, files: Mapping[PurePosixPath, Source]) -> Source:
+    """The occurrences that meta.xml describes: the core, or the extension of a core of events or taxa."""
+    label, text = files[descriptor].label, files[descriptor].start(limits.DESCRIPTOR_BYTES + 1)
+    if len(text) > limits.DESCRIPTOR_BYTES or b"<!ENTITY" in text:
+        raise InputError(
+            f"{label} is past the limit of {limits.DESCRIPTOR_BYTES:,} bytes, or has entities. {_ARCHIVE_FIX}"
+        )
+
+    def source(element: ElementTree.Element) -> Source:
+        locations = [(each.text or "").strip() for each in element.iterfind("{*}files/{*}location")]
+        if len(locations) != 1:
+            raise InputError(f"{label} names {len(locations)} files for its records, and one is needed. {_ARCHIVE_FIX}")
+        if descriptor.parent / locations[0] not in files:
+            raise InputError(f"{label} names the file '{locations[0]}', which is not in the archive. {_ARCHIVE_FIX}")
+        file, stated = files[descriptor.parent / locations[0]], element.get("encoding", "utf-8")
+        is_telling = is_encoding(stated) and not stated.lower().startswith("utf")  # UTF-8 is often stated by habit
+        return replace(file, declared=_declared(element), encoding=file.encoding or (stated if is_telling else None))
+
+    try:
+        root = ElementTree.fromstring(text.lstrip())
+        core = root.find("{*}core")
+        extensions = [each for each in root.iterfind("{*}extension") if _holds_occurrences(each)]
+        if core is None and extensions:  # iDigBio lists its corrected records, and then the raw ones
+            return source(extensions[0])
+        if core is None:
+            raise InputError(f"{label} names no core file. {_ARCHIVE_FIX}")
+        if _holds_occurrences(core) or not extensions:
+            return source(core)
+        return replace(source(extensions[0]), events=source(core))
+    except InputError:
+        raise
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise InputError(f"{label} cannot be understood ({error}). {_ARCHIVE_FIX}") from error
+
+
+def _holds_occurrences(element: ElementTree.Element) -> bool:
+    return _term(element.get("rowType", "")).lower() == "occurrence"
+
+
+def _term(address: str) -> str:
+    return re.split("[/#:]", address)[-1]
+
+
+def _declared(element: ElementTree.Element) -> Declared:
+    fields = [(_term(each.get("term", "")), each) for each in element.iterfind("{*}field")]
+    keys = [*element.iterfind("{*}id"), *element.iterfind("{*}coreid")]
+    delimiter = element.get("fieldsTerminatedBy", ",").replace("\\t", "\t")
+    names = {int(each.attrib["index"]): term for term, each in fields if "index" in each.attrib}
+    # A provider's own term, such as iDigBio's eventDate, gives way to Darwin Core's of the same name.
+    standard = {term for term, each in fields if "tdwg.org" in each.get("term", "")}
+    for term, each in fields:
+        if term in standard and "tdwg.org" not in each.get("term", "") and "index" in each.attrib:
+            del names[int(each.attrib["index"])]
+    if len(delimiter) != 1 or delimiter in '"\r\n' or not all(0 <= index < limits.COLUMNS for index in names):
+        raise ValueError("its separator or a column number is not valid")
+    return Declared(
+        delimiter="\t" if delimiter == " " else delimiter,  # XML turns a literal tab in an attribute into a space
+        quoted=element.get("fieldsEnclosedBy", '"') == '"',
+        header_lines=int(element.get("ignoreHeaderLines") or 0),
+        names=names,
+        defaults={term: each.attrib["default"] for term, each in fields if each.get("default")},
+        key=int(keys[0].attrib["index"]) if keys and "index" in keys[0].attrib else None,
+    )
