@@ -23,7 +23,7 @@ from maxent_sdm.records.presence import (
     warn_of_possible_absences,
 )
 from maxent_sdm.records.records import ColumnPositions, RecordTable, Role
-from maxent_sdm.records.rules import RULES
+from maxent_sdm.records.rules import columns_for
 from maxent_sdm.records.species import (
     columns_named_in_latin,
     find_genus,
@@ -91,9 +91,7 @@ def read_occurrences(
     columns = _find_columns(table, options, variables, main)
     if main and filters.year_column is not None:
         table.position(filters.year_column, "--year-column")  # refuses an unknown name
-    for rule in RULES:
-        if rule.columns is not None and role in rule.roles:
-            columns |= rule.columns(table, filters)
+    columns |= columns_for(role, table, filters, variables)
 
     taken = (*columns.values(), *variables)
     may_be_wide = columns["species"] is None and columns["presence"] is None

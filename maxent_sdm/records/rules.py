@@ -299,6 +299,16 @@ def rules_for(role: Role) -> list[Rule]:
     return [rule for rule in RULES if role in rule.roles and not rule.spares_target_group]
 
 
+def columns_for(role: Role, table: Table, filters: Filters, variables: Collection[int]) -> dict[str, int | None]:
+    """The columns that a table's rules go by. A variable, such as "cultivated" land, is no mark against a record."""
+    found: dict[str, int | None] = {}
+    for rule in RULES:
+        if rule.columns is not None and role in rule.roles:
+            columns = rule.columns(table, filters).items()
+            found |= {purpose: at for purpose, at in columns if not (rule.is_flag and at in variables)}
+    return found
+
+
 def rules_named(*statuses: str) -> list[Rule]:
     """These rules, in their usual order."""
     order = [rule.status for rule in RULES]

@@ -13,7 +13,7 @@ from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.occurrences import TableOptions
 from maxent_sdm.records.presence import BLANK, UNCLEAR, Absences, presence_columns, read_presence
 from maxent_sdm.records.records import RecordTable, Role
-from maxent_sdm.records.rules import RULES
+from maxent_sdm.records.rules import columns_for
 from maxent_sdm.records.species import find_genus, find_species, read_names, species_from_file_name
 from maxent_sdm.records.survey import Observed, Renaming, read_survey
 from maxent_sdm.records.taxa import Synonyms, renamed
@@ -55,9 +55,7 @@ def read_survey_table(
     columns = options.coordinate_columns(table, insist=main, has_variables=bool(variables))
     if (fold := options.fold_column) is not None:
         columns["fold"] = table.position(fold, "--fold-column") if main else table.find(fold)
-    for rule in RULES:
-        if rule.columns is not None and Role.SURVEY in rule.roles:
-            columns |= rule.columns(table, filters)
+    columns |= columns_for(Role.SURVEY, table, filters, variables)
 
     synonyms = None if filters.synonyms is None else Synonyms(filters.synonyms, options.encoding)
 

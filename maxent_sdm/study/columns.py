@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +18,7 @@ from maxent_sdm.records.records import Environment, Records, RecordTable, Role
 from maxent_sdm.records.rules import rules_named
 from maxent_sdm.records.screening import require_usable, screen
 from maxent_sdm.settings.options import PathLike
-from maxent_sdm.study.inputs import InputOptions, Inputs, open_background, read_record_tables
+from maxent_sdm.study.inputs import InputOptions, Inputs, open_background, read_record_tables, same_file
 from maxent_sdm.study.placeless import lack_places, why_placeless, without_places
 from maxent_sdm.study.placement import PlacementCheck, Region, anywhere, place, rectangle_around
 from maxent_sdm.study.variables import candidate_columns, choose_variables, define_variables
@@ -84,7 +83,7 @@ def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTabl
     if (
         occurrences.absences is None
         and len(occurrences.species.names) == 1
-        and table.path == background.cells.table.path
+        and same_file(table.path, background.cells.table.path)
     ):
         named = {table.position(name) for name in variables}
         marks = possible_presence_columns(table, set(range(len(table.names))) - named, any_name=True)
@@ -93,7 +92,7 @@ def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTabl
 
 def _other_columns(background: RecordTable | None, options: InputOptions) -> Sequence[str]:
     """The columns of a survey that are no species because the background has them too, unless it is the same file."""
-    if background is None or background.cells.table.path == Path(options.survey or ""):
+    if background is None or same_file(options.background, options.survey):
         return ()
     return [name for name in background.cells.table.names if name]
 
@@ -101,7 +100,7 @@ def _other_columns(background: RecordTable | None, options: InputOptions) -> Seq
 def _read_background(path: PathLike, options: InputOptions) -> tuple[RecordTable, dict[str, bool]]:
     """The table, and for each of its variables whether it is categorical."""
     table, columns = open_background(path, options.tables, has_variables=True)
-    has_records = table.path in (Path(path) for path in (options.occurrences, options.survey) if path is not None)
+    has_records = same_file(path, options.occurrences) or same_file(path, options.survey)
     candidates = candidate_columns(table, options.variables, options.tables, columns.values(), has_records)
     background = RecordTable.read(table, Role.BACKGROUND, columns, candidates)
     rules = [] if why_placeless(background) else rules_named("no-coordinates", "unreadable-coordinates")

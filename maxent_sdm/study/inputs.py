@@ -149,25 +149,26 @@ def read_record_tables(
     occurrences = group = survey = None
     if options.occurrences is not None:
         occurrences = read(options.occurrences, Role.OCCURRENCES)
-        if options.target_group is not None and not _same_file(options.target_group, options.occurrences):
+        if options.target_group is not None and not same_file(options.target_group, options.occurrences):
             group = read(options.target_group, Role.TARGET_GROUP)
     if options.survey is not None:
-        if options.occurrences is not None and _same_file(options.survey, options.occurrences):
+        if same_file(options.survey, options.occurrences):
             raise InputError(
                 f"--occurrences and --survey both name {options.survey}, so its presences would count twice. Leave "
                 "--occurrences out."
             )
-        table, recorded = (
-            options.tables.open(options.survey),
-            None if occurrences is None else occurrences.species.names,
-        )
+        table = options.tables.open(options.survey)
+        recorded = None if occurrences is None else occurrences.species.names
         positions = _variable_positions(table, variables, options.background)
         survey = read_survey_table(table, options.tables, options.filters, recorded, positions, not_species)
     return RecordTables(occurrences, group, survey)
 
 
-def _same_file(path: PathLike, other: PathLike) -> bool:
-    return Path(path).exists() and Path(path).samefile(other)
+def same_file(path: PathLike | None, other: PathLike | None) -> bool:
+    """However the paths are spelled. A file that is not given, or does not exist, is like no other."""
+    if path is None or other is None:
+        return False
+    return Path(path).exists() and Path(other).exists() and Path(path).samefile(other)
 
 
 def open_background(

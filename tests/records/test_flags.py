@@ -211,3 +211,12 @@ def test_a_lattice_meets_the_axes_and_the_diagonal_by_chance(tmp_path, step, sta
     assert (
         prepared(save(tmp_path / "r.csv", pd.DataFrame({"x": x, "y": y})))[0].records.flagged("placeholder")[:150].all()
     )
+
+
+@pytest.mark.parametrize("role", ["occurrences", "survey"])
+@pytest.mark.parametrize("name", ["cultivated", "approved"])
+def test_a_variable_that_is_named_like_a_mark_raises_no_flag(tmp_path, name, role):
+    background = save(tmp_path / "background.csv", scattered(200, 1, **{name: np.arange(200) % 2}))
+    records = save(tmp_path / "r.csv", scattered(40, presence=1, **{name: np.arange(40) % 2}))
+    study, _ = prepared(**{"occurrences": None, role: records}, background=background, drop="captive,unverified")
+    assert name in study.background.values and study.records.counts() == {"kept": 40}

@@ -164,3 +164,11 @@ def test_a_presence_column_that_passed_for_a_variable_is_named(tmp_path):
     assert "whatever it has in 'Angaus'" in prepared(path, background=path)[1]
     study, told = prepared(path, background=path, presence_column="Angaus")
     assert "Angaus" not in [each.name for each in study.variables] and "whatever" not in told
+
+
+@pytest.mark.parametrize("role", ["occurrences", "survey"])
+def test_a_table_is_its_own_background_however_its_path_is_spelled(tmp_path, monkeypatch, role):
+    monkeypatch.chdir(tmp_path)
+    path = save(tmp_path / "all.csv", scattered(60, pa=np.arange(60) % 2))
+    study, _ = prepared(**{"occurrences": None, role: path.name}, background=path)
+    assert [variable.name for variable in study.variables] == ["across", "down"]
