@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.data.grid import Bounds
 
 if TYPE_CHECKING:
     from shapely import MultiPolygon
@@ -22,8 +23,6 @@ _MANY_POINTS, _CELL, _CELLS_ACROSS = 50_000, 0.25, 1441
 UNDRAWN, COAST, BORDER = range(3)
 """The kinds of edge. Cuts at the antimeridian and the pole are not drawn, and a border is drawn from one side."""
 
-Bounds = tuple[float, float, float, float]
-"""West, south, east and north, with longitudes from -180 to 180."""
 EVERYWHERE: Bounds = (-180, -90, 180, 90)
 
 

@@ -9,6 +9,11 @@ from maxent_sdm.data.arrays import Floats, Integers, Mask
 EARTH_RADIUS_KM = 6371.007
 
 
+def are_degrees(x: Floats, y: Floats) -> Mask:
+    """Which points can be a longitude and a latitude. Longitudes may run from 0 to 360."""
+    return (np.abs(x) <= 360) & (np.abs(y) <= 90)
+
+
 @dataclass(frozen=True)
 class Geometry:
     """How coordinates measure distance. `km_per_unit` is None for longitude and latitude."""

@@ -8,7 +8,11 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.distance import Geometry
 
+WGS84 = "EPSG:4326"
 _EDGE = 1e-6  # of a cell
+
+Bounds = tuple[float, float, float, float]
+"""West, south, east and north."""
 
 
 class Window(NamedTuple):
@@ -53,8 +57,7 @@ class Grid:
     crs_geometry: Geometry | None = None
 
     @property
-    def bounds(self) -> tuple[float, float, float, float]:
-        """West, south, east, north."""
+    def bounds(self) -> Bounds:
         across, down = self.cell_size
         return self.west, self.north - self.height * down, self.west + self.width * across, self.north
 
@@ -67,6 +70,11 @@ class Grid:
         spare = min(max(self.cell_size), 2.5) * 1.01  # cells centred on a pole overhang it
         fits = max(-south, north) <= 90 + spare and max(-west, east, east - west) <= 360 + 2 * spare
         return Geometry() if fits else Geometry(0.001)
+
+    @property
+    def assumed_crs(self) -> str | None:
+        """Degrees are taken as WGS 84 where no system is stated."""
+        return self.crs or (WGS84 if self.geometry.geographic else None)
 
     @property
     def whole(self) -> Window:

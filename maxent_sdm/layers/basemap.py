@@ -13,8 +13,8 @@ from rasterio.warp import reproject, transform_bounds
 from maxent_sdm.data import borders
 from maxent_sdm.data.arrays import Floats, Mask
 from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import Grid
-from maxent_sdm.layers.crs import WGS84, Bounds, fits_globe, parse_crs, transform_points
+from maxent_sdm.data.grid import WGS84, Bounds, Grid
+from maxent_sdm.layers.crs import fits_globe, parse_crs, transform_points
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 
 _SIDE = 700  # steps along a map's longer side; finer detail would not show

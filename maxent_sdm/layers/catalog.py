@@ -32,6 +32,10 @@ class Catalog:
     faults: list[tuple[str, InputError]] = field(default_factory=list)
     """Files that cannot be used, by stem. They matter only if they are wanted."""
 
+    def refuse_faults(self) -> None:
+        if self.faults:
+            raise self.faults[0][1]
+
 
 def find_layers(paths: Paths, time_step: int | None = None) -> Catalog:
     """Of a file that has the `time_step`, only that step is a layer."""
@@ -71,7 +75,8 @@ def _raster_files(path: Path) -> list[Path]:
     files += [entry for entry in entries if entry.stem not in stems and _is_raster_by_content(entry)]
     if not files:
         inner = [entry.name for entry in entries if entry.is_dir() or entry.suffix.lower() == ".zip"]
-        refuse_other_kind(path, "a raster", RASTER, *[TABLE, SHAPES] * bool(inner))  # a project's top folder
+        beside_rasters = (TABLE, SHAPES) if inner else ()  # as in a project's top folder
+        refuse_other_kind(path, "a raster", RASTER, *beside_rasters)
         hint = f" Folders and archives inside it ({', '.join(inner[:5])}) are not searched." if inner else ""
         raise InputError(
             f"{path} holds no rasters ({', '.join(RASTER_SUFFIXES)} or ESRI grids).{hint} "

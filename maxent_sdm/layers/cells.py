@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import overload
 
 import numpy as np
 
@@ -95,58 +94,39 @@ def _sampled(stack: LayerStack, window: Window, height: int, width: int) -> Floa
     return values[stack.names[0]].reshape(height, width)
 
 
-@overload
 def draw_background(
-    stack: LayerStack,
-    size: int,
-    seed: int,
-    *,
-    area: StudyArea | None = None,
-    around: None = None,
-    buffer_km: float | None = None,
-    jobs: int | None = None,
-) -> Cells: ...
-@overload
-def draw_background(
-    stack: LayerStack,
-    size: int,
-    seed: int,
-    *,
-    area: StudyArea | None = None,
-    around: Sequence[Points],
-    buffer_km: float | None,
-    jobs: int | None = None,
-) -> list[Cells]: ...
-def draw_background(
-    stack: LayerStack,
-    size: int,
-    seed: int,
-    *,
-    area: StudyArea | None = None,
-    around: Sequence[Points] | None = None,
-    buffer_km: float | None = None,
-    jobs: int | None = None,
-) -> Cells | list[Cells]:
+    stack: LayerStack, size: int, seed: int, *, area: StudyArea | None = None, jobs: int | None = None
+) -> Cells:
     """A uniform draw of `size` complete cells whose centres are in `area`; all of them if there are fewer.
 
-    With `around`, a draw for each set of points, within `buffer_km` of them; such a draw may be empty.
     The cells with the lowest hashes are taken, so a draw depends on the grid, the mask and the seed alone.
     """
-    buffers = [None] if around is None else [_Buffer(stack.grid, points, buffer_km or 0.0) for points in around]
-    draws = [_Draw(size, buffer) for buffer in buffers]
     with reading(stack, jobs) as reader:
-        windows = [window for window in reader.tiling if area is None or area.may_touch(stack.grid.part(window))]
-        offers = reader.map(lambda window: _offers(reader, window, draws, area, seed), windows)
-        for window_offers in tracked(offers, "Drawing the background", len(windows)):
-            for draw, offer in window_offers:
-                draw.add(offer)
-        results = [draw.result(stack) for draw in draws]
-        if not any(results) and (around is None or any(len(x) for x, _ in around)):
-            if fault := reader.no_complete_cell(stack.names):
-                raise fault
-            if area is not None and around is None:
-                raise area.holds_no_data()
-    return results[0] if around is None else results
+        (cells,) = _drawn(reader, [_Draw(size, None)], area, seed)
+        if not cells and (fault := reader.no_complete_cell(stack.names)):
+            raise fault
+    if not cells and area is not None:
+        raise area.holds_no_data()
+    return cells
+
+
+def draw_around(
+    stack: LayerStack, size: int, seed: int, around: Sequence[Points], km: float, *, area: StudyArea | None = None
+) -> list[Cells]:
+    """As `draw_background`, for each set of points, within `km` of them. Such a draw may be empty."""
+    with reading(stack) as reader:
+        return _drawn(reader, [_Draw(size, _Buffer(stack.grid, points, km)) for points in around], area, seed)
+
+
+def _drawn(reader: StackReader, draws: Sequence["_Draw"], area: StudyArea | None, seed: int) -> list[Cells]:
+    """One pass over the layers serves all the draws."""
+    stack = reader.stack
+    windows = [window for window in reader.tiling if area is None or area.may_touch(stack.grid.part(window))]
+    offers = reader.map(lambda window: _offers(reader, window, draws, area, seed), windows)
+    for window_offers in tracked(offers, "Drawing the background", len(windows)):
+        for draw, offer in window_offers:
+            draw.add(offer)
+    return [draw.result(stack) for draw in draws]
 
 
 class _Buffer:

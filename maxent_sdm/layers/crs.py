@@ -10,14 +10,10 @@ from rasterio.warp import transform
 
 from maxent_sdm.data.arrays import Floats, Integers
 from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.data.grid import WGS84, Bounds, Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 
-Bounds = tuple[float, float, float, float]
-"""West, south, east, north."""
-
-WGS84 = "EPSG:4326"
 _POINTS_AT_ONCE = 2**16  # rasterio returns Python lists
 
 _EQUATOR_KM = 6378.137

@@ -86,12 +86,8 @@ def match_names(
         for variable, its_key in zip(waiting, wanted, strict=True):
             # Two variables such as bio1_mean and bio1_sd cannot be told apart by their number.
             if its_key is not None and wanted.count(its_key) == 1:
-                _pair(
-                    pairs,
-                    variable,
-                    [name for name in keys if keys[name] == its_key and may_pair(variable, name)],
-                    where,
-                )
+                alike = [name for name in keys if keys[name] == its_key and may_pair(variable, name)]
+                _pair(pairs, variable, alike, where)
     return pairs
 
 

@@ -45,8 +45,7 @@ def open_with_scenarios(
     others = {name: find_layers(where, time_step) for name, where in scenarios.items()}
     catalogs = [baseline, *others.values()]
     for catalog in others.values():
-        for _, fault in catalog.faults:  # the baseline's layer would silently stand in for it
-            raise fault
+        catalog.refuse_faults()  # the baseline's layer would silently stand in for a damaged one
     available = {layer.name for catalog in catalogs for layer in catalog.layers}
     check_renames(rename, available | dict(baseline.faults).keys(), wanted, baseline.where)
     layers = _paired(_without_futures(baseline, others.values(), wanted, rename), wanted, rename)
@@ -150,8 +149,7 @@ def _require_all(catalog: Catalog, wanted: Mapping[str, Variable], layers: Seque
     missing = sorted(wanted.keys() - {layer.name for layer in layers})
     if not missing:
         return
-    for _, fault in catalog.faults:
-        raise fault
+    catalog.refuse_faults()
     raise InputError(
         f"The model needs {', '.join(missing)}, which {catalog.where} lacks. Found there: {_found(catalog)}. "
         "Add the missing layers with another --layers, or pair them with --rename LAYER=VARIABLE."

@@ -6,8 +6,9 @@ import numpy as np
 import shapely
 
 from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.data.grid import WGS84
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.crs import WGS84, crs_name, geometry_of, parse_crs, transform_points
+from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.polygons import mended
 
 _LONGEST_EDGE_KM = 5  # an edge this short bends by less than a metre or so in another coordinate system

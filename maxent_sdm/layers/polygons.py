@@ -16,9 +16,10 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.file_kinds import SHAPES, refuse_other_kind
+from maxent_sdm.data.grid import Bounds
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.catalog import polygon_file
-from maxent_sdm.layers.crs import Bounds, fits_globe, geometry_of
+from maxent_sdm.layers.crs import fits_globe, geometry_of
 from maxent_sdm.notices import warn
 
 # How each kind of file starts. GDAL goes by content, and some other kinds make it use the network.

@@ -8,9 +8,9 @@ import shapely
 from rasterio.warp import transform_bounds
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.data.grid import WGS84, Grid
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.crs import WGS84, area_from_equator, geometry_of, parse_crs, transform_points
+from maxent_sdm.layers.crs import area_from_equator, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 from maxent_sdm.layers.polygon_conversion import converted, in_short_edges
 from maxent_sdm.layers.polygons import Polygons, mended
@@ -21,18 +21,14 @@ _MOST_MISSED = 0.01  # of the area, as a country's islets are
 _MARGIN = 0.02  # of a grid's extent, for the bends of its outline in another system
 
 
-def _crs_of(grid: Grid) -> str | None:
-    return grid.crs or (WGS84 if grid.geometry.geographic else None)
-
-
 def located(polygons: Polygons, grid: Grid, role: str) -> Polygons:
     """With the grid's coordinate system, if they state none."""
-    if polygons.crs and _crs_of(grid) is None and geometry_of(polygons.crs).geographic:
+    if polygons.crs and grid.assumed_crs is None and geometry_of(polygons.crs).geographic:
         raise InputError(
             f"The {role} {polygons.files[0]} is in degrees, but the layers are not, and do not state their coordinate "
             f"system. Give the layers a .prj file, or save the {role} in their system."
         )
-    return replace(polygons, crs=polygons.crs or _crs_of(grid))
+    return replace(polygons, crs=polygons.crs or grid.assumed_crs)
 
 
 def in_cell_units(shapes: np.ndarray, crs: str | None, grid: Grid, path: Path) -> tuple[np.ndarray, Integers]:
@@ -40,7 +36,7 @@ def in_cell_units(shapes: np.ndarray, crs: str | None, grid: Grid, path: Path) -
 
     A shape that lies across the seam of a grid in degrees is there twice, once for each side.
     """
-    owners, target = np.arange(len(shapes)), _crs_of(grid)
+    owners, target = np.arange(len(shapes)), grid.assumed_crs
     if crs and target and parse_crs(crs) != parse_crs(target):
         shapes = _cut_to(shapes, _extent_in(crs, grid, target))
         owners = np.flatnonzero(shapely.area(shapes) > 0)

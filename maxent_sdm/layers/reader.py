@@ -96,9 +96,14 @@ class StackReader:
         by_raster: dict[Raster, list[Layer]] = {}
         for layer in stack.layers:
             by_raster.setdefault(layer.raster, []).append(layer)
-        handles = min(threads, max(_MOST_HANDLES // len(by_raster), 1))
+
+        def handles_for(number: int, layer: Layer) -> int:
+            if number >= _MOST_HANDLES:
+                return 0
+            return 1 if _kept_cached(layer) else min(threads, max(_MOST_HANDLES // len(by_raster), 1))
+
         self._rasters = [
-            RasterReader(layers, stack.nodata, (1 if _kept_cached(layers[0]) else handles) * (number < _MOST_HANDLES))
+            RasterReader(layers, stack.nodata, handles_for(number, layers[0]))
             for number, layers in enumerate(by_raster.values())
         ]
         self._placements: list[Shift | Resampler] = [
@@ -198,8 +203,10 @@ def _bytes_kept_cached(layer: Layer) -> int:
 
 @contextmanager
 def reading(stack: LayerStack, jobs: int | None = None, smaller: int = 1) -> Iterator[StackReader]:
-    """Windows are that many times `smaller` than usual, for work that keeps much for each cell."""
-    """Warnings about undeclared no-data are given when the block ends."""
+    """Windows are that many times `smaller` than usual, for work that keeps much for each cell.
+
+    Warnings about undeclared no-data are given when the block ends.
+    """
     # Once it has seen a large block freed, glibc reuses memory instead of asking the system for each window's arrays.
     np.empty(30 * 2**20, np.uint8)
     with small_cache(sum(map(_bytes_kept_cached, stack.layers))):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -111,15 +112,14 @@ def alignment_layer(align: str | None, used: Sequence[Layer], *catalogs: Catalog
             return layer
     if Path(align).is_file():
         template = find_layers(align)
-        if template.faults:
-            raise template.faults[0][1]
+        template.refuse_faults()
         return template.layers[0]
     raise unknown_name("layer", align, {layer.name for layer in layers}, f"{catalogs[0].where} for --align")
 
 
 def stack_of(layers: Sequence[Layer], nodata: float | None, align: Layer | None) -> LayerStack:
     ordered = sorted(layers, key=lambda layer: layer.name)
-    for first, second in zip(ordered, ordered[1:], strict=False):  # noqa: RUF007
+    for first, second in pairwise(ordered):
         if first.name == second.name:
             raise InputError(
                 f"Two layers are both named {first.name}: {first.path} and {second.path}. Move or rename one of "

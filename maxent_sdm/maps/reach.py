@@ -8,9 +8,9 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.distance import EARTH_RADIUS_KM
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.data.grid import WGS84, Grid, Window
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.crs import WGS84, cell_areas_km2, geometry_of, transform_points
+from maxent_sdm.layers.crs import cell_areas_km2, geometry_of, transform_points
 from maxent_sdm.notices import warn
 from maxent_sdm.store.models import StoredModel
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from maxent_sdm.data import borders
 from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.distance import Geometry, are_degrees
 from maxent_sdm.data.names import place_key
 from maxent_sdm.tables.column import Column, Labels
 
@@ -121,7 +121,7 @@ def misplaced(lon: Floats, lat: Floats, rows_by_country: dict[str, Integers], sp
     for code, country in countries.items():
         rows = rows_by_country[code]
         stated[rows], outside[rows] = True, ~country.holds(borders.wrapped(lon[rows]), lat[rows])
-    possible = _on_earth(lon, lat)
+    possible = are_degrees(lon, lat)
     at_sea = outside & possible
     on_land = np.zeros(len(lon), bool)
     on_land[at_sea] = borders.on_land(lon[at_sea], lat[at_sea])
@@ -161,7 +161,7 @@ def near_centres(lon: Floats, lat: Floats) -> Integers:
     around = _cells(centre_lon[:, None, None] + steps[:, None], centre_lat[:, None, None] + steps)
     is_near = np.zeros(182 * 360 * _CELLS_PER_DEGREE**2, bool)
     is_near[around] = True
-    rows = np.flatnonzero(_on_earth(lon, lat))
+    rows = np.flatnonzero(are_degrees(lon, lat))
     rows = rows[is_near[_cells(lon[rows], lat[rows])]]
     centres, close = _SPHERE.points(centre_lon, centre_lat), np.zeros(len(rows), bool)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
@@ -169,10 +169,6 @@ def near_centres(lon: Floats, lat: Floats) -> Integers:
         points = _SPHERE.points(lon[rows[part]], lat[rows[part]])
         close[part] = np.linalg.norm(points - centres[(points @ centres.T).argmax(axis=1)], axis=1) <= CENTRE_KM
     return rows[close]
-
-
-def _on_earth(lon: Floats, lat: Floats) -> Mask:
-    return (np.abs(lon) <= 360) & (np.abs(lat) <= 90)
 
 
 def _cells(lon: Floats, lat: Floats, per_degree: int = _CELLS_PER_DEGREE) -> Integers:

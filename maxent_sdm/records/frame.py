@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Mask
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.data.arrays import Floats
+from maxent_sdm.data.distance import Geometry, are_degrees
+from maxent_sdm.data.grid import WGS84, Grid
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.points import Points
 
-_WGS84 = "EPSG:4326"
 _FEWEST_DEGREES = 0.1
 
 
@@ -28,7 +27,7 @@ class Frame:
     @property
     def assumed_crs(self) -> str | None:
         """Degrees are taken as WGS 84 where no system is stated."""
-        return self.crs or (_WGS84 if self.geometry.geographic else None)
+        return self.crs or (WGS84 if self.geometry.geographic else None)
 
     @classmethod
     def of_grid(cls, grid: Grid) -> "Frame":
@@ -66,7 +65,7 @@ class Conversion:
 
     def __call__(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         if self.in_degrees:
-            possible = _are_degrees(x, y)
+            possible = are_degrees(x, y)
             x, y = np.where(possible, x, np.nan), np.where(possible, y, np.nan)
         return (x, y) if self.route is None else transformed(x, y, *self.route)
 
@@ -92,7 +91,7 @@ def _own_system(points: Points, frame: Frame, crs: str | None) -> tuple[str | No
             )
         elif frame.crs is None and not frame.geometry.geographic and _mostly_on_grid(points, frame):
             return None, False  # a made-up landscape, whose units are nothing in particular
-        return None if frame.geometry.geographic else _WGS84, True
+        return None if frame.geometry.geographic else WGS84, True
     if crs is not None:
         return crs, False
     if points.named_as_degrees and frame.grid and not frame.geometry.geographic and _mostly_on_grid(points, frame):
@@ -120,7 +119,7 @@ def _refuse_degrees_at_origin(points: Points, frame: Frame) -> None:
         return
     if looks_projected(points) or not _mostly_on_grid(points, frame):
         return
-    if frame.grid.cells_of(*transformed(points.x[:1000], points.y[:1000], _WGS84, frame.crs))[2].any():
+    if frame.grid.cells_of(*transformed(points.x[:1000], points.y[:1000], WGS84, frame.crs))[2].any():
         raise InputError(
             f"{points.label}: '{points.x_column.name}' and '{points.y_column.name}' look like degrees, while the "
             "layers are projected. Add --crs EPSG:4326, or give --crs the layers' system if they are in that."
@@ -135,7 +134,7 @@ def _route(
     if frame.crs is not None:
         return source, frame.crs
     if frame.geometry.geographic:
-        return None if in_degrees else (source, _WGS84)
+        return None if in_degrees else (source, WGS84)
     if not in_degrees:
         return None
     if crs is not None and source != crs:
@@ -155,25 +154,21 @@ def lost_decimals(points: Points) -> bool:
     """Whether a good share of the longitudes and latitudes are degrees, and the rest are far too large to be."""
     if not points.named_as_degrees or not _FEWEST_DEGREES <= _share_of_degrees(points.x, points.y) < 1:
         return False
-    sizes = np.maximum(np.abs(points.x), np.abs(points.y))[~_are_degrees(points.x, points.y)]
+    sizes = np.maximum(np.abs(points.x), np.abs(points.y))[~are_degrees(points.x, points.y)]
     return bool((sizes >= 1000).sum() > (sizes < 1000).sum())
 
 
 def geometry_in(crs: str) -> Geometry:
-    if crs == _WGS84:  # known without the slow import
+    if crs == WGS84:  # known without the slow import
         return Geometry()
     from maxent_sdm.layers.crs import geometry_of
 
     return geometry_of(crs)
 
 
-def _are_degrees(x: Floats, y: Floats) -> Mask:
-    return (np.abs(x) <= 360) & (np.abs(y) <= 90)
-
-
 def _share_of_degrees(x: Floats, y: Floats) -> float:
     known = np.isfinite(x + y) & ((x != 0) | (y != 0))
-    return float((_are_degrees(x, y) & known).sum() / known.sum()) if known.any() else 1.0
+    return float((are_degrees(x, y) & known).sum() / known.sum()) if known.any() else 1.0
 
 
 def _mostly_degrees(x: Floats, y: Floats) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.distance import Geometry, are_degrees
 from maxent_sdm.records.account import FLAGGED, FlagCount
 from maxent_sdm.records.extent import Extent, extent_of
 from maxent_sdm.records.records import Records, rows_by_label
@@ -47,7 +47,7 @@ def overviews(records: Records, species: Iterable[int]) -> list[Overview]:
     account, flips, codes = records.account, records.account.flips, records.table.species.codes
     x, y = records.degrees or (records.table.points.x, records.table.points.y)
     geometry = Geometry() if records.degrees else records.environment.frame.geometry
-    placed = (np.abs(x) <= 360) & (np.abs(y) <= 90) if geometry.geographic else np.isfinite(x + y)
+    placed = are_degrees(x, y) if geometry.geographic else np.isfinite(x + y)
     repeated = account.having("duplicate") & ~account.flagged(*account.flag_names)
     accepted, mapped = placed & account.accepted, placed & ~repeated & ~account.having("absence", "no-presence")
     rows_by_species = rows_by_label(records.table.species, np.arange(len(records)))

@@ -13,6 +13,7 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.distance import Geometry
+from maxent_sdm.data.grid import WGS84
 from maxent_sdm.data.hashing import Hashes, fingerprints, scramble, seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
@@ -200,7 +201,7 @@ class Records:
         crs = route[0] if route else self.environment.frame.assumed_crs
         if crs is None or self.is_made_up:
             return None
-        return (points.x, points.y) if self.conversion.in_degrees else transformed(points.x, points.y, crs, "EPSG:4326")
+        return (points.x, points.y) if self.conversion.in_degrees else transformed(points.x, points.y, crs, WGS84)
 
     @cached_property
     def misplaced(self) -> Misplaced | None:

@@ -54,7 +54,7 @@ class BiasGrid:
             self._stack = open_single(path, "--bias-grid", nodata=nodata)
         self.source, self.files = str(path), self._stack.files
         self._path, grid = Path(path), self._stack.grid
-        systems = frame.assumed_crs, Frame.of_grid(grid).assumed_crs
+        systems = frame.assumed_crs, grid.assumed_crs
         self._route = (systems[0], systems[1]) if systems[0] and systems[1] else None
         if self._route is None and frame.geometry.geographic != grid.geometry.geographic:
             raise InputError(

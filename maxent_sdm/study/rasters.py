@@ -10,7 +10,7 @@ from maxent_sdm import notices
 from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.cells import Cells, draw_background, read_cells, values_at
+from maxent_sdm.layers.cells import Cells, draw_around, draw_background, read_cells, values_at
 from maxent_sdm.layers.crs import cell_areas_km2, transform_points
 from maxent_sdm.layers.stack import LayerStack, open_layers, stack_of
 from maxent_sdm.layers.study_area import open_study_area
@@ -81,7 +81,7 @@ class DrawnBackground:
         """A draw for each set of presences, within `km` of them. It does not depend on the other sets."""
         stack, area = self._environment.stack, self._environment.study_area
         points = [(sites.x, sites.y) for sites in presences]
-        draws = draw_background(stack, self._size, self._seed, area=area, around=points, buffer_km=km)
+        draws = draw_around(stack, self._size, self._seed, points, km, area=area)
         with notices.collected(silent=True):  # the whole background has already shown the gaps in the bias grid
             return self._with_effort([self._as_sites(cells) for cells in draws])
 

@@ -44,7 +44,6 @@ DATE = _ranks(
     "obsdt earliestdatecollected eventdateparsed startdate dateyear idigbioeventdate",
     "datum",
 )
-END_DATE = _ranks("enddate")
 ZONE = _ranks("utmzone zoneutm mgazone", "zone zona huso")
 OBSCURED = _ranks("coordinatesobscured")
 

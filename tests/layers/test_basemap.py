@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.data.grid import WGS84, Grid
 from maxent_sdm.layers.basemap import basemap_of
-from maxent_sdm.layers.crs import WGS84, transform_points
+from maxent_sdm.layers.crs import transform_points
 from maxent_sdm.report.surface import Surface
 
 AMERICAS = Grid(-125, 40, (1, 1), 93, 96, WGS84)

@@ -8,7 +8,7 @@ from scipy import stats
 from maxent_sdm.data.hashing import scramble
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers import reader
-from maxent_sdm.layers.cells import draw_background, read_cells
+from maxent_sdm.layers.cells import draw_around, draw_background, read_cells
 from maxent_sdm.layers.stack import open_layers
 from maxent_sdm.layers.study_area import open_study_area
 from tests.support.rasters import box, placed, terrain, write_geojson, write_raster
@@ -54,7 +54,7 @@ def test_each_species_is_drawn_within_its_buffer_and_the_study_area(stacks, tmp_
     area = open_study_area(write_geojson(tmp_path / "a.geojson", [box(10, 44.2, 20.2, 50)]), grid)
     places = [(12.0, 45.0), (20.0, 47.0), (11.0, 49.5)]
     around = [(np.array([lon]), np.array([lat])) for lon, lat in places]
-    draws = draw_background(stacks[0], 3000, 0, area=area, around=around, buffer_km=60)
+    draws = draw_around(stacks[0], 3000, 0, around, 60, area=area)
     assert [len(draw) for draw in draws] == [3000, 3000, 0]
     for draw, (lon, lat) in zip(draws, places, strict=True):
         a, b, east = np.radians(y), np.radians(lat), np.radians(x - lon)

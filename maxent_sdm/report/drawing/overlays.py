@@ -10,7 +10,7 @@ from contourpy import contour_generator
 
 from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.data.grid import WGS84, Grid
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.sheet import Box, Pen, Plot, text_width
 from maxent_sdm.report.surface import Surface
@@ -147,7 +147,7 @@ def _km_across(grid: Grid) -> float:
         return math.radians(east - west) * math.cos(math.radians(middle)) * EARTH_RADIUS_KM
     if grid.crs is None:
         return (east - west) * unit
-    from maxent_sdm.layers.crs import WGS84, transform_points
+    from maxent_sdm.layers.crs import transform_points
 
     x = (west + east) / 2 + np.array([0, (east - west) / 1000])
     ends = Geometry().points(*transform_points(x, np.full(2, middle), grid.crs, WGS84))
