@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,24 +10,23 @@ from maxent_sdm import notices
 from maxent_sdm.atomic import check_output_file
 from maxent_sdm.commands.fit.batches import candidates
 from maxent_sdm.data.arrays import Row
-from maxent_sdm.data.sites import Sites, Variable
+from maxent_sdm.data.sites import Variable
+from maxent_sdm.evaluation.collinearity import (
+    STRONG_CORRELATION,
+    CorrelatedPair,
+    correlated_pairs,
+    correlations,
+    strongest_first,
+)
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE
-from maxent_sdm.evaluation.metrics import correlations
 from maxent_sdm.records.flags import OUTLIERS
 from maxent_sdm.records.rules import FLAGS, STATUSES
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.study import FEWEST_RECORDS, SpeciesData, Study, prepare
 
-_STRONG_CORRELATION = 0.7
 _NAMES_LISTED = 5
 _NOTES_TO_ACT_ON = (OUTLIERS, "possible-classes")
-
-
-class _Pair(NamedTuple):
-    first: str
-    second: str
-    correlation: float
 
 
 def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool = False) -> Study:
@@ -44,8 +42,9 @@ def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool
 
 def describe(study: Study, told: Sequence[notices.Notice], *, all_pairs: bool = False) -> dict[str, list[Row]]:
     """The tables that `sdm check` prints, by title. None of them is empty. `told` is what reading the study said."""
-    pairs = _correlated_pairs(study.variables, study.background)
-    strong = [pair for pair in pairs if abs(pair.correlation) >= _STRONG_CORRELATION]
+    names = [variable.name for variable in study.variables if not variable.categorical]
+    pairs = strongest_first(correlated_pairs(names, correlations(study.background.values, names)))
+    strong = [pair for pair in pairs if pair.is_strong]
     shown = pairs if all_pairs else strong
     some = f" (the strong ones; --verbose shows all {len(pairs)})" if len(shown) < len(pairs) else ""
     notes = [notice.text for notice in told if notice.code in _NOTES_TO_ACT_ON]
@@ -70,14 +69,14 @@ def describe(study: Study, told: Sequence[notices.Notice], *, all_pairs: bool = 
         "Grid": _grid_rows(study),
         "Variables over the background": [_variable_row(each, study) for each in study.variables],
         f"Correlations over the background{some}": [
-            {"variable": pair.first, "with": pair.second, "r": pair.correlation} for pair in shown
+            {"variable": pair.first, "with": pair.second, "r": pair.r} for pair in shown
         ],
         "Needs attention": [{"finding": text} for text in attention],
     }
     return {title: rows for title, rows in tables.items() if rows}
 
 
-def _doubts(study: Study, strong: list[_Pair]) -> Iterator[str]:
+def _doubts(study: Study, strong: list[CorrelatedPair]) -> Iterator[str]:
     """What gets no warning until a fit, or none at all."""
     for least, most, fate in ((0, FEWEST_RECORDS, "fit"), (FEWEST_RECORDS, FEWEST_TO_VALIDATE, "test a model")):
         if names := [each.name for each in study.species if least <= len(each.data.presences) < most]:
@@ -86,7 +85,7 @@ def _doubts(study: Study, strong: list[_Pair]) -> Iterator[str]:
         yield (
             f"Some variables are strongly correlated ({notices.counted(len(strong), 'pair')}, led by {strong[0].first} "
             f"and {strong[0].second}), so a model cannot tell their effects apart. Choose among them with --variables, "
-            f"or fit with --max-correlation {_STRONG_CORRELATION}."
+            f"or fit with --max-correlation {STRONG_CORRELATION}."
         )
 
 
@@ -150,11 +149,3 @@ def _variable_row(variable: Variable, study: Study) -> Row:
     if study.layers is not None:
         row["file"] = str(study.layers.layers[study.layers.names.index(variable.name)].path)
     return row
-
-
-def _correlated_pairs(variables: tuple[Variable, ...], background: Sites) -> list[_Pair]:
-    """Every pair of continuous variables, the strongest first."""
-    names = [variable.name for variable in variables if not variable.categorical]
-    matrix = correlations(background.values, names)
-    pairs = sorted(zip(*np.triu_indices(len(names), 1), strict=True), key=lambda pair: -abs(matrix[pair]))
-    return [_Pair(names[one], names[other], float(matrix[one, other])) for one, other in pairs]

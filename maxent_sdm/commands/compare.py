@@ -10,7 +10,7 @@ from maxent_sdm.atomic import check_output_file
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.evaluation.metrics import paired_t_test
+from maxent_sdm.evaluation.comparison import paired_t_test
 from maxent_sdm.notices import counted, note, warn
 from maxent_sdm.store.results import SpeciesResult
 from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder

@@ -104,11 +104,8 @@ def _score(
 
 
 def _exponents(model: Model, sites: ModelSites, rows: Integers, clamp: bool) -> Floats:
-    values = {name: column[rows] for name, column in sites.values_for(model).items()}
-    complete = np.logical_and.reduce([np.isfinite(column) for column in values.values()])
-    if not complete.any():
-        return np.empty(0)
-    return model.exponent({name: column[complete] for name, column in values.items()}, clamp)
+    complete, values = model.complete_sites({name: column[rows] for name, column in sites.values_for(model).items()})
+    return model.exponent(values, clamp) if complete.any() else np.empty(0)
 
 
 def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed], label: str) -> None:

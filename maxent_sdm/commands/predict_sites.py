@@ -63,8 +63,7 @@ class _Answers(NamedTuple):
 
 
 def _answers(model: Model, values: Values, options: PredictSitesOptions) -> _Answers:
-    complete = np.logical_and.reduce([np.isfinite(values[name]) for name in model.inputs])
-    values = {name: values[name][complete] for name in model.inputs}
+    complete, values = model.complete_sites(values)
     exponent = model.exponent(values, options.clamp)
 
     def at_every_site(known: np.ndarray) -> Floats:

@@ -137,6 +137,10 @@ class TrainingData:
         return tuple(variable.name for variable in self.variables)
 
     @property
+    def continuous_names(self) -> list[str]:
+        return [variable.name for variable in self.variables if not variable.categorical]
+
+    @property
     def site_sets(self) -> dict[str, Sites]:
         """Every set of sites by its field's name. A fold holds out its part of each."""
         named = ((field.name, getattr(self, field.name)) for field in fields(self))

@@ -14,19 +14,16 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.checks import Evidence
 from maxent_sdm.evaluation.concerns import warn_of_concerns
 from maxent_sdm.evaluation.cross_validation import (
-    ROC_SHARES,
-    ScoredFold,
-    Scores,
-    Validation,
     cross_validate,
 )
 from maxent_sdm.evaluation.effects import jackknife_table, permutation_importance, response_curves
-from maxent_sdm.evaluation.folds import FoldOptions, Folds, bootstrap
-from maxent_sdm.evaluation.nulls import NullTest, null_test
-from maxent_sdm.evaluation.scoring import Description, describe
-from maxent_sdm.evaluation.selection import Selected, Selection, SelectionOptions
+from maxent_sdm.evaluation.folds import FoldOptions, bootstrap
+from maxent_sdm.evaluation.nulls import null_test
+from maxent_sdm.evaluation.result_rows import fit_tables, null_table, summary_row, validation_details
+from maxent_sdm.evaluation.scoring import describe
+from maxent_sdm.evaluation.selection import Selected, SelectionOptions
 from maxent_sdm.evaluation.survey_validation import validate_survey
-from maxent_sdm.evaluation.tuning import Tuned, Tuning, TuningOptions
+from maxent_sdm.evaluation.tuning import Tuned, TuningOptions
 from maxent_sdm.fitting.ensemble import Ensemble
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
 from maxent_sdm.fitting.geography import Geographic
@@ -36,20 +33,6 @@ from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, warn
 from maxent_sdm.progress import Spread
 from maxent_sdm.settings.settings import Settings
-
-TABLES = (
-    "thresholds",
-    "importance",
-    "responses",
-    "folds",
-    "fold_members",
-    "selection",
-    "tuning",
-    "jackknife",
-    "null_models",
-    "replicates",
-    "survey_calibration",
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +104,7 @@ class Analysis:
     summary: Row
     """The species' row of summary.csv, from `presences` on."""
     tables: dict[str, list[Row]]
-    """Those of TABLES that the options ask for; each is written as a CSV file of that name."""
+    """Those of `result_rows.TABLES` that the options ask for; each is written as a CSV file of that name."""
     validation: Row
     """Empty without validation. `block_km`; per fold, `signatures` and `roc` (presences found at ROC_SHARES)."""
     uncorrected: Model | None
@@ -161,18 +144,18 @@ def analyse(
     evidence = Evidence(
         fit, whole, validation, options.background_given, options.effort_given, flagged or {}, survey=on_survey
     )
-    summary = _summary(described, evidence) | {"concerns": warn_of_concerns(evidence, species)}
+    summary = summary_row(described, evidence) | {"concerns": warn_of_concerns(evidence, species)}
 
-    tables = _tables(described, evidence)
+    tables = fit_tables(described, evidence)
     if nulls:
-        summary["null_p"], tables["null_models"] = nulls.p, _null_table(nulls)
+        summary["null_p"], tables["null_models"] = nulls.p, null_table(nulls)
     if options.jackknife:
         tables["jackknife"] = jackknife_table(fit, validation, spread)
     if options.report and len(data.presences):
         tables["importance"] = [each._asdict() for each in permutation_importance(model, whole, reference, seed)]
         tables["responses"] = response_curves(model, whole, [result.model for result in scored])
     uncorrected = _uncorrected(fit, whole) if options.report and options.recipe.bias != "none" else None
-    details = _validation_details(validation) if validation else {}
+    details = validation_details(validation) if validation else {}
     return Analysis(model, summary, tables, details, uncorrected)
 
 
@@ -193,98 +176,3 @@ def _uncorrected(fit: Fit, whole: TrainingData) -> Model | None:
     except (InputError, np.linalg.LinAlgError) as error:
         warn(f"The report cannot show the model without its bias correction: {error}", "no-uncorrected-model")
         return None
-
-
-def _summary(described: Description, evidence: Evidence) -> Row:
-    columns = _fit_columns(described.model, len(evidence.data.presences))
-    columns |= {"train_auc": described.train_auc, "train_log_loss": described.train_log_loss}
-    if validation := evidence.validation:
-        columns |= {"cv_reference": validation.folds.options.reference, "cv_folds": len(validation.scored)}
-        for name, mean, sd in zip(Scores._fields, validation.mean, validation.sd, strict=True):
-            columns |= {f"cv_{name}": mean, f"cv_{name}_sd": sd}
-    if (survey := evidence.data.survey) is not None and survey.present is not None:
-        columns |= {"survey_sites": len(survey), "survey_presences": int(survey.present.sum())}
-    if evidence.survey:
-        columns |= {f"cv_{name}": score for name, score in evidence.survey.scores._asdict().items()}
-    if selection := evidence.fit.choice(Selection):
-        columns["variables"] = ";".join(selection.names)
-    return columns
-
-
-def _fit_columns(model: Model, presences: int) -> Row:
-    summary = model.summary
-    assert summary is not None
-    return {
-        "presences": presences,
-        "background": summary.background,
-        "bias": summary.bias,
-        "features": summary.features,
-        "regularization": summary.regularization,
-        "terms": model.term_count,
-        "gain": summary.gain,
-        "converged": summary.converged,
-    }
-
-
-def _tables(described: Description, evidence: Evidence) -> dict[str, list[Row]]:
-    """The tables of what the fit chose, and of how it was validated."""
-    fit, selection = evidence.fit, evidence.fit.choice(Selection)
-    tables = {"thresholds": [threshold.as_row() for threshold in described.thresholds]}
-    if evidence.validation:
-        tables["folds"] = _fold_table(evidence.validation, with_variables=selection is not None)
-        tables["fold_members"] = _member_table(evidence.validation.folds)
-    if evidence.survey:
-        tables["survey_calibration"] = evidence.survey.calibration
-    if selection:
-        tables["selection"] = [verdict._asdict() for verdict in selection.verdicts]
-    if tuning := fit.choice(Tuning):
-        tables["tuning"] = tuning.table()
-    if described.model.replicates:
-        tables["replicates"] = [
-            {"replicate": number, **_fit_columns(replicate, len(fit.data.presences))}
-            for number, replicate in enumerate(described.model.replicates, 1)
-        ]
-    return tables
-
-
-def _fold_table(validation: Validation, *, with_variables: bool) -> list[Row]:
-    folds, rows = validation.folds, []
-    for result in validation.results:
-        held_out = int(np.count_nonzero(folds.numbers["presences"] == result.number))
-        row: Row = {
-            "fold": folds.names[result.number],
-            "status": "scored" if isinstance(result, ScoredFold) else "failed",
-            "train_presences": len(folds.data.presences) - held_out,
-            "test_presences": held_out,
-        }
-        if isinstance(result, ScoredFold):
-            row |= {"reference": folds.options.reference, "reference_sites": result.reference_sites}
-            row |= {**result.scores._asdict(), "train_auc": result.train_auc}
-            fitted = _fit_columns(result.model, row["train_presences"])
-            row |= {name: fitted[name] for name in ("features", "regularization", "terms", "converged")}
-            if with_variables:
-                row["variables"] = ";".join(result.model.names)
-        rows.append(row)
-    return rows
-
-
-def _member_table(folds: Folds) -> list[Row]:
-    presences, numbers = folds.data.presences, folds.numbers["presences"]
-    rows = np.arange(1, len(presences) + 1) if presences.row is None else presences.row
-    columns = zip(rows.tolist(), presences.x.tolist(), presences.y.tolist(), numbers.tolist(), strict=True)
-    return [{"row": row, "x": x, "y": y, "fold": folds.names[number]} for row, x, y, number in columns]
-
-
-def _null_table(nulls: NullTest) -> list[Row]:
-    scores = zip(nulls.auc.tolist(), nulls.gain.tolist(), strict=True)
-    return [{"null": number, "cv_auc": auc, "cv_gain": gain} for number, (auc, gain) in enumerate(scores, 1)]
-
-
-def _validation_details(validation: Validation) -> Row:
-    results = [result if isinstance(result, ScoredFold) else None for result in validation.results]
-    return {
-        "block_km": validation.folds.block_km,
-        "signatures": [result.signature if result else None for result in results],
-        "roc_shares": ROC_SHARES.round(4).tolist(),
-        "roc": [result.roc.round(4).tolist() if result else None for result in results],
-    }

@@ -20,6 +20,8 @@ class Concern:
     advice: str
     in_figures: Callable[[Figures], str | None] = lambda figures: None
     in_fit: Callable[[Evidence], str | None] = lambda evidence: None
+    disqualifies: bool = False
+    """A model that has it should not be relied on at all."""
 
     def warning(self, finding: str, species: str) -> Notice:
         return Notice(logging.WARNING, f"{finding} {self.advice}".rstrip(), self.code, species)
@@ -37,6 +39,7 @@ _LIST = (
         "The model does not predict held-out records",
         "Do not rely on the map. Try --tune or a higher --regularization, and check the records and the variables.",
         in_figures=checks.no_skill,
+        disqualifies=True,
     ),
     Concern(
         "high-omission",
@@ -81,6 +84,7 @@ _LIST = (
         "The probabilities do not predict held-out survey sites",
         "Do not rely on their differences from place to place. Add survey sites, or try other variables.",
         in_fit=checks.no_survey_skill,
+        disqualifies=True,
     ),
     Concern(
         "grid-edge",
@@ -105,6 +109,7 @@ _LIST = (
         "The model is flat",
         "Try other variables, or a lower --regularization.",
         in_fit=checks.flat_model,
+        disqualifies=True,
     ),
     Concern(
         "flat-tuning",
@@ -169,17 +174,13 @@ class Raised(NamedTuple):
     title: str
     text: str
     """What was found, and what to try."""
-
-    @property
-    def disqualifies(self) -> bool:
-        """Whether the model should not be relied on at all."""
-        return self.code in ("no-skill", "no-survey-skill", "flat-model")
+    disqualifies: bool
 
 
 def concerns_in(notices: Iterable[Notice]) -> list[Raised]:
     """The concerns among one species' notices, in the order of CONCERNS."""
     texts = {notice.code: notice.text for notice in notices}
-    return [Raised(each.code, each.title, texts[each.code]) for each in _LIST if each.code in texts]
+    return [Raised(each.code, each.title, texts[each.code], each.disqualifies) for each in _LIST if each.code in texts]
 
 
 def joined_codes(notices: Iterable[Notice]) -> str:

@@ -185,7 +185,6 @@ def _held_out_jackknife(folds: Folds, names: Sequence[str], result: ScoredFold) 
     def auc_and_gain(chosen: list[str]) -> tuple[float, float]:
         if not chosen:
             return 0.5, 0.0  # a model without variables is flat
-        model = result.fixed.fit(fold.train.using(chosen)).model
-        return fold.auc(model), fold.gain(model)
+        return fold.auc_and_gain(result.fixed.fit(fold.train.using(chosen)).model)
 
     return np.array(list(jackknife(names, auc_and_gain, among=result.model.names).values()))

@@ -172,9 +172,6 @@ class Fold:
     borrowed_reference: bool = False
     """The fold has no reference site of its own, so those of all the folds stand in."""
 
-    def auc(self, model: Model) -> float:
-        return self.reference.auc(model, self.test.presences)
-
     def gain(self, model: Model) -> float:
         return self.reference.gain(model, self.test.presences)
 

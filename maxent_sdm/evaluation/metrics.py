@@ -1,22 +1,18 @@
-"""Scores of predictions at presences against other sites, and whether scores differ by more than chance.
-
-A score that is undefined is NaN.
-"""
+"""Scores of predictions at presences against other sites. A score that is undefined is NaN."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.data.arrays import Floats
 from maxent_sdm.model.scales import log_weighted_sum
 
 ROUNDING = 1e-11
 """Exponents this close are tied. Equal sites can differ in their last digits, depending on their place in a table."""
 _BOYCE_WINDOWS = 101
 _BOYCE_WIDTH = 0.1
-_INFINITE_INFLATION = 1e9  # beyond it, only rounding tells a variable from a combination of the others
+_NOTABLE_CHANGE = 0.1
 
 
 class Shares:
@@ -93,73 +89,21 @@ def roc_curve(present: Floats, others: Floats, weights: Floats | None, shares: F
     return np.interp(shares, np.append(0, taken), np.append(0, found))
 
 
-def correlations(values: Values, names: Sequence[str]) -> Floats:
-    """Pearson's r between each pair of the named variables; 0 beside one that is constant."""
-    if not names:
-        return np.empty((0, 0))
-    centred = np.array(
-        [values[name] - values[name].mean() if np.ptp(values[name]) else 0 * values[name] for name in names]
+class Change(NamedTuple):
+    """The shares of the sites where a prediction rose or fell by over `step`, and the rank correlation, if any."""
+
+    step: float
+    rose: float
+    fell: float
+    correlation: float | None
+
+
+def change_between(before: Floats, after: Floats, weights: Floats) -> Change:
+    """Of two predictions at the same sites, on a scale from 0 to 1."""
+    ranks = np.array([Shares(each).beaten_by(each) for each in (before, after)])
+    return Change(
+        step=_NOTABLE_CHANGE,
+        rose=float(np.average(after - before > _NOTABLE_CHANGE, weights=weights)),
+        fell=float(np.average(before - after > _NOTABLE_CHANGE, weights=weights)),
+        correlation=float(np.corrcoef(ranks)[0, 1]) if np.ptp(before) and np.ptp(after) else None,
     )
-    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    centred /= np.where(lengths > 0, lengths, 1)
-    matrix = (centred @ centred.T).clip(-1, 1)
-    np.fill_diagonal(matrix, 1)
-    return matrix
-
-
-def variance_inflations(correlation_matrix: Floats) -> Floats:
-    """1 / (1 - R²) of each variable's linear regression on the others, which is the diagonal of the inverse."""
-    variances, axes = np.linalg.eigh(correlation_matrix)
-    inflations = axes**2 @ (1 / np.maximum(variances, np.finfo(float).eps))
-    return np.where(inflations > _INFINITE_INFLATION, np.inf, inflations)
-
-
-class TTest(NamedTuple):
-    difference: float
-    t: float
-    p: float
-
-
-def paired_t_test(differences: Floats, test_to_train: float = 0.0) -> TTest:
-    """The mean difference, t and two-sided p.
-
-    When the differences come from overlapping training sets, `test_to_train` (n_test/n_train) widens the variance:
-    the corrected resampled t-test of Nadeau & Bengio (2003).
-    """
-    from scipy.special import stdtr
-
-    count = len(differences)
-    mean = float(differences.mean()) if count else math.nan
-    variance = float(differences.var(ddof=1)) if count > 1 else math.nan
-    if variance <= 1e-28:
-        # Equal results are no evidence of a difference, and a constant difference has no spread to judge it by.
-        t = 0.0 if abs(mean) < 1e-14 else math.nan
-    else:
-        t = mean / math.sqrt((1 / count + test_to_train) * variance) if count else math.nan
-    return TTest(mean, t, float(2 * stdtr(count - 1, -abs(t))))
-
-
-def standard_errors(by_fold: Floats) -> Floats:
-    """Of the mean of each column."""
-    return by_fold.std(axis=0, ddof=1) / len(by_fold) ** 0.5
-
-
-def beats_flat_model(gains: Floats) -> bool:
-    """From the held-out gains of the best of several models, which luck alone often puts one standard error above 0."""
-    return bool(gains.mean() > 2 * standard_errors(gains))
-
-
-def shortfalls(gains: Floats) -> tuple[Floats, Floats]:
-    """How far each column of `gains` (a row per fold) falls short of the best, and the standard error of that.
-
-    The differences are paired by fold, since folds differ far more than models do.
-    """
-    paired = gains[:, [gains.mean(axis=0).argmax()]] - gains
-    return paired.mean(axis=0), standard_errors(paired)
-
-
-def simplest_good_enough(gains: Floats, complexity: Sequence[float] | Floats) -> int:
-    """The least complex column whose shortfall is at most its standard error."""
-    means, (short, errors) = gains.mean(axis=0), shortfalls(gains)
-    good = np.flatnonzero(short <= errors + 1e-9)
-    return int(min(good.tolist(), key=lambda column: (complexity[column], -round(means[column], 9))))

@@ -8,9 +8,10 @@ import numpy as np
 
 from maxent_sdm.data.hashing import generator, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.evaluation.collinearity import correlations, variance_inflations
+from maxent_sdm.evaluation.comparison import beats_flat_model, simplest_good_enough
 from maxent_sdm.evaluation.effects import gain_losses
 from maxent_sdm.evaluation.folds import FoldOptions, bootstrap, inner_folds
-from maxent_sdm.evaluation.metrics import beats_flat_model, correlations, simplest_good_enough, variance_inflations
 from maxent_sdm.fitting.fitter import Fit, Recipe, Wrapper
 from maxent_sdm.fitting.maxent import fit_model
 from maxent_sdm.model.model import Model
@@ -115,7 +116,7 @@ def select_variables(data: TrainingData, recipe: Recipe, options: SelectionOptio
 
 def _correlated(data: TrainingData, recipe: Recipe, limit: float) -> dict[str, str]:
     """The variables to drop, with reasons. Of a correlated pair, the one with more gain on its own stays."""
-    names = [variable.name for variable in data.variables if not variable.categorical]
+    names = data.continuous_names
     matrix = correlations(data.background.values, names)
     clashes = (np.abs(matrix) > limit) & ~np.eye(len(names), dtype=bool)
     gains = {at: _gain_alone(data, recipe, names[at]) for at in np.flatnonzero(clashes.any(axis=1)).tolist()}
@@ -132,7 +133,7 @@ def _correlated(data: TrainingData, recipe: Recipe, limit: float) -> dict[str, s
 
 def _inflated(data: TrainingData, recipe: Recipe, limit: float) -> dict[str, str]:
     """The variables to drop, with reasons. Of those with the highest inflation, the one with least gain alone goes."""
-    names = [variable.name for variable in data.variables if not variable.categorical]
+    names = data.continuous_names
     matrix, left = correlations(data.background.values, names), list(range(len(names)))
     dropped = {}
     while len(left) > 1 and (highest := (inflations := variance_inflations(matrix[np.ix_(left, left)])).max()) >= limit:

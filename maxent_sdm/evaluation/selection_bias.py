@@ -13,9 +13,9 @@ from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.analysis import AnalysisOptions, fitter_for
+from maxent_sdm.evaluation.comparison import paired_t_test
 from maxent_sdm.evaluation.effects import effect_sizes
 from maxent_sdm.evaluation.folds import FoldOptions, Folds, Partition, bootstrap, random_partition, spatial_partition
-from maxent_sdm.evaluation.metrics import paired_t_test
 from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.evaluation.selection import select_variables
 from maxent_sdm.notices import collected
@@ -112,7 +112,7 @@ def _repeat(data: TrainingData, options: AnalysisOptions, seed: int, number: int
     def fit(names: tuple[str, ...], part: TrainingData) -> tuple[_Scores, dict[str, float]]:
         model = fitter.fit(part.using(names)).model
         train_auc = Reference.of(part, folds.reference, with_presences=True).auc(model, part.presences)
-        scores = _Scores(fold.auc(model), fold.gain(model), train_auc)
+        scores = _Scores(*fold.auc_and_gain(model), train_auc)
         return scores, effect_sizes(model, both.with_presences(part.presences))
 
     def resample() -> TrainingData:

@@ -10,8 +10,8 @@ import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.evaluation.comparison import beats_flat_model, shortfalls, simplest_good_enough, standard_errors
 from maxent_sdm.evaluation.folds import Fold, FoldOptions, inner_folds
-from maxent_sdm.evaluation.metrics import beats_flat_model, shortfalls, simplest_good_enough, standard_errors
 from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.fitting.fitter import Fit, Recipe, Wrapper
 from maxent_sdm.fitting.maxent import fit_path

@@ -9,12 +9,11 @@ from maxent_sdm.data.arrays import Floats, Integers, Values
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.features.terms import Shape, Term, Warp, Waves
-from maxent_sdm.fitting.bias import SampleSpace, sampling_for
+from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
-from maxent_sdm.fitting.maxent import calibrated_model, fit_model
+from maxent_sdm.fitting.maxent import calibrated_model, fit_model, renormalised
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Model
-from maxent_sdm.model.scales import Calibration
 from maxent_sdm.solver.ridge import solve_ridge
 
 _BREAKS = 21
@@ -76,9 +75,7 @@ def fit_ensemble(data: TrainingData, recipe: Recipe, seed: int) -> Model:
         )
         models += [smooth] if smooth is not None else []
     members = tuple(replace(model.members[0], share=1 / len(models)) for model in models)
-    ensemble = replace(models[0], members=members, summary=_summary(models, recipe))
-    background = SampleSpace.of(data.background, data.presences).sites
-    return replace(ensemble, calibration=Calibration.over(ensemble.exponent(background.values), background.weights))
+    return renormalised(replace(models[0], members=members, summary=_summary(models, recipe)), data)
 
 
 def _summary(models: list[Model], recipe: Recipe) -> FitSummary:
@@ -101,8 +98,7 @@ def fit_smooth(
     """None when no continuous variable varies."""
     sampling = sampling_for(data, recipe)
     space, surveyed = sampling.space.sites, sampling_for(data, replace(recipe, uniform_share=0)).space.sites
-    continuous = [each.name for each in data.variables if not each.categorical]
-    if not (varying := [name for name in continuous if np.ptp(surveyed.values[name])]):
+    if not (varying := [name for name in data.continuous_names if np.ptp(surveyed.values[name])]):
         return None
     waves = draw_features(surveyed, data.presences, varying, smoothness, random)
     classes = [

@@ -13,11 +13,12 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.fitting.bias import SampleSpace, recording
+from maxent_sdm.fitting.bias import recording
 from maxent_sdm.fitting.fitter import Fit, Wrapper
+from maxent_sdm.fitting.maxent import renormalised
 from maxent_sdm.model.geography import MOST_NODES, RESOLUTION, Correction, Geography, Lattice
 from maxent_sdm.model.model import Model
-from maxent_sdm.model.scales import Calibration, log_weighted_sum
+from maxent_sdm.model.scales import log_weighted_sum
 
 DISTANCES = (0.02, 0.06, 0.2)
 """As shares of the background's radius of gyration."""
@@ -39,9 +40,7 @@ class Geographic(Wrapper):
         fit = self.inner.fit(data)
         space, effort = recording(fit.data, self.recipe, self.estimated_effort)
         model = replace(fit.model, geography=fit_geography(fit.model, fit.data, space, effort))
-        background = SampleSpace.of(fit.data.background, fit.data.presences).sites
-        model = replace(model, calibration=Calibration.over(model.exponent(background.located), background.weights))
-        return replace(fit, model=model, fixed=replace(self, inner=fit.fixed))
+        return replace(fit, model=renormalised(model, fit.data), fixed=replace(self, inner=fit.fixed))
 
 
 def fit_geography(model: Model, data: TrainingData, space: Sites, effort: Floats) -> Geography:

@@ -10,7 +10,7 @@ from maxent_sdm.data.arrays import Floats
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Candidates
-from maxent_sdm.fitting.bias import Sampling, sampling_for
+from maxent_sdm.fitting.bias import SampleSpace, Sampling, sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.fitting.regularization import Intervals
 from maxent_sdm.model.exponent import Exponent
@@ -82,11 +82,16 @@ def calibrated_model(
     return Model("", data.variables, (Member(exponent, calibration),), calibration, summary)
 
 
+def renormalised(model: Model, data: TrainingData) -> Model:
+    """For a model whose exponent has changed since its fit: normalised again on the uniform background."""
+    background = SampleSpace.of(data.background, data.presences).sites
+    return replace(model, calibration=Calibration.over(model.exponent(background.located), background.weights))
+
+
 def _classes_in_use(data: TrainingData, classes: Sequence[str]) -> str:
-    kinds = {variable.categorical for variable in data.variables}
-    used = {name for name in classes if name != "indicator" and False in kinds} | (
-        {"indicator"} if True in kinds else set()
-    )
+    used = set(classes) - {"indicator"} if data.continuous_names else set()
+    if any(variable.categorical for variable in data.variables):
+        used.add("indicator")
     return ",".join(name for name in FEATURE_CLASSES if name in used)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Mask
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.fitting.bias import SampleSpace
 from maxent_sdm.fitting.fitter import Fit, Wrapper
+from maxent_sdm.fitting.maxent import renormalised
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.model.scales import Calibration, log_weighted_sum
@@ -63,9 +63,7 @@ def with_survey(model: Model, data: TrainingData) -> Model:
         environment = with_survey(model.without_geography(), data)
         term = replace(term, without_geography=environment.survey)
         geography = replace(geography, calibration=environment.calibration)
-    model = replace(model, survey=term, geography=geography)
-    background = SampleSpace.of(data.background, data.presences).sites
-    return replace(model, calibration=Calibration.over(model.exponent(background.located), background.weights))
+    return renormalised(replace(model, survey=term, geography=geography), data)
 
 
 def fit_survey(records: Model, survey: Sites) -> SurveyTerm:

@@ -13,8 +13,9 @@ from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.data.java_text import java_doubles, java_floats
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.java.flags import Flags
+from maxent_sdm.model.input_checks import units_warnings, unseen_class_warnings
 from maxent_sdm.model.model import Model
-from maxent_sdm.model.novelty import mess, units_warnings, unseen_class_warnings
+from maxent_sdm.model.novelty import mess
 from maxent_sdm.notices import warn
 from maxent_sdm.tables.writer import print_rows
 

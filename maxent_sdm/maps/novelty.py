@@ -11,8 +11,9 @@ from maxent_sdm.layers.geotiff import NODATA
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file
 from maxent_sdm.maps.plan import Plan
 from maxent_sdm.maps.results import SpeciesSummary
+from maxent_sdm.model.input_checks import units_warnings, unseen_class_warnings
 from maxent_sdm.model.model import Model
-from maxent_sdm.model.novelty import MOST_NOVEL_SHARE, exdet, mess, units_warnings, unseen_class_warnings
+from maxent_sdm.model.novelty import MOST_NOVEL_SHARE, exdet, mess
 from maxent_sdm.notices import Notice, collected, listed, tell, warn
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim

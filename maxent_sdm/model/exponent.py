@@ -37,8 +37,8 @@ class Classes:
         return self._weights[position] * (self._codes[position] == x)
 
 
-def fold_terms(terms: Sequence[Term]) -> Iterator[Steps | Classes]:
-    """The look-up tables that add up to one variable's threshold and indicator terms."""
+def _look_up_tables(terms: Sequence[Term]) -> Iterator[Steps | Classes]:
+    """They add up to one variable's threshold and indicator terms."""
     if steps := [term for term in terms if term.kind == "threshold"]:
         yield Steps(steps)
     if classes := [term for term in terms if term.kind == "indicator"]:
@@ -123,5 +123,5 @@ class Exponent:
         return [
             (name, curve)
             for name in self.used
-            for curve in fold_terms([term for term in self.terms if term.variable == name])
+            for curve in _look_up_tables([term for term in self.terms if term.variable == name])
         ]

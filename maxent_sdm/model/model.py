@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values, X, Y
+from maxent_sdm.data.arrays import Floats, Mask, Values, X, Y
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.covariation import Covariation
@@ -186,12 +186,16 @@ class Model:
         own = np.array([self.geography.own_parts.get(place, 0.0) for place in records.places.tolist()])
         return exponent - np.maximum(own * (self.survey.slope if self.survey else 1), 0)
 
+    def complete_sites(self, values: Values) -> tuple[Mask, Values]:
+        """Which sites have all the model's inputs, and those inputs there."""
+        complete = np.logical_and.reduce([np.isfinite(values[name]) for name in self.inputs])
+        return complete, {name: values[name][complete] for name in self.inputs}
+
     def predict(self, values: Values, scale: str = "cloglog", clamp: bool = True) -> Floats:
         """The prediction at each site; NaN where any of the model's inputs is missing."""
-        complete = np.logical_and.reduce([np.isfinite(values[name]) for name in self.inputs])
-        exponent = self.exponent({name: values[name][complete] for name in self.inputs}, clamp)
+        complete, values = self.complete_sites(values)
         result = np.full(len(complete), np.nan)
-        result[complete] = self.to_scale(exponent, scale)
+        result[complete] = self.to_scale(self.exponent(values, clamp), scale)
         return result
 
     def to_scale(self, exponent: Floats, scale: str) -> Floats:

@@ -13,8 +13,8 @@ from maxent_sdm.data.arrays import Floats, Values, X, Y
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.names import check_renames, match_names
+from maxent_sdm.model.input_checks import units_warnings, unseen_class_warnings
 from maxent_sdm.model.model import Model
-from maxent_sdm.model.novelty import units_warnings, unseen_class_warnings
 from maxent_sdm.records.coordinates import find_coordinates
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame

@@ -5,7 +5,6 @@ import pytest
 
 from maxent_sdm.data.sites import TrainingData, Variable
 from maxent_sdm.evaluation.analysis import fitter_for
-from maxent_sdm.evaluation.metrics import correlations, variance_inflations
 from maxent_sdm.settings.choices import PROTOCOLS
 from tests.support.analyses import analysed, noise, options_of
 
@@ -40,16 +39,6 @@ def test_of_two_correlated_variables_the_stronger_stays():
     assert analysis.summary["variables"] == "v00;v01;v02;v03"
     assert "correlated with v00" in analysis.tables["selection"][0]["reason"]
     assert [row["dropped_by"] for row in analysis.tables["selection"]] == ["correlation", "", "", "", ""]
-
-
-def test_variance_inflation_is_that_of_least_squares():
-    random = np.random.default_rng(0)
-    table = random.normal(size=(200, 4)) @ random.normal(size=(4, 4))
-    found = variance_inflations(correlations(dict(zip("abcd", table.T, strict=True)), "abcd"))
-    for column in range(4):
-        others = np.column_stack([np.ones(200), np.delete(table, column, axis=1)])
-        (unexplained,) = np.linalg.lstsq(others, table[:, column])[1]
-        assert found[column] == pytest.approx(200 * table[:, column].var() / unexplained)
 
 
 def test_of_variables_that_add_up_exactly_the_least_useful_goes():

@@ -11,7 +11,7 @@ from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import RunError
-from maxent_sdm.evaluation.analysis import TABLES
+from maxent_sdm.evaluation.result_rows import TABLES
 from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.report.figure_files import Formats, figure_files
 from maxent_sdm.settings.execution import Execution

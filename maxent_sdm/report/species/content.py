@@ -1,33 +1,27 @@
 """What a species' report is made from, and the facts that its page, figures and methods all draw on."""
 
 import logging
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.evaluation.collinearity import CorrelatedPair, correlated_pairs, correlations, strongest_first
 from maxent_sdm.evaluation.concerns import Raised, concerns_in
 from maxent_sdm.evaluation.cross_validation import VALIDATION_SKIPPED
-from maxent_sdm.evaluation.metrics import Shares, correlations
-from maxent_sdm.model.model import FitSummary, Member, Model
+from maxent_sdm.evaluation.metrics import Change, change_between
+from maxent_sdm.model.model import FitSummary, Model
 from maxent_sdm.notices import Notice, counted, listed, warnings_in
 from maxent_sdm.records.overview import Overview
 from maxent_sdm.records.rules import FLAGS, STATUSES
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.report.wording import REFERENCES, is_number, significant
-from maxent_sdm.settings.choices import FEATURE_CLASSES
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import SummaryRow
 from maxent_sdm.study.labels import Label, Labels
 
-STRONG_CORRELATION = 0.7
-_NOTABLE_CHANGE = 0.1
-_SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
 _NO_SCORES = SummaryRow(species="", status="fitted", presences=0)
 
 
@@ -61,21 +55,6 @@ class Replicate:
     """bootstrap, subsample or cross-validation."""
 
 
-class Change(NamedTuple):
-    """The shares of the background where cloglog rose or fell by over `step`, and the rank correlation, if any."""
-
-    step: float
-    rose: float
-    fell: float
-    correlation: float | None
-
-
-class CorrelatedPair(NamedTuple):
-    first: str
-    second: str
-    r: float
-
-
 class StatusCount(NamedTuple):
     status: str
     records: int
@@ -98,7 +77,7 @@ class SpeciesReport:
     summary: SummaryRow = _NO_SCORES
     """Only its scores are read."""
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
-    """Any of `evaluation.analysis.TABLES`."""
+    """Any of `evaluation.result_rows.TABLES`."""
     block_km: float | None = None
     """The width of the blocks that the folds were made of, if they were spatial."""
     fold_rocs: Sequence[Sequence[float | None] | None] = ()
@@ -194,12 +173,6 @@ class SpeciesReport:
         return "gain" if by == "aicc" and not any(is_number(row.get("aicc")) for row in self.table("tuning")) else by
 
     @property
-    def member_phrase(self) -> str:
-        """An ensemble's members, by the kinds of feature that have weight in them."""
-        kinds = Counter(_kind(member) for member in self.model.members)
-        return "; ".join(f"{count} with {kind}" for kind, count in kinds.items())
-
-    @property
     def fold_phrase(self) -> str:
         """How the records were divided. Spatial folds that could not be formed are random ones, and are called so."""
         settings, count = self.settings, len(self.table("folds"))
@@ -279,17 +252,14 @@ class SpeciesReport:
     @cached_property
     def correlations(self) -> tuple[list[str], Floats]:
         """Of the continuous variables that were offered, in their own order."""
-        data = self.data
-        names = [each.name for each in data.variables if not each.categorical]
-        return names, correlations(data.background.values, names)
+        names = self.data.continuous_names
+        return names, correlations(self.data.background.values, names)
 
     @property
     def correlated_pairs(self) -> list[CorrelatedPair]:
         """The strong correlations among the model's variables, strongest first."""
-        (names, matrix), kept = self.correlations, set(self.model.names)
-        places = zip(*np.nonzero(np.triu(np.abs(matrix) >= STRONG_CORRELATION, 1)), strict=True)
-        pairs = [CorrelatedPair(names[a], names[b], matrix.item(a, b)) for a, b in places]
-        return sorted((pair for pair in pairs if {pair.first, pair.second} <= kept), key=lambda pair: -abs(pair.r))
+        kept, pairs = set(self.model.names), correlated_pairs(*self.correlations)
+        return strongest_first(pair for pair in pairs if pair.is_strong and {pair.first, pair.second} <= kept)
 
     @cached_property
     def change(self) -> Change:
@@ -297,18 +267,4 @@ class SpeciesReport:
         assert self.correction is not None
         sites = self.data.background
         before, after = (model.predict(sites.located) for model in (self.correction.uncorrected, self.model))
-        ranks = [Shares(each).beaten_by(each) for each in (before, after)]
-        return Change(
-            step=_NOTABLE_CHANGE,
-            rose=float(np.average(after - before > _NOTABLE_CHANGE, weights=sites.weights)),
-            fell=float(np.average(before - after > _NOTABLE_CHANGE, weights=sites.weights)),
-            correlation=float(np.corrcoef(np.array(ranks))[0, 1]) if np.ptp(before) and np.ptp(after) else None,
-        )
-
-
-def _kind(member: Member) -> str:
-    kinds = {term.kind.removeprefix("reverse_") for term in member.exponent.terms}
-    names = [name for name in FEATURE_CLASSES if name in kinds]
-    if waves := member.exponent.waves:
-        names.append(_SMOOTH_FEATURES[waves.shape])
-    return f"{listed(names)} features" if names else "no weighted feature"
+        return change_between(before, after, sites.weights)

@@ -1,14 +1,20 @@
 """The methods text. It says what was done, and holds no results or file names. The ODMAP table reuses its parts."""
 
+from collections import Counter
+
 from maxent_sdm.evaluation.selection import ELIMINATION
 from maxent_sdm.fitting.geography import DISTANCES
+from maxent_sdm.model.model import Member
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.species.data_methods import DataMethods
 from maxent_sdm.report.species.survey_methods import SurveyMethods
 from maxent_sdm.report.wording import feature_initials, sentences
+from maxent_sdm.settings.choices import FEATURE_CLASSES
 from maxent_sdm.version import __version__
+
+_SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
 
 
 class Methods:
@@ -103,9 +109,10 @@ class Methods:
         members, multiplier = self.report.model.members, self._fit.regularization
         smooth = any(each.exponent.waves and each.exponent.waves.shape == "cosine" for each in members)
         mean = "the mean" if len({each.share for each in members}) == 1 else "a weighted mean"
+        kinds = "; ".join(f"{count} with {kind}" for kind, count in Counter(map(_features_of, members)).items())
         return sentences(
             f"The model is an ensemble: {mean} of the linear predictors of {len(members)} maxent fits "
-            f"({self.report.member_phrase}), whose penalties and sample spaces follow the software's fixed recipe.",
+            f"({kinds}), whose penalties and sample spaces follow the software's fixed recipe.",
             smooth and f"Random Fourier features ({self.cite('fourier')}) give smooth responses.",
             multiplier != 1 and f"The members' penalties were multiplied by {multiplier:g}.",
         )
@@ -221,3 +228,12 @@ class Methods:
         return (
             f"We measured uncertainty as the standard deviation over {count} bootstrap refits with the same settings."
         )
+
+
+def _features_of(member: Member) -> str:
+    """The kinds that have weight in it."""
+    kinds = {term.kind.removeprefix("reverse_") for term in member.exponent.terms}
+    names = [name for name in FEATURE_CLASSES if name in kinds]
+    if waves := member.exponent.waves:
+        names.append(_SMOOTH_FEATURES[waves.shape])
+    return f"{listed(names)} features" if names else "no weighted feature"

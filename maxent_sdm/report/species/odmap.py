@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from maxent_sdm.evaluation.collinearity import STRONG_CORRELATION
 from maxent_sdm.notices import counted, listed
-from maxent_sdm.report.species.content import STRONG_CORRELATION, SpeciesReport
+from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.species.methods import Methods
 from maxent_sdm.report.surface import unbroken
 from maxent_sdm.report.wording import THRESHOLDS, fixed, is_number, p_value, percent, sentences, significant

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from maxent_sdm.evaluation.collinearity import STRONG_CORRELATION
 from maxent_sdm.progress import Spread
 from maxent_sdm.report.drawing.chart import draw_charts
 from maxent_sdm.report.figure_files import DEFAULT_FORMATS, MAPS, PLOTS, Formats
 from maxent_sdm.report.page import write_page
 from maxent_sdm.report.species import plots
-from maxent_sdm.report.species.content import STRONG_CORRELATION, SpeciesReport
+from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.species.maps import SpeciesMaps
 from maxent_sdm.report.species.methods import Methods
 from maxent_sdm.report.species.odmap import odmap_rows

@@ -8,6 +8,7 @@ from itertools import cycle
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.evaluation.collinearity import correlated_pairs
 from maxent_sdm.evaluation.cross_validation import ROC_SHARES
 from maxent_sdm.evaluation.metrics import Shares, roc_curve
 from maxent_sdm.evaluation.scoring import Reference
@@ -205,7 +206,6 @@ def correlations(report: SpeciesReport) -> Chart | None:
     leading = set([name for name in report.ranked if name in names][:MOST_CORRELATED])
     shown = [position for position, name in enumerate(names) if name in leading]
     labels, drawn = tuple(report.labels(names[at]) for at in shown), matrix[np.ix_(shown, shown)]
-    pairs = zip(*np.triu_indices(len(names), 1), strict=True)
-    rows = [{"first": names[a], "second": names[b], "r": matrix.item(a, b)} for a, b in pairs]
+    rows = [pair._asdict() for pair in correlated_pairs(names, matrix)]
     panel = Panel("Correlations between the variables", partial(plots.correlation_matrix, labels, drawn))
     return Chart([panel], rows, identity=(labels, drawn.tobytes()))
