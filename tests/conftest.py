@@ -51,3 +51,16 @@ def told():
 
     with collected(silent=True) as notices:
         yield lambda: "\n".join(notice.text for notice in notices)
+
+
+@pytest.fixture
+def column_of(tmp_path):
+    """Makes a table's column from its cells."""
+    from maxent_sdm.tables.table import open_table
+    from tests.support.tables import save
+
+    def make(cells, beside="1", delimiter=";"):
+        text = "".join(f'"{beside}"{delimiter}"{cell}"\n' for cell in cells)
+        return open_table(save(tmp_path / "t.csv", f"other{delimiter}v\n{text}")).read(["v"])["v"]
+
+    return make

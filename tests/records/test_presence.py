@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from maxent_sdm.errors import InputError
+from maxent_sdm.records.presence import ABSENT, BLANK, PRESENT, UNCLEAR, read_presence
 from tests.support.tables import prepared, save, scattered, statuses
 
 SITES = scattered(60)[["lon", "lat"]]
@@ -94,3 +95,16 @@ def test_only_presences_are_kept_however_the_rest_are_written(tmp_path, columns,
 def test_a_column_named_absence_is_true_for_an_absence(tmp_path, words, options):
     path = save(tmp_path / "r.csv", scattered(60, absence=np.where(FOUND, *words)))
     assert statuses(prepared(path, **options)[0]) == ["kept"] * 45 + ["absence"] * 15
+
+
+@pytest.mark.parametrize(
+    "state, cells",
+    [
+        (PRESENT, ["1", "TRUE", "Yes", "present", "PRESENT", "12", "1.0", "0,5", "X", "+", ">10", "P"]),
+        (ABSENT, ["0", "FALSE", "no", "Absent", "0.0", "0,00", "not detected", "N"]),
+        (BLANK, ["", "NA", "n/a", "-9999", "?"]),
+        (UNCLEAR, ["maybe", "-1", "yes/no"]),
+    ],
+)
+def test_presence(column_of, state, cells):
+    assert read_presence(column_of(cells)).tolist() == [state] * len(cells)
