@@ -14,6 +14,7 @@ from maxent_sdm.layers.time_steps import dates_of, require_time_step, tell_of_ti
 from maxent_sdm.notices import Notice, collected, counted, detail, listed, note, tell, warn
 
 _NAMES_LISTED = 40
+_LONGEST_NOTE = 400  # characters
 
 
 def open_for_model(
@@ -87,7 +88,7 @@ def _paired(catalog: Catalog, wanted: Mapping[str, Variable], rename: Mapping[st
         if variable.name not in pairs and (layer := _by_origin(variable, wanted.values(), free, catalog.where)):
             pairs[variable.name] = layer.name
     if differing := [f"{variable} = {pairs[variable]}" for variable in sorted(pairs) if pairs[variable] != variable]:
-        note(f"Variables paired with the layers of {catalog.where}: {', '.join(differing)}.", "paired-layers")
+        _tell_of_pairs(catalog, differing)
     layers = [
         replace(layer, name=variable, categorical=wanted[variable].categorical)
         for variable, name in pairs.items()
@@ -96,6 +97,16 @@ def _paired(catalog: Catalog, wanted: Mapping[str, Variable], rename: Mapping[st
     ]
     tell_of_time_steps(layers)
     return layers
+
+
+def _tell_of_pairs(catalog: Catalog, pairs: Sequence[str]) -> None:
+    """A climate download has a long name for each of 19 variables, and two pairs show the pattern."""
+    whole = f"Variables paired with the layers of {catalog.where}: {', '.join(pairs)}."
+    if len(whole) <= _LONGEST_NOTE or len(pairs) <= 3:
+        note(whole, "paired-layers")
+    else:
+        note(f"Variables paired with layers of other names: {listed(pairs, 3)}. --verbose lists them.", "paired-layers")
+        detail(whole)
 
 
 def _may_pair(variable: Variable, layer: Layer) -> bool:

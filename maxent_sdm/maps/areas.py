@@ -30,6 +30,8 @@ class Range(NamedTuple):
     absent: Mask
     reach: Mask | None = None
     """With --dispersal, the cells within that distance of the baseline range."""
+    too_far: Mask | None = None
+    """The absent cells that are suitable, but beyond --near-records."""
 
     @property
     def known(self) -> Mask:
@@ -46,6 +48,7 @@ class RangeSums:
 
     area: float = 0.0
     gained: float = 0.0
+    already_suitable: float = 0.0
     lost: float = 0.0
     kept: float = 0.0
     novel: float = 0.0
@@ -70,6 +73,7 @@ class RangeSums:
             gained_km2=self.gained,
             lost_km2=self.lost,
             kept_km2=self.kept,
+            already_suitable_km2=self.already_suitable,
             novel_km2=self.novel if has_profiles(model) else None,
             reachable_km2=self.reachable if disperses else None,
             zones_km2=self.in_zones if zones else None,
@@ -78,7 +82,8 @@ class RangeSums:
             shift_bearing=bearing,
             area_low_km2=min(low, self.area) if model.replicates else None,
             area_high_km2=max(high, self.area) if model.replicates else None,
-            by_zone=self.by_zone + np.zeros(len(zones.names)) if zones else None,
+            # A zone is measured along its outline and a range by cells, which can differ in the fifth figure.
+            by_zone=np.minimum(self.by_zone, zones.km2) if zones else None,
         )
 
     def _shift(self, geometry: Geometry) -> tuple[float | None, float | None]:
@@ -132,6 +137,8 @@ class StudyCells:
         if baseline is not None:
             sums.gained, sums.lost = self.km2(this.present & baseline.absent), self.km2(this.absent & baseline.present)
             sums.kept = self.km2(this.present & baseline.present)
+            if baseline.too_far is not None:
+                sums.already_suitable = self.km2(this.present & baseline.too_far)
             compared = (baseline.present & this.known, this.present & baseline.known)
             sums.moments = np.array([self._moment(cells) for cells in compared])
         if this.reach is not None:

@@ -30,6 +30,8 @@ from maxent_sdm.notices import listed, warn
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
 
+_NOTABLE_GAIN = 0.01  # of the baseline range
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -98,6 +100,7 @@ class Projection:
         if self.plan.thresholds:
             warn_of_extrapolated_ranges(species, self.plan)
             _warn_of_empty_ranges(species, self.plan)
+            _warn_of_gains_by_spreading(species, self.plan)
             _warn_of_empty_zones(self.plan, set().union(*(result.zones_with_data for result in results)))
         return tuple(species)
 
@@ -149,6 +152,32 @@ def _warn_of_empty_ranges(species: Sequence[SpeciesSummary], plan: Plan) -> None
             "layers are of another region than the records, leave out --near-records.",
             "empty-range",
         )
+
+
+def _warn_of_gains_by_spreading(species: Sequence[SpeciesSummary], plan: Plan) -> None:
+    """With --dispersal, --near-records limits the baseline alone, so even an unchanged climate gives a gain."""
+    cases = [
+        (each.species, part.name, threshold, area)
+        for each in species
+        for part in each.scenarios[1:]
+        for threshold, area in part.areas.items()
+        if area.already_suitable_km2 > _NOTABLE_GAIN * (area.kept_km2 + area.lost_km2)
+    ]
+    if not cases:
+        return
+    name, scenario, threshold, area = max(
+        cases, key=lambda case: (case[2] == plan.thresholds[-1], case[3].already_suitable_km2)
+    )
+    count = len({case[0] for case in cases})
+    warn(
+        f"For {name} in scenario {scenario}, {area.already_suitable_km2 / area.gained_km2:.0%} of the area gained "
+        f"(threshold {threshold}) is suitable at the baseline too, but lies over {plan.near_records_km:g} km from the "
+        "records. That gain, and the shift that it causes, would show without any change of climate."
+        + f" There are such gains for {count:,} species." * (count > 1)
+        + " For the effect of the climate alone, leave out either --near-records or --dispersal.",
+        "gain-by-spreading",
+        name if count == 1 else "",
+    )
 
 
 def _warn_of_empty_zones(plan: Plan, with_data: set[int]) -> None:

@@ -114,9 +114,11 @@ class RangeMaps:
         novel = cells.spread(outside_training(model, cells)) if has_profiles(model) else None
         ranges, sums = {}, {}
         for threshold in self._plan.thresholds:
-            present = cells.spread(in_range(model, exponent, threshold, self._plan.scale)) & allowed
+            suitable = cells.spread(in_range(model, exponent, threshold, self._plan.scale)) & known
+            present = suitable & allowed
             reach = baseline[threshold].reach if baseline else self._reach(present, limits, threshold)
-            ranges[threshold] = Range(present, known & ~present, reach)
+            too_far = None if baseline or self._plan.near_records_km is None else suitable & ~allowed
+            ranges[threshold] = Range(present, known & ~present, reach, too_far)
             sums[threshold] = study.measure(ranges[threshold], baseline[threshold] if baseline else None, novel)
         for threshold, areas in self._replicate_areas(cells, allowed, study).items():
             sums[threshold].replicates = np.array(areas)

@@ -23,6 +23,8 @@ class RangeArea:
     gained_km2: float = 0.0
     lost_km2: float = 0.0
     kept_km2: float = 0.0
+    already_suitable_km2: float = 0.0
+    """The part of the gain that suits the species at the baseline too, where it is beyond --near-records."""
     novel_km2: float | None = None
     """In range and outside the training conditions."""
     reachable_km2: float | None = None
@@ -79,7 +81,7 @@ class ScenarioSummary:
     limiting_shares: Mapping[str, float] = field(default_factory=dict)
     """Of `cells`: the novel ones, by their most novel variable."""
     expected_km2: float | None = None
-    """For a model with a survey: probability times cell area, summed wherever a range may lie."""
+    """For a model with a survey: probability times cell area, summed within any --study-area and --near-records."""
 
     @property
     def area(self) -> RangeArea | None:

@@ -152,8 +152,8 @@ class _ScenarioMaps:
             totals.ranges.update(sums)
         if self._model.survey and limits:
             probability = cells.spread(self._model.to_scale(exponent, "probability"))
-            allowed = limits.allowed(self._plan.disperses_in(self.name))
-            totals.expected_km2 = limits.study.expected_km2(probability, allowed)
+            # The same ground in every scenario, with --dispersal too, or an unchanged climate would seem to add area.
+            totals.expected_km2 = limits.study.expected_km2(probability, limits.near_records)
         return Prediction(cells.mask, suitability, ranges, totals)
 
     def summary(self, totals: Totals) -> ScenarioSummary:

@@ -67,8 +67,8 @@ def tell_of_coverage(label: str, species: Mapping[str, TrainingData], has_record
                 "species gets probability.tif anyway."
             )
         notices.warn(
-            f"{problem} They get no probability, and are left out of the expected richness. If the survey does have "
-            "them, spell their names alike in both tables.",
+            f"{problem} Such a species gets no probability, and is left out of the expected richness. If the survey "
+            "does have it, spell its name alike in both tables.",
             "not-surveyed",
         )
     if has_records and (alone := [name for name, data in species.items() if data.survey_alone]):

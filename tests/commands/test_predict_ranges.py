@@ -286,3 +286,14 @@ def test_the_areas_are_printed(predict, tmp_path, monkeypatch):
     header, *rows = (line.split() for line in predict(METRES, *ranges)[1].stdout.strip().splitlines())
     later = dict(zip(header, rows[1], strict=True))
     assert (later["scenario"], later["area_km2"], later["lost_km2"]) == ("later", "800", "400")
+
+
+def test_a_gain_that_needs_no_change_of_climate_is_warned_of(predict):
+    x, y = xy(METRES[1], [20], [5])
+    model = replace(model_of(), training_sites=TrainingSites(np.array(x), np.array(y), crs=METRES[0]))
+    near, far, new = (block(slice(18, 23), columns) for columns in (slice(3, 8), slice(40, 43), 60))
+    limits = ("--near-records", 20, "--dispersal", 10)
+    _, done = predict(METRES, near | far, near | far | new, *limits, model=model)
+    assert "75% of the area gained (threshold p10) is suitable at the baseline too" in done.stderr
+    for now, words in ((near, limits), (near | far, limits[:2]), (near | far, limits[2:])):
+        assert "Warning" not in predict(METRES, now, near | far | new, *words, model=model)[1].stderr

@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.pairing import open_for_model, open_with_scenarios
+from maxent_sdm.notices import collected
 from tests.support.rasters import placed, terrain, whole, write_raster
 
 VALUES = terrain()
@@ -21,6 +22,15 @@ def test_a_cropped_scenario_file_pairs_by_band_name_not_position(tmp_path, told)
     assert_array_equal(whole(stack, "bio12"), VALUES + 12)
     write_raster(path, VALUES + 5, descriptions=("bio05",))
     assert_array_equal(whole(open_for_model(path, [Variable("bio5")])), VALUES + 5)
+
+
+def test_many_long_pairs_are_told_by_example(tmp_path):
+    for number in range(1, 20):
+        write_raster(tmp_path / f"CHELSA_bio{number}_2071-2100_gfdl-esm4_ssp370_V.2.1.tif", VALUES)
+    with collected(silent=True) as notices:
+        open_for_model(tmp_path, [Variable(f"bio{number}") for number in range(1, 20)])
+    (text,) = (each.text for each in notices if each.code == "paired-layers")
+    assert "bio1 = CHELSA_bio1_" in text and "17 more" in text and len(text) < 250
 
 
 def test_bands_without_names_are_never_paired_by_position(tmp_path):

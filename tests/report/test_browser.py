@@ -106,6 +106,16 @@ def test_pages_fit_the_screen_and_show_every_picture(
     assert found["colours"] == [green, red, green, green]  # north is up in SVG too
 
 
+def test_many_concerns_leave_the_verdict_and_the_map_on_a_phones_first_screen(species_folder, tmp_path):
+    page = (species_folder / "report.html").read_text("utf-8")
+    page = re.sub(r'(?s)(id="concerns">.*?</h2>)', r"\1" + f"<p>{'A long concern. ' * 20}</p>" * 5, page, count=1)
+    script = """onload = () => found.textContent = JSON.stringify(["#concerns h2", "#map img", "#concerns p"].map(
+      name => document.querySelector("iframe").contentDocument.querySelector(name).getBoundingClientRect().top))"""
+    frame = f'<iframe width="375" srcdoc="{html.escape(page)}"></iframe>'
+    verdict, picture, reasons = found_by(f'{frame}<pre id="found"></pre><script>{script}</script>', tmp_path)
+    assert verdict < picture < min(reasons, 400)
+
+
 def test_the_index_sorts_and_filters(sample_data, tmp_path):
     settings = Settings(
         occurrences=sample_data / "occurrences.csv", layers=[sample_data / "layers"], categorical=["soil"]

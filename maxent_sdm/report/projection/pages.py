@@ -143,8 +143,10 @@ def _context(
         for each in report.notices
         if (not each.species or each.species in names) and not (omit_novelty and each.code in _TOLD_BY_THE_PAGE)
     ]
+    without_geography = any(each.code == "geography-left-out" for each in report.notices)
     return {
         "report": report,
+        "without_geography": without_geography,
         "run": report.run,
         "text": text,
         "columns_for": columns_for,
@@ -152,7 +154,7 @@ def _context(
         "noun": noun_for(outlooks),
         "pictures": pictures,
         "variables": variables,
-        "methods": methods.paragraphs(unchanged, any(each.code == "geography-left-out" for each in report.notices)),
+        "methods": methods.paragraphs(unchanged, without_geography),
         "cite": methods.cite,
         "warnings": warnings_in(notices),
         "concerns": {each.species: raised for each in models if (raised := _concerns_of_fit(each))},

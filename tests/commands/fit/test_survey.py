@@ -76,7 +76,7 @@ def test_expected_richness_adds_the_surveyed_species_and_names_the_rest(run, stu
     same(raster(run / "expected_richness.tif"), sum(raster(run / name / "probability.tif") for name in counted))
     found = tags(run / "expected_richness.tif")
     assert (found["species"], found["left_out"]) == ("; ".join(counted), "missed")
-    assert "(missed). They get no probability" in " ".join((study / "told.txt").read_text().split())
+    assert "(missed). Such a species gets no probability" in " ".join((study / "told.txt").read_text().split())
     assert not (run / "missed/probability.tif").exists()
 
 
@@ -179,6 +179,15 @@ def test_predict_gives_probabilities_and_expected_areas_in_each_scenario(sdm, ru
     areas = pd.read_csv(out / "areas.csv", index_col=["species", "scenario"]).expected_km2
     for scenario, folder in (("baseline", "east"), ("later", "east/later")):
         assert areas["east", scenario] == pytest.approx(expected_km2(out / folder / "probability.tif"), rel=0.01)
+
+
+def test_an_unchanged_climate_leaves_the_expected_area_unchanged(sdm, run, layers, tmp_path):
+    save_layer(tmp_path / "same/across.tif", raster(layers / "across.tif"))
+    options = ["--scenario", f"same={tmp_path / 'same'}", "--threshold", "p10", "--no-report"]
+    limits = ["--near-records", 50, "--dispersal", 200]
+    sdm("predict", run / "east", "--layers", layers, *options, *limits, "--output", tmp_path / "out")
+    before, after = pd.read_csv(tmp_path / "out/areas.csv").expected_km2
+    assert after == pytest.approx(before) and before < 0.9 * expected_km2(run / "east/probability.tif")
 
 
 def test_on_the_probability_scale_a_threshold_is_a_probability(sdm, run, layers, tmp_path):

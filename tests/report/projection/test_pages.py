@@ -221,3 +221,12 @@ def test_a_model_that_failed_its_checks_is_not_passed_off_as_sound(species_folde
     pages.write_projection_report(replace(report, models=[model]))
     text = Page(tmp_path / "report.html").text
     assert "Do not rely on this projection" in text and "does not predict held-out records" in text
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_opening_says_when_the_geography_term_is_left_out(tmp_path, count):
+    one = species_of(maps_of(tmp_path), {"later": changed(900)})
+    species = [one, replace(one, species="Other", folder="Other")][:count]
+    text = page_of(tmp_path, *species, notices=[Notice(logging.INFO, "Left out.", "geography-left-out")]).text
+    assert text.index("The geography term is left out") < text.index("We left out the fitted spatial term")
+    assert "geography" not in page_of(tmp_path, *species).text
