@@ -26,7 +26,9 @@ def test_every_job_from_python(tmp_path):
     for features in ("l", "lq"):
         summary = maxent_sdm.fit(Settings(**options, features=features), tmp_path / features)
     pd.testing.assert_frame_equal(
-        summary.dropna(axis=1), pd.read_csv(tmp_path / "lq/summary.csv").dropna(axis=1), check_dtype=False
+        summary.replace("", None).dropna(axis=1),
+        pd.read_csv(tmp_path / "lq/summary.csv").dropna(axis=1),
+        check_dtype=False,
     )
     assert maxent_sdm.compare(tmp_path / "l", tmp_path / "lq").set_index("metric").mean_b["auc"] == pytest.approx(
         summary.cv_auc[0]

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from maxent_sdm.settings.options import GROUPS, MAIN, REQUIRED, RUNNING, Group, Option, flag
+from maxent_sdm.settings.options import GROUPS, MAIN, REQUIRED, RUNNING, Group, Kind, Option, flag
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)  # the readers explain a missing or unreadable file
@@ -57,12 +57,19 @@ def _click_option(name: str, option: Option) -> Decorator:
     return click.option(
         flag(name),
         name,
-        type=click.Choice(kind.choices) if kind.choices else PATH if kind.typed_as is Path else kind.typed_as,
+        type=click.Choice(kind.choices) if kind.choices else _word_type(kind),
         metavar=option.metavar,
         multiple=kind.repeatable,
         callback=_split_at_commas if kind.comma_separated else None,
         **details,
     )
+
+
+def _word_type(kind: Kind) -> Any:
+    if kind.typed_as is not Path:
+        return kind.typed_as
+    # As a Path, an empty word such as an unset shell variable would stand for the working folder.
+    return PATH if kind.repeatable else click.Path(readable=False)
 
 
 def _split_at_commas(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:

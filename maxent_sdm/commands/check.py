@@ -60,16 +60,16 @@ def describe(study: Study, told: Sequence[notices.Notice], *, all_pairs: bool = 
             for table in study.tables
             for status, count in table.counts.items()
         ],
-        "Flags": [
-            {"table": table.label, "flag": flag, "rows": rows, "kept": kept, "meaning": FLAGS[flag]}
-            for table in study.tables
-            for flag, (rows, kept) in table.flags.items()
-        ],
         "Species": species_rows(study),
         "Grid": _grid_rows(study),
         "Variables over the background": [_variable_row(each, study) for each in study.variables],
         f"Correlations over the background{some}": [
             {"variable": pair.first, "with": pair.second, "r": pair.r} for pair in shown
+        ],
+        "Flags": [
+            {"table": table.label, "flag": flag, "rows": rows, "kept": kept, "meaning": FLAGS[flag]}
+            for table in study.tables
+            for flag, (rows, kept) in table.flags.items()
         ],
         "Needs attention": [{"finding": text} for text in attention],
     }

@@ -13,6 +13,7 @@ from maxent_sdm.evaluation.analysis import AnalysisOptions
 from maxent_sdm.evaluation.selection_bias import FEWEST_RECORDS, SelectionBias, measure_selection_bias
 from maxent_sdm.notices import collected, note, warn, warnings_in
 from maxent_sdm.progress import Spread, tracked
+from maxent_sdm.settings.choices import MOST_REFITS
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder
@@ -46,6 +47,8 @@ def run_selection_bias(
         raise InputError("Selection bias is measured on the records alone, so leave --survey out.")
     if repeats < 2:
         raise InputError(f"--repeats must be 2 or more, so that differences can be tested, not {repeats}.")
+    if repeats > MOST_REFITS:
+        raise InputError(f"--repeats must be at most {MOST_REFITS:,}, not {repeats}.")
     folder = OutputFolder(output, "selection-bias", overwrite=execution.overwrite)
     with open_workers(execution) as workers, collected() as notices:
         study = prepare(settings)

@@ -10,7 +10,7 @@ from rasterio.warp import transform_bounds
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.data.grid import WGS84, Grid
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.crs import area_from_equator, geometry_of, parse_crs, transform_points
+from maxent_sdm.layers.crs import area_from_equator, fits_globe, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 from maxent_sdm.layers.polygon_conversion import converted, in_short_edges
 from maxent_sdm.layers.polygons import Polygons, mended
@@ -27,6 +27,11 @@ def located(polygons: Polygons, grid: Grid, role: str) -> Polygons:
         raise InputError(
             f"The {role} {polygons.files[0]} is in degrees, but the layers are not, and do not state their coordinate "
             f"system. Give the layers a .prj file, or save the {role} in their system."
+        )
+    if polygons.crs is None and grid.geometry.geographic and not fits_globe(polygons.bounds):
+        raise InputError(
+            f"The layers are in degrees, but the {role} {polygons.files[0]} is not, and does not state its coordinate "
+            "system. Set the system in your GIS, and save the polygons as a GeoPackage."
         )
     return replace(polygons, crs=polygons.crs or grid.assumed_crs)
 

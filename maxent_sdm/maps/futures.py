@@ -143,9 +143,9 @@ def _in_table(path: Path, encoding: str | None) -> list[Scenario]:
 
 def _located(given: str, beside: Path, place: str) -> Path:
     """Beside the table, or else in the working folder."""
-    path = Path(given.replace("\\", "/")).expanduser()
+    path = Path(os.path.expanduser(given.replace("\\", "/")))
     for candidate in (beside / path, path):
-        if candidate.exists():
+        if os.path.exists(candidate):
             return candidate
     raise InputError(
         f"{place}: {beside / path} does not exist. Give each path from the table's own folder, or in full."

@@ -185,6 +185,8 @@ def _with_accepted_names(table: RecordTable, filters: Filters, encoding: str | N
         given, synonyms = table.species, None if filters.synonyms is None else Synonyms(filters.synonyms, encoding)
         names = renamed(given.names, synonyms, filters.merge_names)
         tell_of_renaming(table.label, given.names, names)
+        if synonyms and table.role is Role.OCCURRENCES and names == renamed(given.names, None, filters.merge_names):
+            notices.note(f"{synonyms.label} renames no species of {table.label}. Check its columns name and accepted.")
         table = replace(table, species=given.merged(names), given_names=given)
     if table.role is Role.OCCURRENCES and not filters.merge_names:
         warn_of_unmerged(table.label, table.species.names, filters.species)

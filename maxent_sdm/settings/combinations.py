@@ -83,6 +83,8 @@ def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = T
         raise InputError("--bias-grid and --bias-column both give the sampling effort. Keep one of them.")
     if settings.bias_column is not None and settings.background is None:
         raise InputError("--bias-column needs a --background table with that column. With rasters, use --bias-grid.")
+    if settings.clean and not settings.merge_names and "merge_names" in given:
+        raise InputError("--clean merges names, so it contradicts --no-merge-names. Use --drop in place of --clean.")
     if settings.features == "indicator" and not settings.categorical:
         raise InputError("--features indicator applies only to classes. Name them with --categorical, or add features.")
     idle = idle_options(settings)

@@ -178,7 +178,8 @@ class Options:
         try:
             return option.kind.convert(value)
         except _BrokenRule as rule:
-            raise InputError(f"{flag(name)} must be {rule}, not {value!r}.") from None
+            shown = ",".join(map(str, value)) if isinstance(value, tuple | list) else value
+            raise InputError(f"{flag(name)} must be {rule}, not {shown!r}.") from None
 
     @classmethod
     def shared(cls, name: str) -> Any:

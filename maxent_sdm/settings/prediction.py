@@ -1,5 +1,6 @@
 """The options of `sdm predict` and `sdm evaluate`."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ from maxent_sdm.settings.options import (
     flag,
     number,
 )
-from maxent_sdm.settings.settings import Settings
+from maxent_sdm.settings.settings import DEFAULTS, Settings
 
 
 def _renames(given: Any) -> dict[str, str]:
@@ -60,7 +61,7 @@ def _scenarios(given: Any) -> dict[str, Path]:
                 "For a folder or a table of several scenarios, use --scenarios."
             )
         check_scenario_name(name, scenarios)
-        scenarios[name] = Path(path).expanduser()  # a shell leaves the ~ after = alone
+        scenarios[name] = Path(os.path.expanduser(path))  # a shell leaves the ~ after = alone
     return scenarios
 
 
@@ -175,6 +176,11 @@ class MapOptions(PredictionOptions):
             )
         if self.zone_column is not None and self.zones is None:
             raise InputError("--zone-column has no effect without --zones. Give the file of polygons too.")
+        for name in ("labels", "figure_format", "dpi"):
+            if getattr(self, name) != DEFAULTS[name] and not self.writes_report:
+                raise InputError(f"{flag(name)} has no effect without a report. Add --report, or leave it out.")
+        if self.dpi != DEFAULTS["dpi"] and "png" not in self.figure_format:
+            raise InputError("--dpi has no effect without png in --figure-format. Leave it out, or add png.")
 
     @property
     def has_scenarios(self) -> bool:

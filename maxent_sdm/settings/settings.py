@@ -48,7 +48,9 @@ def _features(value: Any) -> str:
 
 def _items(value: Any) -> list[str]:
     """The items of a list, or of a text with commas."""
-    return [word.strip() for each in as_list(value) for word in str(each).split(",") if word.strip()]
+    items = [word.strip() for each in as_list(value) for word in str(each).split(",") if word.strip()]
+    require(items or not as_list(value), "a list of one or more")  # an unset shell variable must not pass for none
+    return items
 
 
 def _feature_sets(value: Any) -> tuple[str, ...]:
@@ -77,8 +79,8 @@ def _years(value: Any) -> str:
 
 
 def _flags(value: Any) -> tuple[str, ...]:
-    flags = {flag.strip().lower() for each in NAMES.convert(value) for flag in each.split(",")}
-    if unknown := sorted(flags - {"", *choices.FLAGS}):
+    flags = {flag.lower() for flag in _items(value)}
+    if unknown := sorted(flags - set(choices.FLAGS)):
         raise InputError(f"--drop '{unknown[0]}' is not a flag. Give any of {', '.join(choices.FLAGS)}.")
     return tuple(flag for flag in choices.FLAGS if flag in flags)
 
@@ -99,7 +101,7 @@ def _encoding(value: Any) -> str:
 
 
 def _figure_formats(value: Any) -> tuple[str, ...]:
-    given = {kind.strip(" .").lower() for text in NAMES.convert(value) for kind in text.split(",")}
+    given = {kind.strip(".").lower() for kind in _items(value)}
     require(given and given <= set(choices.FIGURE_FORMATS), f"any of {','.join(choices.FIGURE_FORMATS)}")
     return tuple(kind for kind in choices.FIGURE_FORMATS if kind in given)
 
@@ -137,7 +139,7 @@ class Settings(Options):
     clean: bool = RECORDS(False, SWITCH, "Merge names, and drop the records that have any flag but outlier.")
     drop: Sequence[str] = RECORDS(
         (),
-        Kind(_flags, repeatable=True, comma_separated=True),
+        Kind(_flags, repeatable=True),
         f"Drop the records with these flags: {', '.join(choices.FLAGS)}.",
         "FLAG,FLAG",
     )
@@ -248,7 +250,7 @@ class Settings(Options):
     )
     figure_format: Sequence[str] = OUTPUT(
         ("png", "svg"),
-        Kind(_figure_formats, repeatable=True, comma_separated=True),
+        Kind(_figure_formats, repeatable=True),
         "Save figures as any of png, svg and pdf.  [default: png,svg]",
         "LIST",
     )

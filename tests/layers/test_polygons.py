@@ -11,9 +11,11 @@ from matplotlib.path import Path as Drawing
 from numpy.testing import assert_array_equal
 
 from maxent_sdm.data.grid import Grid
+from maxent_sdm.errors import InputError
 from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.polygon_conversion import converted
 from maxent_sdm.layers.polygons import Outline, Polygons, read_polygons
+from maxent_sdm.layers.polygons_on_grid import located
 from tests.support.rasters import box, write_geojson
 
 
@@ -80,3 +82,9 @@ def test_a_polygon_converted_to_degrees_is_cut_at_the_antimeridian(tmp_path):
 def test_metres_in_a_geojson_file_are_not_taken_for_degrees(tmp_path, told):
     found = read_polygons(write_geojson(tmp_path / "a.geojson", [box(4e5, 5e6, 6e5, 6e6)]), "zones")
     assert found.bounds == (4e5, 5e6, 6e5, 6e6) and "does not state its coordinate system" in told()
+
+
+def test_polygons_in_unnamed_metres_are_not_taken_for_degrees(tmp_path):
+    polygons = read_polygons(write_geojson(tmp_path / "a.geojson", [box(5e5, 4e6, 6e5, 5e6)]), "file of zones")
+    with pytest.raises(InputError, match=r"layers are in degrees, but the file of zones .*a\.geojson is not"):
+        located(polygons, Grid(0, 60, (30, 20), 1, 1), "file of zones")
