@@ -1,10 +1,10 @@
+import csv
 import re
 import shlex
 import subprocess
 from pathlib import Path
 
 import click
-import pandas as pd
 import pytest
 
 import maxent_sdm
@@ -29,19 +29,34 @@ def in_a_clone(tmp_path, sample_data, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_tutorial_runs_and_gives_what_it_says(sdm, in_a_clone):
-    for line in "".join(blocks("docs/tutorial.md", "sh")).replace("\\\n", " ").splitlines():
-        if line.startswith("sdm "):
-            sdm(*shlex.split(line)[1:])
-        else:
-            subprocess.run(line, shell=True, check=True)
-    named = re.findall(r"`(tutorial/\S+)`", text("docs/tutorial.md"))
-    named += [f"tutorial/future/{name}" for name in re.findall(r"^\| `(\S+)`", text("docs/tutorial.md"), re.MULTILINE)]
-    assert len(named) > 5
+def holds_row(printed, shown):
+    """Whether a printed CSV table has this row of the tutorial, to the digits that the tutorial shows."""
+    header = next(iter(shown))
+    lines = printed.splitlines()
+    start = next(number for number, line in enumerate(lines) if set(shown) <= set(line.split(",")))
+    rows = [row for row in csv.DictReader(lines[start:]) if row[header] == shown[header]]
+    return any(all(rounded(row[name], cell) == cell for name, cell in shown.items()) for row in rows)
+
+
+def rounded(value, like):
+    return f"{float(value):.{len(like.partition('.')[2])}f}" if like[0].isdigit() else value
+
+
+def test_the_tutorial_runs_and_prints_what_it_shows(sdm, in_a_clone):
+    tutorial, checked = text("docs/tutorial.md"), 0
+    for commands, shown in re.findall(r"```sh\n(.*?)```\n(?:```text\n(.*?)```)?", tutorial, re.DOTALL):
+        for line in commands.replace("\\\n", " ").splitlines():
+            if line.startswith("sdm "):
+                printed = sdm(*shlex.split(line)[1:]).stdout
+            else:
+                subprocess.run(line, shell=True, check=True)
+        table = [re.split(r"  +", line) for line in shown.splitlines()]
+        for row in table[1:]:
+            assert holds_row(printed, dict(zip(table[0], row, strict=True))), printed
+            checked += 1
+    named = re.findall(r"`(tutorial/\S+)`", tutorial)
+    assert checked > 5 and len(named) > 2
     assert [name for name in named if not Path(name).exists()] == []
-    today, futures = (pd.read_csv(f"tutorial/future/{name}.csv") for name in ("areas", "area_groups"))
-    said = [int(each.replace(",", "")) for each in re.findall(r"([\d,]+) km²", text("docs/tutorial.md"))]
-    assert said == pytest.approx([today.area_km2[0], *futures.mean_km2], abs=1000)
 
 
 def test_the_python_examples_run(in_a_clone):
@@ -60,6 +75,10 @@ def test_every_concern_is_documented():
     assert [code for code in CONCERNS if f"`{code}`" not in text("docs/validation.md")] == []
 
 
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text("README.md")] == []
+
+
 def test_every_option_is_documented():
     context, docs = click.Context(command), " ".join(map(text, PAGES))
     commands = [command.get_command(context, name) for name in command.list_commands(context)]
@@ -74,6 +93,7 @@ def test_every_option_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
+    assert [name for name in re.findall(r'<img src="(.*?)"', text(page)) if not (page.parent / name).exists()] == []
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(page)):
         path = page.parent / target if target else page
         assert path.exists(), target
