@@ -14,9 +14,12 @@ from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
 from maxent_sdm.records.coordinates import find_coordinates
-from maxent_sdm.records.survey import Observed, listed, read_survey
+from maxent_sdm.records.survey import Observed, Renaming, listed, read_survey
+from maxent_sdm.records.taxa import Synonyms, renamed
 from maxent_sdm.settings.prediction import EvaluateOptions, SiteOptions
 from maxent_sdm.store.models import StoredModel, load_models
+from maxent_sdm.store.run_folder import RunFolder
+from maxent_sdm.store.settings_file import read_options
 from maxent_sdm.study.independence import sites_to_score
 from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.tables.table import Table
@@ -33,9 +36,10 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
         stored = load_models(model_path, options.species, options.geography)
         models = [each.model for each in stored]
         table = open_sites(sites, models, options)
+        rename = _renaming_of_fit(stored[0])
         with notices.collected(silent=True) as from_survey:
             observed = read_survey(
-                table, stored, options.species_column, options.presence_column, background is not None
+                table, stored, options.species_column, options.presence_column, background is not None, rename
             )
         _tell_coverage(table, stored, observed, asked=bool(options.species))
         reader = SiteReader([each.model for each in observed], options)
@@ -55,6 +59,7 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
             _score(each.model, survey, rows, others, options.clamp)
             for each, rows in tracked(scored.items(), "Scoring", len(scored))
         ]
+        _require_sites(results, table.label, options.new_sites_only)
         _warn_of_gaps(results, observed.values(), table.label)
     rows = [{"species": result.model.species, **result.scores.columns()} for result in results]
     if report is not None:
@@ -71,6 +76,18 @@ def _check_outputs(outputs: list[Path], inputs: list[Path], overwrite: bool) -> 
         raise InputError(f"--output and --report both name {outputs[0]}. Give two files.")
     for path in outputs:
         check_output_file(path, overwrite=overwrite, inputs=inputs)
+
+
+def _renaming_of_fit(stored: StoredModel) -> Renaming:
+    """A model has its name from after --merge-names and --synonyms, so a survey's names must change likewise."""
+    run = RunFolder(stored.path.absolute().parent.parent)
+    options = read_options(run.settings) if run.settings.is_file() and run.run_record.is_file() else {}
+    merge, path = bool(options.get("merge_names") or options.get("clean")), options.get("synonyms")
+    if path is not None and not Path(path).is_file():
+        notices.note(f"The fit's --synonyms, {path}, is not there, so the survey must use the accepted names.")
+        path = None
+    synonyms = None if path is None else Synonyms(path, options.get("encoding"))
+    return lambda names: renamed(names, synonyms, merge)
 
 
 def _tell_coverage(
@@ -108,11 +125,15 @@ def _exponents(model: Model, sites: ModelSites, rows: Integers, clamp: bool) -> 
     return model.exponent(values, clamp) if complete.any() else np.empty(0)
 
 
-def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed], label: str) -> None:
+def _require_sites(results: Sequence[SurveyResult], label: str, new_only: bool) -> None:
     if not any(
         len(result.present) or (len(result.absent) and not result.absences_are_background) for result in results
     ):
-        raise InputError(f"{label} has no site with both a presence or absence and all of the model's variables.")
+        start = f"Apart from those that the fit used, {label}" if new_only else label
+        raise InputError(f"{start} has no site with both a presence or absence and all of the model's variables.")
+
+
+def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed], label: str) -> None:
     if results[0].absences_are_background and any(len(rows.absent) for rows in observed):
         notices.warn(f"The absences of {label} are not used, because --background stands in for them.")
     gaps: dict[tuple[str, str], list[str]] = {}

@@ -27,6 +27,7 @@ class Concern:
         return Notice(logging.WARNING, f"{finding} {self.advice}".rstrip(), self.code, species)
 
 
+_SMOOTHER = "a higher --regularization, which --tune can choose for a single model"
 _LIST = (
     Concern(
         "few-records",
@@ -37,14 +38,14 @@ _LIST = (
     Concern(
         "no-skill",
         "The model does not predict held-out records",
-        "Do not rely on the map. Try --tune or a higher --regularization, and check the records and the variables.",
+        f"Do not rely on the map. Check the records and the variables, and try {_SMOOTHER}.",
         in_figures=checks.no_skill,
         disqualifies=True,
     ),
     Concern(
         "high-omission",
         "The range misses many held-out records",
-        "The true range may be larger than the map shows. Try --tune, a higher --regularization or fewer variables.",
+        f"The true range may be larger than the map shows. Try fewer variables or {_SMOOTHER}.",
         in_figures=checks.high_omission,
     ),
     Concern(

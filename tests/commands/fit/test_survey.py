@@ -245,6 +245,30 @@ def test_evaluate_warns_of_fitted_sites_and_can_leave_them_out(sdm, run, study, 
     assert "leaves none" in evaluate("survey.csv", "--new-sites-only", exits=2)[1]
 
 
+def test_evaluate_renames_species_as_the_fit_did(sdm, study, layers, tmp_path):
+    names = {"east": "Aus orientalis (L.) Mill.", "south": "Bus vetus L."}
+    records = pd.read_csv(study / "records.csv").query("species in @names").replace({"species": names})
+    synonyms = save(tmp_path / "synonyms.csv", "name,accepted\nBus vetus,Bus novus\n")
+    inputs = ["--occurrences", save(tmp_path / "records.csv", records), "--layers", layers, "--synonyms", synonyms]
+    sdm("fit", *inputs, "--merge-names", *LEAN, "--no-map", "--output", tmp_path / "run")
+    sites = pd.read_csv(study / "others.csv")
+    long = sites.melt(["lon", "lat"], list(names), "species", "presence").replace({"species": names})
+    long.loc[:50, "species"] = "Aus orientalis"  # the model's own name, but on only some of its rows
+
+    def evaluate(table):
+        done = sdm("evaluate", tmp_path / "run", "--sites", save(tmp_path / "sites.csv", table), "--layers", layers)
+        return pd.read_csv(io.StringIO(done.stdout), index_col="species").presences.to_dict()
+
+    expected = {"Aus orientalis": sites.east.sum(), "Bus novus": sites.south.sum()}
+    assert evaluate(long) == evaluate(sites.rename(columns=names)) == expected
+    synonyms.unlink()
+    assert evaluate(long) == {"Aus orientalis": sites.east.sum()}
+
+
+def test_comparing_runs_says_that_the_survey_is_not_tested(sdm, run):
+    assert "not of the survey" in sdm("compare", run, run).stderr
+
+
 def test_check_counts_the_survey(sdm, study, layers):
     inputs = ["--occurrences", study / "records.csv", "--survey", study / "survey.csv", "--layers", layers]
     assert "survey alone" in sdm("check", *inputs).stdout
