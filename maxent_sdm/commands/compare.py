@@ -93,7 +93,7 @@ def _compare_runs(first: Path, second: Path, species: Sequence[str]) -> list[Row
             warn(f"{name}: fold {', '.join(sorted(set(failed)))} failed in a run, and is left out of the test.")
     if any(each.summary.cv_survey_auc is not None for _, *both in pairs for each in both):
         note(
-            "These tests are of held-out records, and not of the survey that was fitted. Its scores are in summary.csv. "
+            "These tests are of held-out records, and not of the survey, whose scores are in summary.csv. "
             "To test the probabilities, compare the tables that sdm evaluate gives on other sites."
         )
     if any(a.validation.get("block_km") for _, a, _ in pairs):
