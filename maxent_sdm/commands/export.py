@@ -21,7 +21,7 @@ def export(
 ) -> list[Path]:
     """Write `<folder>.lambdas` for each model. If the format cannot hold one of them, none is written."""
     folder = OutputFolder(Path(output), "export", overwrite=overwrite)
-    stored = load_models(Path(model_path), [species] if isinstance(species, str) else species)
+    stored = load_models(Path(model_path), species)
     texts = {f"{each.folder}.lambdas": _text(each) for each in stored}
     capped = [each for each in stored if each.model.members[0].exponent.cap is not None]
     if capped and not drop_cap:

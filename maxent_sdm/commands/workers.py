@@ -26,6 +26,11 @@ class Workers:
     size = 1
     remote = False
 
+    @property
+    def threads(self) -> int:
+        """For a pass over the layers. A cluster's `size` says nothing of the cores of any one machine."""
+        return 1 if self.remote else self.size
+
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[tuple[Item, Result]]:

@@ -1,5 +1,6 @@
 """Distances in kilometres, for degrees and for projected coordinates."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from maxent_sdm.data.arrays import Floats, Integers, Mask
 
 EARTH_RADIUS_KM = 6371.007
+KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 
 
 def are_degrees(x: Floats, y: Floats) -> Mask:
@@ -23,6 +25,11 @@ class Geometry:
     @property
     def geographic(self) -> bool:
         return self.km_per_unit is None
+
+    @property
+    def most_km_per_unit(self) -> float:
+        """On the globe, the length of a degree of latitude. One of longitude is shorter."""
+        return self.km_per_unit or KM_PER_DEGREE
 
     def points(self, x: Floats, y: Floats) -> Floats:
         """A row per site, in a space where the straight line between two rows is `chord` of their distance."""
@@ -48,3 +55,10 @@ class Geometry:
 
         tree = KDTree(self.points(of_x, of_y))
         return np.isfinite(tree.query(self.points(x, y), distance_upper_bound=self.chord(km) * (1 + 1e-12))[0])
+
+
+def longitude_reach(degrees: float, latitude: float) -> float:
+    """How far east and west a circle of this radius reaches from this latitude. Around a pole it is 180°."""
+    if abs(latitude) + degrees >= 90:
+        return 180.0
+    return math.degrees(math.asin(math.sin(math.radians(degrees)) / math.cos(math.radians(latitude))))

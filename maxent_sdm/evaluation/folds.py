@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers
-from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
+from maxent_sdm.data.distance import KM_PER_DEGREE, Geometry
 from maxent_sdm.data.hashing import Hashes, fingerprints, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
@@ -23,7 +23,6 @@ from maxent_sdm.settings.settings import Settings
 _BLOCKS_PER_FOLD = 3
 _PLACES_PER_BLOCK = 3
 _LEAST_FAIR_SHARE = 0.7
-_KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 _FEWEST_FOR_CHOOSING = 6
 
 
@@ -127,9 +126,9 @@ def _blocks(geometry: Geometry, km: float, seed: int, sites: Sites) -> Hashes:
         across: Floats = sites.x * geometry.km_per_unit
         row = np.floor(sites.y * geometry.km_per_unit / km + shift_y)
     else:
-        row = np.floor(sites.y * _KM_PER_DEGREE / km + shift_y)
-        middle = np.radians(((row + 0.5 - shift_y) * km / _KM_PER_DEGREE).clip(-89, 89))
-        across = ((sites.x + 180) % 360 - 180) * _KM_PER_DEGREE * np.cos(middle)
+        row = np.floor(sites.y * KM_PER_DEGREE / km + shift_y)
+        middle = np.radians(((row + 0.5 - shift_y) * km / KM_PER_DEGREE).clip(-89, 89))
+        across = ((sites.x + 180) % 360 - 180) * KM_PER_DEGREE * np.cos(middle)
     return fingerprints((row, np.floor(across / km + shift_x)))
 
 

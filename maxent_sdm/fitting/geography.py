@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
+from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry, longitude_reach
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.fitting.bias import recording
@@ -26,7 +26,6 @@ PRIOR_RECORDS = 0.3
 
 _WEIGHTS = np.linspace(0, 1, 21)
 _NODES_PER_DISTANCE = 2
-_KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 
 
 @dataclass(frozen=True)
@@ -118,8 +117,7 @@ class _LogRatios:
 
 def _lattice_around(x: Floats, y: Floats, reach_km: float, spacing_km: float, geometry: Geometry) -> Lattice:
     """Nodes about `spacing_km` apart, that cover every place within `reach_km` of a site."""
-    km_per_unit = geometry.km_per_unit or _KM_PER_DEGREE
-    reach, spacing = _arc(reach_km, geometry), spacing_km / km_per_unit
+    reach, spacing = _arc(reach_km, geometry), spacing_km / geometry.most_km_per_unit
     south, north = float(y.min()) - reach, float(y.max()) + reach
     if geometry.geographic:
         south, north = max(south, -90), min(north, 90)
@@ -142,9 +140,7 @@ def _arc(km: float, geometry: Geometry) -> float:
 
 def _longitudes_around(x: Floats, reach: float, highest_latitude: float) -> tuple[float, float]:
     """The west end and the width of the shortest span that holds the longitudes and `reach` to either side."""
-    if highest_latitude + reach >= 90:
-        return -180.0, 360.0
-    margin = math.degrees(math.asin(math.sin(math.radians(reach)) / math.cos(math.radians(highest_latitude))))
+    margin = longitude_reach(reach, highest_latitude)
     longitudes = np.sort((x + 180) % 360 - 180)
     gaps = np.diff(longitudes, prepend=longitudes[-1] - 360)
     width = 360 - gaps.max() + 2 * margin

@@ -115,8 +115,9 @@ class StudyCells:
     def mask(self) -> Mask:
         """The cells that have data in some layer and lie in the study area."""
         mask = np.logical_or.reduce([patch.valid.reshape(-1) for patch in self._block.patches.values()])
-        if self._study_area is not None:
-            mask[mask] = self._study_area.contains(*self._block.centres(mask))
+        if (area := self._study_area) is not None:
+            may_touch = area.may_touch(self._block.grid.part(self.window))
+            mask[mask] = may_touch and area.contains(*self._block.centres(mask))
         return mask
 
     @cached_property

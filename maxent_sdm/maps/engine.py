@@ -45,8 +45,10 @@ class CompleteCells(Mapping[str, Floats]):
     def __len__(self) -> int:
         return len(self._patches)
 
-    def located_for(self, model: Model) -> Values:
-        """The values with the cells' centres, for a model with geography."""
+    def inputs_of(self, model: Model) -> Values:
+        """The values, and for a model with geography the cells' centres too."""
+        if model.geography is None:
+            return self
         from maxent_sdm.records.frame import Frame  # loads the table readers, which other maps do not need
         from maxent_sdm.study.fit_coordinates import as_fitted, frame_of_fit
 

@@ -13,24 +13,23 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.maps.areas import StudyCells
 from maxent_sdm.maps.engine import FILES_AT_ONCE, Block, Put, batches, write_maps
-from maxent_sdm.maps.novelty import (
-    LayerSample,
-    LayerSampler,
-    warn_of_extrapolated_ranges,
-    warn_of_novelty,
-    warn_of_unlike_layers,
-)
+from maxent_sdm.maps.layer_checks import LayerSampler, SampledValues, warn_of_unlike_layers
+from maxent_sdm.maps.novelty import warn_of_extrapolated_ranges, warn_of_novelty
 from maxent_sdm.maps.plan import Plan
+from maxent_sdm.maps.range_warnings import (
+    warn_of_empty_ranges,
+    warn_of_empty_zones,
+    warn_of_gains_by_spreading,
+    warn_of_grid,
+    warn_of_other_cells,
+)
 from maxent_sdm.maps.ranges import Edges, find_edges
-from maxent_sdm.maps.reach import warn_if_under_a_cell, warn_of_distorted_distances
-from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
+from maxent_sdm.maps.results import SpeciesSummary
 from maxent_sdm.maps.richness import Richness, add_maps, write_expected_richness
 from maxent_sdm.maps.scenarios import SpeciesMaps, Totals
 from maxent_sdm.notices import listed, warn
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
-
-_NOTABLE_GAIN = 0.01  # of the baseline range
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class Batch:
 class BatchResult:
     richness: Mapping[str, MapFile]
     species: list[SpeciesSummary]
-    sample: LayerSample
+    sample: SampledValues
     zones_with_data: set[int]
 
 
@@ -94,14 +93,14 @@ class Projection:
         if self.expected_richness:
             self._add_up_probabilities(species)
         warn_of_novelty(species)
-        _warn_of_other_cells(species)
+        warn_of_other_cells(species)
         if self.plan.thresholds or self.expected_richness:
-            _warn_of_grid(self.plan)
+            warn_of_grid(self.plan)
         if self.plan.thresholds:
             warn_of_extrapolated_ranges(species, self.plan)
-            _warn_of_empty_ranges(species, self.plan)
-            _warn_of_gains_by_spreading(species, self.plan)
-            _warn_of_empty_zones(self.plan, set().union(*(result.zones_with_data for result in results)))
+            warn_of_empty_ranges(species, self.plan)
+            warn_of_gains_by_spreading(species, self.plan)
+            warn_of_empty_zones(self.plan, set().union(*(result.zones_with_data for result in results)))
         return tuple(species)
 
     def _path(self, stem: str, scenario: str) -> Path:
@@ -129,90 +128,6 @@ class Projection:
             )
 
 
-def _warn_of_grid(plan: Plan) -> None:
-    grid = plan.stack.grid
-    if grid.crs is None:
-        units = "degrees" if grid.geometry.geographic else "metres on an equal-area projection"
-        warn(
-            f"The layers do not state their coordinate system, so areas are computed as if they were in {units}.",
-            "assumed-crs",
-        )
-    if plan.near_records_km is not None or len(plan.scenarios) > 1:
-        warn_of_distorted_distances(grid)
-    for option, km in (("--near-records", plan.near_records_km), ("--dispersal", plan.dispersal_km)):
-        if km:
-            warn_if_under_a_cell(option, km, grid)
-
-
-def _warn_of_empty_ranges(species: Sequence[SpeciesSummary], plan: Plan) -> None:
-    empty = [each.species for each in species if not any(area.area_km2 for area in each.scenarios[0].areas.values())]
-    if empty and plan.near_records_km is not None:
-        warn(
-            f"No suitable cell lies within {plan.near_records_km:g} km of the records of {listed(empty, 6)}. If the "
-            "layers are of another region than the records, leave out --near-records.",
-            "empty-range",
-        )
-
-
-def _warn_of_gains_by_spreading(species: Sequence[SpeciesSummary], plan: Plan) -> None:
-    """With --dispersal, --near-records limits the baseline alone, so even an unchanged climate gives a gain."""
-    cases = [
-        (each.species, part.name, threshold, area)
-        for each in species
-        for part in each.scenarios[1:]
-        for threshold, area in part.areas.items()
-        if area.already_suitable_km2 > _NOTABLE_GAIN * (area.kept_km2 + area.lost_km2)
-    ]
-    if not cases:
-        return
-    name, scenario, threshold, area = max(
-        cases, key=lambda case: (case[2] == plan.thresholds[-1], case[3].already_suitable_km2)
-    )
-    count = len({case[0] for case in cases})
-    warn(
-        f"For {name} in scenario {scenario}, {area.already_suitable_km2 / area.gained_km2:.0%} of the area gained "
-        f"(threshold {threshold}) is suitable at the baseline too, but lies over {plan.near_records_km:g} km from the "
-        "records. That gain, and the shift that it causes, would show without any change of climate."
-        + f" There are such gains for {count:,} species." * (count > 1)
-        + " For the effect of the climate alone, leave out either --near-records or --dispersal.",
-        "gain-by-spreading",
-        name if count == 1 else "",
-    )
-
-
-def _warn_of_empty_zones(plan: Plan, with_data: set[int]) -> None:
-    names = plan.zones.names if plan.zones else ()
-    if empty := [name for position, name in enumerate(names) if position not in with_data]:
-        warn(
-            f"There is no cell with data{' in the study area' * bool(plan.area)} under {len(empty):,} of the "
-            f"{len(names):,} zones ({listed(empty, 5)}). zones.csv gives them 0 km², although the species "
-            "may live there.",
-            "zones-without-data",
-        )
-
-
-def _warn_of_other_cells(species: Sequence[SpeciesSummary]) -> None:
-    differing = {
-        part.name: f"{part.name} ({part.cells:,} against {each.scenarios[0].cells:,})"
-        for each in species
-        for part in each.scenarios[1:]
-        if not _covers_same_cells(each.scenarios[0], part)
-    }
-    if differing:
-        warn(
-            f"The cells with data are not those of --layers in {listed(differing.values(), 4)}. Change, the shift, and "
-            "areas gained, lost and kept count only the cells that have data in both.",
-            "scenario-coverage",
-        )
-
-
-def _covers_same_cells(before: ScenarioSummary, after: ScenarioSummary) -> bool:
-    if before.area is None or after.area is None:
-        return before.cells == after.cells
-    balanced = math.isclose(after.area.area_km2 + after.area.lost_km2, before.area.area_km2 + after.area.gained_km2)
-    return balanced and before.cells == after.cells
-
-
 def project_batch(plan: Plan, batch: Batch) -> BatchResult:
     """Write one batch's maps."""
     return _BatchPass(plan, batch).run()
@@ -222,7 +137,7 @@ def project_batch(plan: Plan, batch: Batch) -> BatchResult:
 class _WindowResult:
     totals: list[dict[str, Totals]]
     """For each species, by scenario."""
-    sample: LayerSample
+    sample: SampledValues
     in_study_area: bool
     zones_with_data: list[int]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
+from maxent_sdm.data.arrays import Floats, Integers, Mask
 from maxent_sdm.maps.areas import Range, RangeSums, StudyCells
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file, write_maps
 from maxent_sdm.maps.plan import Plan
@@ -50,17 +50,16 @@ class RangeLimiter:
         model, cells = self._model, block.cells(self._model.names)
         if not cells.count:
             return {}
-        exponent, allowed = model.exponent(_inputs(model, cells), self._plan.clamp), self.limits(study, {}).near_records
+        exponent, allowed = (
+            model.exponent(cells.inputs_of(model), self._plan.clamp),
+            self.limits(study, {}).near_records,
+        )
         return {
             threshold: edge_cells(
                 cells.spread(in_range(model, exponent, threshold, self._plan.scale)) & allowed, block.window, block.grid
             )
             for threshold in self._plan.thresholds
         }
-
-
-def _inputs(model: Model, cells: CompleteCells) -> Values:
-    return cells if model.geography is None else cells.located_for(model)
 
 
 def find_edges(plan: Plan, species: Sequence[RangeLimiter], needs: set[str]) -> list[Edges]:
@@ -134,7 +133,7 @@ class RangeMaps:
     def _replicate_areas(self, cells: CompleteCells, allowed: Mask, study: StudyCells) -> dict[str, list[float]]:
         model, areas = self._model, dict[str, list[float]]()
         if model.replicates and allowed.any():
-            values = _inputs(model, cells)
+            values = cells.inputs_of(model)
             for replicate in model.replicates:
                 exponent = replicate.exponent(values, self._plan.clamp)
                 for threshold in self._plan.thresholds:

@@ -1,22 +1,19 @@
 """Which cells lie within a distance of the records, or of a range. Distances are exact, between cell centres."""
 
 from collections.abc import Sequence
-from math import asin, cos, degrees, hypot, radians, sin
+from math import hypot
 from typing import Any
 
 import numpy as np
 
 from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.distance import EARTH_RADIUS_KM
+from maxent_sdm.data.distance import longitude_reach
 from maxent_sdm.data.grid import WGS84, Grid, Window
 from maxent_sdm.errors import InputError
-from maxent_sdm.layers.crs import cell_areas_km2, geometry_of, transform_points
-from maxent_sdm.notices import warn
+from maxent_sdm.layers.crs import geometry_of, transform_points
 from maxent_sdm.store.models import StoredModel
 
-_KM_PER_DEGREE = radians(EARTH_RADIUS_KM)
 _SQUARES = (16, 4, 1)  # cells on a side
-_MOST_DISTORTION = 0.1
 
 
 class Surroundings:
@@ -34,7 +31,7 @@ class Surroundings:
         Whole squares of cells are settled by their middles, so that only those near the limit are measured one by one.
         """
         grid, near, unsettled = self._grid, np.zeros(len(cells), bool), np.flatnonzero(cells)
-        diagonal = hypot(*grid.cell_size) * _km_per_unit(grid)
+        diagonal = hypot(*grid.cell_size) * grid.geometry.most_km_per_unit
         for side in _SQUARES:
             rows, columns = window.cells(unsettled)
             squares, square_of = np.unique(rows // side * grid.width + columns // side, return_inverse=True)
@@ -45,11 +42,6 @@ class Surroundings:
             near[unsettled[km <= self._reach - slack]] = True
             unsettled = unsettled[np.isfinite(km) & (km > self._reach - slack)]
         return near
-
-
-def _km_per_unit(grid: Grid) -> float:
-    """At most, for degrees."""
-    return grid.geometry.km_per_unit or _KM_PER_DEGREE
 
 
 def around_records(stored: StoredModel, grid: Grid, km: float) -> Surroundings:
@@ -92,7 +84,7 @@ class RangeEdge:
 
     def _around(self, window: Window, km: float) -> tuple[Floats, Floats]:
         """The part of the edge that may be that near, so that memory does not grow with a patchy range."""
-        grid, units = self._grid, km / _km_per_unit(self._grid)
+        grid, units = self._grid, km / self._grid.geometry.most_km_per_unit
         rows = int(min(units / grid.cell_size[1], grid.height)) + 1
         band = np.clip([window.row - rows, window.row + window.height + rows], 0, grid.height) * grid.width
         first, last = np.searchsorted(self._numbers, band.astype(self._numbers.dtype))
@@ -100,31 +92,6 @@ class RangeEdge:
         west, south, east, north = grid.part(window).bounds
         across = x - (west + east) / 2
         if grid.geometry.geographic:
-            across, latitude = (across + 180) % 360 - 180, max(-south, north)
-            units = 180 if latitude + units >= 90 else degrees(asin(sin(radians(units)) / cos(radians(latitude))))
+            across, units = (across + 180) % 360 - 180, longitude_reach(units, max(-south, north))
         near = np.abs(across) <= (east - west) / 2 + units
         return x[near], y[near]
-
-
-def warn_if_under_a_cell(option: str, km: float, grid: Grid) -> None:
-    if km < (side := grid.cell_size[1] * _km_per_unit(grid)) * (1 - 1e-9):
-        warn(
-            f"{option} {km:g} is less than the {side:.3g} km from one row of cells to the next. Distances are measured "
-            "between cell centres, so it reaches less ground than it should. Use finer layers, or a longer distance.",
-            "under-a-cell",
-        )
-
-
-def warn_of_distorted_distances(grid: Grid) -> None:
-    """Distances on a projected grid are those of the map, and Mercator's are twice too long at 60°."""
-    if grid.geometry.km_per_unit is None:
-        return
-    rows, columns = (np.linspace(0, count - 1, 3).astype(int) for count in (grid.height, grid.width))
-    nominal = grid.cell_size[0] * grid.cell_size[1] * grid.geometry.km_per_unit**2
-    error = np.abs(np.sqrt(cell_areas_km2(grid, np.repeat(rows, 3), np.tile(columns, 3)) / nominal) - 1).max()
-    if error > _MOST_DISTORTION:
-        warn(
-            f"Distances are measured on the layers' projection, where the true ones differ by up to {error:.0%}. "
-            "Areas are not affected. For true distances, use layers in degrees or in a projection made for the region.",
-            "distorted-distances",
-        )

@@ -41,7 +41,7 @@ class SuitabilityMaps:
         """Paint one window. Returns the exponent and the prediction at `cells`."""
         if not cells.count:
             return np.empty(0), np.empty(0)
-        values = cells if self.model.geography is None else cells.located_for(self.model)
+        values = cells.inputs_of(self.model)
         members = self._quick.member_exponents(values, self._clamp)
         exponent = self.model.combine(members, values)
         if len(members) > 1:

@@ -11,6 +11,7 @@ from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.layers.study_area import StudyArea
+from maxent_sdm.maps.areas import StudyCells
 from maxent_sdm.maps.engine import Block, CompleteCells, Put, batches
 from maxent_sdm.maps.reach import Surroundings
 from maxent_sdm.maps.suitability import SuitabilityMaps, write_together
@@ -84,16 +85,9 @@ def _write_batch(
     stack: LayerStack, batch: Sequence[_FitMaps], area: StudyArea | None, jobs: int | None
 ) -> list[list[float]]:
     def paint(block: Block, put: Put) -> list[tuple[float, float]]:
-        in_study_area = None if area is None else _cells_in(area, block)
+        in_study_area = None if area is None else StudyCells(block, area).mask
         return [each.paint(block, in_study_area, put) for each in batch]
 
     files = [file for each in batch for file in each.files]
     by_window = write_together(stack, [each.model for each in batch], files, paint, jobs)
     return np.sum(by_window, axis=0).tolist()
-
-
-def _cells_in(area: StudyArea, block: Block) -> Mask:
-    """Those with data in some layer, whose centres lie in the area."""
-    cells = np.logical_or.reduce([patch.valid.reshape(-1) for patch in block.patches.values()])
-    cells[cells] = area.may_touch(block.grid.part(block.window)) and area.contains(*block.centres(cells))
-    return cells

@@ -103,8 +103,7 @@ def _map_expected_richness(
     if study.layers is not None and settings.map and any(maps.values()):
         from maxent_sdm.maps.richness import write_expected_richness
 
-        threads = 1 if workers.remote else workers.size
-        write_expected_richness(run.expected_richness, maps, study.layers.grid, threads, {"command": command})
+        write_expected_richness(run.expected_richness, maps, study.layers.grid, workers.threads, {"command": command})
         if unfitted := [each.summary.species for each in results if not each.fitted]:
             note(f"{run.expected_richness.name} leaves out the species that were not fitted: {listed(unfitted, 12)}.")
 

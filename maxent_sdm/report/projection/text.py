@@ -35,11 +35,14 @@ def signed(share: float | None, digits: int = 0) -> str:
     return f"{'' if not size else '+' if share > 0 else '−'}{fixed(size, digits)}%"
 
 
-def _verb(change: float) -> str:
+def _direction(change: float) -> str:
+    return "hardly changes" if abs(change) < _NO_CHANGE else "grows" if change > 0 else "shrinks"
+
+
+def _what_it_does(change: float) -> str:
     if change == -1:
         return "disappears"
-    size = signed(change)[1:]
-    return "hardly changes" if abs(change) < _NO_CHANGE else f"{'grows' if change > 0 else 'shrinks'} by {size}"
+    return _direction(change) + ("" if abs(change) < _NO_CHANGE else f" by {signed(change)[1:]}")
 
 
 def answer(
@@ -73,7 +76,7 @@ def _extent(outcome: Outcome) -> str:
 def _overall(changes: Mapping[Outlook, float]) -> str:
     noun, count = noun_for(list(changes)), len(changes)
     plural = "groups of scenarios" if noun == "group" else noun + "s"
-    verbs = [_verb(change).split(" by ")[0].replace("disappears", "shrinks") for change in changes.values()]
+    verbs = [_direction(change) for change in changes.values()]
     if len(set(verbs)) == 1:
         direction = f"The range {verbs[0]} in {'both' if count == 2 else f'all {count}'} {plural}"
     else:
@@ -94,7 +97,7 @@ def _under(title: str, after: Outcome, *, is_largest: bool) -> str:
         return f"{start} disappears."
     low, high = signed(after.changes[0]), signed(after.changes[-1])
     among = f" ({low} to {high} among {len(after.members)} climate models)" * (low != high)
-    return f"{start} {_verb(after.change)}{among} and covers {_extent(after)}."
+    return f"{start} {_what_it_does(after.change)}{among} and covers {_extent(after)}."
 
 
 def answer_for_many(changes: Mapping[Outlook, Sequence[float]], headline: Outlook) -> str:

@@ -7,7 +7,7 @@ from maxent_sdm.data.grid import Grid
 from maxent_sdm.layers.layer import Patch
 from maxent_sdm.maps.areas import Range, StudyCells
 from maxent_sdm.maps.engine import Block
-from maxent_sdm.maps.ranges import Richness
+from maxent_sdm.maps.richness import Richness
 
 GRID = Grid(4e6, 3e6, (2000, 2000), 9, 1)
 
