@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from maxent_sdm.settings.options import GROUPS, MAIN, REQUIRED, RUNNING, Group, Kind, Option, flag
+from maxent_sdm.settings.options import GROUPS, MAIN, RUNNING, Group, Kind, Option, flag
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)  # the readers explain a missing or unreadable file
@@ -50,7 +50,7 @@ def declared_options(declared: Mapping[str, Option], *only: str) -> Decorator:
 def _click_option(name: str, option: Option) -> Decorator:
     kind = option.kind
     details: dict[str, Any] = {"cls": GroupedOption, "group": option.group, "help": option.help}
-    if option.default is not REQUIRED and not kind.repeatable:
+    if not kind.repeatable:
         details |= {"default": option.default, "show_default": bool(option.default)}
     if kind.typed_as is bool:
         return click.option(f"{flag(name)}/--no-{flag(name)[2:]}", name, **details)

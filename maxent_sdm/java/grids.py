@@ -26,7 +26,7 @@ from maxent_sdm.layers.reader import StackReader, reading
 from maxent_sdm.layers.stack import LayerStack, open_single, stack_of
 from maxent_sdm.layers.time_steps import check_time_steps
 from maxent_sdm.maps.engine import Block, Put, batches, write_maps
-from maxent_sdm.notices import collected, note, warn
+from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 
@@ -48,7 +48,7 @@ class Directory:
         java = self._in_java_formats
         if java and (others := sorted(self._layers.keys() - java)):
             warn(
-                f"{self.path} holds grids in Java Maxent's formats, so its other rasters ({', '.join(others[:10])}) "
+                f"{self.path} holds grids in Java Maxent's formats, so its other rasters ({listed(others, 10)}) "
                 "are left out, as Java Maxent leaves them out. To use them all, save them in one format."
             )
         damaged = {stem for stem, _ in self._catalog.faults if not java or self._has_java_file(stem)}
@@ -66,7 +66,7 @@ class Directory:
         if missing := [name for name in names if name not in pairs]:
             raise InputError(
                 f"{self.path} has no grid for {', '.join(missing)}, which the model needs. Found there: "
-                f"{', '.join(sorted(self._layers)[:40])}. Give each grid the name of its variable."
+                f"{listed(sorted(self._layers))}. Give each grid the name of its variable."
             )
         if differing := [f"{name} = {layer}" for name, layer in sorted(pairs.items()) if name != layer]:
             note(f"Variables paired with the layers of {self.path}: {', '.join(differing)}.")

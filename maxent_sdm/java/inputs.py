@@ -16,7 +16,7 @@ from maxent_sdm.java.draws import JavaRandom
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.predictions import TableTarget, Target
 from maxent_sdm.java.samples import MaxentTable, read_complete_rows, read_samples, safe_name
-from maxent_sdm.notices import counted, note, warn
+from maxent_sdm.notices import counted, listed, note, warn
 from maxent_sdm.store.lambdas import name_fault
 from maxent_sdm.study.effort import refuse_negative_effort, require_some_effort
 from maxent_sdm.tables.variables import check_class_count
@@ -131,9 +131,9 @@ def _toggled(names: Collection[str], flag: str, flags: Flags) -> set[str]:
             name for name in names if name == value or (name.startswith(value) and (flags.prefixes or not value))
         }
         if not matched:
-            warn(f"{flag}={given} has no effect: it matches none of {', '.join(sorted(names)[:25])}.", "no-effect")
+            warn(f"{flag}={given} has no effect: it matches none of {listed(sorted(names), 25)}.", "no-effect")
         elif value in matched and len(matched) > 1:
-            others = ", ".join(sorted(matched - {value})[:25])
+            others = listed(sorted(matched - {value}), 25)
             note(
                 f"{flag}={given} also applies to {others}, as in Java Maxent. Add noprefixes for exact names.", "prefix"
             )

@@ -15,7 +15,7 @@ from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.java.flags import Flags
-from maxent_sdm.notices import counted, note, warn
+from maxent_sdm.notices import counted, listed, note, warn
 from maxent_sdm.records.coordinates import find_coordinates
 from maxent_sdm.records.frame import Conversion, Frame
 from maxent_sdm.records.presence import fallback_columns, presence_columns, read_absences
@@ -89,7 +89,7 @@ class MaxentTable:
         if missing := [name for name in variables if name not in found]:
             raise InputError(
                 f"{self.label} has no column for {', '.join(missing)}. {why} Its variables are: "
-                f"{', '.join(list(self.variables)[:40]) or 'none'}."
+                f"{listed(self.variables) or 'none'}."
             )
 
     def read(self, role: Role, variables: Sequence[str]) -> RecordTable:

@@ -32,6 +32,10 @@ class Catalog:
     faults: list[tuple[str, InputError]] = field(default_factory=list)
     """Files that cannot be used, by stem. They matter only if they are wanted."""
 
+    @property
+    def names(self) -> list[str]:
+        return sorted(layer.name for layer in self.layers)
+
     def refuse_faults(self) -> None:
         if self.faults:
             raise self.faults[0][1]

@@ -13,7 +13,6 @@ from maxent_sdm.layers.stack import LayerStack, alignment_layer, stack_of
 from maxent_sdm.layers.time_steps import dates_of, require_time_step, tell_of_time_steps
 from maxent_sdm.notices import Notice, collected, counted, detail, listed, note, tell, warn
 
-_NAMES_LISTED = 40
 _LONGEST_NOTE = 400  # characters
 
 
@@ -162,7 +161,7 @@ def _require_all(catalog: Catalog, wanted: Mapping[str, Variable], layers: Seque
         return
     catalog.refuse_faults()
     raise InputError(
-        f"The model needs {', '.join(missing)}, which {catalog.where} lacks. Found there: {_found(catalog)}. "
+        f"The model needs {', '.join(missing)}, which {catalog.where} lacks. Found there: {listed(catalog.names)}. "
         "Add the missing layers with another --layers, or pair them with --rename LAYER=VARIABLE."
     )
 
@@ -208,14 +207,14 @@ def _describe_scenarios(
         if not found[name]:
             raise InputError(
                 f"No layer of scenario {name} is one of the model's variables ({', '.join(sorted(wanted))}). "
-                f"Found in {catalog.where}: {_found(catalog)}. Pair them with --rename LAYER=VARIABLE."
+                f"Found in {catalog.where}: {listed(catalog.names)}. Pair them with --rename LAYER=VARIABLE."
             )
         replaced = tuple(sorted(layer.name for layer in found[name]))
         alike.setdefault(replaced, []).append(name)
         kept, used = sorted(wanted.keys() - set(replaced)), {(layer.raster, layer.band) for layer in found[name]}
         unused = [layer.name for layer in catalog.layers if (layer.raster, layer.band) not in used]
         if strangers := [each for each in unused if kept and bioclim_number(each) is None]:
-            layers = ", ".join(strangers[:_NAMES_LISTED])
+            layers = listed(strangers)
             unpaired.append((name, f"has layers that match no variable ({layers}), while {', '.join(kept)} stay as in"))
         if same := sorted({layer.name for layer in found[name] if layer in baseline}):
             unchanged.append((name, f"reads {', '.join(same)} from the same file as"))
@@ -232,9 +231,3 @@ def _warn_once(faults: Sequence[tuple[str, str]], ending: str, code: str) -> Non
     if faults:
         (name, fault), others = faults[0], listed((name for name, _ in faults[1:]), 8)
         warn(f"Scenario {name} {fault} {ending}" + f" The same goes for {others}." * bool(others), code)
-
-
-def _found(catalog: Catalog) -> str:
-    names = sorted(layer.name for layer in catalog.layers)
-    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(names[:_NAMES_LISTED]) + more

@@ -17,7 +17,7 @@ from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.missing import NodataRule, applies_to
 from maxent_sdm.layers.names import as_spelled
 from maxent_sdm.layers.time_steps import check_time_steps
-from maxent_sdm.notices import note, warn
+from maxent_sdm.notices import listed, note, warn
 
 Shift = tuple[int, int]
 """What to add to a row and column of the common grid to get the layer's own."""
@@ -25,7 +25,6 @@ Shift = tuple[int, int]
 # What counts as rounding, in cells: at the origin, and accumulated over the whole grid.
 _ORIGIN_SLACK = 0.05
 _DRIFT_SLACK = 0.25
-_NAMES_LISTED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,8 +226,7 @@ def _overlap(layers: Sequence[Layer], shifts: Sequence[Shift | None], reference:
 
 
 def _names(layers: Sequence[Layer]) -> str:
-    more = f" and {len(layers) - _NAMES_LISTED} more" if len(layers) > _NAMES_LISTED else ""
-    return ", ".join(layer.name for layer in layers[:_NAMES_LISTED]) + more
+    return listed((layer.name for layer in layers), 7)
 
 
 def _differences(layers: Sequence[Layer]) -> str:

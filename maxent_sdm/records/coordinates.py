@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.notices import note
+from maxent_sdm.notices import listed, note
 from maxent_sdm.records.notation import read_angle, read_pair
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.numbers import MISSING, TEXT, read_number
 from maxent_sdm.tables.table import Table
 
 _WORDS = {"x": "longitudes or eastings", "y": "latitudes or northings"}
-_NAMES_LISTED = 30
 _STEMS = {"x": "lo?ng?(itude?)?", "y": "lat(itude?)?"}
 _MINUTES = "(dec(imal)?)?(m|mins?|minutes?|minutos)"
 _SIDE = "(dir(ection)?|hem(i(sphere)?)?|ref|ew|we|ns|eastwest|northsouth)"
@@ -165,10 +164,10 @@ def _refuse_split_angle(table: Table, axis: str, position: int) -> None:
 
 def _not_found(table: Table, axes: list[str]) -> InputError:
     names = [name for name in table.names if name]
-    listed = ", ".join(name[:40] for name in names[:_NAMES_LISTED]) + (", …" if len(names) > _NAMES_LISTED else "")
+    columns = listed((name[:40] for name in names), 30)
     if sum(read_number(name)[1] != TEXT for name in names) >= 2:
         return InputError(
-            f"{table.label} has no header: its first row is {listed}. Add a row of names, such as species,lon,lat."
+            f"{table.label} has no header: its first row is {columns}. Add a row of names, such as species,lon,lat."
         )
     if shapes := [name for name in names if headers.key(name) in _SHAPES]:
         return InputError(
@@ -177,7 +176,7 @@ def _not_found(table: Table, axes: list[str]) -> InputError:
         )
     return InputError(
         f"{table.label} has no column named like {' or like '.join(_WORDS[axis] for axis in axes)}. "
-        f"Its columns are: {listed}. Name the coordinates with {' and '.join(f'--{axis}-column' for axis in axes)}."
+        f"Its columns are: {columns}. Name the coordinates with {' and '.join(f'--{axis}-column' for axis in axes)}."
     )
 
 

@@ -97,7 +97,7 @@ def warn_of_possible_absences(columns: Sequence[Column], fix: str) -> None:
     if mixed := [each.name for each in columns if {ABSENT, PRESENT} <= set(read_presence(each).tolist())]:
         notices.warn(
             f"{columns[0].table.label}: every row is taken as a presence, whatever it has in "
-            f"{', '.join(map(repr, mixed[:5]))}{', …' if len(mixed) > 5 else ''}. If such a column says whether a "
+            f"{notices.listed(map(repr, mixed), 5)}. If such a column says whether a "
             f"species was found, {fix}.",
             "possible-absences",
         )

@@ -10,8 +10,6 @@ from maxent_sdm.records.frame import Conversion
 from maxent_sdm.records.records import Environment, Records, RecordTable
 from maxent_sdm.records.rules import FLAGS, RULES, STATUSES, Rule
 
-_LAYERS_LISTED = 6
-
 
 def screen(
     table: RecordTable,
@@ -77,6 +75,5 @@ def _cause(rule: Rule, records: Records) -> str:
     if len(layers) == 1:
         return f"there is no value in {layers[0][0]}"
     if layers:
-        listed = ", ".join(f"{name} at {count:,}" for name, count in layers[:_LAYERS_LISTED])
-        return f"there is no value in {listed}{', …' if len(layers) > _LAYERS_LISTED else ''}"
+        return "there is no value in " + notices.listed((f"{name} at {count:,}" for name, count in layers), 6)
     return rule.cause(records) if rule.cause else rule.meaning

@@ -65,3 +65,12 @@ def parse_years(text: str) -> tuple[float, float]:
         if years[0] <= years[1]:
             return years
     raise InputError(f"--years '{text}' is not understood. Give FROM-TO, such as 1990-2020, 1990- or -2020.")
+
+
+def is_encoding(name: str) -> bool:
+    """Of text. Python also has codecs such as hex."""
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True

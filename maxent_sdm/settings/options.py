@@ -7,7 +7,7 @@ signatures and the checks of values are all made from that field.
 import math
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import MISSING, Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -137,8 +137,6 @@ class Group:
     def __call__(self, default: Any, kind: Kind, help: str, metavar: str | None = None) -> Any:
         return Option(default, kind, help, metavar, self).as_field()
 
-
-REQUIRED = MISSING
 
 MAIN = Group("Start with these")
 RECORDS = Group("Choosing and cleaning the records")

@@ -1,6 +1,5 @@
 """Every option of a fit: its default, the values it takes and its help, stated once."""
 
-import codecs
 import inspect
 import math
 from collections.abc import Sequence
@@ -22,7 +21,6 @@ from maxent_sdm.settings.options import (
     PATHS,
     READING,
     RECORDS,
-    REQUIRED,
     RUNNING,
     SWITCH,
     TEXT,
@@ -91,12 +89,10 @@ def _crs(value: Any) -> str:
 
 
 def _encoding(value: Any) -> str:
-    try:
-        codecs.lookup(TEXT.convert(value))
-    except LookupError:
+    if not choices.is_encoding(TEXT.convert(value)):
         raise InputError(
             f"--encoding '{value}' is not a known encoding. Give a name such as cp1250, mac_roman or shift_jis."
-        ) from None
+        )
     return value
 
 
@@ -283,7 +279,9 @@ class Settings(Options):
 
     @property
     def dropped_flags(self) -> tuple[str, ...]:
-        return _flags((*self.drop, *(choices.ERROR_FLAGS if self.clean else ())))
+        return tuple(
+            flag for flag in choices.FLAGS if flag in self.drop or (self.clean and flag in choices.ERROR_FLAGS)
+        )
 
     @property
     def known_effort(self) -> bool:
@@ -320,5 +318,5 @@ class Settings(Options):
 
 
 Settings.__doc__ = f"{inspect.getdoc(Settings)}\n\n{Settings.described(Settings.declared())}"
-DEFAULTS = {name: option.default for name, option in Settings.declared().items() if option.default is not REQUIRED}
+DEFAULTS = {name: option.default for name, option in Settings.declared().items()}
 PATH_OPTIONS = tuple(name for name, option in Settings.declared().items() if option.kind.typed_as is Path)

@@ -2,8 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
-from dataclasses import fields
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +18,13 @@ from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import PATH_OPTIONS, Settings
 
 FORMAT_VERSION = 1
-_KNOWN = {field.name for field in (*fields(Settings), *fields(Execution))} | {"output"}
+_EXECUTION = set(Execution.declared())
+_KNOWN = {*Settings.declared(), *_EXECUTION, "output"}
 
 
 def resolved(settings: Settings) -> dict[str, Any]:
     """Every option, with absolute paths and with the defaults that depend on other options filled in."""
-    options = {field.name: getattr(settings, field.name) for field in fields(Settings)}
+    options = {name: getattr(settings, name) for name in Settings.declared()}
     options |= {"bias": settings.bias_method, "cv_reference": settings.reference}
     options = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items()}
     return _with_paths(options, os.path.abspath)
@@ -73,16 +73,13 @@ def read_options(path: Path) -> dict[str, Any]:
     return _with_paths(options, located)
 
 
-def _with_paths(options: Mapping[str, Any], change: Any) -> dict[str, Any]:
+def _with_paths(options: Mapping[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
     def changed(value: Any) -> Any:
         if isinstance(value, list):
             return [changed(each) for each in value]
         return change(value) if isinstance(value, str) else value
 
     return {name: changed(value) if name in PATH_OPTIONS else value for name, value in options.items()}
-
-
-_EXECUTION = {field.name for field in fields(Execution)}
 
 
 def configure(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import filecmp
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -83,7 +85,7 @@ def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTabl
     if (
         occurrences.absences is None
         and len(occurrences.species.names) == 1
-        and same_file(table.path, background.cells.table.path)
+        and _same_table(table.path, background.cells.table.path)
     ):
         named = {table.position(name) for name in variables}
         marks = possible_presence_columns(table, set(range(len(table.names))) - named, any_name=True)
@@ -92,7 +94,7 @@ def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTabl
 
 def _other_columns(background: RecordTable | None, options: InputOptions) -> Sequence[str]:
     """The columns of a survey that are no species because the background has them too, unless it is the same file."""
-    if background is None or same_file(options.background, options.survey):
+    if background is None or _same_table(options.background, options.survey):
         return ()
     return [name for name in background.cells.table.names if name]
 
@@ -100,13 +102,22 @@ def _other_columns(background: RecordTable | None, options: InputOptions) -> Seq
 def _read_background(path: PathLike, options: InputOptions) -> tuple[RecordTable, dict[str, bool]]:
     """The table, and for each of its variables whether it is categorical."""
     table, columns = open_background(path, options.tables, has_variables=True)
-    has_records = same_file(path, options.occurrences) or same_file(path, options.survey)
+    has_records = _same_table(path, options.occurrences) or _same_table(path, options.survey)
     candidates = candidate_columns(table, options.variables, options.tables, columns.values(), has_records)
     background = RecordTable.read(table, Role.BACKGROUND, columns, candidates)
     rules = [] if why_placeless(background) else rules_named("no-coordinates", "unreadable-coordinates")
     located = screen(background, Environment(), rules)
     require_usable(located)
     return background, choose_variables(located, candidates, options.variables, options.tables.nodata)
+
+
+def _same_table(path: PathLike | None, other: PathLike | None) -> bool:
+    """One file, or two copies of it."""
+    if path is None or other is None:
+        return False
+    return same_file(path, other) or (
+        Path(path).is_file() and Path(other).is_file() and filecmp.cmp(path, other, shallow=False)
+    )
 
 
 def _frame_of(first: RecordTable, crs: str | None) -> Frame:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
+from maxent_sdm.notices import listed
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
@@ -152,7 +153,7 @@ def read_record_tables(
         if options.target_group is not None and not same_file(options.target_group, options.occurrences):
             group = read(options.target_group, Role.TARGET_GROUP)
     if options.survey is not None:
-        if same_file(options.survey, options.occurrences):
+        if options.occurrences is not None and same_file(options.survey, options.occurrences):
             raise InputError(
                 f"--occurrences and --survey both name {options.survey}, so its presences would count twice. Leave "
                 "--occurrences out."
@@ -164,10 +165,8 @@ def read_record_tables(
     return RecordTables(occurrences, group, survey)
 
 
-def same_file(path: PathLike | None, other: PathLike | None) -> bool:
-    """However the paths are spelled. A file that is not given, or does not exist, is like no other."""
-    if path is None or other is None:
-        return False
+def same_file(path: PathLike, other: PathLike) -> bool:
+    """However the paths are spelled."""
     return Path(path).exists() and Path(other).exists() and Path(path).samefile(other)
 
 
@@ -187,7 +186,7 @@ def _variable_positions(table: Table, names: Iterable[str], background: PathLike
     if missing := [name for name, position in positions.items() if position is None]:
         raise InputError(
             f"{table.label} lacks {', '.join(missing)}. Without --layers, every table needs the variables of "
-            f"{background}. Its columns are: {', '.join(filter(None, table.names[:60]))}. Add what is "
+            f"{background}. Its columns are: {listed(filter(None, table.names), 60)}. Add what is "
             f"missing, or leave it out with --exclude {','.join(missing)}."
         )
     return [position for position in positions.values() if position is not None]

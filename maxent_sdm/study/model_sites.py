@@ -35,8 +35,6 @@ from maxent_sdm.study.fit_coordinates import (
 from maxent_sdm.tables.table import Cells, Table, open_table
 from maxent_sdm.tables.variables import read_variable
 
-_NAMES_LISTED = 40
-
 
 def open_sites(path: PathLike, models: Sequence[Model], options: SiteOptions) -> Table:
     variables = {name for model in models for name in model.names}
@@ -154,7 +152,7 @@ class SiteReader:
             check_renames(self._options.rename, names, needed, table.label)
         pairs = match_names(needed, names, self._options.rename, table.label)
         if missing := [name for name in needed if name not in pairs]:
-            listed = ", ".join(names[:_NAMES_LISTED]) + (", …" if len(names) > _NAMES_LISTED else "")
+            listed = notices.listed(names)
             raise InputError(
                 f"The model needs {', '.join(missing)}, which {table.label} lacks. Its columns are: {listed}. Give "
                 "--layers to read the values at the sites' coordinates, or pair columns with --rename COLUMN=VARIABLE."

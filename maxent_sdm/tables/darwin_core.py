@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
 from maxent_sdm.errors import InputError
+from maxent_sdm.settings.choices import is_encoding
 from maxent_sdm.tables import limits
-from maxent_sdm.tables.source import Declared, Source, is_encoding
+from maxent_sdm.tables.source import Declared, Source
 
 _ARCHIVE_FIX = "Download the archive again, or unpack it and give the table itself."
 

@@ -20,7 +20,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.tables import gis, limits
 from maxent_sdm.tables.darwin_core import darwin_core_table
 from maxent_sdm.tables.layout import Contents, find_layout
-from maxent_sdm.tables.source import Opener, Source, is_encoding, require_path
+from maxent_sdm.tables.source import Opener, Source, require_path
 from maxent_sdm.tables.workbooks import check_workbook_size, table_in_workbook
 
 _PACKED: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
@@ -41,8 +41,6 @@ _MOST_CANDIDATES = 30
 
 
 def find_source(path: Path, encoding: str | None = None) -> Source:
-    if encoding is not None and not is_encoding(encoding):
-        raise InputError(f"--encoding {encoding} is not known. Use a name such as utf-8, cp1250 or mac-roman.")
     if path.is_dir():
         return _table_in_folder(path, encoding)
     require_path(path)
@@ -184,7 +182,7 @@ def _choose(label: str, members: Mapping[str, Source], depth: int) -> Source:
         tables = best or tables
     if not tables:
         raise InputError(f"{label} is an empty archive. Download it again.")
-    listed = ", ".join(map(str, tables[:10])) + (", …" if len(tables) > 10 else "")
+    listed = notices.listed(tables, 10)
     raise InputError(
         f"{label} holds several files, and it is not clear which is the table: {listed}. Unpack it, and give that file."
     )

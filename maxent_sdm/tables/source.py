@@ -135,14 +135,6 @@ def require_path(path: Path) -> None:
         raise InputError(f"{path} does not exist. Check the path.")
 
 
-def is_encoding(name: str) -> bool:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        return False
-    return True
-
-
 def _whole_letters(stream: IO[bytes]) -> bytes:
     """Some more text, which does not end in the middle of a letter."""
     sample = bytearray(stream.read(_GUESS_BYTES))

@@ -167,8 +167,10 @@ def test_a_presence_column_that_passed_for_a_variable_is_named(tmp_path):
 
 
 @pytest.mark.parametrize("role", ["occurrences", "survey"])
-def test_a_table_is_its_own_background_however_its_path_is_spelled(tmp_path, monkeypatch, role):
+@pytest.mark.parametrize("name", ["all.csv", "copy.csv"])
+def test_a_table_is_its_own_background_under_any_path(tmp_path, monkeypatch, role, name):
     monkeypatch.chdir(tmp_path)
     path = save(tmp_path / "all.csv", scattered(60, pa=np.arange(60) % 2))
-    study, _ = prepared(**{"occurrences": None, role: path.name}, background=path)
+    save(tmp_path / name, path.read_bytes())
+    study, _ = prepared(**{"occurrences": None, role: name}, background=path)
     assert [variable.name for variable in study.variables] == ["across", "down"]

@@ -55,12 +55,6 @@ def test_mixed_encodings_get_a_message_that_names_the_option(tmp_path):
         last_name(tmp_path, first + PLAIN_ROWS.encode() + last)
 
 
-@pytest.mark.parametrize("encoding", ["klingon", "hex", ""])
-def test_an_unknown_encoding_is_refused(tmp_path, encoding):
-    with pytest.raises(InputError, match=r"--encoding .* is not known"):
-        last_name(tmp_path, HEADER + "a,1,2\n", encoding)
-
-
 @pytest.mark.parametrize("odd", ["species,x,y", ",,", " , , ", "# a,b,c", "Total,1,2"])
 def test_rows_that_are_no_records_are_left_out_deep_in_an_even_table(tmp_path, odd):
     path = save(tmp_path / "r.csv", f"species,x,y\n{PLAIN_ROWS}{odd}\n{PLAIN_ROWS}")
