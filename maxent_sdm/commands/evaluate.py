@@ -14,7 +14,7 @@ from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
 from maxent_sdm.records.coordinates import find_coordinates
-from maxent_sdm.records.survey import Observed, Renaming, listed, read_survey
+from maxent_sdm.records.survey import Observed, Renaming, read_survey
 from maxent_sdm.records.taxa import Synonyms, renamed
 from maxent_sdm.settings.prediction import EvaluateOptions, SiteOptions
 from maxent_sdm.store.models import StoredModel, load_models
@@ -95,7 +95,8 @@ def _tell_coverage(
 ) -> None:
     if missing := [each.model.species for each in stored if each not in observed]:
         tell = notices.warn if asked else notices.note
-        tell(f"{table.label} does not cover {len(missing):,} of the {len(stored):,} species: {listed(missing)}.")
+        names = notices.listed(missing, 12)
+        tell(f"{table.label} does not cover {len(missing):,} of the {len(stored):,} species: {names}.")
 
 
 def _coordinate_columns(table: Table, options: SiteOptions) -> tuple[int, int] | None:
@@ -142,7 +143,7 @@ def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed],
         if empty:
             gaps.setdefault((", ".join(empty), _why_undefined(result, empty)), []).append(result.model.species)
     for (figures, why), species in gaps.items():
-        notices.warn(f"Undefined and left empty for {listed(species)}: {figures}. {why}")
+        notices.warn(f"Undefined and left empty for {notices.listed(species, 12)}: {figures}. {why}")
 
 
 def _why_undefined(result: SurveyResult, empty: list[str]) -> str:

@@ -156,6 +156,7 @@ class GridTarget:
     def write(self, requests: Sequence[Request], folder: Path, flags: Flags) -> Values:
         """Each map also stays in `folder` as <name>.tif, for the page."""
         # A decoded text grid stays open as long as its layer lives, and a run may have dozens of projections.
+        # So each of those reads a copy of its layers, which goes when this returns. The warnings given stay shared.
         stack = copy.deepcopy(self.stack, {id(self.stack.warned): self.stack.warned}) if self.label else self.stack
         sample: Values = {}
         for batch in batches(requests, lambda request: len(request.endings)):

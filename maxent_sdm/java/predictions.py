@@ -75,7 +75,8 @@ class Outputs(Protocol):
 
 
 def summary_endings(replicates: int) -> tuple[str, ...]:
-    return ("_avg", "_stddev", "_min", "_max", "_median", *["_lowerci"][: replicates >= _FEWEST_FOR_INTERVAL])
+    endings = ("_avg", "_stddev", "_min", "_max", "_median")
+    return (*endings, "_lowerci") if replicates >= _FEWEST_FOR_INTERVAL else endings
 
 
 @dataclass(frozen=True, eq=False)

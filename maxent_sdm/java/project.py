@@ -40,7 +40,8 @@ def project_saved_model(lambdas: Path, layers: Path, output: Path, flags: Flags)
         output = output.with_name(target.file_names(output.name)[0])
     if output.name != (expected := target.file_names(output.stem)[0]):
         raise InputError(f"{output} has the wrong suffix for a projection onto {layers}. Name it {expected}.")
-    request = Request(Predictor(model, flags), model.species, output.stem, ("", CLAMPING)[: 1 + flags.writeclampgrid])
+    endings = ("", CLAMPING) if flags.writeclampgrid else ("",)
+    request = Request(Predictor(model, flags), model.species, output.stem, endings)
     names = [name for ending in request.endings for name in target.file_names(request.stem + ending)]
     if flags.skipifexists and all((output.parent / name).is_file() for name in names):
         note(f"Skipping {output}, which exists (skipifexists).")

@@ -12,6 +12,7 @@ from maxent_sdm.layers.layer import Layer
 _WHOLE_FILLS = (-999, -9999, -32767, -32768, -99999, -999999, -2147483647, -2147483648, 2147483647, 4294967295)
 _FLOAT_FILLS = (-999.9, -9999.9, 1e20, -1e20)  # as climate models write them
 _FILL_VALUES = (*_WHOLE_FILLS, *_FLOAT_FILLS, *(float(np.float32(fill)) for fill in _FLOAT_FILLS))
+_NEAREST_FILL = min(_FILL_VALUES, key=abs)
 _TOP_OF_INT16 = 32767  # a fill value only in that type, so that other layers with large values stay quick to read
 _DOUBTFUL = 65535  # a fill value in most files, but real in some of CHELSA's
 _HUGE = 1e30
@@ -33,7 +34,7 @@ class NodataRule(NamedTuple):
 
 def is_ordinary(value: float) -> bool:
     """Whether a measurement may well have this value."""
-    return _FILL_VALUES[0] < value < 9999
+    return _NEAREST_FILL < value < 9999
 
 
 def applies_to(layer: Layer, nodata: float) -> bool:
@@ -51,15 +52,15 @@ class MissingData:
         short = layer.dtype == "int16"
         self._fills = (*_FILL_VALUES, _TOP_OF_INT16) if short else _FILL_VALUES
         self._usual_below = _TOP_OF_INT16 if short else 2**15 if layer.sign_unstated else _DOUBTFUL
-        self._is_fill: dict[float, bool] = {}
+        self._verdicts: dict[float, bool] = {}
         self._lock = threading.Lock()
         self.warnings: set[str] = set()
 
     def valid(self, stored: np.ndarray) -> Mask:
-        valid = self._as_stated(stored) if self._stated else stored == stored
-        usual = stored > _FILL_VALUES[0]
+        valid = self._as_stated(stored) if self._stated else stored == stored  # False for NaN
+        usual = stored > _NEAREST_FILL
         usual &= stored < self._usual_below
-        odd = np.greater(valid, usual, out=usual)
+        odd = np.greater(valid, usual, out=usual)  # valid and not usual, without another array
         if odd.any():
             valid[odd] = self._believable(stored[odd])
         return valid
@@ -78,10 +79,10 @@ class MissingData:
             self.warnings.add(f"{label} holds undeclared no-data (infinite, or near ±3.4e38). It is taken as missing.")
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         for fill in self._fills:
-            if low <= fill <= high and (values == fill).any() and self._judge(fill):
+            if low <= fill <= high and (values == fill).any() and self._is_fill(fill):
                 believable &= values != fill
         if (values == _DOUBTFUL).any():
-            self._judge(_DOUBTFUL)
+            self._is_fill(_DOUBTFUL)
         if self._layer.sign_unstated and values.max() >= np.iinfo(odd.dtype).max / 2:
             self.warnings.add(
                 f"{label} holds very large values that may be negative numbers, and its header does not say. "
@@ -89,11 +90,11 @@ class MissingData:
             )
         return believable
 
-    def _judge(self, value: float) -> bool:
+    def _is_fill(self, value: float) -> bool:
         with self._lock:
-            if value not in self._is_fill:
-                self._is_fill[value] = self._decide(value)
-            return self._is_fill[value]
+            if value not in self._verdicts:
+                self._verdicts[value] = self._decide(value)
+            return self._verdicts[value]
 
     def _decide(self, value: float) -> bool:
         sample = self._sample()

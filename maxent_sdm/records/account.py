@@ -60,7 +60,7 @@ class Account:
 
     def flagged(self, *names: str) -> Mask:
         """The rows that have any of these flags."""
-        return self._flags & sum(map(self._bit, names)) > 0
+        return (self._flags & sum(map(self._bit, names))) > 0
 
     def flag_counts(self, among: Mask | Integers, names: Sequence[str] | None = None) -> dict[str, int]:
         """How many of these rows have each flag that occurs, of all or of those named."""
@@ -75,7 +75,8 @@ class Account:
 
     def first_flags(self, rows: Integers, among: Sequence[str]) -> Integers:
         """Positions in `flag_names`; -1 for a row that has none of these flags."""
-        has = np.array([self._flags[rows] & self._bit(name) * (name in among) > 0 for name in self.flag_names])
+        flags = self._flags[rows] & sum(map(self._bit, among))
+        has = np.array([(flags & self._bit(name)) > 0 for name in self.flag_names])
         return np.where(has.any(axis=0), has.argmax(axis=0), -1)
 
     def _bit(self, name: str) -> int:

@@ -121,6 +121,8 @@ def misplaced(lon: Floats, lat: Floats, rows_by_country: dict[str, Integers], sp
     for code, country in countries.items():
         rows = rows_by_country[code]
         stated[rows], outside[rows] = True, ~country.holds(borders.wrapped(lon[rows]), lat[rows])
+
+    # A species is marine if most of its records that state a country are at sea.
     possible = are_degrees(lon, lat)
     at_sea = outside & possible
     on_land = np.zeros(len(lon), bool)

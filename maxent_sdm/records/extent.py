@@ -21,7 +21,8 @@ def extent_of(x: Floats, y: Floats, geometry: Geometry) -> Extent:
     import shapely
 
     points = _equal_area(x, y) if geometry.geographic else geometry.points(x, y)
-    occupied = float(len(np.unique(np.floor(points / _CELL_KM) @ [1, 1j])) * _CELL_KM**2)
+    cells = np.floor(points / _CELL_KM) @ [1, 1j]  # one number for each, which sorts much faster than pairs
+    occupied = float(len(np.unique(cells)) * _CELL_KM**2)
     hull = shapely.convex_hull(shapely.linestrings(points)).area if len(points) > 2 else 0
     return Extent(max(round(hull, 1), occupied), occupied)
 

@@ -29,7 +29,11 @@ def isolated(points: Floats) -> Mask:
 
 
 def _wide_gap(places: Floats) -> float:
-    """It grows with the range, and is always about eight times the usual spacing of so many places or more."""
+    """How far from its nearest neighbour a place must be to count as isolated, in km.
+
+    That is one and a half times the radius that holds half of the places, within limits. It is never under about eight
+    times the usual spacing of so many places, since a few scattered ones are all far apart.
+    """
     middle = len(places) // 2
     centre = np.partition(places, middle, axis=0)[middle]
     radius = float(np.partition(np.square(places - centre).sum(axis=1), middle)[middle]) ** 0.5

@@ -74,7 +74,8 @@ def _groups(records: Records, rows: Integers, x: Floats, y: Floats) -> list[Grou
     names = (*account.statuses, *account.flag_names)
     # A flagged record that a filter dropped first is shown under that filter.
     by_flag = (first_flag >= 0) & ((status == 0) | (status >= account.statuses.index(FLAGGED)))
-    keys = 2 * np.where(by_flag, len(account.statuses) + first_flag, status) + (status > 0)
+    reasons = np.where(by_flag, len(account.statuses) + first_flag, status)  # positions in `names`
+    keys = 2 * reasons + (status > 0)  # each reason's kept rows, and then its dropped ones
     groups = []
     for key in np.flatnonzero(np.bincount(keys)).tolist():
         own = rows[keys == key]

@@ -26,8 +26,6 @@ from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.table import Cells, Table
 
-_NAMES_LISTED = 12
-
 
 class Named(Protocol):
     """A species that is looked for in a survey, by its name or by that of its folder."""
@@ -171,11 +169,6 @@ def _observed(states: Integers, rows: Integers) -> Observed:
 
 def _matches_none(table: Table, sought: Sequence[Sought], kind: str, names: Sequence[str], fix: str) -> InputError:
     return InputError(
-        f"{table.label} has none of the species ({listed([each.species for each in sought])}). "
-        f"Its {kind} are: {listed([name for name in names if name]) or 'none'}. {fix}."
+        f"{table.label} has none of the species ({notices.listed((each.species for each in sought), 12)}). "
+        f"Its {kind} are: {notices.listed(filter(None, names), 12) or 'none'}. {fix}."
     )
-
-
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(names[:_NAMES_LISTED]) + more

@@ -117,6 +117,7 @@ def _folders(models: dict[Path, Model]) -> dict[Path, str]:
         # So is a name without its combining marks, which scripts that read an older run's maps expect.
         plain, unmarked = (folder_names([model.species], marks=marks)[model.species] for marks in (True, False))
         own = file.parent.name
-        is_kept = (own[:-9] in (plain, unmarked) and own[-9] == "_") or own == unmarked != plain
+        stem, _, suffix = own.rpartition("_")
+        is_kept = (stem in (plain, unmarked) and len(suffix) == 8) or own == unmarked != plain
         folders[file] = own if is_kept else made[model.species]
     return folders

@@ -115,9 +115,8 @@ def _same_table(path: PathLike | None, other: PathLike | None) -> bool:
     """One file, or two copies of it."""
     if path is None or other is None:
         return False
-    return same_file(path, other) or (
-        Path(path).is_file() and Path(other).is_file() and filecmp.cmp(path, other, shallow=False)
-    )
+    are_files = Path(path).is_file() and Path(other).is_file()
+    return same_file(path, other) or (are_files and filecmp.cmp(path, other, shallow=False))
 
 
 def _frame_of(first: RecordTable, crs: str | None) -> Frame:

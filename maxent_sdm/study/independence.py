@@ -13,7 +13,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import TrainingSites
 from maxent_sdm.records.frame import Frame, geometry_in, transformed
 from maxent_sdm.records.points import read_points
-from maxent_sdm.records.survey import Observed, listed
+from maxent_sdm.records.survey import Observed
 from maxent_sdm.store.models import StoredModel
 from maxent_sdm.study.model_sites import ModelSites
 
@@ -72,7 +72,8 @@ def _require_places(models: Iterable[StoredModel], places: _Places | None, label
     if unplaced := [each.model.species for each in models if each.model.training_sites is None]:
         raise InputError(
             f"--new-sites-only needs the places that the fit used, and there are none in the model of "
-            f"{listed(unplaced)}. Refit it with sdm fit on tables that have coordinates, or leave the option out."
+            f"{notices.listed(unplaced, 12)}. Refit it with sdm fit on tables that have coordinates, or leave the "
+            "option out."
         )
 
 
@@ -93,9 +94,8 @@ def _used_in_fit(sites: Mapping[StoredModel, Integers], places: _Places, label: 
 
 
 def _counts(some: Mapping[StoredModel, Integers], sites: Mapping[StoredModel, Integers]) -> str:
-    return listed(
-        [f"{each.model.species} ({len(rows):,} of {len(sites[each]):,})" for each, rows in some.items() if len(rows)]
-    )
+    shares = (f"{each.species} ({len(rows):,} of {len(sites[each]):,})" for each, rows in some.items() if len(rows))
+    return notices.listed(shares, 12)
 
 
 def _warn_of_use(used: Mapping[StoredModel, _Used], sites: Mapping[StoredModel, Integers], label: str) -> None:
@@ -122,8 +122,8 @@ def _warn_of_repeats(sites: Mapping[StoredModel, Integers], places: _Places, lab
             repeated.append(f"{each.model.species} ({len(rows):,} rows at {notices.counted(distinct, 'place')})")
     if repeated:
         notices.warn(
-            f"{label} has several rows for one place: {listed(repeated)}. Each counts as a site, so auc_se is too "
-            "small. If they are repeat visits, merge them into one row for each place and species.",
+            f"{label} has several rows for one place: {notices.listed(repeated, 12)}. Each counts as a site, so "
+            "auc_se is too small. If they are repeat visits, merge them into one row for each place and species.",
             "repeated-sites",
         )
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -55,6 +55,15 @@ class Labels:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
 
+class _Scan(NamedTuple):
+    """A column's cells read as numbers, as `numbers.read_number` reads one."""
+
+    values: Floats
+    forms: Forms
+    others: Labels
+    """The text of the cells that hold more than a sign, digits and one mark. It has no codes if none does."""
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     table: Table
@@ -88,11 +97,11 @@ class Column:
     @property
     def has_text(self) -> Mask:
         """The cells that are neither a number nor a blank."""
-        return self._scan[1] == TEXT
+        return self._scan.forms == TEXT
 
     @property
     def has_number(self) -> Mask:
-        return self._scan[1] < MISSING
+        return self._scan.forms < MISSING
 
     def numbers(self, used: Mask | None = None) -> Floats:
         """NaN for a blank. Other text is an error, in the rows that are `used`."""
@@ -120,32 +129,31 @@ class Column:
         """As `texts`, but numbers have a decimal point and no thousands separators."""
         texts = self.texts()
         if self.has_text.sum() <= self.has_number.sum():
-            values, forms = self.loose_numbers(largest=360 if headers.axis_of(self.name) else 0), self._scan[1]
-            changed = (forms == COMMA) | (forms == COMMA_OR_GROUP) | (values != self._scan[0])
-            if self._scan[2].names:
-                changed |= self._scan[2].codes >= 0
+            values, forms = self.loose_numbers(largest=360 if headers.axis_of(self.name) else 0), self._scan.forms
+            changed = (forms == COMMA) | (forms == COMMA_OR_GROUP) | (values != self._scan.values)
+            if self._scan.others.names:
+                changed |= self._scan.others.codes >= 0
             for row in np.flatnonzero(changed & self.has_number).tolist():
                 texts[row] = repr(float(values[row])).removesuffix(".0")
         return texts
 
     @cached_property
-    def _scan(self) -> tuple[Floats, Forms, Labels]:
-        """Each cell's value and form, and the text of those that are not plain."""
+    def _scan(self) -> _Scan:
         values, forms = read_plain_numbers(self.cells)
         rows = np.flatnonzero(forms == TEXT)
         if not len(rows):
-            return values, forms, Labels([], rows)
+            return _Scan(values, forms, Labels([], rows))
         others = _distinct(compress(self.cells, (forms == TEXT).tobytes()))
         read = [read_number(text) for text in others.names]
         values[rows] = others.spread((each[0] for each in read), np.nan)
         forms[rows] = others.spread((each[1] for each in read), MISSING)
         codes = np.full(len(forms), -1, np.int32)
         codes[rows] = others.codes
-        return values, forms, Labels(others.names, codes)
+        return _Scan(values, forms, Labels(others.names, codes))
 
     def refuse_other_headers(self) -> None:
         """Tables that were pasted together with their columns in another order would be misread."""
-        others = self._scan[2]
+        others = self._scan.others
         mine = headers.roles([self.name])
         names = {headers.key(name) for name in self.table.names} - {headers.key(self.name), ""}
         for code, text in enumerate(others.names):

@@ -86,7 +86,7 @@ def test_species_without_a_column_are_left_out(evaluate):
     scores, told = evaluate(WIDE.drop(columns="Aus bus"))
     assert scores.species.tolist() == ["Cus dus"] and "Aus bus" in told
     for survey in (SITES, LONG.assign(species="Eus fus")):
-        assert "none of the species (Aus bus, Cus dus)" in evaluate(survey, exits=2)[1]
+        assert "none of the species (Aus bus and Cus dus)" in evaluate(survey, exits=2)[1]
 
 
 def test_background_stands_in_for_absences(evaluate, tmp_path):
