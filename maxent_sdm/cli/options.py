@@ -24,8 +24,9 @@ class Command(click.Command):
     """A command whose --help lists the options under their groups' headings."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
         for group in GROUPS:
-            members = [each for each in self.get_params(ctx) if getattr(each, "group", RUNNING) == group]
+            members = [each for each in options if getattr(each, "group", RUNNING) == group]
             if lines := [line for each in members if (line := each.get_help_record(ctx))]:
                 with formatter.section(group.title):
                     formatter.write_dl(lines)

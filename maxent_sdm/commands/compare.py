@@ -148,7 +148,10 @@ def _compare_surveys(first: Path, second: Path, species: Sequence[str]) -> list[
     shared = pairs[0][1].keys() & pairs[0][2].keys()
     counts = shared & {"presences", "absences"}
     if unlike := [name for name, a, b in pairs if any(a[count] != b[count] for count in counts)]:
-        warn(f"{where} scored different numbers of sites for {', '.join(unlike[:10])}, so not the models alone differ.")
+        warn(
+            f"{where} scored different numbers of sites for {', '.join(unlike[:10])}, so a difference may come from "
+            "the sites and not from the models."
+        )
     rows = [
         _test(metric, np.array([a[metric] for _, a, _ in pairs]), np.array([b[metric] for _, _, b in pairs]))
         for metric in _SURVEY_METRICS
@@ -156,8 +159,8 @@ def _compare_surveys(first: Path, second: Path, species: Sequence[str]) -> list[
     ]
     if "test_gain" in shared:
         note(
-            "Go by auc and site_gain. test_gain rewards a model for predicting where the surveyors went, and between "
-            "different study areas or buffers the background alone moves it, boyce, tss and brier."
+            "Judge the models by auc and site_gain. test_gain rewards a model for predicting where the surveyors went. "
+            "A different study area or buffer is enough to change test_gain, boyce, tss and brier."
         )
     if "calibration_slope" in shared:
         note("A lower bernoulli_log_loss or brier is better. A calibration_slope is better the nearer it is to 1.")

@@ -186,7 +186,7 @@ def no_survey_skill(evidence: Evidence) -> str | None:
     if scores.survey_log_loss < scores.prevalence_log_loss:
         return None
     return (
-        f"At held-out survey sites the probabilities are no better than one prevalence for all sites (log loss "
+        f"At held-out survey sites the probabilities are no better than giving every site the same one (log loss "
         f"{scores.survey_log_loss:.3f} against {scores.prevalence_log_loss:.3f})."
     )
 
@@ -221,14 +221,15 @@ def not_converged(evidence: Evidence) -> str | None:
     if summary is None or summary.converged:
         return None
     return (
-        f"The fit stopped {summary.violation:.1g} short of the optimality conditions after {summary.iterations} steps."
+        f"The fit stopped after {summary.iterations} steps without reaching the best model, so the map may be inexact "
+        f"(the optimality conditions are missed by {summary.violation:.1g})."
     )
 
 
 def flat_model(evidence: Evidence) -> str | None:
     if evidence.fit.model.term_count:
         return None
-    return "No feature earned a weight, so the model is flat: it rates every site the same."
+    return "No variable helped to predict the records, so the model is flat: it rates every site the same."
 
 
 def flat_tuning(evidence: Evidence) -> str | None:

@@ -89,7 +89,7 @@ _LIST = (
     ),
     Concern(
         "grid-edge",
-        "Tuning ended on the edge of its grid",
+        "Tuning chose the lowest or highest penalty that it tried",
         "Give --tune-regularization values on both sides of the chosen one.",
         in_fit=checks.grid_edge,
     ),

@@ -118,7 +118,7 @@ def _run_fold(folds: Folds, fitter: Fitter, number: int) -> ScoredFold | FailedF
             fold = folds.fold(number)
             fit = fitter.fit(fold.train)
         except (InputError, np.linalg.LinAlgError) as error:
-            return FailedFold(number, [f"It failed, and is in no mean: {error}"])
+            return FailedFold(number, [f"It failed, and is left out of the mean scores: {error}"])
     scores, roc = _held_out_scores(fit.model, fold)
     training_reference = Reference.of(fold.train, folds.options.reference, with_presences=True)
     return ScoredFold(

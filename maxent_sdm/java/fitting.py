@@ -219,7 +219,7 @@ def auc_drops(model: Model, data: TrainingData) -> dict[str, float]:
 def _warn_of_concerns(whole: Fit) -> None:
     name = whole.model.species
     if not whole.model.term_count:
-        flat = "no feature earned a weight, so the model is flat: it rates every site the same."
+        flat = "no variable helped to predict the records, so the model is flat: it rates every site the same."
         warn(f"{name}: {flat}", "flat-model", name)
     if fault := unsurveyed_peak(whole.model, whole.data.background):
         warn(f"{name}: {fault} Crop the layers to the region that was surveyed.", "unsurveyed-peak", name)

@@ -174,7 +174,7 @@ def _describe(path: Path, scenarios: Sequence[Scenario]) -> None:
     groups = by_group(scenarios)
     lines = [f"  {group}: {listed(each.climate_model or each.name for each in groups[group])}" for group in groups]
     if alone := [each.name for each in scenarios if not each.group]:
-        lines.append(f"  in no group, and so in no mean: {listed(alone)}")
+        lines.append(f"  in no group, so left out of the groups' means: {listed(alone)}")
     heading = f"{path} holds {counted(len(scenarios), 'scenario')} in {counted(len(groups), 'group')}:"
     note("\n".join([heading, *lines]), "scenarios-found")
     if differences := _differences(groups):
@@ -201,7 +201,7 @@ def warn_of_missing_variables(replaced: Mapping[str, Iterable[str]]) -> None:
     lacking = {scenario: sorted(every.difference(names)) for scenario, names in replaced.items()}
     if cases := [f"{scenario} lacks {', '.join(names)}" for scenario, names in lacking.items() if names]:
         warn(
-            f"The scenarios do not all have the same variables: {listed(cases, 8)}. Today's layers stand in for those, "
-            "which hides part of the change. Add the missing files.",
+            f"The scenarios do not all have the same variables: {listed(cases, 8)}. Today's layers are used for the "
+            "missing ones, which hides part of the change. Add the missing files.",
             "uneven-scenarios",
         )

@@ -136,7 +136,7 @@ def presence_state(text: str) -> int:
 
 
 def fallback_columns(table: Table, presence: list[int], taken: Collection[int | None]) -> list[int]:
-    """The columns that speak where the best one is blank, best first. GBIF has filled its status in from them."""
+    """The columns that are read where the best one is blank, best first. GBIF has filled its status in from them."""
     if not presence or ("gbifID" in table.names and all(table.first_cells(presence[0]))):
         return []
     ranks = headers.PRESENCE + (_ABSENCE_FLAG if headers.is_among(table.names[presence[0]], _STATUS) else ())

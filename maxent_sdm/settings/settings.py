@@ -142,7 +142,9 @@ class Settings(Options):
     merge_names: bool = RECORDS(
         False, SWITCH, "Drop authors and subspecies from names, so that a species has one name."
     )
-    synonyms: PathLike | None = RECORDS(None, PATH, "Rename species by a table of name and accepted.", "FILE")
+    synonyms: PathLike | None = RECORDS(
+        None, PATH, "Rename species by a table with the columns name and accepted.", "FILE"
+    )
     years: str | None = RECORDS(None, Kind(_years), "Keep only the records of these years.", "FROM-TO")
     max_uncertainty: float | None = RECORDS(
         None, number(0), "Drop records whose position is uncertain by more than this many metres.", "M"
@@ -200,7 +202,7 @@ class Settings(Options):
     added_share: float | None = MODEL(
         None,
         above(0, 1),
-        "The most that records added to the background or target group may weigh, as a share of it.  "
+        "Limit the weight of the species' own records among the sites that it is compared with to this share.  "
         "[default: no limit]",
         "X",
     )
@@ -233,7 +235,7 @@ class Settings(Options):
     null_models: int = VALIDATION(
         0, whole(0, choices.MOST_REFITS), "Test the held-out AUC against this many models of random records.", "N"
     )
-    jackknife: bool = VALIDATION(False, SWITCH, "Refit without, and with only, each variable.")
+    jackknife: bool = VALIDATION(False, SWITCH, "Refit without each variable, and with each one alone.")
     replicates: int = VALIDATION(
         0, Kind(_replicates, int), "Number of bootstrap refits, for a map of the standard deviation.", "N"
     )

@@ -73,8 +73,8 @@ def tell_of_coverage(label: str, species: Mapping[str, TrainingData], has_record
         )
     if has_records and (alone := [name for name, data in species.items() if data.survey_alone]):
         notices.warn(
-            f"The survey is fitted alone for {notices.listed(alone, 12)}, for want of usable records. The options "
-            "that concern records, such as --bias and --buffer, do not apply there.",
+            f"The survey is fitted alone for {notices.listed(alone, 12)}, because too few records are usable. The "
+            "options that concern records, such as --bias and --buffer, do not apply there.",
             "survey-alone",
         )
     if twice := [name for name, data in species.items() if _records_hold_survey(data)]:
