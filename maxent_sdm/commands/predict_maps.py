@@ -45,6 +45,8 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
         folder.refuse_layer_folders(path for each in scenarios for path in each.paths)
         models = _models(model_path, options, with_scenarios=bool(scenarios))
         check_models(models, options.scale, options.novelty, options.threshold)
+        if not any(each.model.survey for each in models):  # whose expected area needs no threshold
+            options.require_threshold_for("study_area", "near_records")
         plan = _plan(models, scenarios, folder.destination, options, command)
         projection = Projection(plan, models)
         names = [path.relative_to(plan.output).as_posix() for path in projection.paths]

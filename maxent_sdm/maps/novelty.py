@@ -79,12 +79,17 @@ def warn_of_extrapolated_ranges(species: Sequence[SpeciesSummary], plan: Plan) -
         return
     name, scenario, threshold = worst = max(large, key=shares.__getitem__)
     others = f" That is the most; {len(large):,} of the {len(shares):,} ranges have over {MOST_NOVEL_SHARE:.0%}."
-    limits = ["--near-records KM", "--study-area FILE", *["--dispersal KM"] * (len(plan.scenarios) > 1)]
+    is_unused = {
+        "--near-records KM": plan.near_records_km is None,
+        "--study-area FILE": plan.area is None,
+        "--dispersal KM": plan.dispersal_km is None and len(plan.scenarios) > 1,
+    }
+    limits = [option for option in is_unused if is_unused[option]]
     warn(
         f"For {name} {_where(scenario)}, {shares[worst]:.0%} of the range (threshold {threshold}) lies outside the "
         f"training conditions, where the prediction is an extrapolation.{others * (len(large) > 1)} areas.csv gives "
         f"that part as novel_km2, and {'mess.tif, from --novelty, shows' if plan.novelty else '--novelty maps'} where "
-        f"it is. A range can be limited with {listed(limits)}.",
+        "it is." + f" A range can be limited with {listed(limits)}." * bool(limits),
         "extrapolates",
         name if {case[0] for case in large} == {name} else "",
     )

@@ -122,8 +122,8 @@ class Projection:
             write_expected_richness(path, maps, plan.stack.grid, plan.threads, {**plan.tags, "scenario": scenario})
         if unsurveyed := [model.species for model in self._models if model.survey is None]:
             warn(
-                f"expected_richness.tif leaves out the {len(unsurveyed):,} of the {len(self._models):,} species that "
-                f"were fitted without a survey: {listed(unsurveyed, 12)}.",
+                f"expected_richness.tif leaves out {len(unsurveyed):,} of the {len(self._models):,} species, for lack "
+                f"of a survey: {listed(unsurveyed, 12)}.",
                 "not-surveyed",
             )
 

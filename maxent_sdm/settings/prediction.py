@@ -163,12 +163,7 @@ class MapOptions(PredictionOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("study_area", "near_records", "dispersal", "zones"):
-            if getattr(self, name) is not None and not self.threshold:
-                raise InputError(
-                    f"{flag(name)} is for ranges and their areas, so it has no effect without --threshold. "
-                    "Add one, such as --threshold p10."
-                )
+        self.require_threshold_for("dispersal", "zones")
         if self.dispersal is not None and not self.has_scenarios:
             raise InputError(
                 "--dispersal limits future ranges, so it has no effect without --scenario or --scenarios. "
@@ -181,6 +176,14 @@ class MapOptions(PredictionOptions):
                 raise InputError(f"{flag(name)} has no effect without a report. Add --report, or leave it out.")
         if self.dpi != DEFAULTS["dpi"] and "png" not in self.figure_format:
             raise InputError("--dpi has no effect without png in --figure-format. Leave it out, or add png.")
+
+    def require_threshold_for(self, *names: str) -> None:
+        for name in names:
+            if getattr(self, name) is not None and not self.threshold:
+                raise InputError(
+                    f"{flag(name)} is for ranges and their areas, so it has no effect without --threshold. "
+                    "Add one, such as --threshold p10."
+                )
 
     @property
     def has_scenarios(self) -> bool:

@@ -156,6 +156,7 @@ def test_the_novel_part_of_a_range_is_measured_unasked_and_warned_of_once(predic
     assert_allclose(areas.novel_km2, [0, 10 * 72 * 4] * 2, rtol=1e-6)
     assert done.stderr.count("Warning") == 1
     assert all(words in done.stderr for words in ("33% of the range", "--novelty", "--near-records", "--dispersal"))
+    assert "--dispersal" not in predict(METRES, patches(1, 0.5), later, "--dispersal", 9)[1].stderr
     later[1:10] = 15
     assert "Warning" not in predict(METRES, patches(1, 0.5), later)[1].stderr
 

@@ -188,6 +188,9 @@ def test_an_unchanged_climate_leaves_the_expected_area_unchanged(sdm, run, layer
     sdm("predict", run / "east", "--layers", layers, *options, *limits, "--output", tmp_path / "out")
     before, after = pd.read_csv(tmp_path / "out/areas.csv").expected_km2
     assert after == pytest.approx(before) and before < 0.9 * expected_km2(run / "east/probability.tif")
+    sdm("predict", run / "east", "--layers", layers, *limits[:2], "--report", "--output", tmp_path / "no threshold")
+    assert pd.read_csv(tmp_path / "no threshold/areas.csv").expected_km2.tolist() == [before]
+    assert "added up within 50 km of the records" in Page(tmp_path / "no threshold/report.html").text
 
 
 def test_on_the_probability_scale_a_threshold_is_a_probability(sdm, run, layers, tmp_path):
