@@ -116,7 +116,7 @@ def _carry_out(plan: _Plan, output: Path, command: str, notices: Sequence[Notice
                 pages = Pages(job, inputs.geometry, {"command": command}, model_counts, notices)
                 results = _write_batch(fitted, plan.layout, pages, workers)
                 if not plan.layout.per_species_results(batch[0]):
-                    plan.results.add(results)
+                    plan.results.add(results, last=batch is batches[-1])
                 files = (file for name in fitted for file in plan.files[name])
                 # A picture may be missing: sites without coordinates make no map.
                 publish(folder, [f for f in files if not f.endswith(".png") or (folder / f).exists()], output)

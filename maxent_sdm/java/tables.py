@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -86,10 +87,15 @@ class ResultsFile:
         self._path, self._flags = path, flags
         self._continues = flags.appendtoresultsfile or flags.skipifexists
         self._rows: list[Row] = []
+        self._to_replace: list[Row] = []
         if self._continues:
             _read(path)
+        elif not flags.askoverwrite:
+            with suppress(InputError):
+                self._to_replace = _read(path)
 
-    def add(self, results: Sequence[Result]) -> None:
+    def add(self, results: Sequence[Result], *, last: bool) -> None:
+        """Until the `last` results, an earlier run keeps its rows for the models that are not yet replaced."""
         rows = [result_columns(result, self._flags) for result in results]
         earlier = self._rows
         if self._continues:  # read each time, as another run may be adding to it too
@@ -98,7 +104,9 @@ class ResultsFile:
         elif not earlier and self._flags.askoverwrite and self._path.exists():
             self._set_aside()
         self._rows = [*earlier, *rows]
-        write_results(self._path, self._rows)
+        done = {as_text(row["Species"]) for row in self._rows}
+        waiting = [] if last else [row for row in self._to_replace if as_text(row["Species"]) not in done]
+        write_results(self._path, [*self._rows, *waiting])
 
     def _set_aside(self) -> None:
         names = (self._path.with_name(f"{self._path.name}.{number}") for number in count(1))

@@ -91,10 +91,22 @@ class OutputFolder:
         note(f"The earlier results in {self.path} are unchanged.{carry_on}")
 
     def _replace(self, earlier: set[str]) -> None:
+        """One Ctrl-C does not stop this half-way, which would leave a mixture of both results."""
+        stale = {name for name in earlier if not (self.destination / name).exists()}
+        try:
+            self._swap(stale)
+        except KeyboardInterrupt:
+            self._swap(stale)
+            note(f"The new results were complete, and have replaced the earlier ones in {self.path}.")
+            raise
+
+    def _swap(self, stale: set[str]) -> None:
         """From the renaming on, the next command finishes the job if this one is killed."""
-        self._remove({name for name in earlier if not (self.destination / name).exists()})
-        self.destination.rename(self.path / _BEING_MOVED)
-        self._move_out()
+        if self.destination.is_dir():
+            self._remove(stale)
+            self.destination.rename(self.path / _BEING_MOVED)
+        if (self.path / _BEING_MOVED).is_dir():
+            self._move_out()
 
     def _move_out(self) -> None:
         whole = self.path / _BEING_MOVED

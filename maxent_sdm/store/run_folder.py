@@ -75,10 +75,7 @@ class SpeciesFolder:
 
     def add_to_result(self, **columns: Any) -> SpeciesResult:
         """Save columns of the summary that are known only after fitting, with any concerns that they raise."""
-        earlier = SpeciesResult.from_json(read_json(self.result))
-        result = earlier.judged(**columns)
-        if result.summary.concerns != earlier.summary.concerns:
-            self.report.unlink(missing_ok=True)  # a resumed run would keep it without the new concern
+        result = SpeciesResult.from_json(read_json(self.result)).judged(**columns)
         write_json(self.result, result.as_json())
         return result
 
@@ -90,14 +87,24 @@ class SpeciesFolder:
             return None
         return result if all(path.is_file() for path in (self.model, *map(self.table, result.tables))) else None
 
-    def read_finished(self) -> SpeciesResult | None:
+    def read_finished(self, settings: Settings) -> SpeciesResult | None:
         """The result, if a resumed run can keep it and its models."""
         try:
             self.read_model()
             self.read_uncorrected()
         except (InputError, OSError):
             return None
-        return self.read_result()
+        return None if self._is_outdated(settings) else self.read_result()
+
+    def _is_outdated(self, settings: Settings) -> bool:
+        """Whether it was fitted by the first release, in a way that the work still to be done cannot build on.
+
+        That release saved no uncorrected model for the report, and its null models made another test.
+        """
+        needs_report = settings.report and not self.has_report()
+        mixes_tests = settings.null_models and (needs_report or RunFolder(self.path.parent).is_unfinished())
+        lacks_model = needs_report and settings.bias_method != "none"
+        return bool(mixes_tests or lacks_model) and read_json(self.model)["format_version"] == 1
 
     def read_model(self) -> Model:
         return read_model(self.model)

@@ -47,6 +47,21 @@ def test_a_stored_run_can_be_resumed(sdm, stored):
     )
 
 
+@pytest.mark.parametrize("stored", [HERE / "v1"], indirect=True)
+@pytest.mark.parametrize(
+    ("option", "value", "file"), [("report", True, "figures/correction.png"), ("null_models", 2, "null_models.csv")]
+)
+def test_an_interrupted_run_of_the_first_release_gets_every_file(sdm, stored, option, value, file):
+    run = stored / "run"
+    record = json.loads((run / "run.json").read_text())
+    record["settings"][option] = value
+    (run / "run.json").write_text(json.dumps(record))
+    (run / "summary.csv").unlink()
+    words = ["--report"] if option == "report" else ["--null-models", value]
+    sdm("fit", "--config", run / "settings.toml", *words, "--jobs", 1, "--resume", "--output", run)
+    assert (run / "Simulated_species" / file).is_file()
+
+
 def offered_names():
     context, names = click.Context(command), set()
     for name in command.list_commands(context):

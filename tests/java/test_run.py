@@ -7,12 +7,28 @@ import sys
 import numpy as np
 import pytest
 
+from maxent_sdm.java import run
 from tests.support.java_maxent import FROG, read_asc, results
 
 
 def test_one_species_failing_leaves_the_others(maxent):
     folder = maxent("-s", "both.csv", "-N", "soil", "nolinear", "l2lqthreshold=30", "-x", exits=1)
     assert list(results(folder)) == [FROG] and "newt cannot be fitted" in maxent.told
+
+
+def test_a_rerun_that_fails_keeps_the_rows_of_the_species_that_it_did_not_reach(maxent, monkeypatch):
+    def full_for_the_newt(batch, *others):
+        if "newt" in batch:
+            raise OSError(28, "No space left on device")
+        return write_batch(batch, *others)
+
+    write_batch, folder = run._write_batch, maxent("-s", "both.csv")
+    before = results(folder)
+    monkeypatch.setattr(run, "_MODELS_AT_ONCE", 1)
+    monkeypatch.setattr(run, "_write_batch", full_for_the_newt)
+    after = results(maxent("-s", "both.csv", "-r", "betamultiplier=3", into=folder, exits=1))
+    assert [after[name]["Entropy"] == before[name]["Entropy"] for name in (FROG, "newt")] == [False, True]
+    assert list(results(maxent("-r", into=folder))) == [FROG]
 
 
 def test_threads_change_no_file(maxent):

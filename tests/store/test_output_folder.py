@@ -72,14 +72,29 @@ def test_a_failed_overwrite_changes_nothing(tmp_path):
 def test_the_next_command_finishes_a_replacement_that_was_cut_short(tmp_path, monkeypatch, moved):
     def cut_short(staged, names, folder):
         atomic.publish(staged, list(names)[:moved], folder)
-        raise KeyboardInterrupt
+        raise SystemExit
 
     write(tmp_path, EARLIER)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(output_folder, "publish", cut_short)
         write(tmp_path, LATER, overwrite=True)
     assert not (tmp_path / "summary.csv").exists()  # it would describe a mixture
     OutputFolder(tmp_path, "test", resume=True)
+    found = {path.relative_to(tmp_path).as_posix(): text.decode() for path, text in contents(tmp_path).items()}
+    assert json.loads(found.pop(".sdm-files.json"))["files"] == sorted(LATER) and found == LATER
+
+
+@pytest.mark.parametrize("moved", range(3))
+def test_ctrl_c_during_the_replacement_leaves_no_mixture(tmp_path, monkeypatch, moved):
+    def interrupted(staged, names, folder):
+        monkeypatch.undo()
+        atomic.publish(staged, list(names)[:moved], folder)
+        raise KeyboardInterrupt
+
+    write(tmp_path, EARLIER)
+    monkeypatch.setattr(output_folder, "publish", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write(tmp_path, LATER, overwrite=True)
     found = {path.relative_to(tmp_path).as_posix(): text.decode() for path, text in contents(tmp_path).items()}
     assert json.loads(found.pop(".sdm-files.json"))["files"] == sorted(LATER) and found == LATER
 

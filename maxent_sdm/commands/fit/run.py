@@ -59,7 +59,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
         with folder.writing(_files(settings, species), study.input_files, resumable=_has_models) as destination:
             run = RunFolder(destination.absolute())  # a cluster's workers have another working directory
             resuming = execution.resume and check_resumable(RunFolder(destination), settings, record.inputs)
-            results = _already_fitted(run, species) if resuming else {}
+            results = _already_fitted(run, species, settings) if resuming else {}
             write_settings(run.settings, settings)
             record.write(run)
             study.records.write(run.records)
@@ -136,8 +136,8 @@ def _has_models(path: Path) -> bool:
     return bool(RunFolder(path).model_files())
 
 
-def _already_fitted(run: RunFolder, species: Sequence[SpeciesData]) -> dict[str, SpeciesResult]:
-    found = ((each.name, run.species(each.folder).read_finished()) for each in species)
+def _already_fitted(run: RunFolder, species: Sequence[SpeciesData], settings: Settings) -> dict[str, SpeciesResult]:
+    found = ((each.name, run.species(each.folder).read_finished(settings)) for each in species)
     kept = {name: result.brief() for name, result in found if result is not None}
     note(f"Resuming: {len(kept):,} of {len(species):,} species are already fitted.")
     return kept
