@@ -121,12 +121,12 @@ def selection_bias(repeats: int, **options: Any) -> None:
     output = _required(output)
     if "folds" in typed(options) and not (settings.tune or settings.select == "auto"):
         raise InputError("--folds has no effect here without --tune or --select auto: the records are split in three.")
-    tables = run_selection_bias(settings, output, repeats, execution, command_line())
+    summary = run_selection_bias(settings, output, repeats, execution, command_line())
     if console.is_chatty():
-        console.print_table(tables.protocols, _PROTOCOLS_SHOWN)
+        console.print_table(summary.protocols, _PROTOCOLS_SHOWN)
     note(f"Results are in {output}.")
-    if tables.failed:
-        raise RunError(f"Not measured: {', '.join(tables.failed)}. The warnings above say why.")
+    if summary.failed:
+        raise RunError(f"Not measured: {', '.join(summary.failed)}. The warnings above say why.")
 
 
 def _configured(

@@ -91,10 +91,10 @@ def _doubts(study: Study, strong: list[CorrelatedPair]) -> Iterator[str]:
 
 def species_rows(study: Study) -> list[Row]:
     """For each species, its numbers of sites and whether it can be fitted. One that is refused gets a warning."""
-    rows = {each.name: _species_row(each, study) for each in study.species}
+    rows = {each.name: _species_row(each) for each in study.species}
     refusals = {each.name: each.refusal for each in study.species}
     for batch in study.batches(candidates(study, FEWEST_RECORDS)):
-        rows |= {each.name: _species_row(each, study) for each in batch}
+        rows |= {each.name: _species_row(each) for each in batch}
         refusals |= {each.name: each.refusal for each in batch}
     for name, refusal in refusals.items():
         if refusal:
@@ -102,7 +102,7 @@ def species_rows(study: Study) -> list[Row]:
     return list(rows.values())
 
 
-def _species_row(species: SpeciesData, study: Study) -> Row:
+def _species_row(species: SpeciesData) -> Row:
     data = species.data
     row: Row = {"species": species.name, "presences": len(data.presences), "dropped": sum(species.dropped.values())}
     if len(data.background):

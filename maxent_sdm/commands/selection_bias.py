@@ -28,27 +28,15 @@ _TABLES = {"protocols.csv": "protocols", "comparisons.csv": "comparisons", "bias
 
 
 @dataclass(frozen=True)
-class SelectionBiasTables:
+class SelectionBiasSummary:
     protocols: list[Row]
-    variables: list[Row]
     failed: list[str]
 
 
 def run_selection_bias(
     settings: Settings, output: Path, repeats: int, execution: Execution, command: str
-) -> SelectionBiasTables:
-    if not settings.selects:
-        raise InputError("Give --select K, the number of variables to keep, so that there is a selection to measure.")
-    if settings.ensemble:
-        raise InputError("Selection bias is measured on single models, so leave --ensemble out of the settings.")
-    if settings.geography:
-        raise InputError("Selection bias is measured on the environment alone, so leave --geography out.")
-    if settings.survey is not None:
-        raise InputError("Selection bias is measured on the records alone, so leave --survey out.")
-    if repeats < 2:
-        raise InputError(f"--repeats must be 2 or more, so that differences can be tested, not {repeats}.")
-    if repeats > MOST_REFITS:
-        raise InputError(f"--repeats must be at most {MOST_REFITS:,}, not {repeats}.")
+) -> SelectionBiasSummary:
+    _check_options(settings, repeats)
     folder = OutputFolder(output, "selection-bias", overwrite=execution.overwrite)
     with open_workers(execution) as workers, collected() as notices:
         study = prepare(settings)
@@ -84,9 +72,22 @@ def run_selection_bias(
                 write_selection_bias_report(
                     run.report, results, labels, repeats=repeats, split=split, command=command, warnings=warnings
                 )
-    return SelectionBiasTables(
-        tables["protocols.csv"], tables["bias.csv"], failed + sorted(measured.keys() - results.keys())
-    )
+    return SelectionBiasSummary(tables["protocols.csv"], failed + sorted(measured.keys() - results.keys()))
+
+
+def _check_options(settings: Settings, repeats: int) -> None:
+    if not settings.selects:
+        raise InputError("Give --select K, the number of variables to keep, so that there is a selection to measure.")
+    if settings.ensemble:
+        raise InputError("Selection bias is measured on single models, so leave --ensemble out of the settings.")
+    if settings.geography:
+        raise InputError("Selection bias is measured on the environment alone, so leave --geography out.")
+    if settings.survey is not None:
+        raise InputError("Selection bias is measured on the records alone, so leave --survey out.")
+    if repeats < 2:
+        raise InputError(f"--repeats must be 2 or more, so that differences can be tested, not {repeats}.")
+    if repeats > MOST_REFITS:
+        raise InputError(f"--repeats must be at most {MOST_REFITS:,}, not {repeats}.")
 
 
 def _measure(options: AnalysisOptions, repeats: int, species: SpeciesData, spread: Spread) -> SelectionBias | None:

@@ -16,11 +16,11 @@ from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Model
 from maxent_sdm.solver.ridge import solve_ridge
 
-_BREAKS = 21
-_PRIOR_RECORDS = 5
+_BREAKS = 21  # of the line that rescales a variable
+_PRIOR_RECORDS = 5  # pull the records' variance toward that of the sites
 _RANK_SHARE = 0.5  # so that a variable's long tail does not squeeze the rest of it together
 _MOST_POINTS = 50_000  # these features are held as a matrix, so larger sets are sampled
-_CLASS_AMPLITUDE = 0.7
+_CLASS_AMPLITUDE = 0.7  # the prior standard deviation of a class's effect
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +35,15 @@ class Smoothness:
     """For waves that each follow only a few variables, as in an additive model."""
 
 
-_MIXED = 0.1
+_PARTLY_UNIFORM = 0.1
 
 # Features (None is Maxent's choice), penalty multiplier, and the share of effort that is taken to be uniform.
-_SPARSE_MEMBERS = ((None, 1.0, 0.0), (None, 1.5, _MIXED), (("threshold",), 1.0, 0.0))
+_SPARSE_MEMBERS = ((None, 1.0, 0.0), (None, 1.5, _PARTLY_UNIFORM), (("threshold",), 1.0, 0.0))
+# Each with its uniform share of effort.
 _SMOOTH_MEMBERS = (
     (Smoothness(shape="cosine", length=0.5, amplitude=2.0, count=400, most_variables=2), 0.0),
-    (Smoothness(shape="cosine", length=1.1, amplitude=2.5, count=400), _MIXED),
-    (Smoothness(shape="bump", length=0.4, amplitude=1.5, count=200), _MIXED),
+    (Smoothness(shape="cosine", length=1.1, amplitude=2.5, count=400), _PARTLY_UNIFORM),
+    (Smoothness(shape="bump", length=0.4, amplitude=1.5, count=200), _PARTLY_UNIFORM),
     (Smoothness(shape="bump", length=0.6, amplitude=2.0, count=200), 0.0),
 )
 

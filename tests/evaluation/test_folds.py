@@ -73,7 +73,8 @@ def test_moving_held_out_records_leaves_a_folds_buffer_where_it_was(tmp_path, si
         records = pd.concat([sites.query("across < 8")[:15].assign(part="west"), held_out.assign(part="east")])
         options = {"layers": [save_layers(tmp_path / "env")], "fold_column": "part", "cv": "random", "buffer": 250}
         options["background_size"] = size
-        data = prepared(save(tmp_path / "r.csv", records), **options)[0].species[0].data
+        study = prepared(save(tmp_path / "r.csv", records), **options)[0]
+        data = next(study.batches(study.species))[0].data
         folds = Folds.of(data, options_of(**options).folds)
         background = folds.fold(folds.names.index("east")).train.background
         return set(zip(background.x, background.y, strict=True))

@@ -67,9 +67,8 @@ class Outline:
 
         shifts = (-360, 0, 360) if grid.geometry.geographic else (0,)
         rings = thinned((ring + np.array([shift, 0]) for ring in self.rings for shift in shifts), grid.bounds)
-        draw_lines(
-            plot, rings, {"color": "white", "lw": self.width + 0.9}
-        )  # so that it shows on dark ground, and in grey
+        # A white edge makes it show on dark ground, and in grey.
+        draw_lines(plot, rings, {"color": "white", "lw": self.width + 0.9})
         draw_lines(plot, rings, self.pen)
 
 

@@ -35,11 +35,12 @@ def series_chart(
     hatching: Callable[[Outlook], Hatching | None] = lambda outlook: None,
 ) -> Chart:
     facets = [Facet(each.title, surface, hatching(each)) for each, surface in series.items()]
-    chart = map_series(name, facets, _for(key, *series.values()), outlines, columns_for(list(series)))
+    chart = map_series(name, facets, _key_for(key, *series.values()), outlines, columns_for(list(series)))
     return replace(chart, numbers=map_numbers(**{f"in_{each.name}": series[each] for each in series}))
 
 
-def _for(key: Ramp | Classes, *surfaces: Surface) -> Ramp | Classes:
+def _key_for(key: Ramp | Classes, *surfaces: Surface) -> Ramp | Classes:
+    """A key of classes names only those that these maps show."""
     return key.named_if_in(*(each.values for each in surfaces)) if isinstance(key, Classes) else key
 
 
@@ -68,7 +69,7 @@ class ProjectionMaps:
         """By their names in `figure_files.PROJECTION`, one at a time, so that few maps are held at once."""
         yield "summary", self._summary(headline)
         yield "baseline", self._baseline_maps()
-        yield from ((name, getattr(self, f"_{name}")()) for name in self._series)
+        yield from ((name, draw()) for name, draw in self._series.items())
         if self._species.across_scenarios:
             yield "all_scenarios", self._pooled()
 
@@ -76,24 +77,24 @@ class ProjectionMaps:
         """By suitability, for a projection without ranges."""
         return max(self._outlooks, key=lambda each: np.nansum(np.abs(self._changes[each].values)), default=None)
 
-    def _chosen_series(self) -> list[str]:
+    def _chosen_series(self) -> dict[str, Callable[[], Chart]]:
         """The most telling first, and as many as a page can hold."""
         if not self._outlooks:
-            return []
+            return {}
         has, groups, several = self._baseline.files, self._groups, self._outlooks[1:]
-        possible = {
-            "range_change": has("range") and several,  # a single one is the summary
-            "consensus": True,
-            "agreement": has("range") and groups,
-            "novelty": has("mess"),
-            "change": has("range") or several,
-            "spread": groups,
-            "novel_variables": has("mess"),
-            "probability": has("probability") and self._run.scale != "probability",
-            "uncertainty": has("suitability_sd"),
-        }
+        series = (
+            ("range_change", self._range_change, has("range") and several),  # a single one is the summary
+            ("consensus", self._consensus, True),
+            ("agreement", self._agreement, has("range") and groups),
+            ("novelty", self._novelty, has("mess")),
+            ("change", self._change, has("range") or several),
+            ("spread", self._spread, groups),
+            ("novel_variables", self._novel_variables, has("mess")),
+            ("probability", self._probability, has("probability") and self._run.scale != "probability"),
+            ("uncertainty", self._uncertainty, has("suitability_sd")),
+        )
         most = max(_MOST_PANELS // len(self._outlooks), _ESSENTIAL_SERIES)
-        return [name for name in possible if possible[name]][:most]
+        return dict([(name, draw) for name, draw, is_possible in series if is_possible][:most])
 
     def _summary(self, outlook: Outlook | None) -> Chart:
         """The one map of the first screen, which is finer than the others."""
@@ -109,7 +110,7 @@ class ProjectionMaps:
         panel = map_panel(
             outlook.title if outlook else "",
             surface,
-            _for(key, surface),
+            _key_for(key, surface),
             species=self._species.species,
             outlines=self._zones if outlook else [*self._zones, *self._training],
             hatching=fine.hatching(shown),
@@ -124,7 +125,7 @@ class ProjectionMaps:
         panels = [map_panel("Suitability", surfaces["suitability"], ramp, outlines=training, hatching=hatching)]
 
         def add(name: str, title: str, surface: Surface, key: Ramp | Classes, outlines: Sequence[Outline] = ()) -> None:
-            panels.append(map_panel(title, surface, _for(key, surface), outlines=outlines))
+            panels.append(map_panel(title, surface, _key_for(key, surface), outlines=outlines))
             surfaces[name] = surface
 
         if self.canvas.is_close_up:
@@ -187,7 +188,7 @@ class ProjectionMaps:
         ]
         if self._run.threshold is not None:
             classes = self._surfaces.agreement(Outlook("", self._species.scenarios[1:]))
-            panels.append(map_panel("Agreement of all the scenarios", classes, _for(AGREEMENT, classes)))
+            panels.append(map_panel("Agreement of all the scenarios", classes, _key_for(AGREEMENT, classes)))
         return Chart(panels, map_numbers(**surfaces), columns=3)
 
     def _each(self, surface_of: Callable[[Outlook], Surface]) -> Series:

@@ -40,11 +40,36 @@ def odmap_rows(methods: Methods) -> dict[str, dict[str, Entry]]:
         "Assessment": _assessment(methods),
         "Prediction": _prediction(methods),
     }
+    replaced, added = _for_survey(methods)
 
     def entry(element: str, given: Entry | str) -> Entry:
-        return given if isinstance(given, Entry) else Entry(methods.survey.amended(element, given))
+        if isinstance(given, Entry):
+            return given
+        return Entry(replaced.get(element) or sentences(given, added.get(element)))
 
     return {name: {element: entry(element, each) for element, each in rows.items()} for name, rows in sections.items()}
+
+
+def _for_survey(methods: Methods) -> tuple[dict[str, str], dict[str, str]]:
+    """The sections are written for records alone. A survey replaces the text of some elements, and adds to others."""
+    if not (phrase := methods.survey.phrase):
+        return {}, {}
+    survey = f"{phrase[0].upper()}{phrase[1:]}."
+    replaced = {"Target output": "Probability of presence, and an index of suitability.", "Absence data": survey}
+    added = {
+        "Response data type": "Presences and absences.",
+        "Modelling techniques": "Penalised complementary log-log regression of the survey.",
+        "Sample size": survey,
+        "Training data": "The survey was fitted at all its usable sites.",
+        "Model settings (fitting)": methods.survey.model,
+        "Performance on validation data": methods.survey.scores,
+    }
+    if methods.report.data.survey_alone:
+        of_records = ("Background data", "Errors and biases", "Performance on training data")
+        replaced |= added | dict.fromkeys(of_records, "Not applicable to a survey alone.")
+        replaced["Coefficients"] = "Posterior modes."
+        replaced["Model workflow"] = "Survey sites were checked, matched to the variables and fitted."
+    return replaced, added
 
 
 def _overview(methods: Methods) -> Section:

@@ -1,4 +1,4 @@
-"""The methods text about a survey that was fitted, and what it changes in the ODMAP table."""
+"""The methods text about a survey that was fitted."""
 
 from maxent_sdm.notices import counted
 from maxent_sdm.report.species.content import SpeciesReport
@@ -65,24 +65,3 @@ class SurveyMethods:
             is_number(s.cv_survey_auc) and f"The AUC was {fixed(s.cv_survey_auc)}.",
             is_number(s.cv_calibration_slope) and f"The calibration slope was {fixed(s.cv_calibration_slope, 2)}.",
         )
-
-    def amended(self, element: str, text: str) -> str:
-        """The text of an ODMAP element, which was written for records alone."""
-        if self._sites is None:
-            return text
-        survey = f"{self.phrase[0].upper()}{self.phrase[1:]}."
-        replaced = {"Target output": "Probability of presence, and an index of suitability.", "Absence data": survey}
-        added = {
-            "Response data type": "Presences and absences.",
-            "Modelling techniques": "Penalised complementary log-log regression of the survey.",
-            "Sample size": survey,
-            "Training data": "The survey was fitted at all its usable sites.",
-            "Model settings (fitting)": self.model,
-            "Performance on validation data": self.scores,
-        }
-        if self._alone:
-            of_records = ("Background data", "Errors and biases", "Performance on training data")
-            replaced |= added | dict.fromkeys(of_records, "Not applicable to a survey alone.")
-            replaced["Coefficients"] = "Posterior modes."
-            replaced["Model workflow"] = "Survey sites were checked, matched to the variables and fitted."
-        return replaced.get(element) or sentences(text, added.get(element))
