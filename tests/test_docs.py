@@ -100,3 +100,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", text(path), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize("name", ["predict", "evaluate", "compare", "export"])
+def test_help_lists_only_options_under_its_headings(sdm, name):
+    entries = re.findall(r"^  (\S+)", sdm(name, "--help").stdout.partition("Start with these:")[2], re.MULTILINE)
+    assert entries and [entry for entry in entries if not entry.startswith("-")] == []
