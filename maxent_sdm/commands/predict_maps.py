@@ -49,13 +49,10 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
             options.require_threshold_for("study_area", "near_records")
         plan = _plan(models, scenarios, folder.destination, options, command)
         projection = Projection(plan, models)
-        names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
-        names += table_names(plan, bool(projection.expected_richness)) + [REPORT_FILE] * options.writes_report
-        if options.writes_report:
-            names += projection_files([each.folder for each in models], Formats.of(options))
         labels = Labels.of(plan.variables, read_labels(options.labels, plan.variables, options.encoding))
         inputs = [file for source in (plan.stack, plan.area, plan.zones) if source for file in source.files]
-        with folder.writing(names, [*inputs, *map(Path, filter(None, [options.scenarios, options.labels]))]):
+        inputs += [Path(path) for path in (options.scenarios, options.labels) if path]
+        with folder.writing(_file_names(projection, models, options), inputs):
             species = _write_maps(projection, options.execution)
             summary = ProjectionSummary(
                 output=plan.output,
@@ -85,6 +82,15 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
     whose = models[0].model.species if len(models) == 1 else f"{len(models):,} species"
     note(f"The maps of {whose} are in {output}{start}")
     return summary
+
+
+def _file_names(projection: Projection, models: Sequence[StoredModel], options: MapOptions) -> list[str]:
+    plan = projection.plan
+    names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
+    names += table_names(plan, bool(projection.expected_richness))
+    if options.writes_report:
+        names += [REPORT_FILE, *projection_files([each.folder for each in models], Formats.of(options))]
+    return names
 
 
 def _models(path: Path, options: MapOptions, *, with_scenarios: bool) -> list[StoredModel]:

@@ -12,7 +12,7 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE, Validation
 from maxent_sdm.evaluation.metrics import Shares
 from maxent_sdm.evaluation.selection import Selection
-from maxent_sdm.evaluation.survey_validation import HeldOutScores, SurveyValidation
+from maxent_sdm.evaluation.survey_validation import SurveyValidation
 from maxent_sdm.evaluation.tuning import Tuning
 from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
@@ -74,12 +74,12 @@ class Evidence:
     def figures(self) -> Figures:
         if self.validation is None:
             return Figures(len(self.data.presences), survey_alone=self.data.survey_alone)
-        mean, skilled = self.validation.mean, self.survey is not None and _shows_skill(self.survey.scores)
+        mean, skilled = self.validation.mean, self.survey is not None and _shows_skill(self.survey)
         return Figures(len(self.data.presences), mean.auc, mean.gain, mean.omission, predicts_survey=skilled)
 
 
-def _shows_skill(scores: HeldOutScores) -> bool:
-    return scores.survey_auc >= LEAST_AUC and scores.survey_log_loss < scores.prevalence_log_loss
+def _shows_skill(survey: SurveyValidation) -> bool:
+    return survey.scores.survey_auc >= LEAST_AUC and survey.gain > survey.gain_error
 
 
 def few_records(figures: Figures) -> str | None:
@@ -188,6 +188,19 @@ def no_survey_skill(evidence: Evidence) -> str | None:
     return (
         f"At held-out survey sites the probabilities are no better than giving every site the same one (log loss "
         f"{scores.survey_log_loss:.3f} against {scores.prevalence_log_loss:.3f})."
+    )
+
+
+def weak_survey_skill(evidence: Evidence) -> str | None:
+    """Pure noise beats the prevalence in about one survey in four, but seldom by a standard error."""
+    if evidence.survey is None or one_sided_survey(evidence):
+        return None
+    if not 0 < evidence.survey.gain <= evidence.survey.gain_error:
+        return None
+    scores = evidence.survey.scores
+    return (
+        "At held-out survey sites the probabilities beat one prevalence for all sites by no more than luck often does "
+        f"(log loss {scores.survey_log_loss:.3f} against {scores.prevalence_log_loss:.3f})."
     )
 
 

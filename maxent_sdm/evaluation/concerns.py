@@ -88,6 +88,12 @@ _LIST = (
         disqualifies=True,
     ),
     Concern(
+        "weak-survey-skill",
+        "The probabilities may predict held-out survey sites only by luck",
+        "Treat their differences from place to place as unproven, and add survey sites if you can.",
+        in_fit=checks.weak_survey_skill,
+    ),
+    Concern(
         "grid-edge",
         "Tuning chose the lowest or highest penalty that it tried",
         "Give --tune-regularization values on both sides of the chosen one.",

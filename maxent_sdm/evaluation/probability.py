@@ -16,7 +16,11 @@ def bernoulli_log_loss(predicted: Floats, present: Mask) -> float:
     """The mean of −ln of the probability given to what was found."""
     if not len(present):
         return math.nan
-    return -float(np.log(np.where(present, predicted, 1 - predicted).clip(_LEAST)).mean())
+    return float(log_losses(predicted, present).mean())
+
+
+def log_losses(predicted: Floats, present: Mask) -> Floats:
+    return -np.log(np.where(present, predicted, 1 - predicted).clip(_LEAST))
 
 
 def calibration_slope(predicted: Floats, present: Mask) -> float:

@@ -12,9 +12,10 @@ from maxent_sdm.data.arrays import Floats, Integers, Mask, Row
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.comparison import standard_errors
 from maxent_sdm.evaluation.cross_validation import Validation
 from maxent_sdm.evaluation.folds import FoldOptions, Folds, partition_for
-from maxent_sdm.evaluation.probability import bernoulli_log_loss, calibration_slope, reliability
+from maxent_sdm.evaluation.probability import bernoulli_log_loss, calibration_slope, log_losses, reliability
 from maxent_sdm.fitting.fitter import Fitter
 from maxent_sdm.fitting.survey import smoothed_prevalence
 from maxent_sdm.model.model import Model
@@ -53,6 +54,13 @@ class SurveyValidation:
     scores: HeldOutScores
     calibration: list[Row]
     """The rows of survey_calibration.csv."""
+    gain_error: float
+    """The standard error of `gain`, paired by site."""
+
+    @property
+    def gain(self) -> float:
+        """How far the model's log loss is below that of the prevalence."""
+        return self.scores.prevalence_log_loss - self.scores.survey_log_loss
 
 
 def validate_survey(
@@ -82,8 +90,10 @@ def validate_survey(
         return None
     if missed := len(data.survey) - len(held_out.fold):
         note(f"The survey's held-out scores leave out {counted(missed, 'site')} that no fold tested.", "untested-sites")
-    table = reliability(probability(held_out.exponent), held_out.present)
-    return SurveyValidation(_scores(held_out, has_records=not data.survey_alone), table)
+    predicted, present = probability(held_out.exponent), held_out.present
+    gains = log_losses(held_out.prevalence, present) - log_losses(predicted, present)
+    scores = _scores(held_out, has_records=not data.survey_alone)
+    return SurveyValidation(scores, reliability(predicted, present), float(standard_errors(gains)))
 
 
 def _divides_survey(folds: Folds) -> bool:

@@ -87,3 +87,15 @@ def test_a_model_that_predicts_the_survey_is_not_faulted_for_missing_biased_reco
 def test_too_few_sites_are_not_validated(told):
     assert validated(surveyed(14)) is None
     assert "needs 15 sites" in told()
+
+
+def test_a_survey_of_noise_seldom_passes_the_checks_and_a_real_one_does():
+    def is_doubted(data, present):
+        survey = replace(data.survey, present=present)
+        alone = replace(data, survey=survey, presences=survey.take(present), survey_alone=True)
+        return "survey-skill" in analyse("vole", alone, AnalysisOptions(survey=True)).summary["concerns"]
+
+    studies = [surveyed(seed=seed) for seed in range(20)]
+    noise = np.random.default_rng(0).random((20, 300)) < 0.3
+    assert sum(map(is_doubted, studies, noise)) >= 18
+    assert not any(is_doubted(data, data.survey.present) for data in studies[:3])
