@@ -83,9 +83,9 @@ def _doubts(study: Study, strong: list[CorrelatedPair]) -> Iterator[str]:
             yield f"Too few records to {fate} (under {most}): {notices.listed(names, _NAMES_LISTED)}."
     if strong:
         yield (
-            f"Some variables are strongly correlated ({notices.counted(len(strong), 'pair')}, led by {strong[0].first} "
-            f"and {strong[0].second}), so a model cannot tell their effects apart. Choose among them with --variables, "
-            f"or fit with --max-correlation {STRONG_CORRELATION}."
+            f"Some variables are strongly correlated ({notices.counted(len(strong), 'pair')}, most of all "
+            f"{strong[0].first} and {strong[0].second}), so a model cannot tell their effects apart. Choose among them "
+            f"with --variables, or fit with --max-correlation {STRONG_CORRELATION}."
         )
 
 

@@ -56,11 +56,11 @@ def warn_of_novelty(species: Sequence[SpeciesSummary]) -> None:
         return
     name, worst = max(novel, key=lambda case: case[1].novel_share or 0)
     share = f"{worst.novel_share:.1%}" if (worst.novel_share or 0) >= 0.001 else "under 0.1%"
-    others = f" That is the most; {len(novel):,} of the {len(cases):,} maps have novel cells." if len(novel) > 1 else ""
+    others = f" This is the largest share among the {len(novel):,} of {len(cases):,} maps that have novel cells."
     warn(
         f"For {name} {_where(worst.name)}, {share} of cells are novel: they lie outside the training conditions, most "
-        f"often in {max(worst.limiting_shares, key=worst.limiting_shares.__getitem__)}.{others} Predictions there are "
-        "extrapolations; mess.tif shows where.",
+        f"often in {max(worst.limiting_shares, key=worst.limiting_shares.__getitem__)}. Predictions there are "
+        f"extrapolations; mess.tif shows where.{others * (len(novel) > 1)}",
         "novel-conditions",
         name if {each for each, _ in novel} == {name} else "",
     )
@@ -78,7 +78,10 @@ def warn_of_extrapolated_ranges(species: Sequence[SpeciesSummary], plan: Plan) -
     if not large:
         return
     name, scenario, threshold = worst = max(large, key=shares.__getitem__)
-    others = f" That is the most; {len(large):,} of the {len(shares):,} ranges have over {MOST_NOVEL_SHARE:.0%}."
+    others = (
+        f" This is the largest share, and it is over {MOST_NOVEL_SHARE:.0%} in {len(large):,} of the "
+        f"{len(shares):,} ranges."
+    )
     is_unused = {
         "--near-records KM": plan.near_records_km is None,
         "--study-area FILE": plan.area is None,

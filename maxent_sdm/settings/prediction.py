@@ -105,7 +105,9 @@ class PredictionOptions(Options):
 
     layers: Sequence[PathLike] = Settings.shared("layers")
     species: Sequence[str] = MAIN((), NAMES, "Use only this species' model. Repeatable.", "NAME")
-    clamp: bool = MODEL(True, SWITCH, "Hold variables to their training range, and approx-factor to its cap.")
+    clamp: bool = MODEL(
+        True, SWITCH, "Hold variables to their training range, and approx-factor's scores to their training maximum."
+    )
     geography: bool = MODEL(True, SWITCH, "Include the term of a model that was fitted with --geography.")
     rename: Mapping[str, str] = READING(
         (), Kind(_renames, repeatable=True), "Use a layer or column as a variable. Repeatable.", "LAYER=VARIABLE"
@@ -127,7 +129,7 @@ class MapOptions(PredictionOptions):
     scenarios: PathLike | None = FUTURES(
         None,
         PATH,
-        "A folder of WorldClim or CHELSA downloads, or a table of name, path and group. Means are by group.",
+        "A folder of WorldClim or CHELSA downloads, or a table with the columns name, path and group.",
         "PATH",
     )
     novelty: bool = FUTURES(False, SWITCH, "Show where conditions are unlike those of training (MESS and ExDet).")
