@@ -104,7 +104,7 @@ def _tell_of_pairs(catalog: Catalog, pairs: Sequence[str]) -> None:
     if len(whole) <= _LONGEST_NOTE or len(pairs) <= 3:
         note(whole, "paired-layers")
     else:
-        note(f"Variables paired with layers of other names: {listed(pairs, 3)}. --verbose lists them.", "paired-layers")
+        note(f"Variables paired with layers of other names: {listed(pairs, 3)} (see --verbose).", "paired-layers")
         detail(whole)
 
 

@@ -64,7 +64,7 @@ def read_survey(
 
     `has_background` says whether other points stand in for absences; it is None in a fit, where none can.
     """
-    wide = {} if species_column or presence_column else _matching(sought, rename(table.names), table.label)
+    wide = {} if species_column or presence_column else _matching(sought, table.names, table.label, rename)
     species = find_species(table, species_column, taken=wide.values())
     if presence_column is None:
         named = presence_columns(table, [species, *wide.values()])
@@ -118,9 +118,9 @@ def _long(cells: Cells, names: Labels, states: Integers, sought: Sequence[Sought
     return {each: _observed(states, rows[code]) for each, code in matched.items()}
 
 
-def _matching(sought: Sequence[Sought], names: Sequence[str], label: str) -> dict[Sought, int]:
+def _matching(sought: Sequence[Sought], given: Sequence[str], label: str, rename: Renaming = list) -> dict[Sought, int]:
     """By name, and then without punctuation, which R and folder names replace."""
-    matched: dict[Sought, int] = {}
+    names, matched = rename(given), dict[Sought, int]()
     for key in (name_key, headers.key):
         offered: dict[str, list[int]] = {}
         for position in sorted(set(range(len(names))) - set(matched.values())):
@@ -132,7 +132,7 @@ def _matching(sought: Sequence[Sought], names: Sequence[str], label: str) -> dic
                 waiting.setdefault(key(alias), set()).add(each)
         for name in sorted(waiting.keys() & offered.keys() - {""}):
             if len(offered[name]) > 1:
-                twins = " and ".join(repr(names[position]) for position in offered[name])
+                twins = " and ".join(repr(given[position]) for position in offered[name])
                 raise InputError(f"{label}: {twins} name the same species. Merge them, or delete all but one.")
             if len(waiting[name]) == 1:
                 matched.setdefault(waiting[name].pop(), offered[name][0])

@@ -158,6 +158,21 @@ def test_a_resumed_run_makes_the_same_richness(run, fit, tmp_path):
     np.testing.assert_array_equal(raster(tmp_path / "run/expected_richness.tif"), before)
 
 
+def test_the_training_area_is_where_the_background_was_drawn(fit, tmp_path):
+    fit(tmp_path / "run", *LEAN, "--buffer", 150)
+    fit(tmp_path / "records", *LEAN, "--buffer", 150, survey=None)
+    east, scarce = (raster(tmp_path / f"run/{name}/training_area.tif") == 1 for name in ("east", "scarce"))
+    np.testing.assert_array_equal(east, raster(tmp_path / "records/east/training_area.tif") == 1)
+    assert east.sum() < scarce.sum() == np.isfinite(raster(tmp_path / "run/scarce/suitability.tif")).sum()
+
+
+def test_columns_that_merge_into_one_species_are_named_as_given(sdm, study, layers, tmp_path):
+    names = {"east": "Aus bus L.", "south": "Aus bus subsp. cus"}
+    sites = save(tmp_path / "sites.csv", pd.read_csv(study / "survey.csv").rename(columns=names))
+    told = sdm("check", "--survey", sites, "--layers", layers, "--merge-names", exits=2).stderr
+    assert "'Aus bus L.' and 'Aus bus subsp. cus' name the same species" in " ".join(told.split())
+
+
 def test_any_number_of_maps_can_be_added(layers, tmp_path):
     add_maps([layers / "down.tif"] * 34, MapFile(tmp_path / "sum.tif", "sum"), open_layers(layers).grid, 1)
     same(raster(tmp_path / "sum.tif"), 34 * raster(layers / "down.tif"))
