@@ -9,6 +9,7 @@ import numpy as np
 from maxent_sdm.data.arrays import Mask
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.records import Records
+from maxent_sdm.tables import headers
 from maxent_sdm.tables.table import Table
 
 _COLUMNS = {
@@ -47,9 +48,11 @@ class Marks:
         return {purpose: first_named(table, _COLUMNS[purpose]) for purpose in self.patterns}
 
     def rows(self, records: Records) -> Mask | None:
-        marked = []
+        """A column that holds a variable, such as "cultivated" land, says nothing against a record."""
+        marked, variables = [], set(map(headers.key, records.environment.names))
         for purpose, pattern in self.patterns.items():
-            if (labels := records.table.labels(purpose)) is not None:
+            column, labels = records.table.column(purpose), records.table.labels(purpose)
+            if column is not None and labels is not None and headers.key(column.name) not in variables:
                 words = (" ".join(re.findall(r"[^\W_]+|\?", name.lower())) for name in labels.names)
                 marked.append(labels.spread((bool(re.search(pattern, each)) for each in words), False))
         return np.logical_or.reduce(marked) if marked else None

@@ -91,7 +91,7 @@ def read_occurrences(
     columns = _find_columns(table, options, variables, main)
     if main and filters.year_column is not None:
         table.position(filters.year_column, "--year-column")  # refuses an unknown name
-    columns |= columns_for(role, table, filters, variables)
+    columns |= columns_for(role, table, filters)
 
     taken = (*columns.values(), *variables)
     may_be_wide = columns["species"] is None and columns["presence"] is None

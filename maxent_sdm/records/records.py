@@ -141,6 +141,11 @@ class Environment:
     study_area: StudyArea | None = None
     effort: Effort | None = None
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the variables."""
+        return ()
+
     def locate(self, records: Records) -> Places:
         return Places(records.x, records.y, np.arange(len(records)))
 

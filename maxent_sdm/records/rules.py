@@ -299,13 +299,12 @@ def rules_for(role: Role) -> list[Rule]:
     return [rule for rule in RULES if role in rule.roles and not rule.spares_target_group]
 
 
-def columns_for(role: Role, table: Table, filters: Filters, variables: Collection[int]) -> dict[str, int | None]:
-    """The columns that a table's rules go by. A variable, such as "cultivated" land, is no mark against a record."""
+def columns_for(role: Role, table: Table, filters: Filters) -> dict[str, int | None]:
+    """The columns that must be read for a table's rules."""
     found: dict[str, int | None] = {}
     for rule in RULES:
         if rule.columns is not None and role in rule.roles:
-            columns = rule.columns(table, filters).items()
-            found |= {purpose: at for purpose, at in columns if not (rule.is_flag and at in variables)}
+            found |= rule.columns(table, filters)
     return found
 
 

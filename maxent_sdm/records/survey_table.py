@@ -55,7 +55,7 @@ def read_survey_table(
     columns = options.coordinate_columns(table, insist=main, has_variables=bool(variables))
     if (fold := options.fold_column) is not None:
         columns["fold"] = table.position(fold, "--fold-column") if main else table.find(fold)
-    columns |= columns_for(Role.SURVEY, table, filters, variables)
+    columns |= columns_for(Role.SURVEY, table, filters)
 
     synonyms = None if filters.synonyms is None else Synonyms(filters.synonyms, options.encoding)
 

@@ -40,6 +40,10 @@ class ColumnEnvironment(Environment):
     variables: Sequence[Variable]
     nodata: float | None = None
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
     def values_at(self, records: Records) -> Values:
         cells, used = records.table.cells, records.kept
         return {each.name: read_variable(cells[each.name], each, self.nodata, used) for each in self.variables}

@@ -35,6 +35,10 @@ class RasterEnvironment(Environment):
     stack: LayerStack
     area_weights: bool = False
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.stack.names
+
     def locate(self, records: Records) -> Places:
         grid, kept = self.stack.grid, np.flatnonzero(records.kept)
         rows, columns, _ = grid.cells_of(records.x[kept], records.y[kept])

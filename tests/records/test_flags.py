@@ -13,7 +13,7 @@ from maxent_sdm.records.frame import transformed
 from maxent_sdm.records.rules import FLAGS
 from maxent_sdm.settings import choices
 from maxent_sdm.settings.settings import Settings
-from tests.support.tables import prepared, save, scattered, statuses
+from tests.support.tables import COLUMNS, ROWS, prepared, save, save_layer, scattered, statuses
 
 # A country's code and name, the middle of a range in it, its capital, and a place well inside another country.
 COUNTRIES = [
@@ -217,6 +217,8 @@ def test_a_lattice_meets_the_axes_and_the_diagonal_by_chance(tmp_path, step, sta
 @pytest.mark.parametrize("name", ["cultivated", "approved"])
 def test_a_variable_that_is_named_like_a_mark_raises_no_flag(tmp_path, name, role):
     background = save(tmp_path / "background.csv", scattered(200, 1, **{name: np.arange(200) % 2}))
+    layer = save_layer(tmp_path / f"{name}.tif", np.indices((ROWS, COLUMNS))[0] % 2)
     records = save(tmp_path / "r.csv", scattered(40, presence=1, **{name: np.arange(40) % 2}))
-    study, _ = prepared(**{"occurrences": None, role: records}, background=background, drop="captive,unverified")
-    assert name in study.background.values and study.records.counts() == {"kept": 40}
+    for source in ({"background": background}, {"layers": layer}):
+        study, _ = prepared(**{"occurrences": None, role: records}, **source, drop="captive,unverified")
+        assert name in study.background.values and study.records.counts() == {"kept": 40}
