@@ -20,7 +20,8 @@ class SuitabilityMaps:
 
     def __init__(self, model: Model, path: Path, scale: str, tags: Mapping[str, str], clamp: bool = True) -> None:
         self.model, self._scale, self._clamp = model, scale, clamp
-        self._quick = model.in_single_precision()
+        # The cumulative scale steps at the background's own exponents, so there rounding could cross a step.
+        self._quick = model if scale == "cumulative" else model.in_single_precision()
         self.tags = {**tags, "species": model.species, "scale": scale, "clamp": str(clamp).lower()}
         self.tags["variables"] = ", ".join(model.names)
         if model.summary is not None:
