@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -75,9 +76,16 @@ class Previews:
     def added_to(self, report: SpeciesReport, name: str) -> SpeciesReport:
         data, correction = report.data, report.correction
         folder, effort = self.job.folder_of(name), self.job.efforts.get(name)
-        maps = _saved_maps(folder, self.layers.grid, data.background, data.presences)
+        training = [sites for sites in (data.background, data.presences, data.survey) if sites is not None]
+        maps = _saved_maps(folder, self.layers.grid, *training)
         if report.model.survey is not None:
-            maps["probability"] = Surface(*read_preview(folder.probability, LARGE_SIDE))
+            # The page has one map of it, so as for suitability, a doubtful range far away must not be cut off.
+            is_close = "close_up" in maps and not any(each.code == "extrapolates" for each in report.concerns)
+            maps["probability"] = (
+                _close_up(folder.probability, _window_of(self.layers.grid, *training))
+                if is_close
+                else Surface(*read_preview(folder.probability, LARGE_SIDE))
+            )
         if self.whole_extent is not None and _may_extrapolate(self.job.settings, report.summary):
             maps["novel"] = self.whole_extent.novel(report.model)
         if correction is not None or effort is not None:
@@ -126,6 +134,10 @@ def _saved_maps(folder: SpeciesFolder, grid: Grid, *training: Sites) -> dict[str
     training_share = window.height * window.width / (grid.height * grid.width)
     lost_detail = whole.grid.width < grid.width and share_with_data < _CLOSE_UP_BELOW
     if training_share < _CLOSE_UP_BELOW * share_with_data or lost_detail:
-        sample = LayerSample.read(open_single(folder.suitability, "A preview"), window, LARGE_SIDE)
-        maps["close_up"] = sample.surface(*sample.values.values())
+        maps["close_up"] = _close_up(folder.suitability, window)
     return maps
+
+
+def _close_up(path: Path, window: Window) -> Surface:
+    sample = LayerSample.read(open_single(path, "A preview"), window, LARGE_SIDE)
+    return sample.surface(*sample.values.values())

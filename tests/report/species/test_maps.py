@@ -63,6 +63,19 @@ def test_a_species_astride_the_antimeridian_gets_a_close_up_of_a_global_map(sdm,
     )
 
 
+def test_the_probability_of_a_local_study_is_drawn_close_up(sdm, tmp_path):
+    random = np.random.default_rng(0)
+    write_raster(tmp_path / "layers/heat.tif", random.random((180, 360)), transform=placed(-180, 90, 1))
+    sites = pd.DataFrame({"lon": random.uniform(20, 30, 60), "lat": random.uniform(-20, -10, 60)})
+    sites[:30].to_csv(tmp_path / "dove.csv", index=False)
+    sites[30:].assign(lon=sites.lon + 15, dove=np.arange(30) % 2).to_csv(tmp_path / "survey.csv", index=False)
+    inputs = ("--layers", tmp_path / "layers", "--occurrences", tmp_path / "dove.csv", "--buffer", 400)
+    sdm("fit", *inputs, "--survey", tmp_path / "survey.csv", *QUICK, "--output", tmp_path / "run")
+    drawn = pd.read_csv(tmp_path / "run/dove/figures/probability.csv")
+    assert 10 < drawn.x.min() < 20 and 44 < drawn.x.max() < 55  # the survey's sites are on it too
+    assert np.allclose(drawn.probability, values_at(tmp_path / "run/dove/probability.tif", drawn))
+
+
 def test_labels_formats_and_the_extrapolated_ground_reach_the_figures(sdm, tmp_path):
     rows, columns = np.mgrid[:40, :40]
     write_raster(tmp_path / "layers/bio1.tif", 1.0 * columns + rows % 3, transform=placed(-75, 0, 0.5))
