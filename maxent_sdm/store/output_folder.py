@@ -151,7 +151,8 @@ class OutputFolder:
         return names
 
     def _refuse_others_files(self, new: set[str], earlier: set[str], inputs: Iterable[Path]) -> None:
-        for name in sorted(new):
+        not_folders = {folder.as_posix() for folder in _folders_of(new) if not (self.path / folder).is_dir()}
+        for name in sorted(new | (not_folders - earlier)):
             if os.path.lexists(self.path / name):
                 raise InputError(
                     f"{self.path / name} is in the way. sdm has no record of writing it, and even --overwrite replaces "
@@ -182,10 +183,7 @@ class OutputFolder:
                         (self.destination / folder / entry).unlink(missing_ok=True)
 
     def _remove_empty_folders(self, names: set[str]) -> None:
-        folders = {
-            parent for folder in {name.rpartition("/")[0] for name in names} for parent in Path(folder, "x").parents
-        }
-        for folder in sorted(folders - {Path()}, reverse=True):
+        for folder in sorted(_folders_of(names), reverse=True):
             with suppress(OSError):
                 (self.path / folder).rmdir()
 
@@ -204,6 +202,12 @@ class OutputFolder:
                     file.close()  # Windows cannot remove an open file
                 with suppress(OSError):
                     path.unlink()
+
+
+def _folders_of(names: set[str]) -> set[Path]:
+    """Every folder on the way to these relative names."""
+    innermost = {name.rpartition("/")[0] for name in names}
+    return {parent for folder in innermost for parent in Path(folder, "x").parents} - {Path()}
 
 
 def _try_lock(descriptor: int) -> bool:

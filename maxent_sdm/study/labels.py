@@ -89,7 +89,7 @@ def read_labels(path: PathLike | None, names: Collection[str], encoding: str | N
         if variable and rows.setdefault(keys.get(variable) or _loose(variable), Label(*label)) != Label(*label):
             raise InputError(f"{table.label} gives {variable} two different labels or units. Keep one row for it.")
     found = {name: rows[key] for name, key in keys.items() if key in rows}
-    if not found:
+    if names and not found:  # sdm check may be given no variables
         raise InputError(
             f"{table.label} (for --labels) names none of the variables, which are {listed(names)}. "
             "Correct its column variable."

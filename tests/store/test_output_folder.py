@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from maxent_sdm import atomic
+from maxent_sdm.errors import InputError
 from maxent_sdm.store import output_folder
 from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.store.run_folder import SpeciesFolder
@@ -97,6 +98,15 @@ def test_ctrl_c_during_the_replacement_leaves_no_mixture(tmp_path, monkeypatch, 
         write(tmp_path, LATER, overwrite=True)
     found = {path.relative_to(tmp_path).as_posix(): text.decode() for path, text in contents(tmp_path).items()}
     assert json.loads(found.pop(".sdm-files.json"))["files"] == sorted(LATER) and found == LATER
+
+
+def test_a_users_file_where_a_folder_must_go_is_refused_before_any_change(tmp_path):
+    write(tmp_path, EARLIER)
+    (tmp_path / "b").write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="b is in the way"):
+        write(tmp_path, LATER, overwrite=True)
+    assert contents(tmp_path) == before
 
 
 def test_a_file_is_on_the_disk_before_it_gets_its_name(tmp_path, monkeypatch):

@@ -34,3 +34,8 @@ def test_a_row_matches_by_number_or_in_any_case_and_may_give_only_a_unit(tmp_pat
 def test_a_table_that_cannot_be_meant_is_refused(text, message, tmp_path):
     with pytest.raises(InputError, match=f"labels.csv.*{message}"):
         labels_from(text, tmp_path)
+
+
+def test_labels_are_no_fault_where_there_are_no_variables(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("variable,label\nsoil,Soil\n")
+    assert read_labels(path, []) == {}
