@@ -75,7 +75,12 @@ class SpeciesFolder:
 
     def add_to_result(self, **columns: Any) -> SpeciesResult:
         """Save columns of the summary that are known only after fitting, with any concerns that they raise."""
-        result = SpeciesResult.from_json(read_json(self.result)).judged(**columns)
+        earlier = SpeciesResult.from_json(read_json(self.result))
+        result = earlier.judged(**columns)
+        # A first-release report lacks the new concern. It is made again, unless that takes a refit: see `_is_outdated`.
+        can_be_remade = result.summary.bias == "none" and result.summary.null_p is None
+        if result.summary.concerns != earlier.summary.concerns and can_be_remade:
+            self.report.unlink(missing_ok=True)
         write_json(self.result, result.as_json())
         return result
 

@@ -72,14 +72,15 @@ def test_a_resumed_run_keeps_the_share_and_warns_once(fit, west, tmp_path, lost)
     assert summary(tmp_path).equals(before) and (tmp_path / "run/fox/training_area.tif").exists()
 
 
-def test_a_report_from_before_the_share_was_measured_is_not_kept(fit, west, tmp_path):
+@pytest.mark.parametrize(("bias", "is_kept"), [("none", False), ("factor", True)])
+def test_a_report_from_before_the_share_goes_if_it_can_be_made_again(fit, west, tmp_path, bias, is_kept):
     fit(*west)
     folder = SpeciesFolder(tmp_path / "run/fox")
     result = folder.read_result()
-    unmeasured = replace(result.summary, novel_share=None, concerns=None)
+    unmeasured = replace(result.summary, novel_share=None, concerns=None, bias=bias)
     folder.save(replace(result, summary=unmeasured, notices=[]), folder.read_model())
     folder.report.write_text("<html></html>")
-    assert "lies outside" in fit(*west, "--resume") and not folder.has_report()
+    assert "lies outside" in fit(*west, "--resume") and folder.has_report() == is_kept
 
 
 def test_a_resumed_run_draws_a_damaged_probability_map_again(fit, tmp_path):
