@@ -23,6 +23,7 @@ from maxent_sdm.commands.predict_maps import predict_maps as run_predict_maps
 from maxent_sdm.commands.predict_sites import predict_sites as run_predict_sites
 from maxent_sdm.commands.selection_bias import run_selection_bias
 from maxent_sdm.commands.simulate import simulate as run_simulate
+from maxent_sdm.errors import InputError
 from maxent_sdm.settings.choices import SELECTION_BIAS_REPEATS
 from maxent_sdm.settings.combinations import changed_options, checked
 from maxent_sdm.settings.execution import Execution
@@ -144,6 +145,8 @@ def predict_maps(
         >>> maps["map"].tolist()
         ['suitability', 'change', 'suitability']
     """
+    if isinstance(scenarios, Mapping) and scenarios and options.get("scenario"):
+        raise InputError("scenario and scenarios both name the scenarios' layers. Give them all in scenarios.")
     if scenarios:
         options["scenario" if isinstance(scenarios, Mapping) else "scenarios"] = scenarios
     summary = run_predict_maps(Path(model), Path(output), MapOptions(layers=as_list(layers), **options))

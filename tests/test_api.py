@@ -88,3 +88,8 @@ def test_help_imports_nothing_heavy(words):
     )
     assert "click" in done.stderr
     assert "numpy" not in done.stderr
+
+
+def test_two_mappings_of_scenarios_are_refused(tmp_path):
+    with pytest.raises(maxent_sdm.InputError, match="Give them all in scenarios"):
+        maxent_sdm.predict_maps("run", "env", tmp_path, scenarios={"a": "a"}, scenario={"b": "b"})
