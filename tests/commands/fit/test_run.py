@@ -94,7 +94,9 @@ def test_a_buffer_that_leaves_mostly_the_species_own_sites_is_named(sdm, tables,
 def test_jobs_also_limits_the_threads_that_read_rasters(sdm, sample_data, tmp_path, monkeypatch):
     threads, start = set(), StackReader.__init__
     monkeypatch.setattr(
-        StackReader, "__init__", lambda self, stack, count: threads.add(count) or start(self, stack, count)
+        StackReader,
+        "__init__",
+        lambda self, stack, count, *rest: threads.add(count) or start(self, stack, count, *rest),
     )
     inputs = ("--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv")
     sdm("fit", *inputs, *LEAN, "--features", "l", "--cv", "none", "--output", tmp_path)
