@@ -1,6 +1,5 @@
 """The commands that start from records: `sdm check`, `sdm fit` and `sdm selection-bias`."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -52,8 +51,7 @@ def check(**options: Any) -> None:
     settings, _, _ = _configured(options, needs_sites=False)  # a --config file's output is the fit's folder
     with collected() as told:
         study = command.check(settings, options["output"], overwrite=options["overwrite"])
-    all_pairs = console.is_verbose() or not sys.stdout.isatty()  # a script may look for any pair
-    for index, (title, rows) in enumerate(command.describe(study, told, all_pairs=all_pairs).items()):
+    for index, (title, rows) in enumerate(command.describe(study, told, all_pairs=console.is_verbose()).items()):
         click.secho(("\n" if index else "") + title, bold=True)
         console.print_table(rows)
 

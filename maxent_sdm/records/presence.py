@@ -69,15 +69,24 @@ def _numbered_occurrences(table: Table) -> list[int]:
 
 
 def presences_named_as_species(table: Table) -> list[int]:
-    """Columns like "sp" that hold only 0 and 1, or yes and no, with at least one absence."""
+    """Columns like "sp" that hold only 0 and 1, or yes and no, with at least one absence.
+
+    One word throughout, such as the "background" of Java Maxent's files, only names the table's points.
+    """
+
+    def marks(cells: Iterable[str]) -> set[str]:
+        return {cell.lower() for cell in cells} - {"", "na"}
 
     def only_marks(cells: Iterable[str]) -> bool:
-        return {cell.lower() for cell in cells} - {"", "na"} <= _YES_OR_NO - {"t", "f", "y", "n"}
+        return marks(cells) <= _YES_OR_NO - {"t", "f", "y", "n"}
+
+    def tells_absences(column: Column) -> bool:
+        found = marks(column.labels().names)
+        return only_marks(found) and ABSENT in read_presence(column) and not (len(found) == 1 and found <= _OUTRIGHT)
 
     named = (at for at, name in enumerate(table.names) if headers.is_among(name, headers.SPECIES))
     likely = [at for at in named if any(table.first_cells(at)) and only_marks(table.first_cells(at))]
-    columns = zip(likely, table.peek(likely), strict=True)
-    return [at for at, column in columns if only_marks(column.labels().names) and ABSENT in read_presence(column)]
+    return [at for at, column in zip(likely, table.peek(likely), strict=True) if tells_absences(column)]
 
 
 def possible_presence_columns(table: Table, taken: Collection[int | None], any_name: bool) -> list[int]:

@@ -10,7 +10,7 @@ from benchmarks.reproduce.concerns import by_concern
 
 
 def test_a_region_is_scored_on_the_species_of_all_its_surveys(tmp_path):
-    sites = pd.DataFrame({"x": np.arange(40), "y": 0, "warmth": np.arange(40)})
+    sites = pd.DataFrame({"x": np.arange(40), "y": 0, "warmth": np.arange(40) / 4})
     sites.to_csv(tmp_path / "background.csv", index=False)
     records = [sites[:12].assign(species="cool"), sites[28:].assign(species="warm"), sites[::4].assign(species="other")]
     pd.concat(records).to_csv(tmp_path / "presences.csv", index=False)

@@ -28,16 +28,15 @@ def test_check_describes_records_alone(sdm, tmp_path):
     assert "also an input" in sdm("check", "--occurrences", path, "--output", path, "--overwrite", exits=2).stderr
 
 
-def test_check_lists_correlations_strongest_first(sdm, tmp_path, monkeypatch):
+def test_check_lists_correlations_strongest_first(sdm, tmp_path):
     sites = scattered(99).assign(slope=lambda table: table.down**2 - 9 * table.across)
     path = save(tmp_path / "r.csv", sites)
-    pairs = sections(sdm("check", "--occurrences", path, "--background", path).stdout)["Correlations"]
+    pairs = sections(sdm("check", "--occurrences", path, "--background", path, "--verbose").stdout)["Correlations"]
     assert pairs.r.tolist() == pytest.approx([sites[a].corr(sites[b]) for a, b, _ in pairs.to_numpy()])
     assert len(pairs) == 3 and (np.diff(pairs.r.abs()) < 0).all()
-    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda self: self.name == "<stdout>")
-    on_a_terminal = sdm("check", "--occurrences", path, "--background", path).stdout
-    assert [f"{r:.3f}" in on_a_terminal for r in pairs.r] == [abs(r) >= 0.7 for r in pairs.r] == [True, False, False]
-    assert "--max-correlation" in on_a_terminal.splitlines()[-1]
+    found = sections(sdm("check", "--occurrences", path, "--background", path).stdout)
+    assert found["Correlations"].r.tolist() == [r for r in pairs.r if abs(r) >= 0.7] == [pairs.r[0]]
+    assert "--max-correlation" in found["Needs"].finding.iloc[-1]
 
 
 def test_check_shows_the_flags_and_ends_with_what_needs_attention(sdm, tmp_path):

@@ -36,7 +36,7 @@ def test_numbers_do_not_depend_on_jobs_or_companions(sdm, tables, tmp_path):
 def test_spawned_workers_as_on_macos_and_windows_give_the_same(sdm, sample_data, tmp_path, monkeypatch, options):
     inputs = ("--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv", "--features", "l")
     inputs += options or ("--species", "Virtual bird 1", "--species", "Virtual bird 2")
-    sdm("fit", *inputs, *LEAN, "--bias", "factor", "--output", tmp_path / "serial")
+    sdm("fit", *inputs, "--jobs", 1, "--bias", "factor", "--output", tmp_path / "serial")
     monkeypatch.setattr(threading, "active_count", lambda: 2)  # which rules out forking
     sdm("fit", *inputs, "--jobs", 2, "--bias", "factor", "--output", tmp_path / "spawned")
     assert (tmp_path / "spawned/summary.csv").read_bytes() == (tmp_path / "serial/summary.csv").read_bytes()

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,8 @@ def whole(sdm, options, tmp_path_factory):
 def started(options, run):
     """A run in its own process group, once it has saved a few species."""
     words = [*SDM, "fit", *map(str, options), "--jobs", "2", "--output", str(run)]
-    process = subprocess.Popen(words, start_new_session=True, stderr=subprocess.PIPE, text=True)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+    process = subprocess.Popen(words, start_new_session=True, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
     wait_for(lambda: len(list(run.glob("*/model.json"))) >= 3)
     return process
 
