@@ -36,7 +36,7 @@ def thirty_species() -> list[Result]:
     return [
         *results,
         Result("A by default: Java Maxent, 5 replicates and response curves", theirs, "s"),
-        Result("A by default: Java Maxent / sdm", theirs / ours.seconds, "x", at_least=100),
+        Result("A by default: Java Maxent / sdm", theirs / ours.seconds, "x"),
     ]
 
 

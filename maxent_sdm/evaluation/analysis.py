@@ -13,9 +13,7 @@ from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.checks import Evidence
 from maxent_sdm.evaluation.concerns import warn_of_concerns
-from maxent_sdm.evaluation.cross_validation import (
-    cross_validate,
-)
+from maxent_sdm.evaluation.cross_validation import cross_validate
 from maxent_sdm.evaluation.effects import jackknife_table, permutation_importance, response_curves
 from maxent_sdm.evaluation.folds import FoldOptions, bootstrap
 from maxent_sdm.evaluation.nulls import null_test
@@ -24,9 +22,7 @@ from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.evaluation.selection import Selected, SelectionOptions
 from maxent_sdm.evaluation.survey_validation import validate_survey
 from maxent_sdm.evaluation.tuning import Tuned, TuningOptions
-from maxent_sdm.fitting.ensemble import Ensemble
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
-from maxent_sdm.fitting.geography import Geographic
 from maxent_sdm.fitting.maxent import Maxent, with_effort
 from maxent_sdm.fitting.survey import Surveyed
 from maxent_sdm.model.model import Model
@@ -86,12 +82,18 @@ class AnalysisOptions:
 
 def fitter_for(options: AnalysisOptions, seed: int) -> Fitter:
     """The chain of fitters, built from the innermost outward: variables are selected, then tuned, then fitted."""
-    fitter: Fitter = Ensemble(options.recipe, seed) if options.ensemble else Maxent(options.recipe)
+    fitter: Fitter = Maxent(options.recipe)
+    if options.ensemble:
+        from maxent_sdm.fitting.ensemble import Ensemble
+
+        fitter = Ensemble(options.recipe, seed)
     if options.tuning is not None:
         fitter = Tuned(fitter, options.folds, options.tuning)
     if options.selection is not None:
         fitter = Selected(fitter, options.selection, options.folds, seed)
     if options.geography:
+        from maxent_sdm.fitting.geography import Geographic
+
         fitter = Geographic(fitter, estimated_effort=not options.effort_given)
     return Surveyed(fitter) if options.survey else fitter
 

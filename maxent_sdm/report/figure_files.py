@@ -6,10 +6,12 @@ name here, write the function of that name, and show `pictures.<name>` in a temp
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.settings.settings import DEFAULTS, Settings
+
+if TYPE_CHECKING:
+    from maxent_sdm.settings.prediction import MapOptions
 
 FIGURES_FOLDER = "figures"
 
@@ -37,7 +39,7 @@ class Formats:
     dpi: int = DEFAULTS["dpi"]
 
     @classmethod
-    def of(cls, options: Settings | MapOptions) -> Self:
+    def of(cls, options: "Settings | MapOptions") -> Self:
         return cls(options.figure_format, options.dpi)
 
     def files(self, names: Iterable[str]) -> list[str]:

@@ -47,9 +47,14 @@ _PLAIN_WORDS = {
 def write_model(path: Path, model: Model) -> None:
     """Write an entry per line, so that the top of the file can be read by eye."""
     entries = msgspec.to_builtins(_Model.of(model), enc_hook=lambda numpy_value: numpy_value.tolist())
+    msgspec.convert(entries, _Model)  # what could not be read back, such as NaN, is not written
     document = {"format_version": FORMAT_VERSION, "sdm_version": __version__, **entries}
-    lines = (f' "{key}": {json.dumps(value, ensure_ascii=False, allow_nan=False)}' for key, value in document.items())
+    lines = (f' "{key}": {_one_line(value)}' for key, value in document.items())
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def _one_line(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
 
 
 def read_model(path: Path) -> Model:

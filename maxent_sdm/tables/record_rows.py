@@ -56,11 +56,12 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, list[
 def _doubtful_rows(block: Block, layout: Layout) -> Iterable[tuple[int, list[str]]]:
     """A quick sieve that lets ordinary records go without a closer look."""
     width, last = layout.dialect.width, filled_width(layout.header) - 1
-    if block.lines[0] < layout.first_line or width != len(layout.names) or width < 2 or last >= width:
+    if width != len(layout.names) or width < 2 or last >= width:
         return zip(block.lines, block.rows, strict=True)
     last_name, filled = layout.header[last].strip('"') if last >= 0 else "\0", layout.fullest_column
     if isinstance(block, EvenBlock) and not (
-        block.has_empty_cell(filled)
+        block.lines[0] < layout.first_line
+        or block.has_empty_cell(filled)
         or block.has_text(last, last_name)
         or _ANY_DOUBTFUL_START.search(f"\0{block.packed([0])[0]}\0")
     ):
@@ -68,7 +69,11 @@ def _doubtful_rows(block: Block, layout: Layout) -> Iterable[tuple[int, list[str
     return [
         (line, row)
         for line, row in zip(block.lines, block.rows, strict=True)
-        if len(row) != width or not row[filled] or last_name in row[last] or _DOUBTFUL_START.match(row[0])
+        if line < layout.first_line
+        or len(row) != width
+        or not row[filled]
+        or last_name in row[last]
+        or _DOUBTFUL_START.match(row[0])
     ]
 
 

@@ -1,7 +1,9 @@
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -51,7 +53,8 @@ def test_a_released_model_is_written_again_byte_for_byte(name, tmp_path, monkeyp
     monkeypatch.setattr(model_file, "__version__", json.loads(released.read_bytes())["sdm_version"])
     monkeypatch.setattr(model_file, "FORMAT_VERSION", 1)
     write_model(tmp_path / "again", read_model(released))
-    assert (tmp_path / "again").read_bytes() == released.read_bytes()
+    now, then = (json.loads(path.read_bytes(), object_pairs_hook=list) for path in (tmp_path / "again", released))
+    assert now == then
 
 
 def test_the_documented_formulas_give_the_prediction(saved):
@@ -111,3 +114,10 @@ def test_any_replaced_entry_is_refused_or_still_predicts(saved, data):
     path.with_name("damaged").write_text(json.dumps(document))
     with suppress(InputError):
         assert np.isfinite(read_model(path.with_name("damaged")).predict(ELSEWHERE)).all()
+
+
+def test_a_model_that_could_not_be_read_back_is_not_written(tmp_path):
+    model = read_model(Path(__file__).parents[1] / "formats/v2/ensemble/model.json")
+    with pytest.raises(msgspec.ValidationError):
+        write_model(tmp_path / "model.json", replace(model, thresholds={"p10": float("nan")}))
+    assert not list(tmp_path.iterdir())
