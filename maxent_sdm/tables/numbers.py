@@ -30,7 +30,7 @@ _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([., '’])(?:\d{2,3}\2)*\d{3})(?:(?!\
 _PLAIN_OR_EMPTY = re.compile(r" *([-+]?(?=[.,]?\d)\d*[.,]?\d*)? *", re.ASCII)
 _LONGEST_PLAIN = 24
 _SHAPES = str.maketrans("23456789", "11111111")
-_POINTS = str.maketrans(",", ".")
+_ALL_WHOLE = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,14}+)\0)++")
 
 
 def tidy(text: str) -> str:
@@ -77,10 +77,14 @@ def read_plain_numbers(texts: PackedTexts) -> tuple[Floats, Forms]:
 
     A cell's form does not change when its digits from 2 to 9 are written as 1, and a column has few such shapes.
     """
-    forms = np.fromiter(map(_plain_form, texts.translated(_SHAPES)), np.int8, len(texts))
-    plain = forms < MISSING
-    values = np.full(len(texts), np.nan)
-    values[plain] = np.fromiter(map(float, compress(texts.translated(_POINTS), plain.tobytes())), float)
+    values, forms = np.full(len(texts), np.nan), np.full(len(texts), WHOLE, np.int8)
+    for rows, cells in texts.blocks():
+        if _ALL_WHOLE.fullmatch(cells + "\0"):  # six times as quick
+            values[rows] = np.fromstring(cells.replace("\0", " "), np.int64, sep=" ")
+            continue
+        forms[rows] = np.fromiter(map(_plain_form, cells.translate(_SHAPES).split("\0")), np.int8)
+        plain = forms[rows] < MISSING
+        values[rows][plain] = np.fromiter(map(float, compress(cells.replace(",", ".").split("\0"), plain.data)), float)
     return values, forms
 
 

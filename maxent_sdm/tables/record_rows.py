@@ -25,7 +25,7 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, list[
     label, width = source.label, layout.dialect.width
     totals, uneven, unpaired = [], [], []
     if source.rows is None:
-        blocks: Iterable[Block] = split_rows(source.text(), layout.dialect, label)
+        blocks: Iterable[Block] = split_rows(_with_head_apart(source.text(), layout), layout.dialect, label)
     else:
         blocks = [Block(list(source.rows), list(range(1, len(source.rows) + 1)))]
     for block in blocks:
@@ -51,6 +51,13 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, list[
         elif kept := [index for index, line in enumerate(block.lines) if line not in left_out]:
             yield Block([block.rows[index] for index in kept], [block.lines[index] for index in kept]), remarks
     _tell_of_odd_rows(label, layout, totals, uneven, unpaired)
+
+
+def _with_head_apart(pieces: Iterator[str], layout: Layout) -> Iterator[str]:
+    """The lines above the records get a block of their own, so that the first records pass the sieve as a whole."""
+    *head, records = next(pieces).split("\n", layout.first_line - 1)
+    yield from ("\n".join([*head, ""]), records)
+    yield from pieces
 
 
 def _doubtful_rows(block: Block, layout: Layout) -> Iterable[tuple[int, list[str]]]:

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 
 import numpy as np
 
@@ -114,8 +114,9 @@ class PackedTexts:
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(block.split("\0") for block in self._blocks)
 
-    def translated(self, letters: dict[int, int]) -> Iterator[str]:
-        return chain.from_iterable(block.translate(letters).split("\0") for block in self._blocks)
+    def blocks(self) -> Iterator[tuple[slice, str]]:
+        """Each block's rows, and its cells joined by zero bytes."""
+        return zip(starmap(slice, pairwise(self._starts)), self._blocks, strict=True)
 
     def take(self, rows: list[int]) -> "PackedTexts":
         cells, taken = list(self), PackedTexts()
