@@ -35,16 +35,20 @@ class RasterReader:
 
     def __init__(self, layers: Sequence[Layer], nodata: NodataRule, handles: int) -> None:
         self.layers, self.raster = layers, layers[0].raster
-        self.missing = [MissingData(layer, nodata, functools.partial(self._sample, layer)) for layer in layers]
+        self._missing = [MissingData(layer, nodata, functools.partial(self._sample, layer)) for layer in layers]
         self._keeps_open = handles > 0
         self._idle: queue.LifoQueue[DatasetReader | None] = queue.LifoQueue()
         for _ in range(1 if self.raster.decoder == "netcdf" else max(handles, 1)):
             self._idle.put(None)
 
-    def close(self) -> None:
+    def close(self) -> set[str]:
+        """Returns the warnings about missing data."""
         while not self._idle.empty():
             if (dataset := self._idle.get()) is not None:
                 dataset.close()
+        warnings = {text for missing in self._missing for text in missing.warnings}
+        self._missing.clear()  # they refer back to this reader, which would keep it in memory
+        return warnings
 
     def read(self, window: Window) -> list[Patch]:
         """A patch per layer. The window may reach past the grid, or around the globe."""
@@ -64,7 +68,7 @@ class RasterReader:
 
     def _inside(self, window: Window) -> list[Patch]:
         patches = []
-        for layer, missing, stored in zip(self.layers, self.missing, self._stored(self.layers, window), strict=True):
+        for layer, missing, stored in zip(self.layers, self._missing, self._stored(self.layers, window), strict=True):
             valid = missing.valid(stored)
             if layer.masked:
                 with self._dataset() as dataset:

@@ -188,9 +188,7 @@ class StackReader:
 
     def close(self) -> None:
         self.stop()
-        for raster in self._rasters:
-            raster.close()
-        found = {text for raster in self._rasters for missing in raster.missing for text in missing.warnings}
+        found = {text for raster in self._rasters for text in raster.close()}
         for text in sorted(found - self.stack.warned):
             warn(text, "undeclared-nodata")
         self.stack.warned.update(found)
