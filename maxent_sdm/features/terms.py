@@ -1,20 +1,21 @@
 """The features that a fitted model holds, with their weights: Maxent's terms, and the ensemble's smooth ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.data.arrays import Floats, Mask, Values
 
 Kind = Literal["linear", "quadratic", "product", "hinge", "reverse_hinge", "threshold", "indicator"]
 
 Shape = Literal["cosine", "bump"]
 
-_NUMBERS_AT_ONCE = 65_536  # to stay in the processor's cache
+_NUMBERS_AT_ONCE = 262_144  # to stay in the processor's cache
 _ROWS_TOGETHER = 32  # BLAS rounds left-over rows differently, which would make a site's value depend on the others
 _LEAST_LOG_BUMP = -20.0  # keeps denormal numbers, which are very slow, out of the sums
+_TABLE_STEPS = 8192  # straight lines between them are as exact as single precision
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Waves:
     offsets: Floats
     weights: Floats
     precision: type[np.floating] = np.float64
-    """Of the arguments and of the sum."""
+    """Of the arguments and of the sum. In float32, which is for maps, waves of one variable are also tabulated."""
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -93,8 +94,23 @@ class Waves:
         return self._features(self._extended(warped))
 
     def __call__(self, values: Values) -> Floats:
-        warped, weights = self.warp(values), self.weights.astype(self.precision)
-        sites = self._extended(np.pad(warped, ((0, -len(warped) % _ROWS_TOGETHER), (0, 0))))
+        warped = self.warp(values)
+        if self._tabulated is None:
+            return self._sum(warped)
+        curves, others = self._tabulated
+        return curves(warped) + others._sum(warped)
+
+    @cached_property
+    def _tabulated(self) -> "tuple[_Curves, Waves] | None":
+        """The waves that follow one variable, and the others."""
+        alone = np.count_nonzero(self.vectors, axis=1) == 1
+        if self.precision is np.float64 or self.shape != "cosine" or alone.all() or not alone.any():
+            return None
+        others = replace(self, vectors=self.vectors[~alone], offsets=self.offsets[~alone], weights=self.weights[~alone])
+        return _Curves(self, alone), others
+
+    def _sum(self, warped: Floats) -> Floats:
+        sites, weights = self._extended(warped, -len(warped) % _ROWS_TOGETHER), self.weights.astype(self.precision)
         total, step = np.empty(len(sites)), _ROWS_TOGETHER * (1 + _NUMBERS_AT_ONCE // _ROWS_TOGETHER // len(weights))
         for start in range(0, len(sites), step):
             total[start : start + step] = self._features(sites[start : start + step]) @ weights
@@ -106,12 +122,36 @@ class Waves:
             return np.cos(inner, out=inner)
         return np.exp(inner.clip(_LEAST_LOG_BUMP, np.inf, out=inner), out=inner)
 
-    def _extended(self, warped: Floats) -> Floats:
+    def _extended(self, warped: Floats, spare_rows: int = 0) -> Floats:
         """With a column of 1 and a column of a bump's |z|², so that one product gives every feature's argument."""
-        squares = np.einsum("sv,sv->s", warped, warped) if self.shape == "bump" else np.zeros(len(warped))
-        return np.vstack([warped.T, np.ones(len(warped)), squares], dtype=self.precision).T
+        extended = np.zeros((len(warped) + spare_rows, len(self.variables) + 2), self.precision, order="F")
+        sites = extended[: len(warped)]
+        sites[:, :-2], sites[:, -2] = warped, 1
+        if self.shape == "bump":
+            sites[:, -1] = np.einsum("sv,sv->s", warped, warped)
+        return extended
 
     @cached_property
     def _coefficients(self) -> Floats:
         rows = np.vstack([self.vectors.T, self.offsets, np.full(len(self.offsets), -0.5)])
         return np.ascontiguousarray(rows, self.precision)
+
+
+class _Curves:
+    """For each variable, a table of the sum of the `chosen` cosine waves, which follow that variable alone."""
+
+    def __init__(self, waves: Waves, chosen: Mask) -> None:
+        scores, vectors = np.concatenate(waves.warp.scores), waves.vectors[chosen]
+        self._low, self._step = scores.min(), np.ptp(scores) / _TABLE_STEPS
+        warped = self._low + self._step * np.arange(_TABLE_STEPS + 2)
+        cosines = np.cos(np.outer(vectors.sum(axis=1), warped) + waves.offsets[chosen, None], dtype=np.float32)
+        self._levels = ((vectors.T != 0) * waves.weights[chosen]) @ cosines
+        self._rises = np.diff(self._levels)
+
+    def __call__(self, warped: Floats) -> Floats:
+        total = np.zeros(len(warped))
+        for column, levels, rises in zip(warped.T, self._levels, self._rises, strict=True):
+            position = (column - self._low) / self._step
+            below = position.astype(np.intp)
+            total += levels[below] + (position - below) * rises[below]
+        return total

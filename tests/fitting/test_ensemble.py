@@ -6,6 +6,7 @@ import pytest
 import rasterio
 
 from maxent_sdm.evaluation.metrics import auc
+from maxent_sdm.features.terms import Warp, Waves
 from maxent_sdm.fitting.ensemble import fit_ensemble
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.settings.choices import BIAS_METHODS
@@ -91,3 +92,14 @@ def test_single_precision_is_close_and_a_site_never_depends_on_the_others(data, 
     assert 0 < abs(whole - model.exponent(sites.values)).max() < 1e-5
     for part in (np.arange(1, 1200), np.array([7]), np.arange(13, 700, 3)):
         np.testing.assert_array_equal(quick.exponent(sites.take(part).values), whole[part])
+
+
+@pytest.mark.parametrize("variables", [1, 2, 6])
+def test_tabulated_waves_are_the_sum_of_their_cosines_within_and_beyond_the_training_range(variables):
+    random, names = np.random.default_rng(variables), tuple("abcdef"[:variables])
+    breaks, scores = (tuple(np.sort(random.uniform(-7, 7, (variables, 21)))) for _ in range(2))
+    follows = random.random((400, variables)).argsort(axis=1) < random.integers(1, 3, (400, 1))
+    vectors, offsets, weights = random.normal(size=follows.shape) * follows, *random.normal(0, 0.05, (2, 400))
+    waves = Waves("cosine", Warp(names, breaks, scores), vectors, offsets, weights, np.float32)
+    values = {name: random.uniform(-9, 9, 500) for name in names}
+    np.testing.assert_allclose(waves(values), np.cos(waves.warp(values) @ vectors.T + offsets) @ weights, atol=1e-5)
