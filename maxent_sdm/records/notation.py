@@ -52,27 +52,35 @@ class Pair(NamedTuple):
 
 
 _FLOAT = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
-_X_THEN_Y = (
-    rf"(?i)(?:srid=\d+; ?)?(?:multi)?point ?z?m? ?\(+ ?{_FLOAT} {_FLOAT}[^(),]*\)+",  # WKT
-    rf"(?i)c\({_FLOAT}, ?{_FLOAT}[^()]*\)",  # R's sf
-    rf"(?i)\{{.*coordinates\W: ?\[ ?{_FLOAT}, ?{_FLOAT}[^\[]*\}}",  # GeoJSON
-)
-_LABELLED = [rf"(?i)\b(?:{stem})[a-z]*[\"':= ]+{_FLOAT}(?![\d°]|[.,]\d| ?[nsew]\b)" for stem in ("lon|lng", "lat")]
-_BETWEEN = (" ?[;/|] ?", ", ", r"(?<=[NSEW]),? ?(?=\d)", r",? (?=[NSEW] ?\d)", ",", " ")
+_X_THEN_Y = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?:srid=\d+; ?)?(?:multi)?point ?z?m? ?\(+ ?{_FLOAT} {_FLOAT}[^(),]*\)+",  # WKT
+        rf"c\({_FLOAT}, ?{_FLOAT}[^()]*\)",  # R's sf
+        rf"\{{.*coordinates\W: ?\[ ?{_FLOAT}, ?{_FLOAT}[^\[]*\}}",  # GeoJSON
+    )
+]
+_LABELLED = [
+    re.compile(rf"\b(?:{stem})[a-z]*[\"':= ]+{_FLOAT}(?![\d°]|[.,]\d| ?[nsew]\b)", re.IGNORECASE)
+    for stem in ("lon|lng", "lat")
+]
+_BETWEEN = [
+    re.compile(pattern) for pattern in (" ?[;/|] ?", ", ", r"(?<=[NSEW]),? ?(?=\d)", r",? (?=[NSEW] ?\d)", ",", " ")
+]
 
 
 def read_pair(cell: str) -> Pair | None:
     """Reads WKT, c(x, y), a GeoJSON point, {"lat": 5, "lon": -75}, and two numbers or angles side by side."""
     text = " ".join(tidy(cell).split())
     for pattern in _X_THEN_Y:
-        if match := re.fullmatch(pattern, text):
+        if match := pattern.fullmatch(text):
             code = re.match(r"(?i)srid=([1-9]\d*)", text)
             return Pair(float(match[1]), float(match[2]), crs=f"EPSG:{code[1]}" if code else None)
-    longitude, latitude = (re.search(pattern, text) for pattern in _LABELLED)
+    longitude, latitude = (pattern.search(text) for pattern in _LABELLED)
     if longitude and latitude:
         return Pair(float(longitude[1]), float(latitude[1]), crs="EPSG:4326")
     for pattern in _BETWEEN:
-        if len(halves := re.split(pattern, text.strip("()[] "))) == 2:
+        if len(halves := pattern.split(text.strip("()[] "))) == 2:
             (first, first_side), (second, second_side) = map(read_angle, halves)
             if math.isnan(first + second):
                 continue

@@ -80,8 +80,7 @@ class OutputFolder:
                 with suppress(OSError):  # on a full disk the longer list stays, which is safe
                     self._remove_partials(claimed)
                     folders = {self.path, self.destination, self.path / _BEING_MOVED}
-                    there = (at for at in folders if at.is_dir())
-                    self._record({name for at in there for name in claimed | earlier if os.path.exists(f"{at}/{name}")})
+                    self._record({name for name in claimed | earlier if any((at / name).exists() for at in folders)})
                     self._remove_empty_folders(claimed)
 
     def _abandon(self, resumable: Callable[[Path], object] | None) -> None:
@@ -154,7 +153,7 @@ class OutputFolder:
     def _refuse_others_files(self, new: set[str], earlier: set[str], inputs: Iterable[Path]) -> None:
         not_folders = {folder.as_posix() for folder in _folders_of(new) if not (self.path / folder).is_dir()}
         for name in sorted(new | (not_folders - earlier)):
-            if os.path.lexists(f"{self.path}/{name}"):
+            if os.path.lexists(self.path / name):
                 raise InputError(
                     f"{self.path / name} is in the way. sdm has no record of writing it, and even --overwrite replaces "
                     "only sdm's own files. Move it, or choose another --output."

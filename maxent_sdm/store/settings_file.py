@@ -1,6 +1,7 @@
 """settings.toml and --config files, and their merging with options given directly."""
 
 import os
+import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -38,8 +39,6 @@ def write_settings(path: Path, settings: Settings, command: str = "fit") -> None
 
 def read_options(path: Path) -> dict[str, Any]:
     """The options in a TOML file. A relative path is taken from the file's folder if it exists there."""
-    import tomllib
-
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+import tarfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from maxent_sdm import notices
 from maxent_sdm.data.file_kinds import SHAPES, TABLE, refuse_other_kind
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import gis, limits
+from maxent_sdm.tables.darwin_core import darwin_core_table
 from maxent_sdm.tables.layout import Contents, find_layout
 from maxent_sdm.tables.source import Opener, Source, require_path
 from maxent_sdm.tables.workbooks import check_workbook_size, table_in_workbook
@@ -123,8 +125,6 @@ def _table_in_zip(source: Source, depth: int) -> Source:
 
 
 def _table_in_tar(source: Source, depth: int) -> Source:
-    import tarfile
-
     entries = {}
     with source.open() as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
         for entry in archive:
@@ -160,8 +160,6 @@ def _choose(label: str, members: Mapping[str, Source], depth: int) -> Source:
     files = {path: each for path, each in paths.items() if "__MACOSX" not in path.parts and path.name[:1] != "."}
     descriptors = [path for path in files if path.name.lower() == "meta.xml"]
     if len(descriptors) == 1:
-        from maxent_sdm.tables.darwin_core import darwin_core_table
-
         return darwin_core_table(descriptors[0], files)
     tables = [path for path in files if _TABLE.fullmatch(path.name)]
     layers = [path for path in files if path.suffix.lower() in _GIS_SUFFIXES]
