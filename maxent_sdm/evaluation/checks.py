@@ -14,7 +14,7 @@ from maxent_sdm.evaluation.metrics import Shares
 from maxent_sdm.evaluation.selection import Selection
 from maxent_sdm.evaluation.survey_validation import SurveyValidation
 from maxent_sdm.evaluation.tuning import Tuning
-from maxent_sdm.fitting.bias import SampleSpace, sampling_for
+from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
@@ -260,7 +260,7 @@ def added_presences(evidence: Evidence) -> str | None:
     option = "--background" if evidence.background_given else "--background-size"
     if evidence.recipe.bias == "approx-factor" and data.target_group is not None:
         name, sites, option = "target group", data.target_group, "--target-group"
-    added = SampleSpace.of(sites, data.presences).added
+    added = int(np.count_nonzero(sites.positions_of(data.presences) < 0))
     if not added or min(added / (added + len(sites)), evidence.recipe.most_added_share) <= _MOST_ADDED_SHARE:
         return None
     return (

@@ -30,7 +30,10 @@ class SampleSpace:
     @classmethod
     def of(cls, sites: Sites, presences: Sites, *, add_all: bool = False) -> "SampleSpace":
         """Add the presences whose values no site has. As in Maxent, they are not compared with each other."""
-        return _with_presences(sites, presences, add_all)
+        positions = sites.positions_of(presences)
+        missing = np.flatnonzero((positions < 0) | add_all)
+        positions[missing] = len(sites) + np.arange(len(missing))
+        return cls(sites.followed_by(presences.take(missing)) if len(missing) else sites, positions, sites)
 
     @property
     def added(self) -> int:
@@ -48,14 +51,6 @@ class SampleSpace:
         if name not in known:
             known[name] = Ranking.of(self.original.values[name])
         return known[name].followed_by(self.sites.values[name][len(self.original) :])
-
-
-@lru_cache(maxsize=1)  # a fit, its scores and its checks all ask for the same one
-def _with_presences(sites: Sites, presences: Sites, add_all: bool) -> SampleSpace:
-    positions = sites.positions_of(presences)
-    missing = np.flatnonzero((positions < 0) | add_all)
-    positions[missing] = len(sites) + np.arange(len(missing))
-    return SampleSpace(sites.followed_by(presences.take(missing)) if len(missing) else sites, positions, sites)
 
 
 @lru_cache(maxsize=2)  # a background and a target group; with buffers, every species has its own
