@@ -1,6 +1,8 @@
 """The failures that users are told about without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _CHOICES_LISTED = 25
 
@@ -15,6 +17,38 @@ class RunError(RuntimeError):
 
 class WorkerLost(RunError):
     """A worker died. The message ends with a fix, and the command line adds how to go on after it."""
+
+
+_causes: ContextVar[list[str] | None] = ContextVar("causes", default=None)
+
+
+def stop(cause: str) -> None:
+    """Refuse an input that can still be read. Inside `stops_together` the work goes on, to find any other causes."""
+    causes = _causes.get()
+    if causes is None:
+        raise InputError(cause)
+    causes.append(cause)
+
+
+@contextmanager
+def stops_together() -> Iterator[None]:
+    """End the block with one error that gives every cause found in it, so that the user mends them all at once."""
+    causes: list[str] = []
+    token = _causes.set(causes)
+    try:
+        yield
+    except InputError as error:
+        if not causes:
+            raise
+        causes.append(str(error))
+    finally:
+        _causes.reset(token)
+    causes = list(dict.fromkeys(causes))
+    if len(causes) > 1:
+        numbered = (f"{number}. {cause}" for number, cause in enumerate(causes, 1))
+        raise InputError("\n  ".join([f"There are {len(causes)} things to settle.", *numbered]))
+    if causes:
+        raise InputError(causes[0])
 
 
 def unknown_name(kind: str, name: str, choices: Iterable[str], where: str = "") -> InputError:

@@ -22,19 +22,29 @@ class Notice(NamedTuple):
     """The kind of notice, such as "no-skill". Code that sorts or groups notices goes by this, never by the text."""
     species: str = ""
     """Whom it is about; empty when it is about the whole run."""
+    done: str = ""
+    """For a decision that a default made: the sentence that a paper's methods would give it."""
 
 
 _collectors: ContextVar[tuple[tuple[list[Notice], bool], ...]] = ContextVar("collectors", default=())
 
 
 def warn(text: str, code: str = "", species: str = "") -> None:
-    """Something that may make a result wrong or misleading. Shown even with --quiet."""
+    """A doubt about a result that only a person can settle. Shown even with --quiet."""
     tell(Notice(logging.WARNING, text, code, species))
 
 
 def note(text: str, code: str = "", species: str = "") -> None:
-    """A choice made for the user, or a step finished."""
+    """Something worth knowing, or a step finished."""
     tell(Notice(logging.INFO, text, code, species))
+
+
+def decide(done: str, undo: str, code: str, species: str = "") -> None:
+    """A decision that a default made. It is a note, and the report and its methods text repeat what was `done`.
+
+    `done` is a short sentence in the past tense that names no option, and `undo` one that names the way out.
+    """
+    tell(Notice(logging.INFO, f"{done} {undo}", code, species, done))
 
 
 def detail(text: str) -> None:

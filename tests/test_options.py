@@ -38,3 +38,10 @@ def test_synonyms_that_rename_nothing_are_mentioned(sdm, tmp_path):
         (synonyms := tmp_path / "s.csv").write_text(f"name,accepted\n{row}\n")
         told = sdm("check", "--occurrences", records, "--synonyms", synonyms, "--clean").stderr
         assert ("renames no species" in told) == is_idle
+
+
+def test_an_option_of_one_value_cannot_be_given_two(sdm, tmp_path):
+    told = sdm("fit", "--seed", 1, "--seed", 2, "--output", tmp_path, exits=2).stderr
+    assert "--seed takes one value, and is given 1 and 2" in told
+    assert "--output takes one value" in sdm("fit", "--output", "a", "--output", "b", exits=2).stderr
+    assert "Give --occurrences" in sdm("fit", "--seed", 1, "--seed", 1, "--output", tmp_path, exits=2).stderr

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,10 @@ class Command(click.Command):
 
 def path_option(name: str, metavar: str, help: str, *, required: bool = False, group: Group = MAIN) -> Decorator:
     """An option that is an argument of the command's function, and so is not declared in `settings`."""
-    return click.option(name, cls=GroupedOption, group=group, type=PATH, metavar=metavar, help=help, required=required)
+    details: dict[str, Any] = {"type": PATH, "metavar": metavar, "help": help, "required": required}
+    return click.option(
+        name, cls=GroupedOption, group=group, multiple=True, callback=partial(_one_value, None), **details
+    )
 
 
 def declared_options(declared: Mapping[str, Option], *only: str) -> Decorator:
@@ -51,19 +55,25 @@ def declared_options(declared: Mapping[str, Option], *only: str) -> Decorator:
 def _click_option(name: str, option: Option) -> Decorator:
     kind = option.kind
     details: dict[str, Any] = {"cls": GroupedOption, "group": option.group, "help": option.help}
-    if not kind.repeatable:
-        details |= {"default": option.default, "show_default": bool(option.default)}
     if kind.typed_as is bool:
+        details |= {"default": option.default, "show_default": bool(option.default)}
         return click.option(f"{flag(name)}/--no-{flag(name)[2:]}", name, **details)
-    return click.option(
-        flag(name),
-        name,
-        type=click.Choice(kind.choices) if kind.choices else _word_type(kind),
-        metavar=option.metavar,
-        multiple=kind.repeatable,
-        callback=_split_at_commas if kind.comma_separated else None,
-        **details,
-    )
+    if not kind.repeatable:
+        details["callback"] = partial(_one_value, option.default)
+        if option.default:
+            details["help"] += f"  [default: {option.default}]"
+    elif kind.comma_separated:
+        details["callback"] = _split_at_commas
+    word_type = click.Choice(kind.choices) if kind.choices else _word_type(kind)
+    return click.option(flag(name), name, type=word_type, metavar=option.metavar, multiple=True, **details)
+
+
+def _one_value(default: Any, context: click.Context, parameter: click.Parameter, values: tuple[Any, ...]) -> Any:
+    """Left to itself, click keeps the last of several values and forgets the others."""
+    distinct = list(dict.fromkeys(map(str, values)))
+    if len(distinct) > 1:
+        raise click.UsageError(f"{parameter.opts[0]} takes one value, and is given {' and '.join(distinct)}. Keep one.")
+    return values[0] if values else default
 
 
 def _word_type(kind: Kind) -> Any:

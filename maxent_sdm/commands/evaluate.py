@@ -19,7 +19,7 @@ from maxent_sdm.records.taxa import Synonyms, renamed
 from maxent_sdm.settings.prediction import EvaluateOptions, SiteOptions
 from maxent_sdm.store.models import StoredModel, load_models
 from maxent_sdm.store.run_folder import RunFolder
-from maxent_sdm.store.settings_file import read_options
+from maxent_sdm.store.settings_file import read_settings
 from maxent_sdm.study.independence import sites_to_score
 from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.tables.table import Table
@@ -81,13 +81,15 @@ def _check_outputs(outputs: list[Path], inputs: list[Path], overwrite: bool) -> 
 def _renaming_of_fit(stored: StoredModel) -> Renaming:
     """A model has its name from after --merge-names and --synonyms, so a survey's names must change likewise."""
     run = RunFolder(stored.path.absolute().parent.parent)
-    options = read_options(run.settings) if run.settings.is_file() and run.run_record.is_file() else {}
-    merge, path = bool(options.get("merge_names") or options.get("clean")), options.get("synonyms")
+    if not (run.settings.is_file() and run.run_record.is_file()):
+        return lambda names: renamed(names, None, False)
+    settings = read_settings(run.settings)
+    path = settings.synonyms
     if path is not None and not Path(path).is_file():
         notices.note(f"The fit's --synonyms, {path}, is not there, so the survey must use the accepted names.")
         path = None
-    synonyms = None if path is None else Synonyms(path, options.get("encoding"))
-    return lambda names: renamed(names, synonyms, merge)
+    synonyms = None if path is None else Synonyms(path, settings.encoding)
+    return lambda names: renamed(names, synonyms, settings.merges_names)
 
 
 def _tell_coverage(

@@ -61,7 +61,7 @@ def run_selection_bias(
             run = RunFolder(destination)
             for file, rows in tables.items():
                 write_rows(run.path / file, rows)
-            write_settings(run.settings, settings, f"selection-bias --repeats {repeats}")
+            write_settings(run.settings, settings, study.decided, f"selection-bias --repeats {repeats}")
             warnings = warnings_in(notices)
             record = RunRecord.start(command, settings, study.input_files, notices, execution.cores)
             replace(record, repeats=repeats).write(run)

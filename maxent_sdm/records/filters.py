@@ -62,7 +62,7 @@ class Filters:
             years=None if settings.years is None else parse_years(settings.years),
             year_column=settings.year_column,
             max_uncertainty=settings.max_uncertainty,
-            merge_names=settings.merge_names or settings.clean,
+            merge_names=settings.merges_names,
             synonyms=settings.synonyms,
             drop=settings.dropped_flags,
             keep_duplicates=settings.keep_duplicates,

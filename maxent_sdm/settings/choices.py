@@ -13,20 +13,26 @@ THRESHOLD_RULES = ("mtp", "p10", "max-sss", "equal-ss")
 FIGURE_FORMATS = ("png", "svg", "pdf")
 FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indicator")
 
-OUTLIER = "outlier"
+OUTLIER, ODD_CLIMATE, AT_SEA = "outlier", "odd-climate", "at-sea"
 ERROR_FLAGS = (
     "fossil",
     "captive",
-    "unverified",
+    "rejected",
     "not-a-species",
     "flipped",
     "wrong-country",
     "placeholder",
-    "centroid",
+    AT_SEA,
+    "obscured",
+    "imprecise",
 )
-"""What --clean drops. An outlier may be a real population."""
-FLAGS = (*ERROR_FLAGS, OUTLIER)
-
+"""What is dropped unless --keep names it."""
+DOUBT_FLAGS = ("unverified", "centroid")
+"""What --clean drops too. Most such records are right."""
+FLAGS = (*ERROR_FLAGS, *DOUBT_FLAGS, OUTLIER, ODD_CLIMATE)
+"""The last two may be real populations, so only --drop drops them."""
+ALL_LAYERS = "all"
+"""In --continuous, every layer that --categorical does not name."""
 TUNED_FEATURES = ("l", "lq", "lqh", "lqph")
 TUNED_MULTIPLIERS = (0.5, 1.0, 2.0, 4.0, 8.0)
 SELECTION_BIAS_REPEATS = 25

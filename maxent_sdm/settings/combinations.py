@@ -35,7 +35,7 @@ def idle_options(settings: Settings) -> dict[str, str]:
         "target_group",
         "group_column",
     )
-    unless(s.layers, "without --layers", "align", "time_step", "scale", "map")
+    unless(s.layers, "without --layers", "align", "time_step", "scale", "map", "continuous")
     unless(s.years, "without --years", "year_column")
     unless(s.map, "with --no-map", "scale")
     unless(s.report, "with --no-report", "labels", "figure_format", "dpi")
@@ -83,16 +83,17 @@ def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = T
         raise InputError("--bias-grid and --bias-column both give the sampling effort. Keep one of them.")
     if settings.bias_column is not None and settings.background is None:
         raise InputError("--bias-column needs a --background table with that column. With rasters, use --bias-grid.")
-    if settings.clean and not settings.merge_names and "merge_names" in given:
-        raise InputError("--clean merges names, so it contradicts --no-merge-names. Use --drop in place of --clean.")
-    if settings.features == "indicator" and not settings.categorical:
+    for first, second in (("keep", "drop"), ("continuous", "categorical")):
+        if both := [name for name in getattr(settings, first) if name in getattr(settings, second)]:
+            raise InputError(f"{flag(first)} and {flag(second)} both name {both[0]}. Leave it out of one of them.")
+    if settings.features == "indicator" and not settings.categorical and not settings.layers:
         raise InputError("--features indicator applies only to classes. Name them with --categorical, or add features.")
     idle = idle_options(settings)
     for name, reason in idle.items():
         # Switching off what is off anyway asks for nothing that it does not get.
         if name in given and getattr(settings, name) is not False:
             raise InputError(f"{flag(name)} has no effect {reason}.")
-    return replace(settings, bias=settings.bias_method, **{name: DEFAULTS[name] for name in idle})
+    return replace(settings, **{name: DEFAULTS[name] for name in idle})
 
 
 def _check_survey_alone(settings: Settings) -> None:

@@ -79,8 +79,14 @@ def _years(value: Any) -> str:
 def _flags(value: Any) -> tuple[str, ...]:
     flags = {flag.lower() for flag in _items(value)}
     if unknown := sorted(flags - set(choices.FLAGS)):
-        raise InputError(f"--drop '{unknown[0]}' is not a flag. Give any of {', '.join(choices.FLAGS)}.")
+        raise InputError(f"'{unknown[0]}' is not a flag. --drop and --keep take any of {', '.join(choices.FLAGS)}.")
     return tuple(flag for flag in choices.FLAGS if flag in flags)
+
+
+def _row_numbers(value: Any) -> tuple[int, ...]:
+    words = _items(value)
+    require(all(word.isdecimal() and int(word) > 0 for word in words), "row numbers of records.csv, such as 2,15")
+    return tuple(sorted(set(map(int, words))))
 
 
 def _crs(value: Any) -> str:
@@ -125,22 +131,35 @@ class Settings(Options):
 
     occurrences: PathLike | None = MAIN(None, PATH, "Presence records: a table, or a download as it arrived.", "FILE")
     layers: Sequence[PathLike] | Path = MAIN((), PATHS, "A folder of rasters, or one raster file. Repeatable.", "PATH")
-    categorical: Sequence[str] = MAIN((), NAME_LIST, "A variable whose values are classes. Repeatable.", "NAME")
     target_group: PathLike | None = MAIN(
         None, PATH, "Records of similar species, which show where people looked.  [default: all occurrences]", "FILE"
     )
     survey: PathLike | None = MAIN(None, PATH, "Presences and absences to fit too, which give probabilities.", "FILE")
 
-    species: Sequence[str] = RECORDS((), NAMES, "Use only this species. Repeatable.", "NAME")
-    clean: bool = RECORDS(False, SWITCH, "Merge names, and drop the records that have any flag but outlier.")
+    species: Sequence[str] = MAIN((), NAMES, "Use only this species. Repeatable.", "NAME")
+    keep: Sequence[str] = RECORDS(
+        (),
+        Kind(_flags, repeatable=True),
+        f"Keep the records with these flags, which are otherwise dropped: {', '.join(choices.ERROR_FLAGS)}.",
+        "FLAG,FLAG",
+    )
     drop: Sequence[str] = RECORDS(
         (),
         Kind(_flags, repeatable=True),
-        f"Drop the records with these flags: {', '.join(choices.FLAGS)}.",
+        "Also drop the records with these flags: unverified, centroid, outlier, odd-climate.",
         "FLAG,FLAG",
     )
-    merge_names: bool = RECORDS(
-        False, SWITCH, "Drop authors and subspecies from names, so that a species has one name."
+    drop_rows: Sequence[int] = RECORDS(
+        (), Kind(_row_numbers, repeatable=True), "Leave out these rows of records.csv.", "N,N"
+    )
+    clean: bool | None = RECORDS(
+        None,
+        SWITCH,
+        "--clean also drops unverified and centroid records. --no-clean keeps every flagged record, and every name "
+        "as it is.",
+    )
+    merge_names: bool | None = RECORDS(
+        None, SWITCH, "Drop authors and subspecies from names, so that a species has one name.  [default: merge-names]"
     )
     synonyms: PathLike | None = RECORDS(
         None, PATH, "Rename species by a table with the columns name and accepted.", "FILE"
@@ -154,6 +173,12 @@ class Settings(Options):
 
     variables: Sequence[str] = VARIABLES((), NAME_LIST, "Use only these variables.", "A,B")
     exclude: Sequence[str] = VARIABLES((), NAME_LIST, "Leave these variables out.", "A,B")
+    categorical: Sequence[str] = VARIABLES(
+        (), NAME_LIST, "A variable whose values are classes. Most class layers are recognised. Repeatable.", "NAME"
+    )
+    continuous: Sequence[str] = VARIABLES(
+        (), NAME_LIST, "A layer that looks like classes and is not, or all for every layer. Repeatable.", "NAME"
+    )
 
     study_area: PathLike | None = BACKGROUND(
         None, PATH, "Fit only inside these polygons (GeoJSON, GeoPackage, shapefile) or this mask raster.", "FILE"
@@ -164,8 +189,13 @@ class Settings(Options):
     background: PathLike | None = BACKGROUND(
         None, PATH, "Background points. Without --layers, its columns are the variables.", "FILE"
     )
-    background_size: int = BACKGROUND(10_000, whole(2), "Number of background cells to draw from the rasters.", "N")
-    area_weights: bool = BACKGROUND(True, SWITCH, "Weight longitude-latitude cells by their true area.")
+    background_size: int | None = BACKGROUND(
+        None,
+        whole(2),
+        "Number of background cells to draw from the rasters.  [default: 10,000, or five for each record if more]",
+        "N",
+    )
+    area_weights: bool = BACKGROUND(True, SWITCH, "Weight the cells by their true area.")
 
     bias: str | None = BIAS(
         None,
@@ -281,9 +311,18 @@ class Settings(Options):
 
     @property
     def dropped_flags(self) -> tuple[str, ...]:
-        return tuple(
-            flag for flag in choices.FLAGS if flag in self.drop or (self.clean and flag in choices.ERROR_FLAGS)
-        )
+        dropped = set(self.drop)
+        if self.clean is not False:
+            dropped.update(choices.ERROR_FLAGS)
+        if self.clean:
+            dropped.update(choices.DOUBT_FLAGS)
+        return tuple(flag for flag in choices.FLAGS if flag in dropped and flag not in self.keep)
+
+    @property
+    def merges_names(self) -> bool:
+        if self.merge_names is None:
+            return self.clean is not False
+        return self.merge_names
 
     @property
     def known_effort(self) -> bool:

@@ -15,11 +15,11 @@ from maxent_sdm.atomic import write_text
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model
 from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.migrations import FORMAT_VERSION
 from maxent_sdm.store.model_file import read_model, write_model
 from maxent_sdm.store.results import SpeciesResult
 from maxent_sdm.tables.writer import write_rows
 
-FORMAT_VERSION = 1
 MODEL_FILE = "model.json"
 
 

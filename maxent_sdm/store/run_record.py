@@ -17,13 +17,16 @@ import msgspec
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import Notice
+from maxent_sdm.settings.combinations import checked
 from maxent_sdm.settings.options import flag
 from maxent_sdm.settings.settings import DEFAULTS, Settings
+from maxent_sdm.store.migrations import upgraded_settings
 from maxent_sdm.store.run_folder import RunFolder, read_json, write_json
-from maxent_sdm.store.settings_file import resolved
+from maxent_sdm.store.settings_file import as_stored
 from maxent_sdm.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "rasterio", "matplotlib")
+_KEPT_ON_RESUMING = ("clean", "keep", "continuous", "background_size", "bias", "added_share")
 _FIX = "Resume with what the run had, or start again with --overwrite."
 
 
@@ -44,7 +47,7 @@ class RunRecord:
         cls, command: str, settings: Settings, inputs: Iterable[Path], notices: Iterable[Notice], threads: int
     ) -> Self:
         """The record of a run that has read its `inputs`, and has given these `notices` so far."""
-        return cls(command, _now(), resolved(settings), _checksums(inputs, threads), tuple(notices))
+        return cls(command, _now(), as_stored(settings), _checksums(inputs, threads), tuple(notices))
 
     def finish(self, notices: Iterable[Notice]) -> Self:
         return replace(self, notices=tuple(notices), finished=_now())
@@ -98,24 +101,46 @@ def _checksum(path: Path) -> str:
 
 
 class _EarlierRun(msgspec.Struct):
+    format_version: int
     settings: dict[str, Any]
     inputs: dict[str, str]
 
 
-def check_resumable(run: RunFolder, settings: Settings, inputs: Mapping[str, str] | None = None) -> bool:
-    """Whether the folder holds a run to carry on from. One with other settings or `inputs` is refused, naming them."""
+def _earlier_run(run: RunFolder) -> _EarlierRun | None:
     try:
-        earlier = msgspec.convert(read_json(run.run_record), _EarlierRun)
+        return msgspec.convert(read_json(run.run_record), _EarlierRun)
     except msgspec.ValidationError:
         if not run.model_files():
-            return False
+            return None
         raise InputError(
             f"{run.path} has models but no readable {run.run_record.name}, so it is unknown how they were fitted. "
             "Start again with --overwrite."
         ) from None
-    if changes := _changed_settings(earlier.settings, resolved(settings)):
+
+
+def settings_to_resume(run: RunFolder, settings: Settings) -> Settings:
+    """The settings that carry on from the folder's run, which keeps the defaults that it was started with.
+
+    Any other difference is refused, and named.
+    """
+    earlier = _earlier_run(run)
+    if earlier is None:
+        return settings
+    asked, earlier_defaults = upgraded_settings(earlier.settings, earlier.format_version)
+    started = checked(Settings(**earlier_defaults | asked), ())
+    left_open = [name for name in _KEPT_ON_RESUMING if getattr(settings, name) == DEFAULTS[name]]
+    settings = replace(settings, **{name: getattr(started, name) for name in left_open})
+    if changes := _changed_settings(as_stored(started), as_stored(settings)):
         raise InputError(f"{run.path} cannot be resumed with other settings: {'; '.join(changes)}. {_FIX}")
-    if inputs is not None and (changes := _changed_inputs(earlier.inputs, inputs)):
+    return settings
+
+
+def check_resumable(run: RunFolder, inputs: Mapping[str, str]) -> bool:
+    """Whether the folder holds a run to carry on from. One with other `inputs` is refused, naming them."""
+    earlier = _earlier_run(run)
+    if earlier is None:
+        return False
+    if changes := _changed_inputs(earlier.inputs, inputs):
         raise InputError(f"{run.path} cannot be resumed with other inputs: {'; '.join(changes)}. {_FIX}")
     return True
 
@@ -123,9 +148,8 @@ def check_resumable(run: RunFolder, settings: Settings, inputs: Mapping[str, str
 def _changed_settings(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
     changes = []
     for name, value in now.items():
-        earlier = before.get(name, DEFAULTS.get(name))  # an earlier release did not have every option
-        if _as_saved(earlier) != _as_saved(value):
-            changes.append(f"{flag(name)} was {_shown(_as_saved(earlier))} and is now {_shown(value)}")
+        if _as_saved(before[name]) != _as_saved(value):
+            changes.append(f"{flag(name)} was {_shown(before[name])} and is now {_shown(value)}")
     return changes
 
 

@@ -63,7 +63,7 @@ class InputOptions:
             time_step=settings.time_step,
             study_area=settings.study_area,
             bias_grid=settings.bias_grid,
-            background_size=settings.background_size,
+            background_size=settings.background_size or 10_000,
             area_weights=settings.area_weights,
             seed=settings.seed,
             tables=TableOptions.from_settings(settings),

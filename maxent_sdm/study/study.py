@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -83,6 +83,8 @@ class Study:
     """By a file, by --crs, or by tables whose columns are named longitude and latitude. Otherwise it is assumed."""
     labels: Mapping[str, Label]
     """From --labels, by variable."""
+    decided: Mapping[str, Any]
+    """What the defaults chose for these inputs, as values of options."""
     survey_rows: Account | None = None
     """What became of each row of the survey. Without occurrences, that is `records`."""
 
@@ -142,6 +144,7 @@ def prepare(settings: Settings) -> Study:
         inputs.environment.frame.assumed_crs,
         bool(inputs.environment.frame.crs or (not inputs.layers and occurrences.table.points.named_as_degrees)),
         read_labels(settings.labels, [each.name for each in inputs.variables], settings.encoding),
+        decided={} if settings.bias else {"bias": settings.bias_method},
         survey_rows=inputs.survey.account if inputs.survey is not None and has_records else None,
     )
 

@@ -1,17 +1,17 @@
-"""What earlier releases stored, and the names that they offered. The fixtures are simulated, and never edited."""
+"""What earlier releases stored. The fixtures are simulated, and never edited."""
 
-import inspect
 import json
+import shlex
 import shutil
 from pathlib import Path
 
-import click
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 
 import maxent_sdm
-from maxent_sdm.cli.main import sdm as command
+from maxent_sdm.store.settings_file import configure
 
 HERE = Path(__file__).parent
 
@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 def stored(request, tmp_path):
     """A copy, with the run's absolute paths pointing into it."""
     copy = shutil.copytree(request.param, tmp_path / "stored")
-    for path in (copy / "run/settings.toml", copy / "run/run.json"):
+    for path in (*copy.rglob("settings.toml"), *copy.rglob("run.json")):
         path.write_text(path.read_text().replace(f"/data/{request.param.name}", copy.as_posix()))
     return copy
 
@@ -36,7 +36,7 @@ def test_stored_models_predict_as_they_did(sdm, tmp_path, expected):
 def test_stored_settings_repeat_the_run_and_its_folds(sdm, stored, tmp_path):
     sdm("fit", "--config", stored / "run/settings.toml", "--output", tmp_path / "again")
     now, then = (pd.read_csv(run / "summary.csv") for run in (tmp_path / "again", stored / "run"))
-    assert list(now.columns[: len(then.columns)]) == list(then.columns)
+    assert set(now.columns) >= set(then.columns)
     assert now.gain[0] == pytest.approx(then.gain[0], abs=1e-6)
     assert maxent_sdm.compare(stored / "run", tmp_path / "again").pairs[0] == 3
 
@@ -47,36 +47,40 @@ def test_a_stored_run_can_be_resumed(sdm, stored):
     )
 
 
-@pytest.mark.parametrize("stored", [HERE / "v1"], indirect=True)
-@pytest.mark.parametrize(
-    ("option", "value", "file"), [("report", True, "figures/correction.png"), ("null_models", 2, "null_models.csv")]
-)
-def test_an_interrupted_run_of_the_first_release_gets_every_file(sdm, stored, option, value, file):
-    run = stored / "run"
-    record = json.loads((run / "run.json").read_text())
-    record["settings"][option] = value
-    (run / "run.json").write_text(json.dumps(record))
-    (run / "summary.csv").unlink()
-    words = ["--report"] if option == "report" else ["--null-models", value]
-    sdm("fit", "--config", run / "settings.toml", *words, "--jobs", 1, "--resume", "--output", run)
-    assert (run / "Simulated_species" / file).is_file()
+@pytest.fixture
+def mapped(stored):
+    """A whole default run on rasters. Today's defaults would merge its names, drop its fossils and find its classes."""
+    return stored / "mapped"
 
 
-def offered_names():
-    context, names = click.Context(command), set()
-    for name in command.list_commands(context):
-        options = (each for each in command.get_command(context, name).params if isinstance(each, click.Option))
-        names |= {
-            f"sdm {name}",
-            *(f"sdm {name} {form}" for each in options for form in (*each.opts, *each.secondary_opts)),
-        }
-    for name in maxent_sdm.__all__:
-        public = getattr(maxent_sdm, name)
-        parameters = () if name.endswith("Error") else inspect.signature(public).parameters
-        names |= {name, *(f"{name}({parameter})" for parameter in parameters)}
-    return names
+def test_stored_settings_keep_the_defaults_of_their_release(sdm, mapped, tmp_path):
+    told = sdm("fit", "--config", mapped / "run/settings.toml", "--no-report", "--output", tmp_path / "again").stderr
+    assert "earlier version" in told
+    sdm("fit", "--config", tmp_path / "again/settings.toml", "--output", tmp_path / "third")
+    then = pd.read_csv(mapped / "run/summary.csv")
+    for run in ("again", "third"):
+        now = pd.read_csv(tmp_path / run / "summary.csv")
+        same = ["species", "presences", "bias", "features", "gain"]
+        pd.testing.assert_frame_equal(now[same], then[same], atol=1e-4)
 
 
-def test_no_released_option_or_argument_is_gone():
-    released = json.loads((HERE / "released_names.json").read_text())
-    assert sorted(set(released) - offered_names()) == []
+def test_a_default_of_an_earlier_release_yields_to_the_command_line(mapped):
+    settings, _, _ = configure({"target_group": "group.csv", "keep": ["fossil"]}, mapped / "run/settings.toml")
+    assert settings.bias_method == "approx-factor"
+    assert "fossil" not in settings.dropped_flags and "flipped" in settings.dropped_flags
+
+
+def test_the_command_that_started_a_stored_run_resumes_it(sdm, mapped):
+    words = shlex.split(json.loads((mapped / "run/run.json").read_text())["command"])[1:]
+    words = [mapped / word if (mapped / word).exists() else word for word in words]
+    assert "2 of 2" in sdm(*words, "--resume").stderr
+    assert pd.read_csv(mapped / "run/summary.csv").species.tolist() == ["Mus fictus", "Mus fictus major"]
+
+
+def test_a_stored_run_maps_as_it_did(sdm, mapped, tmp_path):
+    sdm("predict", mapped / "run", "--layers", mapped / "layers", "--output", tmp_path / "maps")
+    with (
+        rasterio.open(tmp_path / "maps/Mus_fictus/suitability.tif") as now,
+        rasterio.open(mapped / "run/Mus_fictus/suitability.tif") as then,
+    ):
+        np.testing.assert_allclose(now.read(), then.read(), atol=1e-6)

@@ -19,10 +19,18 @@ def test_settings_toml_repeats_the_run_from_anywhere(sdm, tables, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     sdm("fit", "--config", "first/settings.toml", "--output", "again")
     assert (tmp_path / "again/summary.csv").read_bytes() == (tmp_path / "first/summary.csv").read_bytes()
-    told = sdm("fit", "--config", "first/settings.toml", "--exclude", "rain", "--bias", "none", "--output", "changed")
-    assert "add --cv-reference target-group" in told.stderr
+    sdm("fit", "--config", "first/settings.toml", "--exclude", "rain", "--bias", "none", "--output", "changed")
     changed = tomllib.loads((tmp_path / "changed/settings.toml").read_text())
-    assert (changed["exclude"], changed["seed"], changed["cv_reference"]) == (["rain"], 4, "uniform")
+    assert (changed["exclude"], changed["seed"], changed["bias"]) == (["rain"], 4, "none")
+
+
+def test_a_decision_is_stored_apart_and_never_counts_as_given(sdm, tables, tmp_path):
+    sdm("fit", *tables[:4], *LEAN, "--cv", "none", "--output", tmp_path / "plain")
+    stored = tomllib.loads((tmp_path / "plain/settings.toml").read_text())
+    assert "bias" not in stored and stored["decided"]["bias"] == "none" and stored["format_version"] == 3
+    group = tables[1].with_name("group.csv")
+    sdm("fit", "--config", tmp_path / "plain/settings.toml", "--target-group", group, "--output", tmp_path / "again")
+    assert tomllib.loads((tmp_path / "again/settings.toml").read_text())["decided"]["bias"] == "approx-factor"
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.store.results import SpeciesResult, SummaryRow
 from maxent_sdm.store.run_folder import RunFolder
-from maxent_sdm.store.run_record import RunRecord, check_resumable
+from maxent_sdm.store.run_record import RunRecord, check_resumable, settings_to_resume
 from maxent_sdm.store.settings_file import write_settings
 from maxent_sdm.study.study import FEWEST_RECORDS, SpeciesData, Study, prepare
 from maxent_sdm.tables.writer import write_rows
@@ -47,7 +47,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
     folder = OutputFolder(output, "fit", overwrite=execution.overwrite, resume=execution.resume)
     folder.refuse_layer_folders(settings.layer_paths)
     if execution.resume:
-        check_resumable(RunFolder(folder.destination), settings)
+        settings = settings_to_resume(RunFolder(folder.destination), settings)
 
     with open_workers(execution) as workers, collected() as notices:
         study = _in_earlier_folders(prepare(settings), folder.destination) if execution.resume else prepare(settings)
@@ -58,9 +58,9 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
 
         with folder.writing(_files(settings, species), study.input_files, resumable=_has_models) as destination:
             run = RunFolder(destination.absolute())  # a cluster's workers have another working directory
-            resuming = execution.resume and check_resumable(RunFolder(destination), settings, record.inputs)
+            resuming = execution.resume and check_resumable(RunFolder(destination), record.inputs)
             results = _already_fitted(run, species, settings) if resuming else {}
-            write_settings(run.settings, settings)
+            write_settings(run.settings, settings, study.decided)
             record.write(run)
             study.records.write(run.records)
             if study.survey_rows is not None:

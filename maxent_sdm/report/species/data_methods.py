@@ -38,7 +38,7 @@ class DataMethods:
         if (settings := self._settings) is None:
             return ""
         return sentences(
-            (settings.merge_names or settings.clean) and "Authors and ranks below species were removed from names.",
+            settings.merges_names and "Authors and ranks below species were removed from names.",
             settings.synonyms and "Synonyms were replaced by their accepted names.",
         )
 
@@ -107,11 +107,11 @@ class DataMethods:
             return f"The background had {counted(len(sites), 'point')}."
         if settings.background is not None:
             source = f"{counted(len(sites), 'point')} that we supplied"
-        elif len(sites) == settings.background_size:
+        elif len(sites) == (settings.background_size or 10_000):
             source = f"{counted(len(sites), 'cell')} drawn at random from those with data"
         elif settings.bias_grid is not None:  # cells without effort are dropped after the draw
             source = f"{counted(len(sites), 'cell')} with known effort, from a random draw of at most "
-            source += f"{settings.background_size:,} with data"
+            source += f"{settings.background_size or 10_000:,} with data"
         else:
             source = f"{counted(len(sites), 'cell')} with data"
         source += " inside the study area" if settings.study_area else ""
