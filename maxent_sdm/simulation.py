@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from maxent_sdm.data.arrays import Floats, Values
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import WGS84, Grid
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.layers.crs import parse_crs
 
 UNITS = {"temperature": "°C", "rainfall": "mm", "seasonality": "%", "ruggedness": "m", "soil": "class"}

@@ -1,4 +1,4 @@
-"""Make the files of maxent_sdm/data/world. Its README.md gives the commands and credits the sources."""
+"""Make the files of maxent_sdm/geo/world. Its README.md gives the commands and credits the sources."""
 
 import csv
 import json
@@ -11,8 +11,8 @@ import numpy as np
 import pyogrio
 import shapely
 
-from maxent_sdm.data.borders import BORDER, COAST, STEPS_PER_DEGREE, UNDRAWN, WORLD
 from maxent_sdm.data.names import place_key
+from maxent_sdm.geo.borders import BORDER, COAST, STEPS_PER_DEGREE, UNDRAWN, WORLD
 
 # Territories with an ISO code of their own, which Natural Earth draws as part of another country.
 TERRITORIES = {

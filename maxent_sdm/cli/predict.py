@@ -15,7 +15,7 @@ from maxent_sdm.settings.options import MAIN, SWITCH, Option, Options, flag
 from maxent_sdm.settings.prediction import EvaluateOptions, MapOptions, PredictionOptions, PredictSitesOptions
 
 if TYPE_CHECKING:
-    from maxent_sdm.maps.results import ProjectionSummary
+    from maxent_sdm.projection.results import ProjectionSummary
 
 _MOST_ROWS_SHOWN = 60
 _model = click.argument("model", type=PATH)
@@ -62,7 +62,7 @@ def predict(model: Path, output: Path, sites: Path | None, **options: Any) -> No
 
 def _print_areas(summary: "ProjectionSummary") -> None:
     """All of areas.csv into a pipe. On a terminal, its main columns and those of the groups, in whole km²."""
-    from maxent_sdm.maps.area_tables import AREAS_FILE, GROUPS_FILE, area_rows, group_rows
+    from maxent_sdm.projection.area_tables import AREAS_FILE, GROUPS_FILE, area_rows, group_rows
 
     if not (summary.thresholds and console.is_chatty()):
         return

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm import notices
+from maxent_sdm.arrays import Row
 from maxent_sdm.atomic import check_output_file
 from maxent_sdm.commands.fit.batches import candidates
-from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.evaluation.collinearity import (
     STRONG_CORRELATION,

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.atomic import check_output_file
-from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.evaluation.comparison import paired_t_test

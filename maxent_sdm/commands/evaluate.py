@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm import notices
+from maxent_sdm.arrays import Floats, Integers, Row
 from maxent_sdm.atomic import check_output_file
-from maxent_sdm.data.arrays import Floats, Integers, Row
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
 from maxent_sdm.model.model import Model

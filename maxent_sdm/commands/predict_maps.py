@@ -12,13 +12,13 @@ from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.pairing import open_with_scenarios
 from maxent_sdm.layers.study_area import open_study_area
-from maxent_sdm.maps.area_tables import table_names, write_tables
-from maxent_sdm.maps.futures import Scenario, by_group, find_scenarios, warn_of_missing_variables
-from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.projection import Projection, project_batch
-from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.notices import Notice, collected, counted, detail, note, tell
 from maxent_sdm.progress import tracked
+from maxent_sdm.projection.area_tables import table_names, write_tables
+from maxent_sdm.projection.futures import Scenario, by_group, find_scenarios, warn_of_missing_variables
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.projection import Projection, project_batch
+from maxent_sdm.projection.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.report.figure_files import Formats, projection_files
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.settings.execution import Execution

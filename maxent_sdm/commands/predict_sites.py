@@ -12,8 +12,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from maxent_sdm import notices
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.atomic import check_output_file, replacing
-from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE, exdet, has_profiles, mess, outside_training

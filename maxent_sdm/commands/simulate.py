@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from maxent_sdm.arrays import Floats, Integers, Row
 from maxent_sdm.atomic import replacing
-from maxent_sdm.data.arrays import Floats, Integers, Row
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.names import folder_names
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.cells import Cells, draw_background
 from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.geotiff import MapFile, write_array
 from maxent_sdm.layers.stack import LayerStack, open_layers
-from maxent_sdm.maps.engine import Block, Put, batches, write_maps
 from maxent_sdm.notices import counted, note
+from maxent_sdm.projection.engine import Block, Put, batches, write_maps
 from maxent_sdm.settings.simulation import HEIGHT, WIDTH, SimulateOptions
 from maxent_sdm.simulation import (
     CATEGORICAL,

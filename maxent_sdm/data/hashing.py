@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 
 Hashes = NDArray[np.uint64]
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 
 
 def java_double(value: float) -> str:

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask, Values, X, Y
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.arrays import Floats, Integers, Mask, Values, X, Y
 from maxent_sdm.data.hashing import Hashes, fingerprints
+from maxent_sdm.geo.distance import Geometry
 
 
 @dataclass(frozen=True)

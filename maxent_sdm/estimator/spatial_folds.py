@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from maxent_sdm.data.arrays import Floats, Integers
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.estimator.arguments import checked_option, presence_label
 from maxent_sdm.evaluation.folds import spatial_partition
+from maxent_sdm.geo.distance import Geometry
 
 
 class SpatialFolds(BaseCrossValidator):

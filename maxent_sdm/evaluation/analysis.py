@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Row
+from maxent_sdm.arrays import Row
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import TrainingData

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.arrays import Floats, Values
 
 STRONG_CORRELATION = 0.7
 _INFINITE_INFLATION = 1e9  # beyond it, only rounding tells a variable from a combination of the others

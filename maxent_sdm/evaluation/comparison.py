@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 
 
 class TTest(NamedTuple):

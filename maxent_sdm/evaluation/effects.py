@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row, Values
+from maxent_sdm.arrays import Floats, Row, Values
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation import metrics

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers
-from maxent_sdm.data.distance import KM_PER_DEGREE, Geometry
+from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.data.hashing import Hashes, fingerprints, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
@@ -17,6 +16,7 @@ from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.scoring import Reference, tenth_percentile
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort, with_effort
+from maxent_sdm.geo.distance import KM_PER_DEGREE, Geometry
 from maxent_sdm.model.model import Model
 from maxent_sdm.settings.settings import Settings
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.model.scales import log_weighted_sum
 
 ROUNDING = 1e-11

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask, Row
+from maxent_sdm.arrays import Floats, Mask, Row
 from maxent_sdm.solver.bernoulli import logistic_loss, solve_bernoulli
 
 _LEAST = 1e-15  # so that one sure mistake has a finite cost

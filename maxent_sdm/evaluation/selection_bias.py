@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError

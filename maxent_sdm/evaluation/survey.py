@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.probability import bernoulli_log_loss, calibration_slope
 from maxent_sdm.model.model import Model

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.comparison import beats_flat_model, shortfalls, simplest_good_enough, standard_errors
 from maxent_sdm.evaluation.folds import Fold, FoldOptions, inner_folds

@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Values
+from maxent_sdm.arrays import Floats, Integers, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.terms import Kind, Term
 

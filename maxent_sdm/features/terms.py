@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask, Values
+from maxent_sdm.arrays import Floats, Mask, Values
 
 Kind = Literal["linear", "quadratic", "product", "hinge", "reverse_hinge", "threshold", "indicator"]
 

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers
+from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Ranking

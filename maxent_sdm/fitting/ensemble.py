@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Values
+from maxent_sdm.arrays import Floats, Integers, Values
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.features.terms import Shape, Term, Warp, Waves

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry, longitude_reach
+from maxent_sdm.arrays import Floats
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.fitting.bias import recording
 from maxent_sdm.fitting.fitter import Fit, Wrapper
 from maxent_sdm.fitting.maxent import renormalised
+from maxent_sdm.geo.distance import EARTH_RADIUS_KM, Geometry, longitude_reach
 from maxent_sdm.model.geography import MOST_NODES, RESOLUTION, Correction, Geography, Lattice
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.scales import log_weighted_sum

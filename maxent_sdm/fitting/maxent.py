@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Candidates

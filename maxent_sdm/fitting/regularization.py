@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.features.candidates import Candidates
 from maxent_sdm.features.terms import Kind
 from maxent_sdm.fitting.bias import Sampling

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers
+from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError

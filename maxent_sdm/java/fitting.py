@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.checks import heavy_records, unsurveyed_peak

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.java.draws import LARGEST_BOUND, JavaRandom
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.predictions import THRESHOLDED, Request, TableTarget
@@ -25,9 +25,9 @@ from maxent_sdm.layers.names import match_names
 from maxent_sdm.layers.reader import StackReader, reading
 from maxent_sdm.layers.stack import LayerStack, open_single, stack_of
 from maxent_sdm.layers.time_steps import check_time_steps
-from maxent_sdm.maps.engine import Block, Put, batches, write_maps
 from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.progress import tracked
+from maxent_sdm.projection.engine import Block, Put, batches, write_maps
 from maxent_sdm.settings.execution import Execution
 
 _JAVA_SUFFIXES = (".mxe", ".asc", ".grd", ".bil")  # best first

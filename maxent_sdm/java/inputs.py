@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.file_kinds import is_raster_name
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.java.draws import JavaRandom
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.java.predictions import TableTarget, Target

@@ -9,12 +9,12 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
+from maxent_sdm.arrays import Row
 from maxent_sdm.atomic import write_text
 from maxent_sdm.commands.workers import Workers
-from maxent_sdm.data.arrays import Row
-from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.evaluation.effects import response_curves
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.java.fitting import FittedModel, Job
 from maxent_sdm.java.outputs import picture_files
 from maxent_sdm.java.scores import Result

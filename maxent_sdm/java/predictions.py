@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.atomic import replacing
-from maxent_sdm.data.arrays import Floats, Values
 from maxent_sdm.data.java_text import java_doubles, java_floats
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.java.flags import Flags

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Integers, Values
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.arrays import Integers, Values
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.notices import counted, listed, note, warn
 from maxent_sdm.records.coordinates import find_coordinates

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.evaluation.metrics import Shares, auc
 from maxent_sdm.evaluation.scoring import tenth_percentile

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.data.java_text import decimals, java_double, java_doubles, scientific
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError

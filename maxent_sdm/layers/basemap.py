@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 from rasterio.transform import from_bounds
 from rasterio.warp import reproject, transform_bounds
 
-from maxent_sdm.data import borders
-from maxent_sdm.data.arrays import Floats, Mask
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import WGS84, Bounds, Grid
+from maxent_sdm.arrays import Floats, Mask
+from maxent_sdm.geo import borders
+from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.geo.grid import WGS84, Bounds, Grid
 from maxent_sdm.layers.crs import fits_globe, parse_crs, transform_points
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.data.hashing import Hashes, scramble
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.gdal import blaming, open_dataset, small_cache
 from maxent_sdm.layers.missing import MissingData, NodataRule
 from maxent_sdm.layers.reader import StackReader, reading

@@ -8,10 +8,10 @@ from rasterio._err import CPLE_NotSupportedError
 from rasterio.crs import CRS
 from rasterio.warp import transform
 
-from maxent_sdm.data.arrays import Floats, Integers
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import WGS84, Bounds, Grid
+from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.geo.grid import WGS84, Bounds, Grid
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 
 _POINTS_AT_ONCE = 2**16  # rasterio returns Python lists

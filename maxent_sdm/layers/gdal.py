@@ -18,8 +18,8 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 from rasterio.transform import Affine
 
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid
 
 GDAL_ERRORS = (RasterioError, CPLE_BaseError, CRSError)
 

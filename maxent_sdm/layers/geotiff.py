@@ -14,9 +14,9 @@ import numpy as np
 from rasterio.enums import Resampling
 from rasterio.io import DatasetReader, DatasetWriter
 
+from maxent_sdm.arrays import Mask
 from maxent_sdm.atomic import replacing
-from maxent_sdm.data.arrays import Mask
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.gdal import GDAL_ERRORS, open_dataset, small_cache, transform_of
 from maxent_sdm.layers.reader import Tiling
 from maxent_sdm.version import __version__

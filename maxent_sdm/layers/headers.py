@@ -13,8 +13,8 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 from rasterio.transform import Affine
 
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.crs import geometry_of
 from maxent_sdm.layers.gdal import GDAL_ERRORS, blaming, is_vrt, open_dataset, unreadable, vrt_sources
 from maxent_sdm.layers.layer import Layer, Raster

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.data.sites import Origin
+from maxent_sdm.geo.grid import Grid
 
 
 @dataclass(frozen=True)

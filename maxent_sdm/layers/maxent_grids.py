@@ -12,8 +12,8 @@ import numpy as np
 from rasterio.io import DatasetReader, DatasetWriter
 
 from maxent_sdm.atomic import replacing, write_text
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.java_text import java_double, scientific_bytes
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.gdal import GDAL_ERRORS, open_dataset, small_cache, transform_of
 
 _COMPANIONS = {".bil": ".hdr", ".grd": ".gri"}

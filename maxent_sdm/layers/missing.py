@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Mask
+from maxent_sdm.arrays import Mask
 from maxent_sdm.layers.layer import Layer
 
 _WHOLE_FILLS = (-999, -9999, -32767, -32768, -99999, -999999, -2147483647, -2147483648, 2147483647, 4294967295)

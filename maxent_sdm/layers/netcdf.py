@@ -19,7 +19,7 @@ from rasterio import windows
 from rasterio.crs import CRS
 from rasterio.transform import Affine
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.data.sites import Origin
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.gdal import unreadable

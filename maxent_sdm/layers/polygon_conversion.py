@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from maxent_sdm.data.arrays import Floats, Mask
-from maxent_sdm.data.grid import WGS84
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import WGS84
 from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.polygons import mended
 

@@ -14,10 +14,10 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.data.file_kinds import SHAPES, refuse_other_kind
-from maxent_sdm.data.grid import Bounds
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Bounds
 from maxent_sdm.layers.catalog import polygon_file
 from maxent_sdm.layers.crs import fits_globe, geometry_of
 from maxent_sdm.notices import warn

@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 from rasterio.warp import transform_bounds
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.grid import WGS84, Grid
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.layers.crs import area_from_equator, fits_globe, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
 from maxent_sdm.layers.polygon_conversion import converted, in_short_edges

@@ -15,8 +15,8 @@ from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader
 from rasterio.warp import reproject
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.arrays import Floats
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.crs import transform_points
 from maxent_sdm.layers.gdal import WARNING_FILTERS, blaming, open_dataset, transform_of
 from maxent_sdm.layers.layer import Layer, Patch

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.gdal import gdal_settings, small_cache
 from maxent_sdm.layers.layer import Layer, Patch, Raster
 from maxent_sdm.layers.raster_reader import LARGEST_SQUARE, RasterReader, Resampler

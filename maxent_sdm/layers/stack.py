@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.catalog import Catalog, Paths, find_layers
 from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.headers import stem_of

@@ -20,9 +20,9 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.arrays import Floats
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.gdal import unreadable
 from maxent_sdm.layers.layer import Layer, Raster
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.data.file_kinds import RASTER, SHAPES, is_raster_name, refuse_other_kind
-from maxent_sdm.data.grid import WGS84, Bounds, Grid
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import WGS84, Bounds, Grid
 from maxent_sdm.layers.catalog import polygon_file
 from maxent_sdm.layers.crs import fits_globe, geometry_of, transform_points
 from maxent_sdm.layers.missing import NodataRule

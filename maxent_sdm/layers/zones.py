@@ -10,9 +10,9 @@ import numpy as np
 import shapely
 from exactextract.raster import NumPyRasterSource
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.crs import geometry_of
 from maxent_sdm.layers.polygon_conversion import has_edge_across
 from maxent_sdm.layers.polygons import Polygons, mended, read_polygons

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.sites import Variable
 
 MOST_VARIABLES = 200  # the matrix grows with their square

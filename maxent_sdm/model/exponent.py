@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.features.terms import Term, Waves
 
 _CHUNK = 32_768  # sites scored at a time, to stay in the processor's cache

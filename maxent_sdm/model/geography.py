@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.arrays import Floats, Integers
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.model.scales import Calibration
 
 RESOLUTION = 0.001

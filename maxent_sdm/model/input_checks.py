@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.model.model import Model
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask, Values, X, Y
+from maxent_sdm.arrays import Floats, Mask, Values, X, Y
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.covariation import Covariation

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
+from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.model.model import Model, Profile
 
 MOST_NOVEL_SHARE = 0.1

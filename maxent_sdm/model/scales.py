@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.settings.choices import MAXENT_SCALES
 

@@ -6,7 +6,7 @@ prediction's `scale`.
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.model.model import Model
 from maxent_sdm.settings.choices import THRESHOLD_RULES
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.records.countries import Flips
 from maxent_sdm.tables.column import Labels
 from maxent_sdm.tables.writer import CodedTexts, write_columns

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data import borders
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.distance import Geometry, are_degrees
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.data.names import place_key
+from maxent_sdm.geo import borders
+from maxent_sdm.geo.distance import Geometry, are_degrees
 from maxent_sdm.tables.column import Column, Labels
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
+from maxent_sdm.arrays import Floats
+from maxent_sdm.geo.distance import EARTH_RADIUS_KM, Geometry
 
 _CELL_KM = 2
 _AUTHALIC_SHIFT = 0.1283

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.data.hashing import Hashes
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.settings.choices import parse_years
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.records import marks
 from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.countries import near_centres

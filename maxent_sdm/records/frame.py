@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.distance import Geometry, are_degrees
-from maxent_sdm.data.grid import WGS84, Grid
+from maxent_sdm.arrays import Floats
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import Geometry, are_degrees
+from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.records.points import Points
 
 _FEWEST_DEGREES = 0.1

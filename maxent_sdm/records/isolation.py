@@ -8,7 +8,7 @@ import itertools
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 
 _SAME_PLACE_KM = 1
 _FEWEST_PLACES = 5

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Mask
+from maxent_sdm.arrays import Mask
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.records import Records
 from maxent_sdm.tables import headers

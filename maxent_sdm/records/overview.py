@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers
-from maxent_sdm.data.distance import Geometry, are_degrees
+from maxent_sdm.arrays import Floats, Integers
+from maxent_sdm.geo.distance import Geometry, are_degrees
 from maxent_sdm.records.account import FLAGGED, FlagCount
 from maxent_sdm.records.extent import Extent, extent_of
 from maxent_sdm.records.records import Records, rows_by_label

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import note, warn
 from maxent_sdm.records.coordinates import side_in_name, twin_columns, x_comes_first

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Integers, Mask
+from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import WGS84
+from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.hashing import Hashes, fingerprints, scramble, seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
+from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.geo.grid import WGS84
 from maxent_sdm.records.account import Account
 from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries, with_namibia
 from maxent_sdm.records.filters import Filters, Years, crowded, repeats, years_of

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Integers, Mask
+from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
 from maxent_sdm.records import flags, marks

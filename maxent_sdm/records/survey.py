@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Integers
+from maxent_sdm.arrays import Integers
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.presence import (

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.arrays import Floats, Integers
+from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.geo.grid import Grid, Window
 
 LARGE_SIDE = 720
 SMALL_SIDE = 360

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.evaluation.metrics import roc_curve
 from maxent_sdm.evaluation.survey import SurveyResult, scored_scale
 from maxent_sdm.progress import tracked

@@ -17,19 +17,15 @@ OUTLIER, ODD_CLIMATE, AT_SEA = "outlier", "odd-climate", "at-sea"
 ERROR_FLAGS = (
     "fossil",
     "captive",
-    "rejected",
     "not-a-species",
     "flipped",
     "wrong-country",
     "placeholder",
-    AT_SEA,
-    "obscured",
-    "imprecise",
 )
 """What is dropped unless --keep names it."""
 DOUBT_FLAGS = ("unverified", "centroid")
 """What --clean drops too. Most such records are right."""
-FLAGS = (*ERROR_FLAGS, *DOUBT_FLAGS, OUTLIER, ODD_CLIMATE)
+FLAGS = (*ERROR_FLAGS, *DOUBT_FLAGS, OUTLIER)
 """The last two may be real populations, so only --drop drops them."""
 ALL_LAYERS = "all"
 """In --continuous, every layer that --categorical does not name."""

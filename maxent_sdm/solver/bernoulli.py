@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.arrays import Floats, Mask
 
 Loss = Callable[[Floats, Mask], tuple[float, Floats, Floats]]
 """From each site's link and outcome: the negative log likelihood, and its first and second derivatives by the links."""

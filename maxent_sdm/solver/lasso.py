@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 
 TOLERANCE = 1e-6
 MOST_ITERATIONS = 500

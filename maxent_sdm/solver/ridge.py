@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.solver.lasso import gibbs, log_shares
 
 _TOLERANCE = 1e-5  # the features are float32

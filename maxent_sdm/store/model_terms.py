@@ -7,8 +7,8 @@ from typing import Annotated, Self
 import numpy as np
 from msgspec import Meta, Struct
 
-from maxent_sdm.data.distance import Geometry
 from maxent_sdm.features.terms import Kind, Shape, Term, Warp, Waves
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.geography import MOST_NODES, Correction, Geography, Lattice
 from maxent_sdm.model.model import Member

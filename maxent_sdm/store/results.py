@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 
-from maxent_sdm.data.arrays import Row
+from maxent_sdm.arrays import Row
 from maxent_sdm.notices import Notice
 from maxent_sdm.settings.settings import Settings
 

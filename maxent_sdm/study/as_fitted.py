@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.arrays import Floats
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.model.model import Model, TrainingSites
 from maxent_sdm.notices import counted, note, warn
 

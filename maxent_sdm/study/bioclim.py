@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.layers.names import bioclim_number
 
 # At any place, each variable of a row is at least as large as those after it. Months are not set against quarters,

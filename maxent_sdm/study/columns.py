@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Values
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.arrays import Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.presence import possible_presence_columns, warn_of_possible_absences
 from maxent_sdm.records.records import Environment, Records, RecordTable, Role

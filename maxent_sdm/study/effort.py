@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.frame import Frame, transformed

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from maxent_sdm.data.arrays import Floats, Values, X, Y
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.arrays import Floats, Values, X, Y
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import warn
 from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Integers
+from maxent_sdm.arrays import Integers
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.records import Records

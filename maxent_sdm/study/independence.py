@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Integers, Mask, X, Y
+from maxent_sdm.arrays import Floats, Integers, Mask, X, Y
 from maxent_sdm.data.hashing import Hashes, fingerprints
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import TrainingSites

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Values, X, Y
+from maxent_sdm.arrays import Floats, Values, X, Y
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.names import check_renames, match_names

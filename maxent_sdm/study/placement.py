@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.filters import Filters

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Integers, Mask, Values
+from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.cells import Cells, draw_around, draw_background, read_cells, values_at

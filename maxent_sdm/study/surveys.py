@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Integers
+from maxent_sdm.arrays import Integers
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.records import Records

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Integers
+from maxent_sdm.arrays import Integers
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.records.records import Records, RecordTable, Role, rows_by_label

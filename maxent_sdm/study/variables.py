@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Mask, Values
+from maxent_sdm.arrays import Floats, Mask, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.occurrences import TableOptions

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.numbers import (

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.tables.rows import PackedTexts
 
 WHOLE, POINT, COMMA, POINT_OR_GROUP, COMMA_OR_GROUP, MISSING, TEXT = range(7)

@@ -17,7 +17,7 @@ from itertools import chain, pairwise, starmap
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Integers
+from maxent_sdm.arrays import Integers
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import limits
 

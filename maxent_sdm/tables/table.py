@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Integers, Mask
+from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.column import Column

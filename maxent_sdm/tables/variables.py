@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError

@@ -9,8 +9,8 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from maxent_sdm.arrays import Floats, Integers, Mask, Row
 from maxent_sdm.atomic import replacing
-from maxent_sdm.data.arrays import Floats, Integers, Mask, Row
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SPECIAL = re.compile(r'[",\r\n]')

@@ -12,8 +12,8 @@ import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
 from maxent_sdm import predict_maps
-from maxent_sdm.maps import projection
 from maxent_sdm.model.covariation import Covariation
+from maxent_sdm.projection import projection
 from tests.support.maps import TRAINED, cloglog_of, exponent_of, landscape, model_of, save_run
 from tests.support.rasters import box, placed, read_raster, write_geojson, write_raster
 
@@ -122,7 +122,7 @@ def test_a_study_area_limits_ranges_and_areas(predict, save, result, tmp_path):
 @pytest.mark.parametrize("files_at_once", [96, 7])
 def test_richness_in_one_batch_or_many(predict, save, result, tmp_path, monkeypatch, files_at_once):
     monkeypatch.setattr(projection, "FILES_AT_ONCE", files_at_once)
-    monkeypatch.setattr("maxent_sdm.maps.richness._ADDED_AT_ONCE", 2)
+    monkeypatch.setattr("maxent_sdm.projection.richness._ADDED_AT_ONCE", 2)
     slopes, warm = (1.0, 2.0, 3.0, 4.0, 5.0), {"heat": NOW["heat"] + 4}
     models = [model_of(f"s{slope}", slope, ("heat", "soil") if slope > 2 else tuple(TRAINED)) for slope in slopes]
     predict("--threshold", "p10", "--scenario", f"warm={save('warm', warm)}", models=models)
@@ -334,5 +334,5 @@ def test_a_plain_prediction_loads_no_fitter_or_table_reader(sdm, sample_data, tm
     command = [sys.executable, "-X", "importtime", "-m", "maxent_sdm", "predict", tmp_path / "run", *layers]
     done = subprocess.run([*command, "--output", tmp_path / "maps"], capture_output=True, text=True, check=True)
     loaded = set(done.stderr.split())
-    assert "maxent_sdm.maps.engine" in loaded
+    assert "maxent_sdm.projection.engine" in loaded
     assert not {"maxent_sdm.solver", "maxent_sdm.tables.table", "matplotlib", "scipy", "pandas", "shapely"} & loaded

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.folds import FoldOptions, Folds, spatial_partition
+from maxent_sdm.geo.distance import Geometry
 from tests.support.analyses import options_of, with_own_records_in_group
 from tests.support.tables import prepared, save, save_layers, scattered
 from tests.support.training import training

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import WGS84, Grid
+from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.layers.basemap import basemap_of
 from maxent_sdm.layers.crs import transform_points
 from maxent_sdm.report.surface import Surface

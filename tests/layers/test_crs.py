@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from rasterio.warp import transform
 
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.crs import cell_areas_km2, geometry_of, parse_crs, transform_points
 
 EARTH_KM2 = 510_065_621.7

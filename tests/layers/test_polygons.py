@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from matplotlib.path import Path as Drawing
 from numpy.testing import assert_array_equal
 
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.polygon_conversion import converted
 from maxent_sdm.layers.polygons import Outline, Polygons, read_polygons

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.records.extent import extent_of
 from maxent_sdm.records.frame import transformed
 from tests.support.tables import prepared, save, scattered

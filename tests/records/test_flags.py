@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from maxent_sdm.data import borders
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo import borders
 from maxent_sdm.records.frame import transformed
 from maxent_sdm.records.rules import FLAGS
 from maxent_sdm.settings import choices
@@ -187,7 +187,7 @@ def test_the_option_knows_every_flag():
 
 def test_records_without_countries_need_no_borders(tmp_path):
     code = (
-        "import sys; from maxent_sdm.study.study import *; from maxent_sdm.data.borders import _outlines;"
+        "import sys; from maxent_sdm.study.study import *; from maxent_sdm.geo.borders import _outlines;"
         "prepare(Settings(occurrences=sys.argv[1], report=False));"
         "assert not _outlines.cache_info().misses and not {'shapely', 'scipy'} & set(sys.modules)"
     )

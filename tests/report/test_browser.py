@@ -10,7 +10,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.report.drawing.chart import Chart, draw_chart
 from maxent_sdm.report.drawing.maps import map_panel
 from maxent_sdm.report.drawing.style import Classes

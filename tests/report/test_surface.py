@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.report.surface import SMALL_SIDE, counts_on, grid_for_points, means_on
 
 

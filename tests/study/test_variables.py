@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from maxent_sdm.data.distance import Geometry
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import Geometry
 from tests.support.tables import COLUMNS, ROWS, prepared, save, save_layer, scattered, statuses
 
 SITES = scattered(60)[["lon", "lat"]]

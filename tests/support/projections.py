@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from maxent_sdm.maps.futures import Scenario
-from maxent_sdm.maps.results import GroupSummary, ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
+from maxent_sdm.projection.futures import Scenario
+from maxent_sdm.projection.results import GroupSummary, ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
 from maxent_sdm.report.figure_files import Formats
 from maxent_sdm.report.projection.pages import ProjectionReport, write_projection_report
 from tests.support.pages import Page

@@ -8,11 +8,11 @@ from pathlib import Path
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.layers.study_area import open_study_area
-from maxent_sdm.maps.suitability import write_suitability
-from maxent_sdm.maps.training import TrainingLimits, write_fit_maps
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected
 from maxent_sdm.progress import tracked
+from maxent_sdm.projection.suitability import write_suitability
+from maxent_sdm.projection.training import TrainingLimits, write_fit_maps
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import SpeciesResult
 from maxent_sdm.store.run_folder import SpeciesFolder

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
+from maxent_sdm.arrays import Row
 from maxent_sdm.commands.fit.announcing import announce
 from maxent_sdm.commands.fit.batches import unfitted
 from maxent_sdm.commands.workers import Workers
-from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError, RunError

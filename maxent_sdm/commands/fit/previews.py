@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from maxent_sdm.arrays import Floats, X, Y
 from maxent_sdm.commands.fit.models import FitJob
-from maxent_sdm.data.arrays import Floats, X, Y
-from maxent_sdm.data.grid import Grid, Window
 from maxent_sdm.data.sites import Sites
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.cells import read_cells, read_preview
 from maxent_sdm.layers.stack import LayerStack, open_single
 from maxent_sdm.model.model import Model

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from maxent_sdm.arrays import Row
 from maxent_sdm.commands.fit.announcing import announce, named_notices
 from maxent_sdm.commands.fit.batches import announce_set_aside, batches_to_fit, candidates
 from maxent_sdm.commands.fit.models import Effort, FitJob, check_selection, estimate_efforts, fit_all, sharing_effort
 from maxent_sdm.commands.workers import Workers, open_workers
-from maxent_sdm.data.arrays import Row
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import RunError
 from maxent_sdm.evaluation.result_rows import TABLES
@@ -101,7 +101,7 @@ def _map_expected_richness(
     rows = [each.summary for each in results]
     maps = {row.species: run.species(row.folder).probability if row.survey_sites else None for row in rows}
     if study.layers is not None and settings.map and any(maps.values()):
-        from maxent_sdm.maps.richness import write_expected_richness
+        from maxent_sdm.projection.richness import write_expected_richness
 
         write_expected_richness(run.expected_richness, maps, study.layers.grid, workers.threads, {"command": command})
         if unfitted := [each.summary.species for each in results if not each.fitted]:

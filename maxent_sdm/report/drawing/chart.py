@@ -16,8 +16,8 @@ from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.atomic import replacing, write_text
-from maxent_sdm.data.arrays import Floats, Row
 from maxent_sdm.progress import Spread
 from maxent_sdm.report.drawing.sheet import POINTS_PER_INCH, Sheet
 from maxent_sdm.report.drawing.style import styled

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.arrays import Floats
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points, draw_lines, draw_scale_bar

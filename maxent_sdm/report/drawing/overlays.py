@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from contourpy import contour_generator
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
-from maxent_sdm.data.grid import WGS84, Grid
+from maxent_sdm.arrays import Floats
+from maxent_sdm.geo.distance import EARTH_RADIUS_KM, Geometry
+from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.sheet import Box, Pen, Plot, text_width
 from maxent_sdm.report.surface import Surface

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.sheet import LINE_HEIGHT, Box, Legend, Pen, Plot, Range, Sheet, swatch, text_width
 from maxent_sdm.report.drawing.style import Ramp

@@ -24,7 +24,7 @@ from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import ArrayLike
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.style import Pixels, Ramp
 from maxent_sdm.report.surface import evenly_spaced

@@ -18,7 +18,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 
 Pixels = NDArray[np.uint8]
 """RGBA, from the top row down."""

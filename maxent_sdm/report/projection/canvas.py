@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import shapely
 
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.cells import read_preview
 from maxent_sdm.layers.stack import open_single
 from maxent_sdm.report.drawing import style

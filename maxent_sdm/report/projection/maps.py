@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
+from maxent_sdm.projection.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart
 from maxent_sdm.report.drawing.maps import WIDE, Facet, map_numbers, map_panel, map_series

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.maps.results import GroupArea, GroupSummary, RangeArea, ScenarioSummary, SpeciesSummary
+from maxent_sdm.arrays import Floats
+from maxent_sdm.projection.results import GroupArea, GroupSummary, RangeArea, ScenarioSummary, SpeciesSummary
 
 Item = TypeVar("Item")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from maxent_sdm.maps.results import ProjectionSummary
+from maxent_sdm.projection.results import ProjectionSummary
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart
 from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel

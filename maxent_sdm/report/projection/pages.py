@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from maxent_sdm.evaluation.concerns import Raised, concerns_in
-from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import tracked
+from maxent_sdm.projection.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.report.drawing.chart import Chart, Picture, draw_chart
 from maxent_sdm.report.figure_files import DEFAULT_FORMATS, FIGURES_FOLDER, Formats
 from maxent_sdm.report.page import warning_on_failure, write_page

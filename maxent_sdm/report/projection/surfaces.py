@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.maps.results import SpeciesSummary
+from maxent_sdm.arrays import Floats
+from maxent_sdm.projection.results import SpeciesSummary
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.overlays import Hatching
 from maxent_sdm.report.drawing.style import Classes

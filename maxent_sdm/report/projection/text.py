@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from statistics import median
 
-from maxent_sdm.maps.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import counted, listed
+from maxent_sdm.projection.results import ProjectionSummary, SpeciesSummary
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.projection.outlooks import Outcome, Outlook, noun_for
 from maxent_sdm.report.wording import MISSING, THRESHOLDS, fixed, percent, sentences, significant

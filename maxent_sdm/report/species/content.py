@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.collinearity import CorrelatedPair, correlated_pairs, correlations, strongest_first
 from maxent_sdm.evaluation.concerns import Raised, concerns_in

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.arrays import Floats
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel

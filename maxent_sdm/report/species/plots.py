@@ -7,7 +7,7 @@ from itertools import cycle
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Row
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.evaluation.collinearity import correlated_pairs
 from maxent_sdm.evaluation.cross_validation import ROC_SHARES
 from maxent_sdm.evaluation.metrics import Shares, roc_curve

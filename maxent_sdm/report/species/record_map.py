@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.arrays import Floats
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.records.account import KEPT
 from maxent_sdm.records.overview import Group, Overview
 from maxent_sdm.report.drawing import style

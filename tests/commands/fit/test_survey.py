@@ -11,7 +11,7 @@ import rasterio
 import maxent_sdm
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import open_layers
-from maxent_sdm.maps.richness import add_maps
+from maxent_sdm.projection.richness import add_maps
 from tests.support.pages import Page
 from tests.support.surveys import survey, true_probability
 from tests.support.tables import COLUMNS, NORTH, ROWS, save, save_layer, scattered

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.report.drawing.chart import Chart, draw_chart
 from maxent_sdm.report.drawing.maps import map_panel
 from maxent_sdm.report.drawing.overlays import Points

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from maxent_sdm.data.distance import Geometry
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, draw_scale_bar
 from maxent_sdm.report.drawing.sheet import Box, Plot, Sheet
 from maxent_sdm.report.surface import Surface

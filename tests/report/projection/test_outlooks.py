@@ -2,7 +2,7 @@
 
 import pytest
 
-from maxent_sdm.maps.results import RangeArea
+from maxent_sdm.projection.results import RangeArea
 from maxent_sdm.report.projection.outlooks import Outcome, Outlook, columns_for, spanning
 
 

@@ -12,8 +12,8 @@ import pytest
 import rasterio
 from PIL import Image
 
-from maxent_sdm.maps.results import RangeArea
 from maxent_sdm.notices import Notice, collected
+from maxent_sdm.projection.results import RangeArea
 from maxent_sdm.report.projection import pages
 from maxent_sdm.store.models import load_models
 from maxent_sdm.store.run_folder import SpeciesFolder, write_json

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
+from maxent_sdm.projection.results import ScenarioSummary, SpeciesSummary
 from maxent_sdm.report.projection.canvas import Canvas
 from maxent_sdm.report.projection.outlooks import Outlook
 from maxent_sdm.report.projection.surfaces import RANGE_CHANGE, ProjectionSurfaces, agreement_classes, range_change

@@ -8,9 +8,9 @@ import matplotlib
 import numpy as np
 import pytest
 
-from maxent_sdm.data.grid import Grid
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation.effects import response_curves
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.notices import Notice
 from maxent_sdm.report.species.content import Correction, SpeciesReport, TestSample
 from maxent_sdm.report.species.page import write_species_report

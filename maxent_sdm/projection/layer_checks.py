@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.maps.engine import Block
-from maxent_sdm.maps.plan import Plan
+from maxent_sdm.arrays import Floats
 from maxent_sdm.model.input_checks import units_warnings, unseen_class_warnings
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import Notice, collected, listed, tell, warn
+from maxent_sdm.projection.engine import Block
+from maxent_sdm.projection.plan import Plan
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.crs import geometry_of
 
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.grid import Bounds
+from maxent_sdm.arrays import Floats, Integers, Mask
+from maxent_sdm.geo.grid import Bounds
 
 if TYPE_CHECKING:
     from shapely import MultiPolygon

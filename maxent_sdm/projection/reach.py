@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.distance import longitude_reach
-from maxent_sdm.data.grid import WGS84, Grid, Window
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import longitude_reach
+from maxent_sdm.geo.grid import WGS84, Grid, Window
 from maxent_sdm.layers.crs import geometry_of, transform_points
 from maxent_sdm.store.models import StoredModel
 

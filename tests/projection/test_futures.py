@@ -3,8 +3,8 @@
 import pytest
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.maps.futures import find_scenarios
 from maxent_sdm.notices import collected
+from maxent_sdm.projection.futures import find_scenarios
 from maxent_sdm.settings.prediction import MapOptions
 
 WORLDCLIM = "wc2.1_10m_bioc_{}_2081-2100.tif".format

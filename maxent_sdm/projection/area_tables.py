@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from maxent_sdm.data.arrays import Row
-from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.results import ProjectionSummary, RangeArea, ScenarioSummary
+from maxent_sdm.arrays import Row
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.results import ProjectionSummary, RangeArea, ScenarioSummary
 from maxent_sdm.tables.writer import write_rows
 
 AREAS_FILE, GROUPS_FILE, ZONES_FILE = "areas.csv", "area_groups.csv", "zones.csv"

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.layers.geotiff import MapFile
-from maxent_sdm.maps.areas import Range, RangeSums, StudyCells
-from maxent_sdm.maps.engine import Block, Put, map_file
-from maxent_sdm.maps.novelty import NoveltyMaps
-from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.ranges import Edges, Limits, RangeLimiter, RangeMaps
-from maxent_sdm.maps.results import GroupSummary, ScenarioSummary, SpeciesSummary
-from maxent_sdm.maps.suitability import SuitabilityMaps
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.thresholds import as_cloglog
+from maxent_sdm.projection.areas import Range, RangeSums, StudyCells
+from maxent_sdm.projection.engine import Block, Put, map_file
+from maxent_sdm.projection.novelty import NoveltyMaps
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.ranges import Edges, Limits, RangeLimiter, RangeMaps
+from maxent_sdm.projection.results import GroupSummary, ScenarioSummary, SpeciesSummary
+from maxent_sdm.projection.suitability import SuitabilityMaps
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
 from maxent_sdm.store.run_folder import SpeciesFolder

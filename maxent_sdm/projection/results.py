@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from maxent_sdm.data.arrays import Floats
-from maxent_sdm.maps.futures import Scenario
+from maxent_sdm.arrays import Floats
+from maxent_sdm.projection.futures import Scenario
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.zones import Zones

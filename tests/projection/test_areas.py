@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.layer import Patch
-from maxent_sdm.maps.areas import Range, StudyCells
-from maxent_sdm.maps.engine import Block
-from maxent_sdm.maps.richness import Richness
+from maxent_sdm.projection.areas import Range, StudyCells
+from maxent_sdm.projection.engine import Block
+from maxent_sdm.projection.richness import Richness
 
 GRID = Grid(4e6, 3e6, (2000, 2000), 9, 1)
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.crs import cell_areas_km2
-from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
 from maxent_sdm.notices import listed, warn
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.results import ScenarioSummary, SpeciesSummary
 
 _MOST_DISTORTION = 0.1
 _NOTABLE_GAIN = 0.01  # of the baseline range

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats
+from maxent_sdm.arrays import Floats
 from maxent_sdm.layers.geotiff import NODATA
-from maxent_sdm.maps.engine import CompleteCells, Put, map_file
-from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.results import SpeciesSummary
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE, exdet, mess
 from maxent_sdm.notices import listed, warn
+from maxent_sdm.projection.engine import CompleteCells, Put, map_file
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.results import SpeciesSummary
 from maxent_sdm.settings.choices import BASELINE
 
 

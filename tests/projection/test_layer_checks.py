@@ -1,7 +1,7 @@
 import numpy as np
 
-from maxent_sdm.maps.layer_checks import warn_of_unlike_layers
 from maxent_sdm.notices import collected
+from maxent_sdm.projection.layer_checks import warn_of_unlike_layers
 from tests.support.maps import TRAINED, model_of
 
 

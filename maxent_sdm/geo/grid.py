@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.data.distance import Geometry
+from maxent_sdm.arrays import Floats, Integers, Mask
+from maxent_sdm.geo.distance import Geometry
 
 WGS84 = "EPSG:4326"
 _EDGE = 1e-6  # of a cell

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 
 EARTH_RADIUS_KM = 6371.007
 KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
-from maxent_sdm.data.distance import EARTH_RADIUS_KM, Geometry
+from maxent_sdm.arrays import Floats, Mask
+from maxent_sdm.geo.distance import EARTH_RADIUS_KM, Geometry
 from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.study_area import StudyArea
-from maxent_sdm.maps.engine import Block
-from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.results import RangeArea
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import has_profiles
+from maxent_sdm.projection.engine import Block
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.results import RangeArea
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.zones import Cover, Zones

@@ -11,23 +11,23 @@ import numpy as np
 from maxent_sdm.atomic import PARTIAL_SUFFIX
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.geotiff import MapFile
-from maxent_sdm.maps.areas import StudyCells
-from maxent_sdm.maps.engine import FILES_AT_ONCE, Block, Put, batches, write_maps
-from maxent_sdm.maps.layer_checks import LayerSampler, SampledValues, warn_of_unlike_layers
-from maxent_sdm.maps.novelty import warn_of_extrapolated_ranges, warn_of_novelty
-from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.range_warnings import (
+from maxent_sdm.notices import listed, warn
+from maxent_sdm.projection.areas import StudyCells
+from maxent_sdm.projection.engine import FILES_AT_ONCE, Block, Put, batches, write_maps
+from maxent_sdm.projection.layer_checks import LayerSampler, SampledValues, warn_of_unlike_layers
+from maxent_sdm.projection.novelty import warn_of_extrapolated_ranges, warn_of_novelty
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.range_warnings import (
     warn_of_empty_ranges,
     warn_of_empty_zones,
     warn_of_gains_by_spreading,
     warn_of_grid,
     warn_of_other_cells,
 )
-from maxent_sdm.maps.ranges import Edges, find_edges
-from maxent_sdm.maps.results import SpeciesSummary
-from maxent_sdm.maps.richness import Richness, add_maps, write_expected_richness
-from maxent_sdm.maps.scenarios import SpeciesMaps, Totals
-from maxent_sdm.notices import listed, warn
+from maxent_sdm.projection.ranges import Edges, find_edges
+from maxent_sdm.projection.results import SpeciesSummary
+from maxent_sdm.projection.richness import Richness, add_maps, write_expected_richness
+from maxent_sdm.projection.scenarios import SpeciesMaps, Totals
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.store.models import StoredModel
 

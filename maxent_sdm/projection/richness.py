@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.atomic import PARTIAL_SUFFIX
-from maxent_sdm.data.grid import Grid
+from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import open_single, stack_of
-from maxent_sdm.maps.areas import Range, StudyCells
-from maxent_sdm.maps.engine import Block, Put, write_maps
+from maxent_sdm.projection.areas import Range, StudyCells
+from maxent_sdm.projection.engine import Block, Put, write_maps
 
 _ADDED_AT_ONCE = 32
 

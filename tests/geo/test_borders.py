@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
-from maxent_sdm.data import borders
+from maxent_sdm.geo import borders
 
 
 def test_land_is_told_from_sea():

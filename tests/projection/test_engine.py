@@ -9,12 +9,12 @@ import pytest
 import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
-from maxent_sdm.data.grid import Window
+from maxent_sdm.geo.grid import Window
 from maxent_sdm.layers.cells import read_preview
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.reader import tiling_of
-from maxent_sdm.maps.engine import write_maps
-from maxent_sdm.maps.suitability import write_suitability
+from maxent_sdm.projection.engine import write_maps
+from maxent_sdm.projection.suitability import write_suitability
 from tests.support.maps import cloglog_of, landscape, model_of, save_run, stack_of
 from tests.support.rasters import placed, read_raster
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Values
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import LayerStack
-from maxent_sdm.maps.engine import Block, CompleteCells, Put, Result, batches, write_maps
 from maxent_sdm.model.model import Model
+from maxent_sdm.projection.engine import Block, CompleteCells, Put, Result, batches, write_maps
 from maxent_sdm.store.run_folder import SpeciesFolder
 
 _CLOSE = 1e-3  # far more than single precision loses

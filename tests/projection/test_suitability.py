@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from maxent_sdm.maps.suitability import write_suitability
+from maxent_sdm.projection.suitability import write_suitability
 from tests.support.maps import cloglog_of, landscape, model_of, stack_of, uncertain_model
 from tests.support.rasters import read_raster
 

@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from maxent_sdm.arrays import Floats, Mask, Values
 from maxent_sdm.atomic import replacing
-from maxent_sdm.data.arrays import Floats, Mask, Values
-from maxent_sdm.data.grid import Grid, Window
+from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.geotiff import MapFile, MapWriter, Piece
 from maxent_sdm.layers.layer import Patch
 from maxent_sdm.layers.reader import StackReader, reading

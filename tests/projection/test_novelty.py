@@ -2,9 +2,9 @@
 
 import pytest
 
-from maxent_sdm.maps.novelty import warn_of_novelty
-from maxent_sdm.maps.results import ScenarioSummary, SpeciesSummary
 from maxent_sdm.notices import collected
+from maxent_sdm.projection.novelty import warn_of_novelty
+from maxent_sdm.projection.results import ScenarioSummary, SpeciesSummary
 
 
 @pytest.mark.parametrize(("shares", "named"), [((0, 0), []), ((0, 0.2), ["b"]), ((0.1, 0.2), [""])])

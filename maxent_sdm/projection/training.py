@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Mask
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.layers.study_area import StudyArea
-from maxent_sdm.maps.areas import StudyCells
-from maxent_sdm.maps.engine import Block, CompleteCells, Put, batches
-from maxent_sdm.maps.reach import Surroundings
-from maxent_sdm.maps.suitability import SuitabilityMaps, write_together
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import outside_training
+from maxent_sdm.projection.areas import StudyCells
+from maxent_sdm.projection.engine import Block, CompleteCells, Put, batches
+from maxent_sdm.projection.reach import Surroundings
+from maxent_sdm.projection.suitability import SuitabilityMaps, write_together
 from maxent_sdm.store.run_folder import SpeciesFolder
 
 

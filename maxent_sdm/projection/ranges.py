@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.data.arrays import Floats, Integers, Mask
-from maxent_sdm.maps.areas import Range, RangeSums, StudyCells
-from maxent_sdm.maps.engine import Block, CompleteCells, Put, map_file, write_maps
-from maxent_sdm.maps.plan import Plan
-from maxent_sdm.maps.reach import RangeEdge, around_records, edge_cells
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import has_profiles, outside_training
 from maxent_sdm.model.thresholds import as_cloglog, in_range, in_replicates_range
+from maxent_sdm.projection.areas import Range, RangeSums, StudyCells
+from maxent_sdm.projection.engine import Block, CompleteCells, Put, map_file, write_maps
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.reach import RangeEdge, around_records, edge_cells
 from maxent_sdm.store.models import StoredModel
 
 Edges = Mapping[str, RangeEdge]

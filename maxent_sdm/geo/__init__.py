@@ -1,0 +1,1 @@
+"""Grids, distances, areas and borders. What needs rasterio is in `layers`."""
