@@ -8,8 +8,8 @@ import click
 import pytest
 
 import maxent_sdm
+from maxent_sdm.analysis.concerns import CONCERNS
 from maxent_sdm.cli.main import sdm as command
-from maxent_sdm.evaluation.concerns import CONCERNS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

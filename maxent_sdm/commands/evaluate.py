@@ -10,7 +10,6 @@ from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Row
 from maxent_sdm.atomic import check_output_file
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
 from maxent_sdm.records.coordinates import find_coordinates
@@ -22,6 +21,7 @@ from maxent_sdm.store.run_folder import RunFolder
 from maxent_sdm.store.settings_file import read_settings
 from maxent_sdm.study.independence import sites_to_score
 from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
+from maxent_sdm.survey.scores import SurveyResult, survey_scores
 from maxent_sdm.tables.table import Table
 from maxent_sdm.tables.writer import write_rows
 

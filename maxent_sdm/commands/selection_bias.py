@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from maxent_sdm.analysis.analysis import AnalysisOptions
+from maxent_sdm.analysis.selection_bias import FEWEST_RECORDS, SelectionBias, measure_selection_bias
 from maxent_sdm.arrays import Row
 from maxent_sdm.commands.fit.batches import announce_set_aside, batches_to_fit
 from maxent_sdm.commands.fit.models import check_selection
 from maxent_sdm.commands.workers import open_workers
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.analysis import AnalysisOptions
-from maxent_sdm.evaluation.selection_bias import FEWEST_RECORDS, SelectionBias, measure_selection_bias
 from maxent_sdm.notices import collected, note, warn, warnings_in
 from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.settings.choices import MOST_REFITS

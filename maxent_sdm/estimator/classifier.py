@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from maxent_sdm.analysis.analysis import AnalysisOptions, fitter_for
+from maxent_sdm.analysis.checks import Evidence
+from maxent_sdm.analysis.concerns import warn_of_concerns, with_advice
 from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.estimator.arguments import checked_option, presence_label
 from maxent_sdm.evaluation import metrics
-from maxent_sdm.evaluation.analysis import AnalysisOptions, fitter_for
-from maxent_sdm.evaluation.checks import Evidence
-from maxent_sdm.evaluation.concerns import warn_of_concerns, with_advice
 from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort, with_effort

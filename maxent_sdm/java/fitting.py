@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from maxent_sdm.analysis.checks import heavy_records, unsurveyed_peak
 from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.checks import heavy_records, unsurveyed_peak
 from maxent_sdm.evaluation.effects import jackknife, percentages
 from maxent_sdm.evaluation.metrics import auc
 from maxent_sdm.fitting.bias import SampleSpace, sampling_for

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from maxent_sdm.evaluation.concerns import concerns_in
+from maxent_sdm.analysis.concerns import concerns_in
 from maxent_sdm.report.page import write_page
 from maxent_sdm.report.species.content import status_counts
 from maxent_sdm.settings.settings import Settings

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from maxent_sdm.analysis.selection_bias import SelectionBias
 from maxent_sdm.arrays import Row
-from maxent_sdm.evaluation.selection_bias import SelectionBias
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.drawing import plots
 from maxent_sdm.report.drawing.chart import Chart, Panel, Picture, draw_chart

@@ -8,13 +8,13 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats
 from maxent_sdm.evaluation.metrics import roc_curve
-from maxent_sdm.evaluation.survey import SurveyResult, scored_scale
 from maxent_sdm.progress import tracked
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
 from maxent_sdm.report.drawing.plots import Line
 from maxent_sdm.report.page import write_page
 from maxent_sdm.report.wording import is_number
+from maxent_sdm.survey.scores import SurveyResult, scored_scale
 
 _MOST_DRAWN = 60
 _CLASSES = 10

@@ -117,8 +117,8 @@ class SpeciesResult:
 
     def judged(self, **columns: Any) -> Self:
         """With these columns in its summary, and with the concerns that they raise."""
-        from maxent_sdm.evaluation.checks import Figures  # loads the fitters, which a prediction does not need
-        from maxent_sdm.evaluation.concerns import joined_codes, warnings_from
+        from maxent_sdm.analysis.checks import Figures  # loads the fitters, which a prediction does not need
+        from maxent_sdm.analysis.concerns import joined_codes, warnings_from
 
         def raised_by(row: SummaryRow) -> Iterator[Notice]:
             figures = {name: value for name, value in row.as_row().items() if name in Figures._fields}

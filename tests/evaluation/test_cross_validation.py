@@ -3,7 +3,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from maxent_sdm.evaluation.analysis import fitter_for
+from maxent_sdm.analysis.analysis import fitter_for
 from maxent_sdm.evaluation.cross_validation import cross_validate
 from maxent_sdm.evaluation.folds import FoldOptions, partition_for
 from maxent_sdm.evaluation.tuning import Tuned

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from maxent_sdm.analysis.analysis import fitter_for
 from maxent_sdm.data.sites import TrainingData, Variable
-from maxent_sdm.evaluation.analysis import fitter_for
 from maxent_sdm.settings.choices import PROTOCOLS
 from tests.support.analyses import analysed, noise, options_of
 

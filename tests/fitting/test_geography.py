@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from maxent_sdm.analysis.analysis import fitter_for
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
-from maxent_sdm.evaluation.analysis import fitter_for
 from maxent_sdm.evaluation.cross_validation import cross_validate
 from maxent_sdm.fitting.bias import SampleSpace
 from maxent_sdm.geo.distance import Geometry

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from maxent_sdm.evaluation.survey import SurveyResult, survey_scores
 from maxent_sdm.report.survey import calibration, wilson_interval, write_survey_report
+from maxent_sdm.survey.scores import SurveyResult, survey_scores
 from tests.support.pages import Page, report_of
 from tests.support.training import training
 

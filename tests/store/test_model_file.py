@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from maxent_sdm.analysis.analysis import analyse
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.analysis import analyse
 from maxent_sdm.settings.choices import MAXENT_SCALES
 from maxent_sdm.store import model_file
 from maxent_sdm.store.model_file import read_model, write_model

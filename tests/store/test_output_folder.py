@@ -136,6 +136,6 @@ def test_an_interrupted_overwrite_of_a_fit_can_be_resumed(sdm, tables, tmp_path,
 def test_an_overwrite_that_fits_no_species_keeps_the_earlier_ones(sdm, tables, tmp_path, monkeypatch):
     sdm("fit", *tables, *LEAN, "--cv", "none", "--output", tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr("maxent_sdm.evaluation.analysis.describe", lambda *_: 1 / 0)
+    monkeypatch.setattr("maxent_sdm.analysis.analysis.describe", lambda *_: 1 / 0)
     sdm("fit", *tables, *LEAN, "--overwrite", "--output", tmp_path, exits=1)
     assert contents(tmp_path) == before

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from maxent_sdm.analysis.analysis import AnalysisOptions, analyse
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
 from maxent_sdm.notices import collected
 from maxent_sdm.settings.settings import Settings
 

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
+from maxent_sdm.analysis.analysis import AnalysisOptions, analyse
 from maxent_sdm.notices import collected
 from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.species.page import write_species_report

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from maxent_sdm.evaluation.concerns import CONCERNS
+from maxent_sdm.analysis.concerns import CONCERNS
 from maxent_sdm.notices import Notice, detail, listed, tell
 from maxent_sdm.records.flags import FLAGGED_RECORDS
 from maxent_sdm.store.results import SpeciesResult

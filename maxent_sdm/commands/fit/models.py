@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
+from maxent_sdm.analysis.analysis import AnalysisOptions, analyse
 from maxent_sdm.arrays import Row
 from maxent_sdm.commands.fit.announcing import announce
 from maxent_sdm.commands.fit.batches import unfitted
@@ -15,7 +16,6 @@ from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError, RunError
-from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort
 from maxent_sdm.model.model import Model, TrainingSites

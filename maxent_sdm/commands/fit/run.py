@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from maxent_sdm.analysis.result_rows import TABLES
 from maxent_sdm.arrays import Row
 from maxent_sdm.commands.fit.announcing import announce, named_notices
 from maxent_sdm.commands.fit.batches import announce_set_aside, batches_to_fit, candidates
@@ -11,7 +12,6 @@ from maxent_sdm.commands.fit.models import Effort, FitJob, check_selection, esti
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import RunError
-from maxent_sdm.evaluation.result_rows import TABLES
 from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.report.figure_files import Formats, figure_files
 from maxent_sdm.settings.execution import Execution

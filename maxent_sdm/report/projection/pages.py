@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_sdm.evaluation.concerns import Raised, concerns_in
+from maxent_sdm.analysis.concerns import Raised, concerns_in
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import tracked

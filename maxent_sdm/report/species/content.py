@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from maxent_sdm.analysis.concerns import Raised, concerns_in
 from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.collinearity import CorrelatedPair, correlated_pairs, correlations, strongest_first
-from maxent_sdm.evaluation.concerns import Raised, concerns_in
 from maxent_sdm.evaluation.cross_validation import VALIDATION_SKIPPED
 from maxent_sdm.evaluation.metrics import Change, change_between
 from maxent_sdm.model.model import FitSummary, Model

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from maxent_sdm.analysis.analysis import AnalysisOptions, fitter_for
 from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.analysis import AnalysisOptions, fitter_for
 from maxent_sdm.evaluation.comparison import paired_t_test
 from maxent_sdm.evaluation.effects import effect_sizes
 from maxent_sdm.evaluation.folds import FoldOptions, Folds, Partition, bootstrap, random_partition, spatial_partition

@@ -6,29 +6,29 @@ from functools import partial
 
 import numpy as np
 
+from maxent_sdm.analysis.checks import Evidence
+from maxent_sdm.analysis.concerns import warn_of_concerns
+from maxent_sdm.analysis.result_rows import fit_tables, null_table, summary_row, validation_details
 from maxent_sdm.arrays import Row
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.checks import Evidence
-from maxent_sdm.evaluation.concerns import warn_of_concerns
 from maxent_sdm.evaluation.cross_validation import cross_validate
 from maxent_sdm.evaluation.effects import jackknife_table, permutation_importance, response_curves
 from maxent_sdm.evaluation.folds import FoldOptions, bootstrap
 from maxent_sdm.evaluation.nulls import null_test
-from maxent_sdm.evaluation.result_rows import fit_tables, null_table, summary_row, validation_details
 from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.evaluation.selection import Selected, SelectionOptions
-from maxent_sdm.evaluation.survey_validation import validate_survey
 from maxent_sdm.evaluation.tuning import Tuned, TuningOptions
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
 from maxent_sdm.fitting.maxent import Maxent, with_effort
-from maxent_sdm.fitting.survey import Surveyed
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, warn
 from maxent_sdm.progress import Spread
 from maxent_sdm.settings.settings import Settings
+from maxent_sdm.survey.fitter import Surveyed
+from maxent_sdm.survey.validation import validate_survey
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from maxent_sdm.analysis.selection_bias import measure_selection_bias
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.evaluation.selection_bias import measure_selection_bias
 from tests.support.analyses import noise, options_of
 
 

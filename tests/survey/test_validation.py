@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import log_loss
 
-from maxent_sdm.evaluation.analysis import AnalysisOptions, analyse
+from maxent_sdm.analysis.analysis import AnalysisOptions, analyse
 from maxent_sdm.evaluation.cross_validation import cross_validate
 from maxent_sdm.evaluation.folds import FoldOptions
-from maxent_sdm.evaluation.survey_validation import validate_survey
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import Maxent
-from maxent_sdm.fitting.survey import Surveyed
+from maxent_sdm.survey.fitter import Surveyed
+from maxent_sdm.survey.validation import validate_survey
 from tests.support.surveys import surveyed
 
 FITTER = Surveyed(Maxent(Recipe(features=("linear", "quadratic", "indicator"))))

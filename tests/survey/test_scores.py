@@ -3,9 +3,9 @@ import pytest
 from sklearn import metrics as reference
 
 from maxent_sdm.evaluation.scoring import describe
-from maxent_sdm.evaluation.survey import survey_scores
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import fit_model
+from maxent_sdm.survey.scores import survey_scores
 from tests.support.training import training
 
 

@@ -6,7 +6,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from maxent_sdm.evaluation.probability import bernoulli_log_loss, calibration_slope, reliability
+from maxent_sdm.survey.probability import bernoulli_log_loss, calibration_slope, reliability
 
 LOG_ODDS = np.random.default_rng(0).normal(-1, 1.2, 4000)
 PRESENT = np.random.default_rng(1).random(4000) < expit(LOG_ODDS)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from maxent_sdm.evaluation import checks
-from maxent_sdm.evaluation.checks import Evidence, Figures
+from maxent_sdm.analysis import checks
+from maxent_sdm.analysis.checks import Evidence, Figures
 from maxent_sdm.notices import Notice, tell
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from maxent_sdm.evaluation.analysis import fitter_for
+from maxent_sdm.analysis.analysis import fitter_for
 from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.evaluation.selection import Selection
 from maxent_sdm.evaluation.tuning import Tuning

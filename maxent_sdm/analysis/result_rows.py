@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from maxent_sdm.analysis.checks import Evidence
 from maxent_sdm.arrays import Row
-from maxent_sdm.evaluation.checks import Evidence
 from maxent_sdm.evaluation.cross_validation import ROC_SHARES, ScoredFold, Scores, Validation
 from maxent_sdm.evaluation.folds import Folds
 from maxent_sdm.evaluation.nulls import NullTest

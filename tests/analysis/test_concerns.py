@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from maxent_sdm.analysis.analysis import analyse
+from maxent_sdm.analysis.checks import Figures
+from maxent_sdm.analysis.concerns import CONCERNS, concerns_in, warnings_from
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.evaluation.analysis import analyse
-from maxent_sdm.evaluation.checks import Figures
-from maxent_sdm.evaluation.concerns import CONCERNS, concerns_in, warnings_from
 from maxent_sdm.notices import collected, warnings_in
 from tests.support.analyses import analysed, noise, options_of
 from tests.support.training import draw, training

@@ -5,9 +5,9 @@ import pytest
 
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import Maxent
-from maxent_sdm.fitting.survey import Surveyed
 from maxent_sdm.store.model_file import read_model, write_model
 from maxent_sdm.study.surveys import with_survey
+from maxent_sdm.survey.fitter import Surveyed
 from tests.support.surveys import survey, surveyed, true_probability
 from tests.support.training import training
 

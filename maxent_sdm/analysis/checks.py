@@ -12,7 +12,6 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE, Validation
 from maxent_sdm.evaluation.metrics import Shares
 from maxent_sdm.evaluation.selection import Selection
-from maxent_sdm.evaluation.survey_validation import SurveyValidation
 from maxent_sdm.evaluation.tuning import Tuning
 from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
@@ -20,6 +19,7 @@ from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.settings.choices import OWN_REFERENCE
+from maxent_sdm.survey.validation import SurveyValidation
 
 LEAST_AUC = 0.55
 MOST_OMISSION = 0.25

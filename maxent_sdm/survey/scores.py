@@ -8,8 +8,8 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats
 from maxent_sdm.evaluation import metrics
-from maxent_sdm.evaluation.probability import bernoulli_log_loss, calibration_slope
 from maxent_sdm.model.model import Model
+from maxent_sdm.survey.probability import bernoulli_log_loss, calibration_slope
 
 
 class SurveyScores(NamedTuple):

@@ -15,13 +15,13 @@ from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.comparison import standard_errors
 from maxent_sdm.evaluation.cross_validation import Validation
 from maxent_sdm.evaluation.folds import FoldOptions, Folds, partition_for
-from maxent_sdm.evaluation.probability import bernoulli_log_loss, calibration_slope, log_losses, reliability
 from maxent_sdm.fitting.fitter import Fitter
-from maxent_sdm.fitting.survey import smoothed_prevalence
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.scales import probability
 from maxent_sdm.notices import collected, counted, note, warn
 from maxent_sdm.progress import Spread
+from maxent_sdm.survey.fitter import smoothed_prevalence
+from maxent_sdm.survey.probability import bernoulli_log_loss, calibration_slope, log_losses, reliability
 
 FEWEST_SITES = 15
 
