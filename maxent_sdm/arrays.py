@@ -1,14 +1,19 @@
 """Names for the array and table types used throughout."""
 
+import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+"""A number that a stored file must hold as neither NaN nor infinity."""
 
 Values = Mapping[str, Floats]
 """One-dimensional arrays of equal length, by variable name."""

@@ -51,6 +51,12 @@ def stops_together() -> Iterator[None]:
         raise InputError(causes[0])
 
 
+def consistent(holds: object, fault: str) -> None:
+    """For the `__post_init__` of a type that is stored, so that a damaged file is noticed as it is read."""
+    if not holds:
+        raise ValueError(fault)
+
+
 def unknown_name(kind: str, name: str, choices: Iterable[str], where: str = "") -> InputError:
     """The error for a name that is not among `choices`, which lists them, or the nearest of many."""
     known = sorted(choices)

@@ -153,7 +153,7 @@ def analyse(
         summary["null_p"], tables["null_models"] = nulls.p, null_table(nulls)
     if options.jackknife:
         tables["jackknife"] = jackknife_table(fit, validation, spread)
-    if options.report and len(data.presences):
+    if options.report and len(data.found):
         tables["importance"] = [each._asdict() for each in permutation_importance(model, whole, reference, seed)]
         tables["responses"] = response_curves(model, whole, [result.model for result in scored])
     uncorrected = _uncorrected(fit, whole) if options.report and options.recipe.bias != "none" else None

@@ -73,7 +73,7 @@ class Evidence:
     @property
     def figures(self) -> Figures:
         if self.validation is None:
-            return Figures(len(self.data.presences), survey_alone=self.data.survey_alone)
+            return Figures(len(self.data.found), survey_alone=self.data.survey_alone)
         mean, skilled = self.validation.mean, self.survey is not None and _shows_skill(self.survey)
         return Figures(len(self.data.presences), mean.auc, mean.gain, mean.omission, predicts_survey=skilled)
 

@@ -28,7 +28,7 @@ TABLES = (
 
 
 def summary_row(described: Description, evidence: Evidence) -> Row:
-    columns = _fit_columns(described.model, len(evidence.data.presences))
+    columns = _fit_columns(described.model, len(evidence.data.found))
     columns |= {"train_auc": described.train_auc, "train_log_loss": described.train_log_loss}
     if validation := evidence.validation:
         columns |= {"cv_reference": validation.folds.options.reference, "cv_folds": len(validation.scored)}
@@ -73,7 +73,7 @@ def fit_tables(described: Description, evidence: Evidence) -> dict[str, list[Row
         tables["tuning"] = tuning.table()
     if described.model.replicates:
         tables["replicates"] = [
-            {"replicate": number, **_fit_columns(replicate, len(fit.data.presences))}
+            {"replicate": number, **_fit_columns(replicate, len(fit.data.found))}
             for number, replicate in enumerate(described.model.replicates, 1)
         ]
     return tables

@@ -79,7 +79,7 @@ def describe(study: Study, told: Sequence[notices.Notice], *, all_pairs: bool = 
 def _doubts(study: Study, strong: list[CorrelatedPair]) -> Iterator[str]:
     """What gets no warning until a fit, or none at all."""
     for least, most, fate in ((0, FEWEST_RECORDS, "fit"), (FEWEST_RECORDS, FEWEST_TO_VALIDATE, "test a model")):
-        if names := [each.name for each in study.species if least <= len(each.data.presences) < most]:
+        if names := [each.name for each in study.species if least <= len(each.data.found) < most]:
             yield f"Too few records to {fate} (under {most}): {notices.listed(names, _NAMES_LISTED)}."
     if strong:
         yield (
@@ -104,7 +104,7 @@ def species_rows(study: Study) -> list[Row]:
 
 def _species_row(species: SpeciesData) -> Row:
     data = species.data
-    row: Row = {"species": species.name, "presences": len(data.presences), "dropped": sum(species.dropped.values())}
+    row: Row = {"species": species.name, "presences": len(data.found), "dropped": sum(species.dropped.values())}
     if len(data.background):
         row["background"] = len(data.background)
     if data.target_group is not None:

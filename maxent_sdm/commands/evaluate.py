@@ -19,7 +19,7 @@ from maxent_sdm.settings.prediction import EvaluateOptions, SiteOptions
 from maxent_sdm.store.models import StoredModel, load_models
 from maxent_sdm.store.run_folder import RunFolder
 from maxent_sdm.store.settings_file import read_settings
-from maxent_sdm.study.independence import sites_to_score
+from maxent_sdm.study.independence import places_of, without_fitted_sites
 from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.survey.scores import SurveyResult, survey_scores
 from maxent_sdm.tables.table import Table
@@ -54,12 +54,16 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
             if background is None
             else reader.read(open_sites(background, models, options), (), "left out", main=False)
         )
-        scored = sites_to_score(observed, survey, coordinates, options.new_sites_only)
+        places = places_of(survey, coordinates)
+        scored: Mapping[StoredModel, Observed] = observed
+        if not options.all_sites:
+            scored = without_fitted_sites(observed, places, table.label, whole_cells=options.new_sites_only)
+        place_of_row = np.arange(len(survey.cells)) if places is None else places.numbers
         results = [
-            _score(each.model, survey, rows, others, options.clamp)
+            _score(each.model, survey, rows, place_of_row, others, options.clamp)
             for each, rows in tracked(scored.items(), "Scoring", len(scored))
         ]
-        _require_sites(results, table.label, options.new_sites_only)
+        _require_sites(results, table.label)
         _warn_of_gaps(results, observed.values(), table.label)
     rows = [{"species": result.model.species, **result.scores.columns()} for result in results]
     if report is not None:
@@ -112,28 +116,30 @@ def _coordinate_columns(table: Table, options: SiteOptions) -> tuple[int, int] |
 
 
 def _score(
-    model: Model, survey: ModelSites, rows: Observed, background: ModelSites | None, clamp: bool
+    model: Model, survey: ModelSites, rows: Observed, place_of_row: Integers, background: ModelSites | None, clamp: bool
 ) -> SurveyResult:
-    present = _exponents(model, survey, rows.present, clamp)
+    present, found_in = _exponents(model, survey, rows.present, clamp)
     if background is None:
-        absent = _exponents(model, survey, rows.absent, clamp)
+        absent, missed_in = _exponents(model, survey, rows.absent, clamp)
+        places = place_of_row[np.concatenate([found_in, missed_in])]
     else:
-        absent = _exponents(model, background, np.arange(len(background.cells)), clamp)
-    scores = survey_scores(model, present, absent, absences_are_background=background is not None)
+        absent, points = _exponents(model, background, np.arange(len(background.cells)), clamp)
+        places = np.concatenate([place_of_row[found_in], -1 - points])
+    scores = survey_scores(model, present, absent, places, absences_are_background=background is not None)
     return SurveyResult(model, present, absent, scores, background is not None)
 
 
-def _exponents(model: Model, sites: ModelSites, rows: Integers, clamp: bool) -> Floats:
+def _exponents(model: Model, sites: ModelSites, rows: Integers, clamp: bool) -> tuple[Floats, Integers]:
+    """At those of the rows that have all the model's variables, and those rows."""
     complete, values = model.complete_sites({name: column[rows] for name, column in sites.values_for(model).items()})
-    return model.exponent(values, clamp) if complete.any() else np.empty(0)
+    return model.exponent(values, clamp) if complete.any() else np.empty(0), rows[complete]
 
 
-def _require_sites(results: Sequence[SurveyResult], label: str, new_only: bool) -> None:
+def _require_sites(results: Sequence[SurveyResult], label: str) -> None:
     if not any(
         len(result.present) or (len(result.absent) and not result.absences_are_background) for result in results
     ):
-        start = f"Apart from those that the fit used, {label}" if new_only else label
-        raise InputError(f"{start} has no site with both a presence or absence and all of the model's variables.")
+        raise InputError(f"{label} has no site with both a presence or absence and all of the model's variables.")
 
 
 def _warn_of_gaps(results: Sequence[SurveyResult], observed: Iterable[Observed], label: str) -> None:

@@ -26,13 +26,12 @@ def place_key(name: str) -> str:
     return " ".join(sorted(words))
 
 
-def folder_names(names: Iterable[str], *, marks: bool = True) -> dict[str, str]:
+def folder_names(names: Iterable[str]) -> dict[str, str]:
     """A safe folder name for each name, unique even on a file system that ignores case.
 
     Names that would collide all get a suffix made from their own text, so the order of the names does not matter.
-    Without `marks`, combining marks such as Devanagari's vowel signs become `_`, as in older run folders.
     """
-    plain = {name: _plain_folder(name, marks) for name in names}
+    plain = {name: _plain_folder(name) for name in names}
     uses = Counter(folder.casefold() for folder in plain.values())
     return {
         name: folder if uses[folder.casefold()] == 1 else f"{folder}_{zlib.crc32(name.encode('utf-8', 'replace')):08x}"
@@ -40,9 +39,9 @@ def folder_names(names: Iterable[str], *, marks: bool = True) -> dict[str, str]:
     }
 
 
-def _plain_folder(name: str, marks: bool) -> str:
+def _plain_folder(name: str) -> str:
     name = unicodedata.normalize("NFC", name)
-    kept = "".join(letter for letter in name if marks and unicodedata.category(letter).startswith("M"))
+    kept = "".join(letter for letter in name if unicodedata.category(letter).startswith("M"))
     folder = re.sub(rf"[^\w{kept}.-]+|\.{{2,}}", "_", name)
     folder = folder.encode()[:_LONGEST_FOLDER_BYTES].decode(errors="ignore").strip("._-") or "unnamed"
     return folder.replace(".", "_") + "_" if _TAKEN.fullmatch(folder) else folder

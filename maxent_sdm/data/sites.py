@@ -19,6 +19,7 @@ class Origin:
     date: str
     level: str
     """Its place on any other axis, such as depth."""
+    units: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,13 @@ class Variable:
     labels: tuple[str, ...] = ()
     """Class names, when they were text. A class's code is its position here."""
     origin: Origin | None = None
+    legend: tuple[tuple[int, str], ...] = ()
+    """A raster's own class codes, with their names."""
+
+    def class_name(self, code: float) -> str:
+        if self.labels:
+            return self.labels[int(code)]
+        return dict(self.legend).get(int(code), f"{code:.10g}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +137,17 @@ class TrainingData:
     geometry: Geometry = Geometry()  # noqa: RUF009  (frozen)
     fold_names: tuple[str, ...] = ()
     survey: Sites | None = None
-    survey_alone: bool = False
-    """There are no records to fit. `presences` are then those of the survey, and there may be none."""
+
+    @property
+    def survey_alone(self) -> bool:
+        return self.survey is not None and not len(self.presences)
+
+    @cached_property
+    def found(self) -> Sites:
+        """Where the species is known to be, which sets its thresholds: its records, or else a survey's presences."""
+        if len(self.presences) or self.survey is None or self.survey.present is None:
+            return self.presences
+        return self.survey.take(self.survey.present)
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -74,10 +74,8 @@ class Importance(NamedTuple):
 def permutation_importance(model: Model, data: TrainingData, reference_kind: str, seed: int) -> list[Importance]:
     """The training AUC lost by shuffling each of the data's variables, most important first."""
     reference, random = Reference.to_draw_from(data, reference_kind), generator(seed, "importance")
-    records, others = (
-        random.permutation(each.canonical_order)[:_MOST_SITES] for each in (data.presences, reference.sites)
-    )
-    values = data.presences.take(records).followed_by(reference.sites.take(others)).located
+    records, others = (random.permutation(each.canonical_order)[:_MOST_SITES] for each in (data.found, reference.sites))
+    values = data.found.take(records).followed_by(reference.sites.take(others)).located
 
     def auc(exponent: Floats) -> float:
         return metrics.auc(exponent[: len(records)], exponent[len(records) :], reference.weights[others])
@@ -123,7 +121,7 @@ def response_curves(model: Model, data: TrainingData, fold_models: Sequence[Mode
     points = [(variable, step) for variable in model.variables for step in _steps(model, variable).tolist()]
     varied, steps = np.array([variable.name for variable, _ in points]), np.array([step for _, step in points])
     values = {
-        each.name: np.where(varied == each.name, steps, typical_value(each, data.presences)) for each in data.variables
+        each.name: np.where(varied == each.name, steps, typical_value(each, data.found)) for each in data.variables
     }
     curves = {"cloglog": model.predict(values)}
     if fold_models:
@@ -131,7 +129,7 @@ def response_curves(model: Model, data: TrainingData, fold_models: Sequence[Mode
         curves |= {"fold_min": np.min(by_fold, axis=0), "fold_max": np.max(by_fold, axis=0)}
     rows: list[Row] = []
     for position, (variable, step) in enumerate(points):
-        label = variable.labels[int(step)] if variable.labels else f"{step:.10g}" if variable.categorical else ""
+        label = variable.class_name(step) if variable.categorical else ""
         heights = {name: curve.item(position) for name, curve in curves.items()}
         rows.append({"variable": variable.name, "value": step, "class": label, **heights})
     return rows

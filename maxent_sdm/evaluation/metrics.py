@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats
+from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.model.scales import log_weighted_sum
 
 ROUNDING = 1e-11
@@ -48,12 +48,23 @@ def auc(present: Floats, others: Floats, weights: Floats | None = None) -> float
     return float(Shares(others, weights).beaten_by(present, ROUNDING).mean())
 
 
-def auc_standard_error(present: Floats, absent: Floats) -> float:
-    """The estimate of DeLong, DeLong & Clarke-Pearson (1988)."""
-    if min(len(present), len(absent)) < 2:
+def auc_standard_error(present: Floats, absent: Floats, places: Integers | None = None) -> float:
+    """The estimate of DeLong, DeLong & Clarke-Pearson (1988), by place as in Obuchowski (1997).
+
+    `places` numbers those of the presences and then of the absences. Repeat visits to one add little certainty.
+    """
+    if places is None:
+        places = np.arange(len(present) + len(absent))
+    distinct, place = np.unique(places, return_inverse=True)
+    found_at, missed_at = place[: len(present)], place[len(present) :]
+    counts = [len(np.unique(found_at)), len(np.unique(missed_at)), len(distinct)]
+    if min(counts) < 2:
         return math.nan
-    placements = Shares(absent).beaten_by(present, ROUNDING), Shares(present).beaten_by(absent, ROUNDING)
-    return math.sqrt(sum(each.var(ddof=1) / len(each) for each in placements))
+    wins, losses = Shares(absent).beaten_by(present, ROUNDING), 1 - Shares(present).beaten_by(absent, ROUNDING)
+    of_presences = np.bincount(found_at, wins - wins.mean(), len(distinct)) / len(present)
+    of_absences = np.bincount(missed_at, losses - losses.mean(), len(distinct)) / len(absent)
+    sums = (of_presences @ of_presences, of_absences @ of_absences, 2 * of_presences @ of_absences)
+    return math.sqrt(max(sum(total * count / (count - 1) for total, count in zip(sums, counts, strict=True)), 0))
 
 
 def gain(present: Floats, others: Floats, weights: Floats) -> float:

@@ -35,7 +35,7 @@ class Reference:
                 raise InputError("--cv-reference target-group needs a target group. Give --target-group.")
             sites = replace(data.target_group, area=None)
         if with_presences:
-            sites = SampleSpace.of(sites, data.presences).sites
+            sites = SampleSpace.of(sites, data.found).sites
         weights = sites.weights if len(sites) else np.empty(0)
         if kind == "effort":
             if sites.effort is None:
@@ -101,16 +101,16 @@ class Description:
 
 def describe(model: Model, data: TrainingData, species: str, reference_kind: str) -> Description:
     """Name the model, and add its thresholds, scales and profiles."""
-    if model.geography is not None:
-        model = model.with_environment(describe(model.without_geography(), data, species, reference_kind).model)
+    if model.environment_only is not None:
+        model = model.with_environment_only(describe(model.without_geography(), data, species, reference_kind).model)
     uniform = Reference.of(data, "uniform", with_presences=True)
     model, everywhere = _calibrated(model, uniform)
-    present = model.exponent(data.presences.located)
+    present = model.exponent(data.found.located)
     reference = uniform if reference_kind == "uniform" else Reference.of(data, reference_kind, with_presences=True)
     others = everywhere if reference is uniform else model.exponent(reference.sites.located)
     # A survey that never found the species gives it no range.
     beyond_all = np.array([everywhere.max() + 1])
-    unseen = present if model.geography is None else model.exponent_for_thresholds(data.presences)
+    unseen = model.exponent_for_thresholds(data.found) if model.parts else present
     thresholds = find_thresholds(unseen if len(present) else beyond_all, others, reference.weights)
     own = OWN_REFERENCE[model.summary.bias] if model.summary else "uniform"
     seen = (Reference.of(data, own, with_presences=True) if own == "target-group" else uniform).sites

@@ -122,7 +122,7 @@ class Polynomials:
                 low, high = float(column.min()), float(column.max())
                 if high - low > 1e-10 * max(abs(low), abs(high)):
                     other = names[which[1]] if kind == "product" else None
-                    self._terms.append(Term(kind, names[which[0]], low, high, other=other))
+                    self._terms.append(Term(kind, names[which[0]], low, high, 0.0, other))
                     self._factors.append(which)
             self.runs.append((kind, len(self._terms) - before))
         self._low = np.array([term.low for term in self._terms])
@@ -192,11 +192,11 @@ class Knots:
     def term(self, index: int) -> Term:
         levels, knots = self._sorted.levels, self._sorted.knots
         if index < self._hinges:
-            return Term("hinge", self._name, float(knots[index]), float(levels[-1]))
+            return Term("hinge", self._name, float(knots[index]), float(levels[-1]), 0.0)
         if index < 2 * self._hinges:
-            return Term("reverse_hinge", self._name, float(levels[0]), float(knots[index - self._hinges]))
+            return Term("reverse_hinge", self._name, float(levels[0]), float(knots[index - self._hinges]), 0.0)
         knot = float(knots[self._steps.start + index - 2 * self._hinges])
-        return Term("threshold", self._name, knot, knot)
+        return Term("threshold", self._name, knot, knot, 0.0)
 
 
 def _per_unit(widths: Floats) -> Floats:
@@ -223,7 +223,7 @@ class Indicators:
 
     def term(self, index: int) -> Term:
         code = float(self._codes[self._fitted[index]])
-        return Term("indicator", self._name, code, code)
+        return Term("indicator", self._name, code, code, 0.0)
 
 
 Family = Polynomials | Knots | Indicators

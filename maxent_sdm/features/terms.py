@@ -1,12 +1,14 @@
 """The features that a fitted model holds, with their weights: Maxent's terms, and the ensemble's smooth ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Mask, Values
+from maxent_sdm.arrays import Finite, Floats, Mask, Values
+from maxent_sdm.errors import consistent
 
 Kind = Literal["linear", "quadratic", "product", "hinge", "reverse_hinge", "threshold", "indicator"]
 
@@ -29,9 +31,9 @@ class Term:
 
     kind: Kind
     variable: str
-    low: float
-    high: float
-    weight: float = 0.0
+    low: Finite
+    high: Finite
+    weight: Finite
     other: str | None = None
 
     @property
@@ -60,16 +62,20 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Warp:
-    """A rising, piecewise linear map of each variable onto a common scale. It is flat beyond the training range."""
+    """A rising, piecewise linear map of a variable onto a common scale. It is flat beyond the training range."""
 
-    variables: tuple[str, ...]
-    breaks: tuple[Floats, ...]
-    scores: tuple[Floats, ...]
+    variable: str
+    breaks: Floats
+    scores: Floats
 
-    def __call__(self, values: Values) -> Floats:
-        """A row per site and a column per variable."""
-        maps = zip(self.variables, self.breaks, self.scores, strict=True)
-        return np.array([np.interp(values[name], breaks, scores) for name, breaks, scores in maps]).T
+    def __post_init__(self) -> None:
+        consistent(len(self.breaks) == len(self.scores), "the breaks and scores differ in number")
+        consistent((np.diff(self.breaks) > 0).all(), "the breaks do not rise")
+
+
+def warped(warps: Sequence[Warp], values: Values) -> Floats:
+    """A row per site and a column per variable."""
+    return np.array([np.interp(values[warp.variable], warp.breaks, warp.scores) for warp in warps]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,37 +83,31 @@ class Waves:
     """Σ weight·f(z) of the warped variables z, where f is cos(vector·z + offset) or exp(−|z − vector|²/2)."""
 
     shape: Shape
-    warp: Warp
+    warp: tuple[Warp, ...]
     vectors: Floats
     """A row per feature and a column per variable."""
     offsets: Floats
     weights: Floats
-    precision: type[np.floating] = np.float64
-    """Of the arguments and of the sum. In float32, which is for maps, waves of one variable are also tabulated."""
+    precision: ClassVar[type[np.floating]] = np.float64
+    """Of the arguments and of the sum."""
+
+    def __post_init__(self) -> None:
+        fits = self.vectors.shape == (len(self.weights), len(self.warp)) and self.offsets.shape == self.weights.shape
+        consistent(fits, "its smooth features do not fit together")
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return self.warp.variables
+        return tuple(warp.variable for warp in self.warp)
+
+    def in_single_precision(self) -> "Waves":
+        return _MappedWaves(self.shape, self.warp, self.vectors, self.offsets, self.weights)
 
     def features(self, warped: Floats) -> Floats:
         """A row per site and a column per feature. In float32, whose cosine and exponential are many times faster."""
         return self._features(self._extended(warped))
 
     def __call__(self, values: Values) -> Floats:
-        warped = self.warp(values)
-        if self._tabulated is None:
-            return self._sum(warped)
-        curves, others = self._tabulated
-        return curves(warped) + others._sum(warped)
-
-    @cached_property
-    def _tabulated(self) -> "tuple[_Curves, Waves] | None":
-        """The waves that follow one variable, and the others."""
-        alone = np.count_nonzero(self.vectors, axis=1) == 1
-        if self.precision is np.float64 or self.shape != "cosine" or alone.all() or not alone.any():
-            return None
-        others = replace(self, vectors=self.vectors[~alone], offsets=self.offsets[~alone], weights=self.weights[~alone])
-        return _Curves(self, alone), others
+        return self._sum(warped(self.warp, values))
 
     def _sum(self, warped: Floats) -> Floats:
         sites, weights = self._extended(warped, -len(warped) % _ROWS_TOGETHER), self.weights.astype(self.precision)
@@ -137,11 +137,33 @@ class Waves:
         return np.ascontiguousarray(rows, self.precision)
 
 
+class _MappedWaves(Waves):
+    """For maps: in single precision, with the waves of one variable tabulated."""
+
+    precision = np.float32
+
+    def __call__(self, values: Values) -> Floats:
+        scores = warped(self.warp, values)
+        if self._tabulated is None:
+            return self._sum(scores)
+        curves, others = self._tabulated
+        return curves(scores) + others._sum(scores)
+
+    @cached_property
+    def _tabulated(self) -> "tuple[_Curves, Waves] | None":
+        """The waves that follow one variable, and the others."""
+        alone = np.count_nonzero(self.vectors, axis=1) == 1
+        if self.shape != "cosine" or alone.all() or not alone.any():
+            return None
+        others = replace(self, vectors=self.vectors[~alone], offsets=self.offsets[~alone], weights=self.weights[~alone])
+        return _Curves(self, alone), others
+
+
 class _Curves:
     """For each variable, a table of the sum of the `chosen` cosine waves, which follow that variable alone."""
 
     def __init__(self, waves: Waves, chosen: Mask) -> None:
-        scores, vectors = np.concatenate(waves.warp.scores), waves.vectors[chosen]
+        scores, vectors = np.concatenate([warp.scores for warp in waves.warp]), waves.vectors[chosen]
         self._low, self._step = scores.min(), np.ptp(scores) / _TABLE_STEPS
         warped = self._low + self._step * np.arange(_TABLE_STEPS + 2)
         cosines = np.cos(np.outer(vectors.sum(axis=1), warped) + waves.offsets[chosen, None], dtype=np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 from maxent_sdm.arrays import Floats, Integers, Values
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData
-from maxent_sdm.features.terms import Shape, Term, Warp, Waves
+from maxent_sdm.features.terms import Shape, Term, Warp, Waves, warped
 from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.fitting.maxent import calibrated_model, fit_model, renormalised
@@ -111,7 +111,7 @@ def fit_smooth(
     sizes = np.concatenate([waves.weights, [term.weight for term in classes]])
 
     def features(values: Values) -> Floats:
-        columns = [waves.features(waves.warp(values)), *(term.feature(values) for term in classes)]
+        columns = [waves.features(warped(waves.warp, values)), *(term.feature(values) for term in classes)]
         return np.column_stack([each.astype(np.float32, copy=False) for each in columns]) * sizes.astype(np.float32)
 
     shares = np.ones(len(data.presences)) if sampling.inverse_effort is None else sampling.inverse_effort
@@ -153,7 +153,7 @@ def draw_features(
         warp = _stretched(_warp(sites, names, 0), np.full(len(names), 1 / (smoothness.length * len(names) ** 0.5)))
         return _bumps(warp, presences, smoothness, random)
     warp = _warp(sites, names, _RANK_SHARE)
-    warp = _stretched(warp, _relevance(warp(sites.values), warp(presences.values)) / smoothness.length)
+    warp = _stretched(warp, _relevance(warped(warp, sites.values), warped(warp, presences.values)) / smoothness.length)
     count, width = smoothness.count, len(names)
     followed = (
         random.integers(1, min(smoothness.most_variables, width) + 1, (count, 1))
@@ -166,29 +166,28 @@ def draw_features(
     return Waves("cosine", warp, frequencies.round(4), random.uniform(0, 2 * np.pi, count).round(4), sizes)
 
 
-def _stretched(warp: Warp, factors: Floats) -> Warp:
-    return replace(
-        warp, scores=tuple((each * factor).round(6) for each, factor in zip(warp.scores, factors, strict=True))
-    )
+def _stretched(warps: tuple[Warp, ...], factors: Floats) -> tuple[Warp, ...]:
+    pairs = zip(warps, factors, strict=True)
+    return tuple(replace(warp, scores=(warp.scores * factor).round(6)) for warp, factor in pairs)
 
 
-def _bumps(warp: Warp, presences: Sites, smoothness: Smoothness, random: "np.random.Generator") -> Waves:
-    centres = random.permutation(np.unique(warp(presences.values).round(4), axis=0))[: smoothness.count]
+def _bumps(warp: tuple[Warp, ...], presences: Sites, smoothness: Smoothness, random: "np.random.Generator") -> Waves:
+    centres = random.permutation(np.unique(warped(warp, presences.values).round(4), axis=0))[: smoothness.count]
     bumps = Waves("bump", warp, centres, -(centres**2).sum(axis=1) / 2, np.ones(len(centres)))
     size = smoothness.amplitude / np.sqrt((bumps.features(centres) ** 2).sum(axis=1, dtype=float).mean())
     return replace(bumps, weights=np.full(len(centres), size))
 
 
-def _warp(sites: Sites, names: list[str], rank_share: float) -> Warp:
+def _warp(sites: Sites, names: list[str], rank_share: float) -> tuple[Warp, ...]:
     """A blend of each variable's standard score and its standardised rank."""
-    breaks, scores = [], []
+    warps = []
     for name in names:
         values = np.sort(sites.values[name])
         points = np.unique(values[np.linspace(0, len(values) - 1, _BREAKS).round().astype(int)])
         ranks = (np.searchsorted(values, points, "left") + np.searchsorted(values, points, "right")) / (2 * len(values))
-        breaks.append(points)
-        scores.append((1 - rank_share) * (points - values.mean()) / values.std() + rank_share * (ranks - 0.5) * 12**0.5)
-    return Warp(tuple(names), tuple(breaks), tuple(scores))
+        scores = (1 - rank_share) * (points - values.mean()) / values.std() + rank_share * (ranks - 0.5) * 12**0.5
+        warps.append(Warp(name, points, scores))
+    return tuple(warps)
 
 
 def _relevance(sites: Floats, presences: Floats) -> Floats:

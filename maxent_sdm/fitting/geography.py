@@ -38,8 +38,9 @@ class Geographic(Wrapper):
     def fit(self, data: TrainingData) -> Fit:
         fit = self.inner.fit(data)
         space, effort = recording(fit.data, self.recipe, self.estimated_effort)
-        model = replace(fit.model, geography=fit_geography(fit.model, fit.data, space, effort))
-        return replace(fit, model=renormalised(model, fit.data), fixed=replace(self, inner=fit.fixed))
+        model = fit.model.followed_by(fit_geography(fit.model, fit.data, space, effort))
+        model = renormalised(model, fit.data).with_environment_only(fit.model)
+        return replace(fit, model=model, fixed=replace(self, inner=fit.fixed))
 
 
 def fit_geography(model: Model, data: TrainingData, space: Sites, effort: Floats) -> Geography:
@@ -55,9 +56,9 @@ def fit_geography(model: Model, data: TrainingData, space: Sites, effort: Floats
     ratios = [_LogRatios.of(sites, counts, share * radius, data.geometry) for share in DISTANCES]
     at_records, in_space = np.split(np.mean([each.left_out for each in ratios], axis=0), [len(records)])
     weight = _weight(at_records, in_space, expected)
-    geography = Geography(tuple(each.correction(weight / len(ratios)) for each in ratios), weight, model.calibration)
-    own_parts = geography(records.x, records.y) - weight * at_records
-    return replace(geography, own_parts=dict(zip(records.places.tolist(), own_parts.tolist(), strict=True)))
+    corrections = tuple(each.correction(weight / len(ratios)) for each in ratios)
+    own_parts = Geography(corrections, weight).at(records.x, records.y) - weight * at_records
+    return Geography(corrections, weight, dict(zip(records.places.tolist(), own_parts.tolist(), strict=True)))
 
 
 def _weight(at_records: Floats, in_space: Floats, expected: Floats) -> float:
@@ -128,7 +129,7 @@ def _lattice_around(x: Floats, y: Floats, reach_km: float, spacing_km: float, ge
     spacing = max(spacing, math.sqrt(width * widest * (north - south) / MOST_NODES))
     across = 16 * math.ceil(width * widest / spacing / 16)  # the Fourier transform is slow on large primes
     up = math.ceil((north - south) / spacing)
-    return Lattice(west, south, (width / across, (north - south) / up), (up + 1, across + 1), geometry)
+    return Lattice(west, south, (width / across, (north - south) / up), (up + 1, across + 1), geometry.km_per_unit)
 
 
 def _arc(km: float, geometry: Geometry) -> float:

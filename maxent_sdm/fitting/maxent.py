@@ -84,7 +84,7 @@ def calibrated_model(
 
 def renormalised(model: Model, data: TrainingData) -> Model:
     """For a model whose exponent has changed since its fit: normalised again on the uniform background."""
-    background = SampleSpace.of(data.background, data.presences).sites
+    background = SampleSpace.of(data.background, data.found).sites
     return replace(model, calibration=Calibration.over(model.exponent(background.located), background.weights))
 
 

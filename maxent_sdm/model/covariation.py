@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.sites import Variable
+from maxent_sdm.errors import consistent
 
 MOST_VARIABLES = 200  # the matrix grows with their square
 _NO_VARIANCE = 1e-10  # of the first axis. bio7 is bio5 minus bio6, but for the rounding of float32 layers
@@ -18,6 +19,10 @@ class Covariation:
     mean: Floats
     axes: Floats
     """A row for each principal axis that varies, scaled so that the farthest training point is at distance 1."""
+
+    def __post_init__(self) -> None:
+        fits = self.axes.shape[1:] == self.mean.shape == (len(self.variables),)
+        consistent(fits, "the variables, means and axes differ in number")
 
     @classmethod
     def of(cls, variables: Sequence[Variable], values: Values) -> "Covariation | None":

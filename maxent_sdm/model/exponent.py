@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Values
+from maxent_sdm.arrays import Finite, Floats, Values
+from maxent_sdm.errors import consistent
 from maxent_sdm.features.terms import Term, Waves
 
 _CHUNK = 32_768  # sites scored at a time, to stay in the processor's cache
@@ -48,11 +49,14 @@ def _look_up_tables(terms: Sequence[Term]) -> Iterator[Steps | Classes]:
 @dataclass(frozen=True, eq=False)
 class Exponent:
     terms: tuple[Term, ...]
-    ranges: Mapping[str, tuple[float, float]]
+    ranges: Mapping[str, tuple[Finite, Finite]]
     """Each continuous variable's range over the sample space, to which clamping limits it."""
-    cap: float | None = None
+    cap: Finite | None = None
     """The largest exponent in the sample space, above which `approx-factor` does not go."""
     waves: Waves | None = None
+
+    def __post_init__(self) -> None:
+        consistent(all(low <= high for low, high in self.ranges.values()), "a variable's range runs backwards")
 
     @cached_property
     def used(self) -> tuple[str, ...]:
@@ -61,7 +65,7 @@ class Exponent:
         return tuple(sorted(names.union(self.waves.variables if self.waves else ())))
 
     def in_single_precision(self) -> "Exponent":
-        return self if self.waves is None else replace(self, waves=replace(self.waves, precision=np.float32))
+        return self if self.waves is None else replace(self, waves=self.waves.in_single_precision())
 
     def __call__(self, values: Values, clamp: bool = True) -> Floats:
         """The exponent, in float64, at sites without missing values. A site's value never depends on the others."""

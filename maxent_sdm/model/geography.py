@@ -1,16 +1,18 @@
 """The geography term: what nearby records add to a model's exponent. docs/ensemble.md gives the formula."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Integers
+from maxent_sdm.arrays import Finite, Floats, Integers, Values, X, Y
+from maxent_sdm.data.sites import Sites
+from maxent_sdm.errors import consistent
 from maxent_sdm.geo.distance import Geometry
-from maxent_sdm.model.scales import Calibration
+from maxent_sdm.model.part import Part
 
 RESOLUTION = 0.001
-"""The term is held as whole multiples of this, which keeps model.json small."""
+"""The term is held as whole multiples of this, which keeps its file small."""
 MOST_NODES = 2**18
 """Of one lattice, roughly. A few far islands would otherwise ask for millions."""
 
@@ -21,13 +23,21 @@ _CHUNK = 4096  # sites scored at a time, to stay in the processor's cache
 class Lattice:
     """Evenly spaced nodes, counted from the south-west one. Longitudes run east from it, past 180° if need be."""
 
-    west: float
-    south: float
-    spacing: tuple[float, float]
+    west: Finite
+    south: Finite
+    spacing: tuple[Finite, Finite]
     """Eastward and northward, in the units of the coordinates."""
     shape: tuple[int, int]
     """Rows and columns."""
-    geometry: Geometry
+    km_per_unit: Finite | None
+    """None for degrees."""
+
+    def __post_init__(self) -> None:
+        consistent(min(self.shape) > 1 and min(self.spacing) > 0, "its lattice has an impossible shape")
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(self.km_per_unit)
 
     @property
     def nodes(self) -> tuple[Floats, Floats]:
@@ -58,23 +68,39 @@ class Correction:
     steps: Integers
     """Row by row, in units of RESOLUTION."""
 
+    def __post_init__(self) -> None:
+        consistent(len(self.steps) == np.prod(self.lattice.shape), "its geography term does not fit its lattice")
+
     def __call__(self, x: Floats, y: Floats) -> Floats:
         nodes, shares = self.lattice.corners(x, y)
         return RESOLUTION * (self.steps.take(nodes) * shares).sum(axis=0)
 
 
-@dataclass(frozen=True, eq=False)
-class Geography:
-    """The term, and what the model is without it."""
+class Geography(Part, frozen=True, tag="geography"):
+    """Adds to the exponent where nearby records are more than the environment explains, and takes away elsewhere."""
+
+    option = "--geography"
 
     corrections: tuple[Correction, ...]
-    weight: float
+    weight: Finite
     """How far the records bore the term out, from 0 to 1. The corrections already include it."""
-    calibration: Calibration
-    """Of the environment alone, as `thresholds` are."""
-    thresholds: Mapping[str, float] = field(default_factory=dict)
-    own_parts: Mapping[int, float] = field(default_factory=dict)
-    """By `Sites.places`, what the records of a place add to the term there. It is not saved."""
+    own_parts: Mapping[int, Finite] = {}
+    """By `Sites.places`, what the records of a place add to the term there."""
+
+    def __post_init__(self) -> None:
+        consistent(self.corrections, "its geography term is empty")
+
+    def __call__(self, exponent: Floats, values: Values) -> Floats:
+        return exponent + self.at(values[X], values[Y])
+
+    def at_training_records(self, exponent: Floats, records: Sites) -> Floats:
+        """A new record gets no lift from itself, so a threshold that counted it would make the range too small."""
+        own = np.array([self.own_parts.get(place, 0.0) for place in records.places.tolist()])
+        return self(exponent, records.located) - np.maximum(own, 0)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return X, Y
 
     @property
     def geometry(self) -> Geometry:
@@ -84,8 +110,8 @@ class Geography:
         """Whether any of the sites is near enough to the training data for the term to count."""
         return any(correction(x, y).any() for correction in reversed(self.corrections))
 
-    def __call__(self, x: Floats, y: Floats) -> Floats:
-        """At sites in the coordinate system of the fit."""
+    def at(self, x: Floats, y: Floats) -> Floats:
+        """The term, at sites in the coordinate system of the fit."""
         total = np.zeros(len(x))
         for start in range(0, len(x), _CHUNK):
             part = slice(start, start + _CHUNK)

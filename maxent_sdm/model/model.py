@@ -1,11 +1,12 @@
 """A fitted model: all that prediction needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Mask, Values, X, Y
+from maxent_sdm.arrays import Finite, Floats, Mask, Values, X, Y
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.covariation import Covariation
@@ -13,7 +14,11 @@ from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.geography import Geography
 from maxent_sdm.model.scales import Calibration, probability
 from maxent_sdm.model.survey import SurveyTerm
+from maxent_sdm.model.training import FittedOn, TrainingSites
 from maxent_sdm.notices import listed
+
+AnyPart = Geography | SurveyTerm
+_Kind = TypeVar("_Kind", bound=AnyPart)
 
 _QUANTILES = 500
 
@@ -22,11 +27,11 @@ _QUANTILES = 500
 class Profile:
     """A variable over the sample space, kept for novelty and for checks on units."""
 
-    low: float
-    high: float
+    low: Finite
+    high: Finite
     sample: Floats
     """Sorted values that each stand for an equal share of the points: all of them, or evenly spaced quantiles."""
-    classes: tuple[float, ...] = ()
+    classes: tuple[Finite, ...] = ()
     """The codes seen, for a categorical variable."""
 
     @classmethod
@@ -44,7 +49,7 @@ class Member:
 
     exponent: Exponent
     calibration: Calibration
-    share: float = 1.0
+    share: Finite = 1.0
 
 
 @dataclass(frozen=True)
@@ -65,44 +70,40 @@ class FitSummary:
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSites:
-    """Where the presences were, so that evaluation can notice a test site that is not independent."""
+class Alternative:
+    """What follows the members in another model that has the same ones."""
 
-    x: Floats
-    y: Floats
-    cell_size: tuple[float, float] = (0.0, 0.0)
-    """Width and height of the cells whose centres these are; zero when the sites came from a table."""
-    crs: str | None = None
-    """None when the inputs stated no coordinate system, and were not in degrees."""
-    surveyed: tuple[Floats, Floats] | None = None
-    """The x and y of all the sites of a survey that was fitted."""
-
-    @property
-    def on_cells(self) -> bool:
-        return all(self.cell_size)
+    parts: tuple[AnyPart, ...]
+    calibration: Calibration
+    thresholds: Mapping[str, Finite]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A model read from a .lambdas file has nothing from `summary` on, and no cumulative table."""
+    """The mean of its members' exponents, passed through a chain of parts. Its fields are what model.json stores.
+
+    One that was read from a .lambdas file has nothing from `summary` on, and no cumulative table.
+    """
 
     species: str
     variables: tuple[Variable, ...]
     members: tuple[Member, ...]
     calibration: Calibration
     summary: FitSummary | None = None
-    thresholds: Mapping[str, float] = field(default_factory=dict)
+    parts: tuple[AnyPart, ...] = ()
+    thresholds: Mapping[str, Finite] = field(default_factory=dict)
     """By rule, as values of the exponent: a site is in range when its exponent is at least this."""
+    environment_only: Alternative | None = None
+    """For a model with geography, the one without it. Merely leaving that part out would miscalibrate the rest."""
     profiles: Mapping[str, Profile] = field(default_factory=dict)
+    covariation: Covariation | None = None
+    """For ExDet."""
+    nodata: Finite | None = None
+    """The --nodata of its fit."""
+    fitted_on: FittedOn = FittedOn()  # noqa: RUF009  (frozen)
     training_sites: TrainingSites | None = None
     replicates: tuple["Model", ...] = ()
     """Bootstrap refits. Their variables are among `variables`."""
-    nodata: float | None = None
-    """The --nodata of its fit."""
-    geography: Geography | None = None
-    survey: SurveyTerm | None = None
-    covariation: Covariation | None = None
-    """For ExDet. A version 1 file lacks it."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -111,26 +112,52 @@ class Model:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The keys that scoring needs among its values. X and Y must be in the coordinate system of the fit."""
-        return self.names if self.geography is None else (*self.names, X, Y)
+        return tuple(dict.fromkeys([*self.names, *(name for part in self.parts for name in part.inputs)]))
+
+    def part(self, kind: type[_Kind]) -> _Kind | None:
+        return next((part for part in self.parts if isinstance(part, kind)), None)
+
+    @property
+    def geography(self) -> Geography | None:
+        return self.part(Geography)
+
+    @property
+    def survey(self) -> SurveyTerm | None:
+        return self.part(SurveyTerm)
+
+    def followed_by(self, part: AnyPart) -> "Model":
+        """The model with one more part. It must then be normalised again."""
+        return replace(self, parts=(*self.parts, part))
 
     def without_geography(self) -> "Model":
         """The model of the environment alone, with its own scales and thresholds."""
-        if self.geography is None:
+        if self.environment_only is None:
             return self
+        replicates = tuple(replicate.without_geography() for replicate in self.replicates)
+        return replace(self, **vars(self.environment_only), environment_only=None, replicates=replicates)
+
+    def with_environment_only(self, other: "Model") -> "Model":
+        """The same model, whose `without_geography` is `other`."""
         return replace(
             self,
-            geography=None,
-            survey=self.survey and self.survey.without_geography,
-            calibration=self.geography.calibration,
-            thresholds=self.geography.thresholds,
-            replicates=tuple(each.without_geography() for each in self.replicates),
+            environment_only=Alternative(other.parts, other.calibration, other.thresholds),
+            replicates=tuple(map(Model.with_environment_only, self.replicates, other.replicates)),
         )
+
+    def changed_by(self, change: Callable[["Model"], "Model"]) -> "Model":
+        """Make a change to the model, and likewise to its form without geography."""
+        if self.environment_only is None:
+            return change(self)
+        return change(self).with_environment_only(change(self.without_geography()))
 
     def without_survey(self) -> "Model":
         """The model of the records alone, for comparison. It has no thresholds, replicates or cumulative scale."""
-        if self.survey is None:
+        if (survey := self.survey) is None:
             return self
-        return replace(self, survey=None, calibration=self.survey.records, thresholds={}, replicates=())
+        parts = tuple(part for part in self.parts if part is not survey)
+        return replace(
+            self, parts=parts, calibration=survey.records, thresholds={}, environment_only=None, replicates=()
+        )
 
     def in_single_precision(self) -> "Model":
         """The model with its smooth features in float32: quicker, and right to about six digits."""
@@ -140,51 +167,43 @@ class Model:
             replicates=tuple(each.in_single_precision() for each in self.replicates),
         )
 
-    def with_environment(self, alone: "Model") -> "Model":
-        """The same model, whose `without_geography` has the scales and thresholds of `alone`."""
-        assert self.geography is not None
-        return replace(
-            self,
-            geography=replace(self.geography, calibration=alone.calibration, thresholds=alone.thresholds),
-            replicates=tuple(map(Model.with_environment, self.replicates, alone.replicates)),
-        )
-
     @property
     def term_count(self) -> int:
         exponents = [member.exponent for member in self.members]
         count = sum(len(each.terms) + (len(each.waves.weights) if each.waves else 0) for each in exponents)
-        return count + (len(self.survey.effects) if self.survey else 0)
+        return count + sum(name not in (X, Y) for part in self.parts for name in part.inputs)
 
     @property
     def used(self) -> set[str]:
         """The variables that have any weight."""
         names = {name for member in self.members for name in member.exponent.used}
-        return names.union(effect.variable for effect in self.survey.effects) if self.survey else names
+        return names.union(name for part in self.parts for name in part.inputs) - {X, Y}
 
     def member_exponents(self, values: Values, clamp: bool = True) -> list[Floats]:
         return [member.exponent(values, clamp) for member in self.members]
 
     def combine(self, member_exponents: list[Floats], values: Values) -> Floats:
         """The whole exponent, from the members' exponents at the same `values`."""
-        pairs = zip(self.members, member_exponents, strict=True)
-        mean = member_exponents[0] if len(self.members) == 1 else np.sum([m.share * part for m, part in pairs], axis=0)
-        records = mean if self.geography is None else mean + self.geography(values[X], values[Y])
-        return records if self.survey is None else self.survey(records, values)
+        exponent = self._mean(member_exponents)
+        for part in self.parts:
+            exponent = part(exponent, values)
+        return exponent
+
+    def _mean(self, member_exponents: list[Floats]) -> Floats:
+        if len(self.members) == 1:
+            return member_exponents[0]
+        return np.sum([member.share * own for member, own in zip(self.members, member_exponents, strict=True)], axis=0)
 
     def exponent(self, values: Values, clamp: bool = True) -> Floats:
         """λ·f at sites without missing values. It ranks sites as every scale does, without their ties."""
         return self.combine(self.member_exponents(values, clamp), values)
 
     def exponent_for_thresholds(self, records: Sites) -> Floats:
-        """At the training records, without what each adds to the geography term at its own place.
-
-        A new record gets no such lift, so a threshold that counted it would make the range too small.
-        """
-        exponent = self.exponent(records.located)
-        if self.geography is None:
-            return exponent
-        own = np.array([self.geography.own_parts.get(place, 0.0) for place in records.places.tolist()])
-        return exponent - np.maximum(own * (self.survey.slope if self.survey else 1), 0)
+        """At the training records, as new records at their places would score."""
+        exponent = self._mean(self.member_exponents(records.values))
+        for part in self.parts:
+            exponent = part.at_training_records(exponent, records)
+        return exponent
 
     def complete_sites(self, values: Values) -> tuple[Mask, Values]:
         """Which sites have all the model's inputs, and those inputs there."""

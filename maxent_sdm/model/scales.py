@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats
-from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.arrays import Finite, Floats
+from maxent_sdm.errors import InputError, consistent, unknown_name
 from maxent_sdm.settings.choices import MAXENT_SCALES
 
 _CUMULATIVE_MARKS = np.concatenate([np.geomspace(1e-9, 0.15, 40), np.linspace(0.2, 100, 500)])
@@ -30,11 +30,15 @@ def probability(exponent: Floats) -> Floats:
 class Calibration:
     """What the uniform background, with its added presences, says about an exponent."""
 
-    log_normaliser: float
-    entropy: float
+    log_normaliser: Finite
+    entropy: Finite
     points: int
     cumulative: tuple[Floats, Floats] | None = None
     """Rising raw values and the cumulative value of each."""
+
+    def __post_init__(self) -> None:
+        table = self.cumulative
+        consistent(table is None or len(table[0]) == len(table[1]), "the two cumulative lists differ in length")
 
     @classmethod
     def over(cls, exponent: Floats, weights: Floats) -> "Calibration":
@@ -53,7 +57,7 @@ class Calibration:
             kept = np.zeros(len(raw), bool)
             kept[[0, -1]] = kept[before] = kept[after] = True
             raw, share = raw[kept], share[kept]
-        return replace(self, cumulative=(raw, share))
+        return replace(self, cumulative=(raw, share.round(8)))
 
     def log_raw(self, exponent: Floats) -> Floats:
         return np.minimum(exponent - self.log_normaliser, 0.0)

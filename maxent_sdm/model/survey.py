@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Values
+from maxent_sdm.arrays import Finite, Floats, Values
+from maxent_sdm.errors import consistent
+from maxent_sdm.model.part import Part
 from maxent_sdm.model.scales import Calibration
 
 
@@ -18,6 +20,10 @@ class Effect:
     """Rising values of the variable, or its classes. A class that the survey did not visit adds nothing."""
     amounts: Floats
 
+    def __post_init__(self) -> None:
+        consistent(len(self.knots) == len(self.amounts), "the knots and amounts differ in number")
+        consistent((np.diff(self.knots) > 0).all(), "the knots do not rise")
+
     def __call__(self, x: Floats) -> Floats:
         if not self.categorical:
             return np.interp(x, self.knots, self.amounts)
@@ -25,21 +31,24 @@ class Effect:
         return self.amounts[position] * (self.knots[position] == x)
 
 
-@dataclass(frozen=True, eq=False)
-class SurveyTerm:
+class SurveyTerm(Part, frozen=True, tag="survey"):
     """Gives the whole model's exponent, which is the complementary log-log of the probability of presence."""
 
-    intercept: float
-    slope: float
+    option = "--survey"
+
+    intercept: Finite
+    slope: Finite
     """On the exponent of the records."""
     effects: tuple[Effect, ...]
     records: Calibration
     """That of the records' model alone, so that the two can be compared."""
-    without_geography: "SurveyTerm | None" = None
-    """The same survey fitted to the environment alone, since leaving that term out would miscalibrate this one."""
 
-    def __call__(self, records_exponent: Floats, values: Values) -> Floats:
-        total = self.slope * records_exponent + self.intercept
+    def __call__(self, exponent: Floats, values: Values) -> Floats:
+        total = self.slope * exponent + self.intercept
         for effect in self.effects:
             total += effect(values[effect.variable])
         return total
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(effect.variable for effect in self.effects)

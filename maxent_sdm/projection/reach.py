@@ -11,6 +11,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.geo.distance import longitude_reach
 from maxent_sdm.geo.grid import WGS84, Grid, Window
 from maxent_sdm.layers.crs import geometry_of, transform_points
+from maxent_sdm.store.model_file import SITES_FILE
 from maxent_sdm.store.models import StoredModel
 
 _SQUARES = (16, 4, 1)  # cells on a side
@@ -45,16 +46,16 @@ class Surroundings:
 
 
 def around_records(stored: StoredModel, grid: Grid, km: float) -> Surroundings:
-    sites = stored.model.training_sites
+    sites, fitted_crs = stored.model.training_sites, stored.model.fitted_on.crs
     if sites is None:
         raise InputError(
-            f"--near-records needs the places of the training records, which {stored.path} does not hold. "
-            "Limit the range with --study-area instead, or fit the model with sdm fit on records that have coordinates."
+            f"--near-records needs the places of the training records, and there is no {SITES_FILE} beside "
+            f"{stored.path}. Copy that file too, or limit the range with --study-area instead."
         )
-    x, y, crs = sites.x, sites.y, grid.crs or (WGS84 if grid.geometry.geographic else None)
-    if sites.crs and crs:
-        x, y = transform_points(x, y, sites.crs, crs)
-    elif bool(sites.crs and geometry_of(sites.crs).geographic) != grid.geometry.geographic:
+    (x, y), crs = sites.presences, grid.crs or (WGS84 if grid.geometry.geographic else None)
+    if fitted_crs and crs:
+        x, y = transform_points(x, y, fitted_crs, crs)
+    elif bool(fitted_crs and geometry_of(fitted_crs).geographic) != grid.geometry.geographic:
         raise InputError(
             f"--near-records cannot place the records of {stored.path} on these layers: only one of the two is in "
             "degrees, and the other does not state its coordinate system. Give the layers a .prj file, or fit "

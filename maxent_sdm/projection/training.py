@@ -13,6 +13,7 @@ from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.layers.study_area import StudyArea
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import outside_training
+from maxent_sdm.model.training import RECORD
 from maxent_sdm.projection.areas import StudyCells
 from maxent_sdm.projection.engine import Block, CompleteCells, Put, batches
 from maxent_sdm.projection.reach import Surroundings
@@ -38,8 +39,8 @@ class _FitMaps:
             path = folder.training_area
             self._training_area = MapFile(path, path.stem, "1 where the background was drawn", "uint8", maps.tags)
             self.files = [self._training_area, *maps.files]
-        if limits.buffer_km is not None and (records := _buffered_records(self.model, folder)) is not None:
-            self._buffer = Surroundings(stack.grid, *records, limits.buffer_km)
+        if limits.buffer_km is not None and (sites := self.model.training_sites) and RECORD in sites.role:
+            self._buffer = Surroundings(stack.grid, *sites.of(RECORD), limits.buffer_km)
 
     def paint(self, block: Block, in_study_area: Mask | None, put: Put) -> tuple[float, float]:
         """Paint one window. Returns the km² of its range, and of the part outside the training conditions."""
@@ -51,14 +52,6 @@ class _FitMaps:
                 inside = self._buffer.among(inside, block.window)
             put(self._training_area, inside, np.ones(np.count_nonzero(inside), np.uint8))
         return _range_and_novel_km2(self.model, block, cells, exponent)
-
-
-def _buffered_records(model: Model, folder: SpeciesFolder) -> tuple[Floats, Floats] | None:
-    """A survey's presences follow the records among the training sites, but get no buffer. Nor does a survey alone."""
-    sites, result = model.training_sites, folder.read_result()
-    if sites is None or result is None or model.summary is None or not model.summary.presences:
-        return None
-    return sites.x[: result.summary.presences], sites.y[: result.summary.presences]
 
 
 def _range_and_novel_km2(model: Model, block: Block, cells: CompleteCells, exponent: Floats) -> tuple[float, float]:

@@ -242,7 +242,10 @@ class EvaluateOptions(SiteOptions):
     """Of `sdm evaluate`."""
 
     background: PathLike | None = MAIN(None, PATH, "Points that stand in for absences.", "FILE")
-    new_sites_only: bool = MAIN(False, SWITCH, "Leave out the sites that the fit used, as records or in its --survey.")
+    new_sites_only: bool = MAIN(
+        False, SWITCH, "Also leave out the sites that only share a cell with one that was fitted."
+    )
+    all_sites: bool = MAIN(False, SWITCH, "Score the sites that were fitted too, as records or in the fit's --survey.")
     output: PathLike | None = MAIN(None, PATH, "Write the scores here instead of printing them.", "FILE.csv")
     report: PathLike | None = MAIN(None, PATH, "Also write ROC and calibration plots.", "FILE.html")
     species_column: str | None = Settings.shared("species_column")
@@ -251,3 +254,5 @@ class EvaluateOptions(SiteOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.refuse_without_layers("align", "time_step")
+        if self.new_sites_only and self.all_sites:
+            raise InputError("--new-sites-only and --all-sites contradict each other. Keep one of them.")

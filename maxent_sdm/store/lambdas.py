@@ -72,10 +72,8 @@ def _refuse_what_cannot_be_held(model: Model) -> None:
     start = f"The model of {model.species} cannot be written as a .lambdas file"
     if len(model.members) > 1 or model.members[0].exponent.waves is not None:
         raise InputError(f"{start}: it is an ensemble, and the format holds one model. Refit without --ensemble.")
-    if model.geography is not None:
-        raise InputError(f"{start}: the format cannot hold its geography term. Refit without --geography.")
-    if model.survey is not None:
-        raise InputError(f"{start}: the format cannot hold what the survey added. Refit without --survey.")
+    for part in model.parts:
+        raise InputError(f"{start}: the format cannot hold what {part.option} added. Refit without {part.option}.")
     for variable in model.variables:
         if fault := name_fault(variable.name):
             raise InputError(f"{start}: it has a variable named '{variable.name}', and {fault}. Rename it and refit.")
@@ -97,7 +95,7 @@ def _listed_terms(model: Model) -> list[Term]:
     exponent = model.members[0].exponent
     terms = [term for term in exponent.terms if term.weight and term.kind != "indicator"]
     linear = {term.variable for term in terms if term.kind == "linear"}
-    terms += [Term("linear", name, *ends) for name, ends in exponent.ranges.items() if name not in linear]
+    terms += [Term("linear", name, *ends, 0.0) for name, ends in exponent.ranges.items() if name not in linear]
     for name in (variable.name for variable in model.variables if variable.categorical):
         weights = {float(np.float32(term.low)): term.weight for term in exponent.terms if term.variable == name}
         seen = model.profiles[name].classes if name in model.profiles else ()

@@ -8,7 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from maxent_sdm.errors import InputError
+from maxent_sdm.model.training import RECORD, SURVEY_ABSENCE, SURVEY_PRESENCE, TrainingSites
 from maxent_sdm.settings.choices import ALL_LAYERS, OWN_REFERENCE
 from maxent_sdm.version import __version__
 
@@ -60,3 +63,49 @@ def upgraded_settings(options: Mapping[str, Any], version: int) -> tuple[Documen
     if asked.get("bias", bias) == bias:
         earlier["bias"] = asked.pop("bias", bias)
     return asked, {name: value for name, value in earlier.items() if name not in asked}
+
+
+def upgraded_model(document: Document, version: int) -> tuple[Document, TrainingSites | None]:
+    """The entries of model.json, and the places that it held before version 3."""
+    if version == FORMAT_VERSION:
+        return document, None
+    entries = _with_parts(document)
+    entries["replicates"] = [_with_parts(replicate) for replicate in document["replicates"]]
+    sites = document["training_sites"]
+    if sites is None:
+        return entries, None
+    on_cells = all(sites["cell_size"])
+    entries["fitted_on"] = {"crs": sites.get("crs"), "cell_size": sites["cell_size"] if on_cells else None}
+    return entries, _training_sites(sites, document["summary"]["presences"], on_cells)
+
+
+def _with_parts(document: Document) -> Document:
+    """The geography and the survey were entries of their own, and each held its part of the model without geography."""
+    entries = {name: value for name, value in document.items() if name not in ("geography", "survey", "training_sites")}
+    geography, survey = document.get("geography"), document.get("survey")
+    entries["parts"] = []
+    if geography:
+        unit = {"km_per_unit": geography["km_per_unit"]}
+        corrections = [correction | {"lattice": correction | unit} for correction in geography["corrections"]]
+        entries["parts"].append({"kind": "geography", "corrections": corrections, "weight": geography["weight"]})
+        entries["environment_only"] = {
+            "parts": [{"kind": "survey", **survey["without_geography"]}] if survey else [],
+            "calibration": geography["calibration"],
+            "thresholds": geography["thresholds"],
+        }
+    if survey:
+        entries["parts"].append({"kind": "survey", **survey})
+    return entries
+
+
+def _training_sites(sites: Document, fitted_records: int, on_cells: bool) -> TrainingSites:
+    """One list held the records and after them a survey's presences, and another all of the survey's sites."""
+    found = list(zip(sites["x"], sites["y"], strict=True))
+    surveyed = set(zip(*sites.get("surveyed", ([], [])), strict=True))
+    records = len(found)
+    while records > fitted_records and found[records - 1] in surveyed:
+        records -= 1
+    missed = sorted(surveyed - set(found[records:]))
+    role = np.repeat([RECORD, SURVEY_PRESENCE, SURVEY_ABSENCE], [records, len(found) - records, len(missed)])
+    x, y = np.array([*found, *missed], float).T
+    return TrainingSites(role, x, y, given=None if on_cells else (x, y))

@@ -1,80 +1,109 @@
-"""model.json: a model as plain, versioned JSON. docs/outputs.md describes the format.
+"""A model's files: model.json, and beside it those that show where its records are. docs/outputs.md has the format.
 
-Each object in the file has a Struct here, whose fields are its entries in order. msgspec checks their types, and
-`__post_init__` what types cannot say. An entry that a later version adds gets the default `msgspec.UNSET`, so that
-earlier files open, and a model without it is written as before.
+The entries of model.json are the fields of `Model` and of the types in it, so nothing here names them one by one.
 """
 
+import base64
 import json
 import re
 import zlib
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec import Meta, Struct
 
 from maxent_sdm.atomic import write_text
-from maxent_sdm.data.sites import Origin, Variable
-from maxent_sdm.errors import InputError
-from maxent_sdm.model.covariation import Covariation
-from maxent_sdm.model.model import FitSummary, Model, Profile, TrainingSites
-from maxent_sdm.store.model_terms import (
-    CalibrationEntry,
-    GeographyEntry,
-    MemberEntry,
-    Number,
-    Numbers,
-    SurveyEntry,
-    require,
-)
+from maxent_sdm.errors import InputError, consistent
+from maxent_sdm.model.geography import MOST_NODES
+from maxent_sdm.model.model import Model
+from maxent_sdm.store.migrations import FORMAT_VERSION, Document, upgraded_model, version_of
+from maxent_sdm.store.training_sites import read_training_sites, write_training_sites
 from maxent_sdm.version import __version__
 
-FORMAT_VERSION = 2
+SITES_FILE = "training_sites.csv"
+GEOGRAPHY_FILE = "geography.json"
+"""The geography term peaks at the records, so it is kept out of model.json too."""
 LARGEST_MODEL_BYTES = 256 * 2**20
-
-_FIX = "Use the model.json that sdm fit wrote, unedited, or fit the species again."
+_FIX = "Use the files that sdm fit wrote, unedited, or fit the species again."
 # msgspec's terms, and ours for them.
 _PLAIN_WORDS = {
     r"Object missing required field `(\w+)`": r"the entry '\1' is missing",
     r"`float` [<>]= \S+": "a finite number",
     r"^Expected": "expected",
+    r"\.exponent": "",
     r" - at `\$\.?(.*)`": r" at \1",
 }
 
 
 def write_model(path: Path, model: Model) -> None:
-    """Write an entry per line, so that the top of the file can be read by eye."""
-    entries = msgspec.to_builtins(_Model.of(model), enc_hook=lambda numpy_value: numpy_value.tolist())
-    msgspec.convert(entries, _Model)  # what could not be read back, such as NaN, is not written
+    """Write the model and the files beside it. model.json comes last, so that it marks them as whole."""
+    entries = msgspec.to_builtins(replace(model, training_sites=None), enc_hook=_encoded, str_keys=True)
+    del entries["training_sites"]
+    _built(entries)  # what could not be read back, such as NaN, is not written
+    if model.training_sites is not None:
+        write_training_sites(path.with_name(SITES_FILE), model.training_sites)
+    if terms := [dict(part) for part in _geography_terms(entries)]:
+        _write_json(path.with_name(GEOGRAPHY_FILE), {"terms": terms})
+    for part in _geography_terms(entries):
+        part.clear()
+        part["kind"] = "geography"
+    for fitted in _with_replicates(entries):
+        fitted["members"] = [member.pop("exponent") | member for member in fitted["members"]]
+    _write_json(path, entries)
+
+
+def _write_json(path: Path, entries: Document) -> None:
+    """An entry per line, so that the top of the file can be read by eye."""
     document = {"format_version": FORMAT_VERSION, "sdm_version": __version__, **entries}
-    lines = (f' "{key}": {_one_line(value)}' for key, value in document.items())
+    lines = (
+        f' "{key}": {msgspec.json.format(msgspec.json.encode(value), indent=0).decode()}'
+        for key, value in document.items()
+    )
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def _one_line(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+def read_model(path: Path, *, geography: bool = True) -> Model:
+    """Read a model of any version up to this one. A damaged file is an InputError that says where and why.
 
-
-def read_model(path: Path) -> Model:
-    """Read a model of any version up to this one. A damaged file is an InputError that says where and why."""
+    Without `geography` it is the model of the environment alone, which model.json holds by itself.
+    """
     document = _read_json(path)
-    version = document.get("format_version") if isinstance(document, dict) else None
-    if not isinstance(version, int) or version < 1:
+    if not isinstance(document, dict) or "format_version" not in document:
         raise InputError(f"{path} has no valid format_version, so it is not an sdm model. {_FIX}")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format_version {version}, and this sdm ({__version__}) reads up to {FORMAT_VERSION}. "
-            "Upgrade sdm to use it."
-        )
+    version = version_of(document, path)
     try:
-        return msgspec.convert(document, _Model).build()
-    except (msgspec.ValidationError, RecursionError, zlib.error) as error:
+        entries, sites = upgraded_model(document, version)
+        for fitted in _with_replicates(entries):
+            fitted["members"] = [{"exponent": member} | member for member in fitted["members"]]
+            if not geography:
+                fitted |= fitted.pop("environment_only", None) or {}
+        if elsewhere := [part for part in _geography_terms(entries) if len(part) == 1]:
+            for part, term in zip(elsewhere, _read_geography(path)["terms"], strict=True):
+                part.update(term)
+        model = _built(entries)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         cause = str(error)
+        if not isinstance(error, ValueError):
+            cause = "an entry is missing, or of the wrong kind"
         for term, plain in _PLAIN_WORDS.items():
             cause = re.sub(term, plain, cause)
         raise InputError(f"{path} is damaged: {cause}. {_FIX}") from error
+    return replace(model, training_sites=sites or read_training_sites(path.with_name(SITES_FILE)))
+
+
+def _read_geography(model_path: Path) -> Any:
+    path = model_path.with_name(GEOGRAPHY_FILE)
+    if not path.is_file():
+        raise InputError(
+            f"{model_path} was fitted with --geography, and that term is in {GEOGRAPHY_FILE}, which is not beside it. "
+            "Copy that file too, or add --no-geography to use the environment alone."
+        )
+    return _read_json(path)
 
 
 def _read_json(path: Path) -> Any:
@@ -90,124 +119,48 @@ def _read_json(path: Path) -> Any:
         raise InputError(f"{path} is not a model file. {_FIX}") from error
 
 
-class _Variable(Struct, omit_defaults=True):
-    name: str
-    categorical: bool
-    labels: tuple[str, ...]
-    origin: Origin | None = None
+def _with_replicates(entries: Document) -> list[Document]:
+    return [entries, *entries["replicates"]]
 
 
-class _Profile(Struct):
-    low: Number
-    high: Number
-    sample: Numbers
-    classes: tuple[Number, ...]
-
-    @classmethod
-    def of(cls, profile: Profile) -> Self:
-        sample = profile.sample
-        whole = np.abs(sample).max() < 2**53 and np.array_equal(sample, sample.round())  # shorter without ".0"
-        return cls(profile.low, profile.high, (sample.astype(np.int64) if whole else sample).tolist(), profile.classes)
-
-    def build(self) -> Profile:
-        return Profile(self.low, self.high, np.array(self.sample), self.classes)
+def _geography_terms(entries: Document) -> Iterator[Document]:
+    return (part for fitted in _with_replicates(entries) for part in fitted["parts"] if part["kind"] == "geography")
 
 
-class _Covariation(Struct):
-    variables: tuple[str, ...]
-    mean: Numbers
-    axes: Annotated[list[Numbers], Meta(min_length=1)]
-
-    def __post_init__(self) -> None:
-        lengths = {len(each) for each in (self.variables, self.mean, *self.axes)}
-        require(len(lengths) == 1, "the variables, means and axes differ in number")
-
-    @classmethod
-    def of(cls, covariation: Covariation) -> Self:
-        return cls(covariation.variables, covariation.mean.tolist(), covariation.axes.tolist())
-
-    def build(self) -> Covariation:
-        return Covariation(self.variables, np.array(self.mean), np.array(self.axes))
-
-
-class _TrainingSites(Struct):
-    x: list[Number]
-    y: list[Number]
-    cell_size: tuple[Number, Number]
-    crs: str | None = None
-    surveyed: tuple[Numbers, Numbers] | msgspec.UnsetType = msgspec.UNSET
-
-    def __post_init__(self) -> None:
-        require(bool(self.x or self.surveyed), "it has no sites")
-        pairs = [(self.x, self.y), self.surveyed or ([], [])]
-        require(all(len(x) == len(y) for x, y in pairs), "x and y differ in length")
-
-    @classmethod
-    def of(cls, sites: TrainingSites) -> Self:
-        surveyed = (sites.surveyed[0].tolist(), sites.surveyed[1].tolist()) if sites.surveyed else msgspec.UNSET
-        return cls(sites.x.tolist(), sites.y.tolist(), sites.cell_size, sites.crs, surveyed)
-
-    def build(self) -> TrainingSites:
-        surveyed = (np.array(self.surveyed[0]), np.array(self.surveyed[1])) if self.surveyed else None
-        return TrainingSites(np.array(self.x), np.array(self.y), self.cell_size, self.crs, surveyed)
+def _built(entries: Document) -> Model:
+    model = msgspec.convert(entries, Model, dec_hook=_decoded, str_keys=True)
+    for fitted in (model, *model.replicates):
+        consistent(fitted.variables and fitted.members, "it has no variables or no members")
+        used = fitted.used | {*fitted.names, *(fitted.covariation.variables if fitted.covariation else ())}
+        unlisted = used - set(model.names)
+        consistent(not unlisted, f"it uses {', '.join(sorted(unlisted))}, which its variables do not list")
+        for number, member in enumerate(fitted.members):
+            for term in member.exponent.terms:
+                where = f" at members[{number}].terms"
+                is_step = term.kind in ("threshold", "indicator")
+                consistent(is_step or term.high > term.low, f"a {term.kind} feature has an empty range{where}")
+                has_other = term.other is not None
+                consistent(
+                    (term.kind == "product") == has_other, f"'other' must name a product's second variable{where}"
+                )
+    return model
 
 
-class _Model(Struct, kw_only=True):
-    species: str
-    variables: Annotated[list[_Variable], Meta(min_length=1)]
-    summary: FitSummary | None
-    thresholds: dict[str, Number]
-    members: Annotated[list[MemberEntry], Meta(min_length=1)]
-    calibration: CalibrationEntry
-    profiles: dict[str, _Profile]
-    training_sites: _TrainingSites | None
-    nodata: Number | None = None
-    geography: GeographyEntry | msgspec.UnsetType = msgspec.UNSET
-    survey: SurveyEntry | msgspec.UnsetType = msgspec.UNSET
-    covariation: _Covariation | msgspec.UnsetType = msgspec.UNSET
-    replicates: "list[_Model]"
+def _encoded(value: Any) -> Any:
+    """Of a numpy array or number. A lattice's 16-bit integers are packed, since as text they would be very long."""
+    if value.dtype == np.int16:
+        return base64.b64encode(zlib.compress(value.astype("<i2").tobytes())).decode()
+    if value.ndim == 1 and np.abs(value).max(initial=0) < 2**53 and np.array_equal(value, value.round()):
+        return value.astype(np.int64).tolist()  # shorter without ".0"
+    return value.tolist()
 
-    def __post_init__(self) -> None:
-        used = {name for member in self.members for name in member.used}
-        used |= {variable.name for replicate in self.replicates for variable in replicate.variables}
-        used |= set(self.covariation.variables if self.covariation else ())
-        if self.survey:
-            used |= self.survey.used
-            require(bool(self.geography) == bool(self.survey.without_geography), "its survey and geography differ")
-        unlisted = used - {variable.name for variable in self.variables}
-        require(not unlisted, f"it uses {', '.join(sorted(unlisted))}, which its variables do not list")
 
-    @classmethod
-    def of(cls, model: Model) -> "_Model":
-        return cls(
-            species=model.species,
-            variables=[_Variable(**vars(each)) for each in model.variables],
-            summary=model.summary,
-            thresholds=dict(model.thresholds),
-            members=[MemberEntry.of(member) for member in model.members],
-            calibration=CalibrationEntry.of(model.calibration),
-            profiles={name: _Profile.of(profile) for name, profile in model.profiles.items()},
-            training_sites=None if model.training_sites is None else _TrainingSites.of(model.training_sites),
-            nodata=model.nodata,
-            geography=msgspec.UNSET if model.geography is None else GeographyEntry.of(model.geography),
-            survey=SurveyEntry.of(model.survey) if model.survey else msgspec.UNSET,
-            covariation=_Covariation.of(model.covariation) if model.covariation else msgspec.UNSET,
-            replicates=[cls.of(replicate) for replicate in model.replicates],
-        )
-
-    def build(self) -> Model:
-        return Model(
-            species=self.species,
-            variables=tuple(Variable(*msgspec.structs.astuple(each)) for each in self.variables),
-            summary=self.summary,
-            thresholds=self.thresholds,
-            members=tuple(member.build() for member in self.members),
-            calibration=self.calibration.build(),
-            profiles={name: profile.build() for name, profile in self.profiles.items()},
-            training_sites=None if self.training_sites is None else self.training_sites.build(),
-            nodata=self.nodata,
-            survey=self.survey.build() if self.survey else None,
-            covariation=self.covariation.build() if self.covariation else None,
-            geography=None if self.geography is msgspec.UNSET else self.geography.build(),
-            replicates=tuple(replicate.build() for replicate in self.replicates),
-        )
+def _decoded(kind: type, value: Any) -> np.ndarray:
+    if isinstance(value, str):
+        try:
+            return np.frombuffer(zlib.decompressobj().decompress(base64.b64decode(value), 8 * MOST_NODES), "<i2")
+        except zlib.error:
+            raise ValueError("its geography term cannot be unpacked") from None
+    numbers = np.array(value, float)
+    consistent(numbers.ndim and numbers.size and np.isfinite(numbers).all(), "expected a list of finite numbers")
+    return numbers

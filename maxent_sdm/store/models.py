@@ -38,9 +38,9 @@ def load_models(path: Path, species: Sequence[str] = (), geography: bool = True)
     wanted = {name_key(name) for name in species}
     # In a run of thousands, the folders' names usually say which few files to read.
     likely = [file for file in files if name_key(file.parent.name) in wanted]
-    models = {file: _read(file) for file in likely}
+    models = {file: _read(file, geography) for file in likely}
     if not wanted or not wanted <= {name_key(model.species) for model in models.values()}:
-        models = {file: models.get(file) or _read(file) for file in files}
+        models = {file: models.get(file) or _read(file, geography) for file in files}
     folders = _folders(models)
     stored = [StoredModel(model, folders[file], file) for file, model in models.items()]
     for name in species:
@@ -50,7 +50,6 @@ def load_models(path: Path, species: Sequence[str] = (), geography: bool = True)
         stored = [each for each in stored if wanted & {name_key(each.model.species), name_key(each.folder)}]
     elif RunFolder(path).is_unfinished():
         warn(f"{path} is an unfinished run, so some species may be missing. Finish it with sdm fit --resume.")
-    stored = stored if geography else [each.without_geography() for each in stored]
     return sorted(stored, key=lambda each: each.model.species)
 
 
@@ -99,10 +98,10 @@ def _model_files(path: Path) -> list[Path]:
     return files
 
 
-def _read(file: Path) -> Model:
+def _read(file: Path, geography: bool) -> Model:
     if file.suffix.lower() == ".lambdas":
         return read_lambdas(file)
-    return read_model(file)
+    return read_model(file, geography=geography)
 
 
 def _folders(models: dict[Path, Model]) -> dict[Path, str]:
@@ -114,10 +113,7 @@ def _folders(models: dict[Path, Model]) -> dict[Path, str]:
     made, folders = folder_names(seen), {}
     for file, model in models.items():
         # A suffix that told two species apart at fitting time is kept, even when only one of them is used now.
-        # So is a name without its combining marks, which scripts that read an older run's maps expect.
-        plain, unmarked = (folder_names([model.species], marks=marks)[model.species] for marks in (True, False))
-        own = file.parent.name
-        stem, _, suffix = own.rpartition("_")
-        is_kept = (stem in (plain, unmarked) and len(suffix) == 8) or own == unmarked != plain
-        folders[file] = own if is_kept else made[model.species]
+        stem, _, suffix = file.parent.name.rpartition("_")
+        has_suffix = stem == folder_names([model.species])[model.species] and len(suffix) == 8
+        folders[file] = file.parent.name if has_suffix else made[model.species]
     return folders

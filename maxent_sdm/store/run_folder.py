@@ -16,7 +16,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.migrations import FORMAT_VERSION
-from maxent_sdm.store.model_file import read_model, write_model
+from maxent_sdm.store.model_file import GEOGRAPHY_FILE, SITES_FILE, read_model, write_model
 from maxent_sdm.store.results import SpeciesResult
 from maxent_sdm.tables.writer import write_rows
 
@@ -57,7 +57,9 @@ class SpeciesFolder:
 
     def files(self, settings: Settings, tables: Iterable[str], figures: Iterable[str]) -> list[Path]:
         """Every file that a run may write here, given the names of the analysis' tables and the report's figures."""
-        files = [self.model, self.result, *map(self.table, tables), *self.maps(settings)]
+        files = [self.model, self.path / SITES_FILE, self.result, *map(self.table, tables), *self.maps(settings)]
+        if settings.geography:
+            files.append(self.path / GEOGRAPHY_FILE)
         if settings.survey is not None:
             files.append(self.probability)
         if settings.report:
@@ -70,7 +72,7 @@ class SpeciesFolder:
             write_rows(self.table(name), rows)
         write_json(self.result, result.as_json())
         if uncorrected is not None:
-            write_model(self.uncorrected, uncorrected)
+            write_model(self.uncorrected, uncorrected.without_geography())
         write_model(self.model, model)  # last, so that it marks a finished species
 
     def add_to_result(self, **columns: Any) -> SpeciesResult:

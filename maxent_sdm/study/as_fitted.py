@@ -11,7 +11,7 @@ import numpy as np
 from maxent_sdm.arrays import Floats
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import Grid
-from maxent_sdm.model.model import Model, TrainingSites
+from maxent_sdm.model.model import Model
 from maxent_sdm.notices import counted, note, warn
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _SAME_SIZE = 0.01
 
 def layers_as_fitted(stack: LayerStack, models: Sequence[Model]) -> LayerStack:
     """With the fit's --nodata and coordinate system, where the layers and the user give none."""
-    on_cells = [sites for model in models if (sites := model.training_sites) and sites.on_cells]
+    on_cells = [model for model in models if model.fitted_on.cell_size]
     if on_cells:
         stack = _in_training_system(stack, on_cells[0])
         _warn_of_other_cells(stack.grid, on_cells[0])
@@ -44,8 +44,7 @@ def _was_missing(model: Model, name: str) -> bool:
     """A layer that declares its own no-data value may have held the fit's, such as 0, as a real one."""
     if model.nodata is None or name not in model.profiles:
         return False
-    profile, sites = model.profiles[name], model.training_sites
-    from_table = sites is None or not sites.on_cells
+    profile, from_table = model.profiles[name], model.fitted_on.cell_size is None
     return from_table or not profile.low <= model.nodata <= profile.high
 
 
@@ -69,31 +68,31 @@ def _with_nodata(stack: LayerStack, models: Sequence[Model]) -> LayerStack:
     return replace(stack, nodata=NodataRule(value))  # still guessing, since other files may use other fill values
 
 
-def _in_training_system(stack: LayerStack, sites: TrainingSites) -> LayerStack:
+def _in_training_system(stack: LayerStack, model: Model) -> LayerStack:
     """Only if the layers have the training cells, since another region may well have another system."""
-    grid = stack.grid
-    if not (_same_size(grid, sites) and grid.cells_of(sites.x, sites.y)[2].any()):
+    grid, sites = stack.grid, model.training_sites
+    if not (sites and _same_size(grid, model) and grid.cells_of(sites.x, sites.y)[2].any()):
         return stack
-    located = stack.located(sites.crs)
+    located = stack.located(model.fitted_on.crs)
     if located is not stack:
         note("The layers state no coordinate system, so they are taken to be in that of the fit.")
     return located
 
 
-def _warn_of_other_cells(grid: Grid, sites: TrainingSites) -> None:
+def _warn_of_other_cells(grid: Grid, model: Model) -> None:
     from maxent_sdm.layers.crs import geometry_of
 
-    if _same_size(grid, sites):
+    if _same_size(grid, model):
         return
     unstated = grid.crs is None and not grid.geometry.geographic
-    same_units = unstated if sites.crs is None else geometry_of(sites.crs) == grid.geometry
+    same_units = unstated if model.fitted_on.crs is None else geometry_of(model.fitted_on.crs) == grid.geometry
     if same_units:
-        now, then = ("{:.6g} × {:.6g}".format(*size) for size in (grid.cell_size, sites.cell_size))
+        now, then = ("{:.6g} × {:.6g}".format(*size) for size in (grid.cell_size, model.fitted_on.cell_size or (0, 0)))
         warn(
             f"The layers' cells are {now}, and the model was fitted on cells of {then}. Scores and areas change with "
             "the resolution. To resample onto another layer's grid, give --align."
         )
 
 
-def _same_size(grid: Grid, sites: TrainingSites) -> bool:
-    return bool(np.allclose(grid.cell_size, sites.cell_size, rtol=_SAME_SIZE, atol=0))
+def _same_size(grid: Grid, model: Model) -> bool:
+    return bool(np.allclose(grid.cell_size, model.fitted_on.cell_size or (0, 0), rtol=_SAME_SIZE, atol=0))

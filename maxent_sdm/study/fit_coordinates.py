@@ -16,7 +16,7 @@ NEEDS_COORDINATES = "A model that was fitted with --geography needs coordinates,
 def frame_of_fit(model: Model) -> Frame:
     """The coordinate system of a model with geography."""
     assert model.geography is not None
-    return Frame(model.geography.geometry, model.training_sites.crs if model.training_sites else None)
+    return Frame(model.geography.geometry, model.fitted_on.crs)
 
 
 def as_fitted(x: Floats, y: Floats, frame: Frame, fitted: Frame) -> Values:

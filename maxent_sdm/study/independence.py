@@ -1,6 +1,6 @@
-"""Whether a survey's sites are independent of the training records, and of each other."""
+"""Which of a survey's sites are an independent test of a model, and which of its rows share a place."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,151 +10,108 @@ from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Mask, X, Y
 from maxent_sdm.data.hashing import Hashes, fingerprints
 from maxent_sdm.errors import InputError
-from maxent_sdm.model.model import TrainingSites
+from maxent_sdm.model.model import Model
 from maxent_sdm.records.frame import Frame, geometry_in, transformed
 from maxent_sdm.records.points import read_points
 from maxent_sdm.records.survey import Observed
+from maxent_sdm.store.model_file import SITES_FILE
 from maxent_sdm.store.models import StoredModel
 from maxent_sdm.study.model_sites import ModelSites
 
 _SAME_POINT = (1e-5, 1e-5)  # about a metre in degrees, which allows for rounding
-_MANY_REPEATS = 0.1
 
 
-class _Places(NamedTuple):
+class SurveyPlaces(NamedTuple):
+    """Of every row of a survey."""
+
     x: Floats
     y: Floats
     crs: str | None
 
+    @property
+    def numbers(self) -> Integers:
+        """Equal for the visits to one place. A row without coordinates is a place of its own."""
+        numbers = np.unique(fingerprints((self.x, self.y)), return_inverse=True)[1]
+        return np.where(np.isfinite(self.x + self.y), numbers, len(numbers) + np.arange(len(numbers)))
 
-class _Used(NamedTuple):
-    """The rows of a survey that one species' fit used."""
 
-    as_survey: Integers
-    as_records: Integers
-
-
-def sites_to_score(
-    observed: Mapping[StoredModel, Observed], survey: ModelSites, coordinates: tuple[int, int] | None, new_only: bool
+def without_fitted_sites(
+    observed: Mapping[StoredModel, Observed], places: SurveyPlaces | None, label: str, *, whole_cells: bool
 ) -> Mapping[StoredModel, Observed]:
-    """Warn of the sites that are repeated, and of those that the fit used. With `new_only`, leave the latter out."""
-    label, places = survey.cells.table.label, _places(survey, coordinates)
-    if new_only:
-        _require_places(observed, places, label)
+    """Leave out the sites at which a model's records or its own survey were, or with `whole_cells` in their cells."""
+    unknown = [stored.species for stored in observed if stored.model.training_sites is None]
+    if places is None or unknown:
+        lack = f"{label} has no coordinates"
+        fix = "Name them with --x-column and --y-column"
+        if places is not None:
+            lack = f"The model of {notices.listed(unknown, 12)} has no {SITES_FILE} beside it"
+            fix = "Copy that file from the run"
+        if whole_cells:
+            raise InputError(f"{lack}, which --new-sites-only needs. {fix}, or leave the option out.")
+        notices.note(f"{lack}, so sites that were fitted cannot be left out.", "independence-unchecked")
     if places is None:
-        notices.note(
-            f"{label} has no coordinates, so it is not checked for sites that training used.", "independence-unchecked"
-        )
         return observed
-    located = np.isfinite(places.x) & np.isfinite(places.y)
-    sites = {each: np.concatenate([rows.present, rows.absent]) for each, rows in observed.items()}
-    sites = {each: rows[located[rows]] for each, rows in sites.items()}
-    used = _used_in_fit(sites, places, label)
-    if new_only:
-        left_out = {each: np.concatenate(rows) for each, rows in used.items()}
-        if counts := _counts(left_out, sites):
-            notices.note(f"The sites of {label} that the fit used are left out: {counts}.", "used-sites")
-        sites = {each: np.setdiff1d(rows, left_out[each]) for each, rows in sites.items()}
-        observed = {each: rows.without(left_out[each]) for each, rows in observed.items()}
-        if counts and not any(map(len, sites.values())):
-            raise InputError(f"The fit used every site of {label}, so --new-sites-only leaves none. Give other sites.")
-    else:
-        _warn_of_use(used, sites, label)
-    _warn_of_repeats(sites, places, label)
-    return observed
 
-
-def _require_places(models: Iterable[StoredModel], places: _Places | None, label: str) -> None:
-    if places is None:
-        raise InputError(
-            f"--new-sites-only needs coordinates, and {label} has none. Name them with --x-column and --y-column."
-        )
-    if unplaced := [each.model.species for each in models if each.model.training_sites is None]:
-        raise InputError(
-            f"--new-sites-only needs the places that the fit used, and there are none in the model of "
-            f"{notices.listed(unplaced, 12)}. Refit it with sdm fit on tables that have coordinates, or leave the "
-            "option out."
-        )
-
-
-def _used_in_fit(sites: Mapping[StoredModel, Integers], places: _Places, label: str) -> dict[StoredModel, _Used]:
-    systems = {each.model.training_sites.crs for each in sites if each.model.training_sites is not None}
-    as_trained, used = {crs: _in_system(places, crs) for crs in systems}, {}
+    systems = {stored.model.fitted_on.crs for stored in observed if stored.species not in unknown}
     if None in systems and places.crs is not None:
         notices.note(
             f"The training inputs stated no coordinate system, so sites of {label} that they share may be missed.",
             "independence-unchecked",
         )
-    for each, rows in sites.items():
-        if (training := each.model.training_sites) is not None:
-            x, y = (axis[rows] for axis in as_trained[training.crs])
-            in_survey = _among(training.surveyed, training, x, y) if training.surveyed else np.zeros(len(x), bool)
-            used[each] = _Used(rows[in_survey], rows[_among((training.x, training.y), training, x, y) & ~in_survey])
-    return used
-
-
-def _counts(some: Mapping[StoredModel, Integers], sites: Mapping[StoredModel, Integers]) -> str:
-    shares = (f"{each.species} ({len(rows):,} of {len(sites[each]):,})" for each, rows in some.items() if len(rows))
-    return notices.listed(shares, 12)
-
-
-def _warn_of_use(used: Mapping[StoredModel, _Used], sites: Mapping[StoredModel, Integers], label: str) -> None:
-    fix = "Add --new-sites-only to leave those sites out."
-    if counts := _counts({each: rows.as_survey for each, rows in used.items()}, sites):
-        notices.warn(
-            f"{label} has sites of the --survey that was used in training: {counts}. A site that was fitted is no "
-            f"longer an independent test, so these scores are too good. {fix}",
-            "fitted-survey",
+    converted = {crs: _in_system(places, crs) for crs in systems}
+    independent, counts = dict(observed), []
+    for stored, rows in observed.items():
+        if stored.species in unknown:
+            continue
+        sites = np.concatenate([rows.present, rows.absent])
+        x, y = converted[stored.model.fitted_on.crs]
+        if len(fitted := sites[_were_fitted(stored.model, x[sites], y[sites], whole_cells)]):
+            independent[stored] = rows.without(fitted)
+            counts.append(f"{stored.species} ({len(fitted):,} of {len(sites):,})")
+    if counts and not any(len(rows.present) or len(rows.absent) for rows in independent.values()):
+        raise InputError(
+            f"The fit used every site of {label}, so none is an independent test. Give other sites, or add "
+            "--all-sites for scores that will be too good."
         )
-    if counts := _counts({each: rows.as_records for each, rows in used.items()}, sites):
-        notices.warn(
-            f"{label} shares sites with the presences used in training, so its scores are not "
-            f"independent and may be too good: {counts}. {fix}",
-            "shared-sites",
+    if counts:
+        notices.decide(
+            f"The sites of {label} that the fit used were left out: {notices.listed(counts, 6)}.",
+            "--all-sites scores them too.",
+            "used-sites",
         )
+    return independent
 
 
-def _warn_of_repeats(sites: Mapping[StoredModel, Integers], places: _Places, label: str) -> None:
-    repeated = []
-    for each, rows in sites.items():
-        distinct = len(np.unique(fingerprints((places.x[rows], places.y[rows]))))
-        if distinct < (1 - _MANY_REPEATS) * len(rows):
-            repeated.append(f"{each.model.species} ({len(rows):,} rows at {notices.counted(distinct, 'place')})")
-    if repeated:
-        notices.warn(
-            f"{label} has several rows for one place: {notices.listed(repeated, 12)}. Each counts as a site, so "
-            "auc_se is too small. If they are repeat visits, merge them into one row for each place and species.",
-            "repeated-sites",
-        )
-
-
-def _places(survey: ModelSites, coordinates: tuple[int, int] | None) -> _Places | None:
+def places_of(survey: ModelSites, coordinates: tuple[int, int] | None) -> SurveyPlaces | None:
+    """None for a table without coordinates."""
     if survey.placed is not None:
-        return _Places(survey.placed.x, survey.placed.y, survey.placed.environment.frame.assumed_crs)
+        return SurveyPlaces(survey.placed.x, survey.placed.y, survey.placed.environment.frame.assumed_crs)
     for frame, given in survey.coordinates.items():
-        return _Places(given[X], given[Y], frame.assumed_crs)
+        return SurveyPlaces(given[X], given[Y], frame.assumed_crs)
     if coordinates is not None:
         with suppress(InputError), notices.collected(silent=True):
             points = read_points(survey.cells, coordinates)
             # Coordinates that are not named as degrees are taken to be in the training system.
             crs = Frame.of_tables(points, None).assumed_crs if points.named_as_degrees or points.crs else None
-            return _Places(points.x, points.y, crs)
+            return SurveyPlaces(points.x, points.y, crs)
     return None
 
 
-def _in_system(places: _Places, crs: str | None) -> tuple[Floats, Floats]:
+def _in_system(places: SurveyPlaces, crs: str | None) -> tuple[Floats, Floats]:
     if crs is None or places.crs is None or places.crs == crs:
         return places.x, places.y
     return transformed(places.x, places.y, places.crs, crs)
 
 
-def _among(known: tuple[Floats, Floats], training: TrainingSites, x: Floats, y: Floats) -> Mask:
-    """Which of the places are `known` ones, or in their cells."""
-    if not len(known[0]):
-        return np.zeros(len(x), bool)
+def _were_fitted(model: Model, x: Floats, y: Floats, whole_cells: bool) -> Mask:
+    sites, cell_size, crs = model.training_sites, model.fitted_on.cell_size, model.fitted_on.crs
+    assert sites is not None
+    if sites.given is None or (whole_cells and cell_size):
+        known, (width, height) = (sites.x, sites.y), cell_size or _SAME_POINT
+    else:
+        known, (width, height) = sites.given, _SAME_POINT
     origin_x, origin_y = known[0][0], known[1][0]
-    width, height = training.cell_size if training.on_cells else _SAME_POINT
-    in_degrees = training.crs is not None and geometry_in(training.crs).geographic
+    in_degrees = crs is not None and geometry_in(crs).geographic
 
     def cells(x: Floats, y: Floats) -> Hashes:
         east = (x - origin_x + 180) % 360 - 180 if in_degrees else x - origin_x

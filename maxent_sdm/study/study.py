@@ -12,10 +12,11 @@ import numpy as np
 from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import unknown_name
+from maxent_sdm.model.training import FittedOn, TrainingSites
 from maxent_sdm.records.account import Account, FlagCount
 from maxent_sdm.records.flags import tell_of_flags
 from maxent_sdm.records.overview import Overview, overviews
-from maxent_sdm.records.records import Records, RecordTable
+from maxent_sdm.records.records import Records, RecordTable, rows_by_label
 from maxent_sdm.records.rules import PRESENCE_RULES
 from maxent_sdm.records.screening import apply_rules, require_usable, warn_of_drops
 from maxent_sdm.settings.choices import ERROR_FLAGS
@@ -27,6 +28,7 @@ from maxent_sdm.study.inputs import InputOptions, Inputs
 from maxent_sdm.study.labels import Label, read_labels
 from maxent_sdm.study.surveys import survey_sites, tell_of_coverage, with_survey
 from maxent_sdm.study.target_group import TargetGroups, groups_by_species
+from maxent_sdm.study.training_sites import training_sites
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
@@ -52,6 +54,9 @@ class SpeciesData:
     """How many of its presences have each flag, other than outlier."""
     overview: Overview | None = None
     """Only if the run makes reports."""
+    fitted_on: FittedOn = FittedOn()  # noqa: RUF009  (frozen)
+    sites: TrainingSites | None = None
+    """With `fitted_on`, what its model remembers of the inputs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +140,7 @@ def prepare(settings: Settings) -> Study:
         )
     return Study(
         inputs.variables,
-        species,
+        _remembering_inputs(species, inputs, settings),
         inputs.layers,
         occurrences.account,
         (*inputs.files, *([Path(settings.labels)] if settings.labels else [])),
@@ -220,6 +225,24 @@ def _with_surveys(
             each, data = replace(each, flagged={}), replace(data, background=background.whole)
         species[name] = replace(each, data=data)
     return tuple(replace(species[name], folder=folders[name]) for name in sorted(species))
+
+
+def _remembering_inputs(species: Sequence[SpeciesData], inputs: Inputs, settings: Settings) -> tuple[SpeciesData, ...]:
+    records, labels = inputs.occurrences, inputs.occurrences.table.species
+    fitted_on = FittedOn(
+        crs=inputs.environment.frame.assumed_crs,
+        cell_size=inputs.layers.grid.cell_size if inputs.layers else None,
+        align=settings.align,
+        buffer_km=settings.buffer,
+    )
+    used = np.flatnonzero(records.account.having("kept", "duplicate"))
+    rows_by_name = dict(zip(labels.names, rows_by_label(labels, used), strict=True))
+    remembering = []
+    for one in species:
+        rows = rows_by_name[one.name] if len(one.data.presences) else used[:0]
+        sites = training_sites(records, rows, inputs.survey, one.data.survey)
+        remembering.append(replace(one, fitted_on=fitted_on, sites=sites))
+    return tuple(remembering)
 
 
 def _summary(records: Records) -> TableSummary:

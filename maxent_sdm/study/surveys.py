@@ -50,8 +50,7 @@ def with_survey(data: TrainingData, survey: Sites | None, fewest_records: int) -
     """With too few records, the survey is fitted alone."""
     if survey is None or len(data.presences) >= fewest_records:
         return replace(data, survey=survey)
-    assert survey.present is not None
-    return replace(data, presences=survey.take(survey.present), target_group=None, survey=survey, survey_alone=True)
+    return replace(data, presences=survey.take(np.empty(0, int)), target_group=None, survey=survey)
 
 
 def tell_of_coverage(label: str, species: Mapping[str, TrainingData], has_records: bool, scale: str) -> None:

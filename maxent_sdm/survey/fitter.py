@@ -31,11 +31,14 @@ class Surveyed(Wrapper):
     """Fits the survey, if the species has one, after the inner fitter has fitted the records."""
 
     def fit(self, data: TrainingData) -> Fit:
-        has_records = len(data.presences) and not data.survey_alone
-        fit = self.inner.fit(data) if has_records else Fit(_flat_model(data), data, self.inner)
+        fit = self.inner.fit(data) if len(data.presences) else Fit(_flat_model(data), data, self.inner)
         if data.survey is None or not len(data.survey):
             return fit
-        return replace(fit, model=with_survey(fit.model, data), fixed=replace(self, inner=fit.fixed))
+        return replace(
+            fit,
+            model=fit.model.changed_by(lambda model: with_survey(model, data)),
+            fixed=replace(self, inner=fit.fixed),
+        )
 
 
 def _flat_model(data: TrainingData) -> Model:
@@ -58,12 +61,7 @@ def _flat_model(data: TrainingData) -> Model:
 def with_survey(model: Model, data: TrainingData) -> Model:
     """The model of the records with the survey's term, normalised again on the background."""
     assert data.survey is not None
-    term, geography = fit_survey(model, data.survey), model.geography
-    if geography is not None:
-        environment = with_survey(model.without_geography(), data)
-        term = replace(term, without_geography=environment.survey)
-        geography = replace(geography, calibration=environment.calibration)
-    return renormalised(replace(model, survey=term, geography=geography), data)
+    return renormalised(model.followed_by(fit_survey(model, data.survey)), data)
 
 
 def fit_survey(records: Model, survey: Sites) -> SurveyTerm:

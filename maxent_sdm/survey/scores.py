@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats
+from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.evaluation import metrics
 from maxent_sdm.model.model import Model
 from maxent_sdm.survey.probability import bernoulli_log_loss, calibration_slope
@@ -52,9 +52,14 @@ def scored_scale(model: Model) -> str:
 
 
 def survey_scores(
-    model: Model, present: Floats, absent: Floats, *, absences_are_background: bool = False
+    model: Model,
+    present: Floats,
+    absent: Floats,
+    places: Integers | None = None,
+    *,
+    absences_are_background: bool = False,
 ) -> SurveyScores:
-    """Score a model from its exponent at the surveyed sites."""
+    """Score a model from its exponent at the surveyed sites. `places` is as for `metrics.auc_standard_error`."""
     calibration, both = model.calibration, bool(len(present) and len(absent))
     log_loss = -float(calibration.log_raw(present).mean()) if len(present) else math.nan
     uniform_log_loss = math.log(calibration.points)
@@ -70,7 +75,7 @@ def survey_scores(
         presences=len(present),
         absences=len(absent),
         auc=metrics.auc(present, absent),
-        auc_se=metrics.auc_standard_error(present, absent),
+        auc_se=metrics.auc_standard_error(present, absent, places),
         log_loss=log_loss,
         uniform_log_loss=uniform_log_loss,
         test_gain=uniform_log_loss - log_loss,

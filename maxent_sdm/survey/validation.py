@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers, Mask, Row
+from maxent_sdm.data.hashing import Hashes
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
-from maxent_sdm.evaluation.comparison import standard_errors
 from maxent_sdm.evaluation.cross_validation import Validation
 from maxent_sdm.evaluation.folds import FoldOptions, Folds, partition_for
 from maxent_sdm.fitting.fitter import Fitter
@@ -42,6 +42,7 @@ class _HeldOut(NamedTuple):
     """For each survey site, what the fold that held it out predicted."""
 
     fold: Integers
+    place: Hashes
     present: Mask
     exponent: Floats
     prevalence: Floats
@@ -55,7 +56,7 @@ class SurveyValidation:
     calibration: list[Row]
     """The rows of survey_calibration.csv."""
     gain_error: float
-    """The standard error of `gain`, paired by site."""
+    """The standard error of `gain`, paired by place."""
 
     @property
     def gain(self) -> float:
@@ -93,7 +94,13 @@ def validate_survey(
     predicted, present = probability(held_out.exponent), held_out.present
     gains = log_losses(held_out.prevalence, present) - log_losses(predicted, present)
     scores = _scores(held_out, has_records=not data.survey_alone)
-    return SurveyValidation(scores, reliability(predicted, present), float(standard_errors(gains)))
+    return SurveyValidation(scores, reliability(predicted, present), _error_by_place(gains, held_out.place))
+
+
+def _error_by_place(gains: Floats, places: Hashes) -> float:
+    """The standard error of their mean, to which repeat visits add little certainty."""
+    sums = np.bincount(np.unique(places, return_inverse=True)[1], gains - gains.mean())
+    return math.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(gains)
 
 
 def _divides_survey(folds: Folds) -> bool:
@@ -128,6 +135,7 @@ def _predict(survey: Sites, numbers: Integers, models: Mapping[int, Model]) -> _
         parts.append(
             _HeldOut(
                 fold=numbers[tested],
+                place=survey.places[tested],
                 present=survey.present[tested],
                 exponent=model.survey(exponent, values),
                 prevalence=np.full(count, smoothed_prevalence(survey.present[~tested])),

@@ -118,10 +118,18 @@ def test_a_doubtful_survey_is_refused(evaluate, survey, message):
 
 
 @pytest.mark.parametrize("model, shift", [("run", 0.5), ("soils", 0)])
-def test_sites_shared_with_training_get_a_warning(evaluate, fitted, model, shift):
-    trained = pd.read_csv(fitted / "r.csv")[:3].assign(lon=lambda table: table.lon + shift, **{"Aus bus": 1})
-    told = evaluate(pd.concat([WIDE, trained.drop(columns="species")]).assign(soil="peat"), model=model)[1]
-    assert "not independent" in told and "Aus bus (3 of 83)" in told
+def test_sites_that_were_fitted_are_left_out(evaluate, fitted, model, shift):
+    def scored(shift, *words):
+        trained = pd.read_csv(fitted / "r.csv")[:3].assign(lon=lambda table: table.lon + shift, **{"Aus bus": 1})
+        survey = pd.concat([WIDE, trained.drop(columns="species")]).assign(soil="peat")
+        scores, told = evaluate(survey, *words, model=model)
+        return scores.presences[0] + scores.absences[0], told
+
+    count, told = scored(0)
+    assert count == 80 and "Aus bus (3 of 83)" in told and "Warning" not in told
+    assert scored(0, "--all-sites") == (83, "")
+    assert scored(0.01) == (83, "")
+    assert scored(shift, "--new-sites-only")[0] == 80
 
 
 def test_output_is_not_overwritten_by_accident(evaluate, tmp_path):
@@ -152,12 +160,13 @@ def test_shared_sites_are_noticed_in_another_coordinate_system(sdm, fitted, tmp_
     sdm("fit", "--occurrences", records, "--layers", save_layers(tmp_path / "env", **grid), *lean)
     survey = save(tmp_path / "s.csv", pd.read_csv(records).assign(fox=[0, 1] * 10))
     layers = ("--layers", fitted / "env") if with_layers else ()
-    assert "fox (20 of 20)" in sdm("evaluate", tmp_path / "run", "--sites", survey, *layers).stderr
+    assert "used every site" in sdm("evaluate", tmp_path / "run", "--sites", survey, *layers, exits=2).stderr
 
 
-def test_repeat_visits_get_a_warning(evaluate):
-    assert "Aus bus (240 rows at 80 places)" in evaluate(pd.concat([LONG] * 3))[1]
-    assert evaluate(LONG)[1] == ""
+def test_repeat_visits_add_no_certainty(evaluate):
+    (once, _), (thrice, told) = evaluate(LONG), evaluate(pd.concat([LONG] * 3))
+    np.testing.assert_allclose(thrice.auc_se, once.auc_se)
+    assert told == ""
 
 
 def test_a_column_that_may_hold_the_surveys_absences_is_named(evaluate, fitted):

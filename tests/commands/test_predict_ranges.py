@@ -12,7 +12,7 @@ from rasterio.warp import transform
 from scipy import ndimage
 
 from maxent_sdm.layers import reader
-from maxent_sdm.model.model import TrainingSites
+from maxent_sdm.model.training import RECORD, FittedOn, TrainingSites
 from tests.support.maps import model_of, save_run, uncertain_model
 from tests.support.rasters import placed, read_raster, write_raster
 from tests.support.studies import box_km2, centres, great_circle_km, write_zones
@@ -27,6 +27,11 @@ GRIDS = {
 }
 METRES, DEGREES = GRIDS["in metres"][:2], ("EPSG:4326", placed(10, 60, 0.25))
 KM_PER_UNIT = {"EPSG:3035": 0.001, "EPSG:2263": 1200 / 3937 / 1000}
+
+
+def recorded_at(x, y, crs):
+    sites = TrainingSites(np.full(len(x), RECORD), x, y)
+    return replace(model_of(), training_sites=sites, fitted_on=FittedOn(crs=crs))
 
 
 def patches(seed, share):
@@ -89,7 +94,7 @@ def test_ranges_near_records_that_are_in_another_coordinate_system(predict, mapp
     (*grid, km), random = GRIDS[name], np.random.default_rng(0)
     x, y = xy(grid[1], random.uniform(1, 39, 5), np.append(random.uniform(0, 60, 4), -0.4))
     lon, lat = map(np.array, transform(grid[0], "EPSG:4326", x, y))
-    model = replace(model_of(), training_sites=TrainingSites((lon + 180) % 360 - 180, lat, crs="EPSG:4326"))
+    model = recorded_at((lon + 180) % 360 - 180, lat, "EPSG:4326")
     now, later, near = patches(1, 0.7), patches(2, 0.7), km_to_nearest(grid, x, y) <= 2 * km
     predict(grid, now, later, "--near-records", 2 * km, model=model)
     assert 50 < near.sum() < near.size - 50
@@ -291,7 +296,7 @@ def test_the_areas_are_printed(predict, tmp_path, monkeypatch):
 
 def test_a_gain_that_needs_no_change_of_climate_is_warned_of(predict):
     x, y = xy(METRES[1], [20], [5])
-    model = replace(model_of(), training_sites=TrainingSites(np.array(x), np.array(y), crs=METRES[0]))
+    model = recorded_at(np.array(x), np.array(y), METRES[0])
     near, far, new = (block(slice(18, 23), columns) for columns in (slice(3, 8), slice(40, 43), 60))
     limits = ("--near-records", 20, "--dispersal", 10)
     _, done = predict(METRES, near | far, near | far | new, *limits, model=model)

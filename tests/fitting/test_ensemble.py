@@ -6,7 +6,7 @@ import pytest
 import rasterio
 
 from maxent_sdm.evaluation.metrics import auc
-from maxent_sdm.features.terms import Warp, Waves
+from maxent_sdm.features.terms import Warp, Waves, warped
 from maxent_sdm.fitting.ensemble import fit_ensemble
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.settings.choices import BIAS_METHODS
@@ -100,6 +100,8 @@ def test_tabulated_waves_are_the_sum_of_their_cosines_within_and_beyond_the_trai
     breaks, scores = (tuple(np.sort(random.uniform(-7, 7, (variables, 21)))) for _ in range(2))
     follows = random.random((400, variables)).argsort(axis=1) < random.integers(1, 3, (400, 1))
     vectors, offsets, weights = random.normal(size=follows.shape) * follows, *random.normal(0, 0.05, (2, 400))
-    waves = Waves("cosine", Warp(names, breaks, scores), vectors, offsets, weights, np.float32)
+    waves = Waves("cosine", tuple(map(Warp, names, breaks, scores)), vectors, offsets, weights).in_single_precision()
     values = {name: random.uniform(-9, 9, 500) for name in names}
-    np.testing.assert_allclose(waves(values), np.cos(waves.warp(values) @ vectors.T + offsets) @ weights, atol=1e-5)
+    np.testing.assert_allclose(
+        waves(values), np.cos(warped(waves.warp, values) @ vectors.T + offsets) @ weights, atol=1e-5
+    )

@@ -76,7 +76,7 @@ def term_by_pairs(model, data, at):
 def test_the_term_follows_its_formula(move, geometry):
     data = moved(simulated()[0], move, geometry)
     model, at = fitted(data), moved(simulated(seed=1)[0], move, geometry).background
-    exact, term = term_by_pairs(model, data, at), model.geography(at.x, at.y)
+    exact, term = term_by_pairs(model, data, at), model.geography.at(at.x, at.y)
     assert exact.std() > 0.3
     assert abs(term - exact).mean() < 0.02 and abs(term - exact).max() < 0.2  # the lattice blunts the peaks
 
@@ -92,7 +92,7 @@ def test_it_helps_with_a_barrier_and_costs_little_without():
 
 
 def test_it_fades_to_nothing_far_from_the_training_data():
-    term = fitted(simulated()[0]).geography
+    term = fitted(simulated()[0]).geography.at
     eastward = abs(term(np.array([19.0, 22, 25, 40, -165]), np.full(5, 45.0)))
     assert eastward[0] > eastward[1] > eastward[2]
     assert_array_equal(eastward[3:], 0)
@@ -109,8 +109,8 @@ def test_where_people_looked_is_not_taken_for_a_barrier(bias):
     data, survey = simulated()  # here the east lacks records because nobody went there
     data = replace(data, target_group=survey.take(np.flatnonzero(survey.x < BARRIER)[:600]))
     east = data.background.take(data.background.x > BARRIER + 1)
-    assert fitted(data).geography(east.x, east.y).mean() < -0.7
-    assert abs(fitted(data, bias=bias).geography(east.x, east.y).mean()) < 0.05
+    assert fitted(data).geography.at(east.x, east.y).mean() < -0.7
+    assert abs(fitted(data, bias=bias).geography.at(east.x, east.y).mean()) < 0.05
 
 
 @pytest.mark.parametrize("options", [{}, {"ensemble": True, "features": None}, {"tune": True, "features": None}])
@@ -127,8 +127,8 @@ def test_without_the_term_it_is_the_model_that_it_wraps(options):
 def test_each_fold_fits_the_term_without_its_held_out_records():
     data, options = simulated()[0], options_of(geography=True, features="lq", cv="random", folds=2)
     validation, x, y = cross_validate(data, fitter_for(options, 0), options.folds, map), *np.array([[12.0], [45.0]])
-    terms = [result.model.geography(x, y) for result in validation.scored]
-    assert terms == [fitted(validation.folds.fold(number).train).geography(x, y) for number in range(2)]
+    terms = [result.model.geography.at(x, y) for result in validation.scored]
+    assert terms == [fitted(validation.folds.fold(number).train).geography.at(x, y) for number in range(2)]
     assert terms[0] != terms[1]
 
 

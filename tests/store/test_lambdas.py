@@ -92,13 +92,13 @@ def models(draw):
     *names, classes = draw(st.lists(name, min_size=3, max_size=5, unique=True))
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     ranges = {name: tuple(np.sort(random.normal(size=2) * 10.0 ** random.integers(-6, 9))) for name in names}
-    terms = [Term("indicator", classes, code, code) for code in (-1.0, 0.0, 12.0)]
-    terms.append(Term("product", names[0], -3.0, 4e9, other=names[1]))
+    terms = [Term("indicator", classes, code, code, 0) for code in (-1.0, 0.0, 12.0)]
+    terms.append(Term("product", names[0], -3.0, 4e9, 0, names[1]))
     for name, (low, high) in ranges.items():
         knot = random.uniform(low, high)
-        terms += [Term("linear", name, low, high), Term("quadratic", name, 0.0, max(low**2, high**2))]
-        terms += [Term("hinge", name, knot, high), Term("reverse_hinge", name, low, knot)]
-        terms.append(Term("threshold", name, knot, knot))
+        terms += [Term("linear", name, low, high, 0), Term("quadratic", name, 0.0, max(low**2, high**2), 0)]
+        terms += [Term("hinge", name, knot, high, 0), Term("reverse_hinge", name, low, knot, 0)]
+        terms.append(Term("threshold", name, knot, knot, 0))
     chosen = draw(st.lists(st.sampled_from(terms), unique=True))
     weighted = tuple(replace(term, weight=random.normal() * 10.0 ** random.integers(-9, 2)) for term in chosen)
     calibration = Calibration(random.normal(8, 3), random.uniform(1, 9), 10_000)

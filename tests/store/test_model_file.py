@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maxent_sdm.analysis.analysis import analyse
+from maxent_sdm.arrays import X, Y
 from maxent_sdm.errors import InputError
 from maxent_sdm.settings.choices import MAXENT_SCALES
 from maxent_sdm.store import model_file
@@ -17,6 +18,7 @@ from maxent_sdm.store.model_file import read_model, write_model
 from tests.support.analyses import options_of
 from tests.support.training import training
 
+FORMATS = Path(__file__).parents[1] / "formats"
 KINDS = {
     "every feature": {"features": "lqpht", "replicates": 2, "bias": "approx-factor"},
     "ensemble": {"ensemble": True},
@@ -47,14 +49,34 @@ def test_a_model_comes_back_whole(saved, kind, tmp_path):
     assert (tmp_path / "again").read_bytes() == path.read_bytes()
 
 
-@pytest.mark.parametrize("name", ["ensemble", "run/Simulated_species"])
-def test_a_released_model_is_written_again_byte_for_byte(name, tmp_path, monkeypatch):
-    released = Path(__file__).parents[1] / "formats/v1" / name / "model.json"
-    monkeypatch.setattr(model_file, "__version__", json.loads(released.read_bytes())["sdm_version"])
-    monkeypatch.setattr(model_file, "FORMAT_VERSION", 1)
-    write_model(tmp_path / "again", read_model(released))
-    now, then = (json.loads(path.read_bytes(), object_pairs_hook=list) for path in (tmp_path / "again", released))
-    assert now == then
+@pytest.mark.parametrize("path", sorted(FORMATS.rglob("model.json")), ids=lambda path: str(path.relative_to(FORMATS)))
+def test_a_released_model_keeps_all_it_had_in_the_new_format(path, tmp_path):
+    released = read_model(path)
+    write_model(tmp_path / "model.json", released)
+    again, stored = read_model(tmp_path / "model.json"), json.loads(path.read_bytes())
+    x, y = again.training_sites.presences
+    assert (x.tolist(), y.tolist()) == (stored["training_sites"]["x"], stored["training_sites"]["y"])
+    values = {name: profile.sample[: len(x)] for name, profile in again.profiles.items()} | {X: x, Y: y}
+    for now, then in ((again, released), (again.without_geography(), released.without_geography())):
+        np.testing.assert_array_equal(now.predict(values), then.predict(values))
+        assert now.thresholds == then.thresholds and len(now.replicates) == len(stored["replicates"])
+    assert again.without_geography().thresholds == stored.get("geography", stored)["thresholds"]
+
+
+def test_model_json_alone_gives_no_place_away_and_still_predicts(tmp_path):
+    model = read_model(FORMATS / "v2/run/Simulated_species/model.json")
+    write_model(tmp_path / "model.json", model)
+    entries = json.loads((tmp_path / "model.json").read_text())
+    assert "training_sites" not in entries and "lattice" not in str(entries)
+    for name in ("training_sites.csv", "geography.json"):
+        (tmp_path / name).unlink()
+    with pytest.raises(InputError, match="--no-geography"):
+        read_model(tmp_path / "model.json")
+    alone, values = (
+        read_model(tmp_path / "model.json", geography=False),
+        {n: p.sample[:9] for n, p in model.profiles.items()},
+    )
+    np.testing.assert_array_equal(alone.predict(values), model.without_geography().predict(values))
 
 
 def test_the_documented_formulas_give_the_prediction(saved):
@@ -65,7 +87,7 @@ def test_the_documented_formulas_give_the_prediction(saved):
     for term in member["terms"]:
         x, low, high = values[term["variable"]], term["low"], term["high"]
         rise = {"linear": x - low, "quadratic": x * x - low, "hinge": x - low, "reverse_hinge": high - x}
-        rise["product"] = x * values[term.get("other", "heat")] - low
+        rise["product"] = x * values[term["other"] or "heat"] - low
         steps = {"threshold": x >= low, "indicator": x == low}
         feature = steps[term["kind"]] if term["kind"] in steps else np.clip(rise[term["kind"]] / (high - low), 0, 1)
         exponent += term["weight"] * feature
@@ -79,7 +101,7 @@ def test_the_documented_formulas_give_the_prediction(saved):
         (lambda text: text[:500], "not whole JSON"),
         (lambda text: "[1, 2]", "format_version"),
         (lambda text: "[" * 100_000, "not a model"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "Upgrade sdm"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 4'), "Upgrade sdm"),
         (lambda text: text.replace('"entropy"', '"e"'), "'entropy' is missing"),
         (lambda text: text.replace('"share": 1.0', '"share": NaN'), "finite number"),
         (lambda text: text.replace('"name": "heat"', '"name": "cold"'), "uses heat"),

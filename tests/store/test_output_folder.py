@@ -33,7 +33,13 @@ def test_overwrite_replaces_only_our_own_files(sdm, tables, tmp_path):
     assert len(summary(run)) == 3
     sdm("fit", *options, "--species", "beta", "--cv", "none", "--overwrite", "--output", run)
     left = {path.relative_to(run).as_posix() for path in run.glob("*/*")}
-    assert left == {"alpha/notes.txt", "beta/model.json", "beta/result.json", "beta/thresholds.csv"}
+    assert left == {
+        "alpha/notes.txt",
+        "beta/model.json",
+        "beta/result.json",
+        "beta/thresholds.csv",
+        "beta/training_sites.csv",
+    }
     (tmp_path / "summary.csv").write_text("mine")
     assert "summary.csv" in sdm("fit", *options, "--overwrite", "--output", tmp_path, exits=2).stderr
     assert (tmp_path / "summary.csv").read_text() == "mine"

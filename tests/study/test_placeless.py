@@ -1,7 +1,5 @@
 """Tables of values without places."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,7 +25,7 @@ def test_a_table_of_values_is_fitted_reported_and_used(sdm, tmp_path):
     summary = pd.read_csv(run / "summary.csv").iloc[0]
     assert "has no coordinates" in told and (summary.presences, summary.cv_folds) == (SITES.pa.sum(), 5)
     assert summary.cv_auc > 0.8
-    assert json.loads((run / "t/model.json").read_text())["training_sites"] is None
+    assert not (run / "t/training_sites.csv").exists()
     page = (run / "t/report.html").read_text()
     assert "random folds" in page and "spatial folds, made" not in page
     sdm("predict", run, "--sites", tmp_path / "a/t.csv", "--output", tmp_path / "p.csv")

@@ -14,11 +14,10 @@ from maxent_sdm.commands.fit.announcing import announce
 from maxent_sdm.commands.fit.batches import unfitted
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.names import folder_names
-from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort
-from maxent_sdm.model.model import Model, TrainingSites
+from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, detail, warn
 from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.settings.settings import Settings
@@ -108,6 +107,12 @@ class FitJob:
             crs=study.crs,
         )
 
+    @property
+    def nodata(self) -> float | None:
+        """The --nodata that a model remembers."""
+        value = self.settings.nodata
+        return value if value is not None and math.isfinite(value) else None
+
     def folder_of(self, name: str) -> SpeciesFolder:
         return self.run.species(self.species[name].folder)
 
@@ -164,21 +169,6 @@ def _fit_species(job: FitJob, name: str, spread: Spread = map) -> SpeciesResult:
     own_notices = [each._replace(species=name) for each in notices if each.level >= logging.INFO]
     own_notices.sort(key=lambda each: -each.level)
     result = SpeciesResult(summary, own_notices, analysis.tables, analysis.validation)
-    model = _with_training_sites(analysis.model, species.data, job)
+    model = replace(analysis.model, nodata=job.nodata, fitted_on=species.fitted_on, training_sites=species.sites)
     job.folder_of(name).save(result, model, analysis.uncorrected)
     return result.brief()
-
-
-def _with_training_sites(model: Model, data: TrainingData, job: FitJob) -> Model:
-    """Add what later commands need to know of the inputs: where the records were, and the no-data code."""
-    nodata, presences, survey = job.settings.nodata, data.presences, data.survey
-    surveyed = None if survey is None else (survey.x, survey.y)
-    if survey is not None and survey.present is not None and not data.survey_alone:
-        presences = presences.followed_by(survey.take(survey.present))
-    return replace(
-        model,
-        training_sites=TrainingSites(presences.x, presences.y, job.cell_size, job.crs, surveyed)
-        if (survey or presences).has_coordinates
-        else None,
-        nodata=nodata if nodata is not None and math.isfinite(nodata) else None,
-    )

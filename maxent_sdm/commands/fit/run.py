@@ -10,7 +10,6 @@ from maxent_sdm.commands.fit.announcing import announce, named_notices
 from maxent_sdm.commands.fit.batches import announce_set_aside, batches_to_fit, candidates
 from maxent_sdm.commands.fit.models import Effort, FitJob, check_selection, estimate_efforts, fit_all, sharing_effort
 from maxent_sdm.commands.workers import Workers, open_workers
-from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import RunError
 from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.report.figure_files import Formats, figure_files
@@ -50,7 +49,7 @@ def fit_run(settings: Settings, output: Path, execution: Execution, command: str
         settings = settings_to_resume(RunFolder(folder.destination), settings)
 
     with open_workers(execution) as workers, collected() as notices:
-        study = _in_earlier_folders(prepare(settings), folder.destination) if execution.resume else prepare(settings)
+        study = prepare(settings)
         check_selection(settings, study)
         _warn_of_uncorrected_geography(settings)
         species, batches = candidates(study, FEWEST_RECORDS), batches_to_fit(study, FEWEST_RECORDS)
@@ -112,14 +111,6 @@ def _summary_row(species: SpeciesData, result: SpeciesResult) -> SummaryRow:
     """A species has a range size even if it has too few records for a model."""
     extent = species.overview and species.overview.extent
     return replace(result.summary, **extent._asdict()) if extent else result.summary
-
-
-def _in_earlier_folders(study: Study, output: Path) -> Study:
-    """A run that was started with folder names that lack their combining marks is finished in those folders."""
-    earlier = folder_names(study.records.species.names, marks=False)
-    started = {name for name, folder in earlier.items() if (output / folder).is_dir()}
-    species = (replace(each, folder=earlier[each.name]) if each.name in started else each for each in study.species)
-    return replace(study, species=tuple(species))
 
 
 def _files(settings: Settings, species: Sequence[SpeciesData]) -> Iterator[str]:

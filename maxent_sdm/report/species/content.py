@@ -120,7 +120,7 @@ class SpeciesReport:
 
     @property
     def records(self) -> int:
-        return len(self.data.presences)
+        return len(self.data.found)
 
     @property
     def ensemble(self) -> bool:

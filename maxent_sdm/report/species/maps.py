@@ -30,9 +30,7 @@ class SpeciesMaps:
     def __init__(self, report: SpeciesReport) -> None:
         self._report, self._data = report, report.data
         self.from_rasters = "suitability" in report.maps
-        self.overlaid = (
-            len(report.data.presences) + len(report.test.presences if report.test else ()) <= self.most_overlaid
-        )
+        self.overlaid = len(report.data.found) + len(report.test.presences if report.test else ()) <= self.most_overlaid
         self.shows_target_group = report.data.target_group is not None and report.data.background.effort is None
 
     @property
@@ -43,7 +41,7 @@ class SpeciesMaps:
 
     @cached_property
     def _point_grid(self) -> Grid | None:
-        both = (self._data.background, self._data.presences)
+        both = (self._data.background, self._data.found)
         x, y = np.concatenate([each.x for each in both]), np.concatenate([each.y for each in both])
         placed = np.isfinite(self._data.background.x).any()
         return grid_for_points(x, y, self._data.geometry, self._report.crs) if placed else None
@@ -87,7 +85,7 @@ class SpeciesMaps:
     def suitability(self) -> Chart | None:
         if (main := self._main) is None:
             return None
-        report, records, close_up = self._report, self._data.presences, self._given("close_up", LARGE_SIDE)
+        report, records, close_up = self._report, self._data.found, self._given("close_up", LARGE_SIDE)
         colour = "white" if self.from_rasters else _UNLIKE_A_GAP
         points = [Points("Records", records.x, records.y, colour)] if self.overlaid and len(records) else []
         if report.test and self.overlaid:

@@ -54,7 +54,7 @@ def _labels(report: SpeciesReport, rows: Sequence[Row]) -> list[str]:
 def responses(report: SpeciesReport) -> Chart:
     curves, panels = _curves(report, categorical=False), []
     for name, rows in list(curves.items())[:MOST_VARIABLES]:
-        values = np.sort(report.data.presences.values[name])
+        values = np.sort(report.data.found.values[name])
         rug = np.unique(values[np.linspace(0, len(values) - 1, _RUG_MARKS).round().astype(int)])
         curve = column(rows, "value"), column(rows, "cloglog")
         draw = partial(plots.response, report.labels.with_unit(name), *curve, _fold_band(rows), rug)
@@ -65,7 +65,7 @@ def responses(report: SpeciesReport) -> Chart:
 def classes(report: SpeciesReport) -> Chart:
     panels, numbers = [], []
     for name, rows in _curves(report, categorical=True).items():
-        counts = dict(zip(*np.unique(report.data.presences.values[name], return_counts=True), strict=True))
+        counts = dict(zip(*np.unique(report.data.found.values[name], return_counts=True), strict=True))
         rows = [{**row, "records": int(counts.get(row["value"], 0))} for row in rows]
         numbers += rows
         commonest = sorted(rows, key=lambda row: -row["records"])[:_MOST_CLASSES]
@@ -116,7 +116,7 @@ def roc(report: SpeciesReport) -> Chart | None:
     if not reference.weights.any() or report.data.survey_alone:
         return None
     curve = partial(roc_curve, others=exponent(reference.sites.located), weights=reference.weights, shares=ROC_SHARES)
-    numbers = {"reference_share": ROC_SHARES, "training": curve(exponent(report.data.presences.located))}
+    numbers = {"reference_share": ROC_SHARES, "training": curve(exponent(report.data.found.located))}
     folds = {f"fold_{n}": np.array(each, float) for n, each in enumerate(report.fold_rocs, 1) if each}
     folds = {name: each for name, each in folds.items() if np.isfinite(each).all()}
     lines = [plots.DIAGONAL]
@@ -146,7 +146,7 @@ def omission(report: SpeciesReport) -> Chart | None:
     uniform = Reference.of(report.data, "uniform", with_presences=True)
     numbers = {
         "cloglog": cuts,
-        "training_omission": Shares(predict(report.data.presences.located)).below(cuts),
+        "training_omission": Shares(predict(report.data.found.located)).below(cuts),
         "area_share": 1 - Shares(predict(uniform.sites.located), uniform.weights).below(cuts),
     }
     lines = [

@@ -3,8 +3,8 @@ import json
 import pandas as pd
 import pytest
 
+from maxent_sdm.analysis import analysis
 from maxent_sdm.commands.fit.run import fit_run
-from maxent_sdm.evaluation import analysis
 from maxent_sdm.notices import collected
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings

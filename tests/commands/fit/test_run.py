@@ -1,11 +1,8 @@
-from functools import partial
-
 import pandas as pd
 import pytest
 
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.layers.reader import StackReader
-from tests.support.tables import save, scattered
 from tests.support.training import write_tables
 
 LEAN = ("--no-report", "--jobs", 1)
@@ -139,13 +136,5 @@ def test_corrections_beat_the_plain_fit_on_the_sample_survey(sdm, sample_data, t
     assert len(list((tmp_path / "factor").glob("effort/*/effort.tif"))) == 2
 
 
-def test_folders_keep_combining_marks_and_older_folders_keep_working(sdm, tmp_path, layers, monkeypatch):
-    run, records = tmp_path / "run", save(tmp_path / "r.csv", scattered(20, species="गौरैया"))
-    fit = ("fit", "--occurrences", records, "--layers", layers, "--output", run, "--no-report", "--cv", "none")
+def test_folders_keep_combining_marks():
     assert folder_names(["गौरैया"]) == {"गौरैया": "गौरैया"}
-    with monkeypatch.context() as older:
-        older.setattr("maxent_sdm.study.study.folder_names", partial(folder_names, marks=False))
-        sdm(*fit)
-    assert "1 of 1 species" in sdm(*fit, "--resume").stderr
-    sdm("predict", run, "--layers", layers, "--output", tmp_path / "maps")
-    assert [path.parent.name for path in sorted(tmp_path.glob("*/*/suitability.tif"))] == ["ग_र_य"] * 2
