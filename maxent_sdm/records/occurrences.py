@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
-from maxent_sdm.errors import InputError
+from maxent_sdm.errors import InputError, stop
 from maxent_sdm.records.coordinates import find_coordinates, find_coordinates_if_any
 from maxent_sdm.records.filters import RENAME_ONE, Filters
+from maxent_sdm.records.joining import join_records
 from maxent_sdm.records.presence import (
     PRESENT,
     fallback_columns,
@@ -30,6 +32,7 @@ from maxent_sdm.records.species import (
     find_species,
     is_binomial,
     look_latin,
+    one_spelling,
     possible_species_column,
     read_names,
     species_columns,
@@ -38,11 +41,10 @@ from maxent_sdm.records.species import (
     warn_of_shared_names,
 )
 from maxent_sdm.records.taxa import Synonyms, renamed, tell_of_renaming, warn_of_unmerged
-from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Labels
-from maxent_sdm.tables.table import Table, open_table
+from maxent_sdm.tables.table import Paths, Table, open_table
 
 _NAME = re.compile(r"\w+( [\w.-]+){0,2}")
 
@@ -66,10 +68,21 @@ class TableOptions:
     def from_settings(cls, settings: Settings) -> TableOptions:
         return cls(**{name: getattr(settings, name) for name in cls.__dataclass_fields__})
 
-    def open(self, path: PathLike) -> Table:
+    def open(self, paths: Paths) -> Table:
+        """The table of one file, or the joined tables of several."""
         return open_table(
-            path, (self.x_column, self.y_column, self.species_column, self.presence_column), self.encoding
+            paths, (self.x_column, self.y_column, self.species_column, self.presence_column), self.encoding
         )
+
+    def for_part(self, part: Table, whole: Table) -> TableOptions:
+        """Without the column names that only the other files have, so that this one goes by the usual names."""
+        names = {option: getattr(self, f"{option}_column") for option in ("x", "y", "species", "presence")}
+        lacking: dict[str, Any] = {
+            f"{option}_column": None
+            for option, name in names.items()
+            if name is not None and part.find(name) is None and whole.find(name) is not None
+        }
+        return replace(self, **lacking)
 
     def coordinate_columns(self, table: Table, *, insist: bool, has_variables: bool) -> dict[str, int | None]:
         """The positions of "x" and "y". A table that carries the variables may have neither, unless they are named."""
@@ -87,20 +100,34 @@ def read_occurrences(
 
     The options name the occurrences' columns, so a target group may lack them, and it needs no species.
     """
-    main = role is Role.OCCURRENCES
-    columns = _find_columns(table, options, variables, main)
+    main, parts = role is Role.OCCURRENCES, table.unlike_parts()
     if main and filters.year_column is not None:
         table.position(filters.year_column, "--year-column")  # refuses an unknown name
+    if len(parts) == 1:
+        read = _read_part(table, role, options, filters, variables)
+    else:
+        read_parts = []
+        for part in parts:
+            own_variables = [part.position(table.names[at]) for at in variables]
+            read_parts.append(_read_part(part, role, options.for_part(part, table), filters, own_variables))
+        read = join_records(table, read_parts, variables, options.crs)
+    if main:
+        read = _with_unnamed_species(read, filters.species, variables)
+    _warn_of_obscured(read)
+    return _with_accepted_names(read, filters, options.encoding)
+
+
+def _read_part(
+    table: Table, role: Role, options: TableOptions, filters: Filters, variables: Collection[int]
+) -> RecordTable:
+    columns = _find_columns(table, options, variables, role is Role.OCCURRENCES)
     columns |= columns_for(role, table, filters)
 
     taken = (*columns.values(), *variables)
     may_be_wide = columns["species"] is None and columns["presence"] is None
     if may_be_wide and (wide := species_columns(table, taken, filters.species)):
-        read = _read_wide(table, role, columns, variables, wide)
-    else:
-        read = _read_long(table, role, columns, variables, whole_names=bool(options.species_column))
-    _warn_of_obscured(read)
-    return _with_accepted_names(read, filters, options.encoding)
+        return _read_wide(table, role, columns, variables, wide)
+    return _read_long(table, role, columns, variables, whole_names=bool(options.species_column))
 
 
 def _read_long(
@@ -116,7 +143,7 @@ def _read_long(
     genus = None if whole_names or columns["genus"] is not None else unjoined_genus(table, columns["species"])
 
     read = RecordTable.read(table, role, columns, (*variables, *presence, *doubtful, genus))
-    cells, species = read.cells, _read_species(read, variables)
+    cells, species = read.cells, _read_species(read)
     if genus is not None:
         warn_of_shared_names(species, cells[genus])
     named = species.codes >= 0 if species.names else np.ones(len(read), bool)
@@ -167,10 +194,10 @@ def _read_wide(
     return replace(read, species=Labels(names, codes).merged(spellings[name_key(name)] for name in names))
 
 
-def _read_species(table: RecordTable, variables: Collection[int]) -> Labels:
+def _read_species(table: RecordTable) -> Labels:
     column, main = table.column("species"), table.role is Role.OCCURRENCES
     if column is None:
-        return _named_after_file(table, variables) if main else table.species
+        return table.species
     species = _without_footnotes(read_names(column, table.column("genus")), table)
     if main and not species.names:
         raise InputError(
@@ -191,6 +218,37 @@ def _with_accepted_names(table: RecordTable, filters: Filters, encoding: str | N
     if table.role is Role.OCCURRENCES and not filters.merge_names:
         warn_of_unmerged(table.label, table.species.names, filters.species)
     return table
+
+
+def _with_unnamed_species(table: RecordTable, asked: Sequence[str], variables: Collection[int]) -> RecordTable:
+    """Name the records of each file or sheet that does not say what species they are."""
+    parts = table.cells.parts or [table.cells]
+    codes = np.split(table.species.codes, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+    column = table.column("species")
+    unnamed = [part for part, own in zip(parts, codes, strict=True) if (own < 0).all()]
+    if not unnamed or (column is not None and len(table.cells.table.unlike_parts()) == 1):
+        return table
+    stems = [part.table.sheet or species_from_file_name(part.table) for part in unnamed]
+    labels = notices.listed((part.table.label for part in unnamed), 4)
+    are_numbered = len({re.sub(r"\d", "", stem) for stem in stems}) == 1 and not table.species.names
+    are_asked = not set(map(name_key, asked)).isdisjoint(map(name_key, stems))
+    if len(parts) > 1 and (are_asked or (all(map(is_binomial, stems)) and look_latin(stems))):
+        notices.note(f"No species is named in {labels}, so each is a species of that name.", "no-species-column")
+    elif len(parts) > 1 and len(asked) == 1:
+        stems = [asked[0]] * len(stems)
+    elif are_numbered:
+        return replace(table, species=_named_after_file(table, variables))
+    else:
+        stop(
+            f"There is no species column in {labels}, so it is not clear what species is meant. Add a column named "
+            "species, or if all these records are of one species, name it with --species."
+        )
+    name_of = dict(zip(unnamed, stems, strict=True))
+    species = Labels.joined(
+        Labels([name_of[part]], np.zeros_like(own)) if part in name_of else Labels(table.species.names, own)
+        for part, own in zip(parts, codes, strict=True)
+    )
+    return replace(table, species=one_spelling(species))
 
 
 def _named_after_file(table: RecordTable, variables: Collection[int]) -> Labels:

@@ -13,8 +13,8 @@ from maxent_sdm.records.coordinates import side_in_name, twin_columns, x_comes_f
 from maxent_sdm.records.notation import read_angle, read_pair
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
-from maxent_sdm.tables.rows import PackedTexts
 from maxent_sdm.tables.table import Cells, Table
+from maxent_sdm.tables.texts import Texts
 
 _OTHER_HEMISPHERES = {"x": ("n", "s"), "y": ("e", "w", "o")}
 
@@ -36,7 +36,7 @@ class Points:
     @classmethod
     def nowhere(cls, cells: Cells) -> "Points":
         """For a table of values, whose rows are not places."""
-        blank, unknown = Column(cells.table, "", PackedTexts(), cells.lines, cells.remarks), np.full(len(cells), np.nan)
+        blank, unknown = Column(cells.table, "", Texts(), cells.lines, cells.remarks), np.full(len(cells), np.nan)
         return cls(unknown, unknown, np.zeros(len(cells), bool), blank, blank)
 
     @property

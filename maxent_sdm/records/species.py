@@ -198,7 +198,7 @@ def species_from_file_name(table: Table) -> str:
 
 
 def read_names(column: Column, genus: Column | None = None) -> Labels:
-    """Spellings that differ only in case, spacing or underscores become one: the best formed, then the commonest."""
+    """The species of each row, with its `genus` if the column holds only epithets."""
     labels = column.labels()
     for code, name in enumerate(labels.names):
         if len(name) > limits.NAME_LETTERS:
@@ -212,6 +212,11 @@ def read_names(column: Column, genus: Column | None = None) -> Labels:
             "joined-names",
         )
         labels = _binomials(genus.labels(), labels)
+    return one_spelling(labels)
+
+
+def one_spelling(labels: Labels) -> Labels:
+    """Spellings that differ only in case, spacing or underscores become one: the best formed, then the commonest."""
     keys = [name_key(name) for name in labels.names]
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for key, name, count in zip(keys, labels.names, labels.counts().tolist(), strict=True):

@@ -111,7 +111,7 @@ def _long(cells: Cells, names: Labels, states: Integers, sought: Sequence[Sought
     if (nameless := (names.codes < 0) & (states != BLANK) & ~cells.remarks).any():
         notices.warn(
             f"{cells.table.label}: {notices.counted(int(nameless.sum()), 'row')} without a species left out (first on "
-            f"{cells.table.line_word} {cells.lines[nameless.argmax()]}). An absence needs its species too.",
+            f"{cells.line_of(nameless.argmax())}). An absence needs its species too.",
             "no-species",
         )
     rows = rows_by_label(names, np.arange(len(cells)))

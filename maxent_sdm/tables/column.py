@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, count
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain, compress
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -27,7 +26,7 @@ from maxent_sdm.tables.numbers import (
     read_number,
     read_plain_numbers,
 )
-from maxent_sdm.tables.rows import PackedTexts
+from maxent_sdm.tables.texts import Texts
 
 if TYPE_CHECKING:
     from maxent_sdm.tables.table import Table
@@ -51,6 +50,16 @@ class Labels:
         position = {name: index for index, name in enumerate(names)}
         return Labels(names, np.array([*(position.get(name, -1) for name in renamed), -1], np.int32)[self.codes])
 
+    @classmethod
+    def joined(cls, parts: Iterable[Labels]) -> Labels:
+        """The rows of each part in turn."""
+        names: list[str] = []
+        codes = []
+        for part in parts:
+            codes.append(np.where(part.codes < 0, -1, part.codes + len(names)))
+            names += part.names
+        return cls(names, np.concatenate(codes)).merged(names)
+
     def counts(self) -> Integers:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
@@ -68,7 +77,7 @@ class _Scan(NamedTuple):
 class Column:
     table: Table
     name: str
-    cells: PackedTexts
+    cells: Texts
     lines: Integers
     remarks: Mask
     """Rows that are too short to be records, such as a note under the table."""
@@ -81,12 +90,12 @@ class Column:
 
     def texts(self) -> list[str]:
         """Each cell exactly as it was written."""
-        distinct = _distinct(self.cells)  # equal cells share one string
+        distinct = Labels(*self.cells.distinct())  # equal cells share one string
         return [distinct.names[code] for code in distinct.codes.tolist()]
 
     def labels(self) -> Labels:
         """The cells without padding. NA and the like are blanks."""
-        distinct = _distinct(self.cells)
+        distinct = Labels(*self.cells.distinct())
         return distinct.merged(map(_label, distinct.names))
 
     def place(self, row: int | np.integer) -> str:
@@ -139,17 +148,13 @@ class Column:
 
     @cached_property
     def _scan(self) -> _Scan:
-        values, forms = read_plain_numbers(self.cells)
-        rows = np.flatnonzero(forms == TEXT)
-        if not len(rows):
-            return _Scan(values, forms, Labels([], rows))
-        others = _distinct(compress(self.cells, (forms == TEXT).tobytes()))
-        read = [read_number(text) for text in others.names]
-        values[rows] = others.spread((each[0] for each in read), np.nan)
-        forms[rows] = others.spread((each[1] for each in read), MISSING)
-        codes = np.full(len(forms), -1, np.int32)
-        codes[rows] = others.codes
-        return _Scan(values, forms, Labels(others.names, codes))
+        if not self.cells.are_few:
+            return _scan(self.cells)
+        texts, codes = self.cells.distinct()
+        values, forms, others = _scan(Texts([texts]))
+        if others.names:
+            others = Labels(others.names, others.codes[codes])
+        return _Scan(values[codes], forms[codes], others)
 
     def refuse_other_headers(self) -> None:
         """Tables that were pasted together with their columns in another order would be misread."""
@@ -188,10 +193,44 @@ class Column:
         )
 
 
-def _distinct(cells: Iterable[str]) -> Labels:
-    seen: defaultdict[str, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(seen.__getitem__, cells), np.int32)
-    return Labels(list(seen), codes)
+@dataclass(frozen=True, eq=False)
+class JoinedColumn(Column):
+    """A column of several files or sheets. Each has its own way of writing numbers, and its own name in messages."""
+
+    parts: Sequence[Column]
+
+    def place(self, row: int | np.integer) -> str:
+        part, row = part_with(self.parts, int(row))
+        return part.place(row)
+
+    def loose_numbers(self, read_text: Callable[[str], float] | None = None, largest: float = 0) -> Floats:
+        return np.concatenate([part.loose_numbers(read_text, largest) for part in self.parts])
+
+
+Part = TypeVar("Part", bound=Sized)
+
+
+def part_with(parts: Sequence[Part], row: int) -> tuple[Part, int]:
+    """The part that holds this row of the whole, and the row's position in it."""
+    for part in parts:
+        if row < len(part):
+            return part, row
+        row -= len(part)
+    raise IndexError(row)
+
+
+def _scan(cells: Texts) -> _Scan:
+    values, forms = map(np.concatenate, zip(*map(read_plain_numbers, chain([[]], cells.blocks())), strict=True))
+    rows = np.flatnonzero(forms == TEXT)
+    if not len(rows):
+        return _Scan(values, forms, Labels([], rows))
+    others = Labels(*Texts([list(compress(cells, (forms == TEXT).tobytes()))]).distinct())
+    read = [read_number(text) for text in others.names]
+    values[rows] = others.spread((value for value, _ in read), np.nan)
+    forms[rows] = others.spread((form for _, form in read), MISSING)
+    codes = np.full(len(forms), -1, np.int32)
+    codes[rows] = others.codes
+    return _Scan(values, forms, Labels(others.names, codes))
 
 
 def _mostly_within(values: Floats, largest: float) -> bool:

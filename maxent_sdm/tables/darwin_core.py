@@ -22,15 +22,22 @@ def darwin_core_table(descriptor: PurePosixPath, files: Mapping[PurePosixPath, S
             f"{label} is past the limit of {limits.DESCRIPTOR_BYTES:,} bytes, or has entities. {_ARCHIVE_FIX}"
         )
 
-    def source(element: ElementTree.Element) -> Source:
+    def sources(element: ElementTree.Element, events: Source | None) -> list[Source]:
         locations = [(each.text or "").strip() for each in element.iterfind("{*}files/{*}location")]
-        if len(locations) != 1:
-            raise InputError(f"{label} names {len(locations)} files for its records, and one is needed. {_ARCHIVE_FIX}")
-        if descriptor.parent / locations[0] not in files:
-            raise InputError(f"{label} names the file '{locations[0]}', which is not in the archive. {_ARCHIVE_FIX}")
-        file, stated = files[descriptor.parent / locations[0]], element.get("encoding", "utf-8")
+        if not locations:
+            raise InputError(f"{label} names no file for its records. {_ARCHIVE_FIX}")
+        stated, parts = element.get("encoding", "utf-8"), []
         is_telling = is_encoding(stated) and not stated.lower().startswith("utf")  # UTF-8 is often stated by habit
-        return replace(file, declared=_declared(element), encoding=file.encoding or (stated if is_telling else None))
+        for location in dict.fromkeys(locations):
+            if (file := files.get(descriptor.parent / location)) is None:
+                raise InputError(f"{label} names the file '{location}', which is not in the archive. {_ARCHIVE_FIX}")
+            encoding = file.encoding or (stated if is_telling else None)
+            parts.append(replace(file, declared=_declared(element), encoding=encoding, events=events))
+        return parts
+
+    def source(*elements: ElementTree.Element, events: Source | None = None) -> Source:
+        first, *more = (part for element in elements for part in sources(element, events))
+        return replace(first, more=more)
 
     try:
         root = ElementTree.fromstring(text.lstrip())
@@ -42,7 +49,7 @@ def darwin_core_table(descriptor: PurePosixPath, files: Mapping[PurePosixPath, S
             raise InputError(f"{label} names no core file. {_ARCHIVE_FIX}")
         if _holds_occurrences(core) or not extensions:
             return source(core)
-        return replace(source(extensions[0]), events=source(core))
+        return source(*extensions, events=source(core))
     except InputError:
         raise
     except (ElementTree.ParseError, ValueError, LookupError) as error:
@@ -59,7 +66,7 @@ def _term(address: str) -> str:
 
 def _declared(element: ElementTree.Element) -> Declared:
     fields = [(_term(each.get("term", "")), each) for each in element.iterfind("{*}field")]
-    keys = [*element.iterfind("{*}id"), *element.iterfind("{*}coreid")]
+    keys = [child for child in element if child.tag.rpartition("}")[2].lower() in ("id", "coreid")]
     delimiter = element.get("fieldsTerminatedBy", ",").replace("\\t", "\t")
     names = {int(each.attrib["index"]): term for term, each in fields if "index" in each.attrib}
     # A provider's own term, such as iDigBio's eventDate, gives way to Darwin Core's of the same name.
@@ -75,5 +82,5 @@ def _declared(element: ElementTree.Element) -> Declared:
         header_lines=int(element.get("ignoreHeaderLines") or 0),
         names=names,
         defaults={term: each.attrib["default"] for term, each in fields if each.get("default")},
-        key=int(keys[0].attrib["index"]) if keys and "index" in keys[0].attrib else None,
+        key=int(keys[0].get("index", 0)) if keys else 0,
     )

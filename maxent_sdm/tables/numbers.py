@@ -5,6 +5,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
 from typing import Any
@@ -13,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maxent_sdm.arrays import Floats
-from maxent_sdm.tables.rows import PackedTexts
 
 WHOLE, POINT, COMMA, POINT_OR_GROUP, COMMA_OR_GROUP, MISSING, TEXT = range(7)
 """POINT and COMMA show the decimal mark. The value of 1.234 or 1,234, which do not, is the smaller reading."""
@@ -30,7 +30,6 @@ _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([., '’])(?:\d{2,3}\2)*\d{3})(?:(?!\
 _PLAIN_OR_EMPTY = re.compile(r" *([-+]?(?=[.,]?\d)\d*[.,]?\d*)? *", re.ASCII)
 _LONGEST_PLAIN = 24
 _SHAPES = str.maketrans("23456789", "11111111")
-_ALL_WHOLE = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,14}+)\0)++")
 
 
 def tidy(text: str) -> str:
@@ -72,19 +71,15 @@ def read_number(cell: str) -> tuple[float, int]:
     return math.nan, TEXT
 
 
-def read_plain_numbers(texts: PackedTexts) -> tuple[Floats, Forms]:
+def read_plain_numbers(texts: Sequence[str]) -> tuple[Floats, Forms]:
     """`read_number` for all the cells that hold only a sign, digits and one mark. The rest come back as TEXT.
 
     A cell's form does not change when its digits from 2 to 9 are written as 1, and a column has few such shapes.
     """
-    values, forms = np.full(len(texts), np.nan), np.full(len(texts), WHOLE, np.int8)
-    for rows, cells in texts.blocks():
-        if _ALL_WHOLE.fullmatch(cells + "\0"):  # six times as quick
-            values[rows] = np.fromstring(cells.replace("\0", " "), np.int64, sep=" ")
-            continue
-        forms[rows] = np.fromiter(map(_plain_form, cells.translate(_SHAPES).split("\0")), np.int8)
-        plain = forms[rows] < MISSING
-        values[rows][plain] = np.fromiter(map(float, compress(cells.replace(",", ".").split("\0"), plain.data)), float)
+    cells = "\0".join(texts)
+    forms = np.fromiter(map(_plain_form, cells.translate(_SHAPES).split("\0")), np.int8, len(texts))
+    values, plain = np.full(len(texts), np.nan), forms < MISSING
+    values[plain] = np.fromiter(map(float, compress(cells.replace(",", ".").split("\0"), plain.data)), float)
     return values, forms
 
 

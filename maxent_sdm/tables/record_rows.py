@@ -7,13 +7,12 @@ from maxent_sdm import notices
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables.layout import Layout, filled_width
 from maxent_sdm.tables.numbers import MISSING, read_number
-from maxent_sdm.tables.rows import Block, EvenBlock, split_rows
+from maxent_sdm.tables.rows import Block, split_rows
 from maxent_sdm.tables.source import Source
 
 _FILLER = ' \t"\n\xa0'
 _TOTAL = re.compile(r'(sub|grand )?totals?[: "]*', re.IGNORECASE)
 _DOUBTFUL_START = re.compile(r'[#\s"]|$|(sub|grand )?total', re.IGNORECASE)
-_ANY_DOUBTFUL_START = re.compile(r'\0(?:[#\s"\0]|(sub|grand )?total)', re.IGNORECASE)
 _MY_EBIRD_DATA = ("Submission ID", "Common Name")  # its rows end at their last filled cell
 
 
@@ -25,7 +24,7 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, list[
     label, width = source.label, layout.dialect.width
     totals, uneven, unpaired = [], [], []
     if source.rows is None:
-        blocks: Iterable[Block] = split_rows(_with_head_apart(source.text(), layout), layout.dialect, label)
+        blocks: Iterable[Block] = split_rows(source.text(), layout.dialect, label)
     else:
         blocks = [Block(list(source.rows), list(range(1, len(source.rows) + 1)))]
     for block in blocks:
@@ -53,26 +52,12 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, list[
     _tell_of_odd_rows(label, layout, totals, uneven, unpaired)
 
 
-def _with_head_apart(pieces: Iterator[str], layout: Layout) -> Iterator[str]:
-    """The lines above the records get a block of their own, so that the first records pass the sieve as a whole."""
-    *head, records = next(pieces).split("\n", layout.first_line - 1)
-    yield from ("\n".join([*head, ""]), records)
-    yield from pieces
-
-
 def _doubtful_rows(block: Block, layout: Layout) -> Iterable[tuple[int, list[str]]]:
     """A quick sieve that lets ordinary records go without a closer look."""
     width, last = layout.dialect.width, filled_width(layout.header) - 1
     if width != len(layout.names) or width < 2 or last >= width:
         return zip(block.lines, block.rows, strict=True)
     last_name, filled = layout.header[last].strip('"') if last >= 0 else "\0", layout.fullest_column
-    if isinstance(block, EvenBlock) and not (
-        block.lines[0] < layout.first_line
-        or block.has_empty_cell(filled)
-        or block.has_text(last, last_name)
-        or _ANY_DOUBTFUL_START.search(f"\0{block.packed([0])[0]}\0")
-    ):
-        return []
     return [
         (line, row)
         for line, row in zip(block.lines, block.rows, strict=True)

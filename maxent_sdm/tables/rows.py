@@ -7,17 +7,12 @@ do two stray marks that happen to pair up across rows.
 import csv
 import io
 import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain, pairwise, starmap
+from itertools import chain
 
-import numpy as np
-
-from maxent_sdm.arrays import Integers
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import limits
 
@@ -51,84 +46,8 @@ class Block:
     start_quoted: set[int] = field(default_factory=set)
     """The lines whose first cell is in quotation marks."""
 
-    def packed(self, positions: Sequence[int]) -> list[str]:
-        """The cells of each of these columns, joined by zero bytes."""
-        return ["\0".join([row[position] for row in self.rows]) for position in positions]
-
-
-class EvenBlock(Block):
-    """Unquoted rows of one width. A few of their columns are cut out without making a string of every cell."""
-
-    def __init__(self, content: bytes, ends: Integers, dialect: Dialect, first_line: int) -> None:
-        """`ends` has the position of the byte that follows each cell."""
-        self._content, self._edges, self._dialect = content, np.append(-1, ends), dialect
-        self.lines = list(range(first_line, first_line + len(ends) // dialect.width))
-        self.unpaired, self.start_quoted = set(), set()
-
-    @cached_property
-    def rows(self) -> list[list[str]]:  # type: ignore[override]
-        return _split_lines(self._content.decode(), self._dialect.separator)
-
-    def has_empty_cell(self, position: int) -> bool:
-        edges, width = self._edges, self._dialect.width
-        return bool((edges[position + 1 :: width] - edges[position:-1:width] == 1).any())
-
-    def has_text(self, position: int, text: str) -> bool:
-        return text.encode() in self._content and text in self.packed([position])[0]
-
-    def packed(self, positions: Sequence[int]) -> list[str]:
-        if not positions:
-            return []
-        cells = np.add.outer(positions, np.arange(len(self.lines)) * self._dialect.width).ravel()
-        ends = self._edges[cells + 1]
-        sizes = ends - self._edges[cells]  # each with its separator, which becomes the zero byte
-        stops = sizes.cumsum()
-        letters = np.frombuffer(self._content, np.uint8).take(np.arange(stops[-1]) + (ends + 1 - stops).repeat(sizes))
-        letters[stops - 1] = 0
-        content, edges = letters.tobytes(), [0, *stops[len(self.lines) - 1 :: len(self.lines)].tolist()]
-        return [content[start : stop - 1].decode() for start, stop in pairwise(edges)]
-
-
-class PackedTexts:
-    """A column's cells, joined into a string for each block: millions of separate strings would fill the memory."""
-
-    def __init__(self) -> None:
-        self._blocks: list[str] = []
-        self._starts = [0]
-
-    def extend(self, cells: list[str]) -> None:
-        """No cell holds a zero byte, since `split_rows` turns them into spaces."""
-        self.add("\0".join(cells), len(cells))
-
-    def add(self, packed: str, count: int) -> None:
-        self._blocks.append(packed)
-        self._starts.append(len(self) + count)
-
-    def __len__(self) -> int:
-        return self._starts[-1]
-
-    def __getitem__(self, row: int) -> str:
-        block = bisect_right(self._starts, row) - 1
-        return self._blocks[block].split("\0")[row - self._starts[block]]
-
-    def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(block.split("\0") for block in self._blocks)
-
-    def blocks(self) -> Iterator[tuple[slice, str]]:
-        """Each block's rows, and its cells joined by zero bytes."""
-        return zip(starmap(slice, pairwise(self._starts)), self._blocks, strict=True)
-
-    def take(self, rows: list[int]) -> "PackedTexts":
-        cells, taken = list(self), PackedTexts()
-        taken.extend([cells[row] for row in rows])
-        return taken
-
-    def filled(self, others: Iterator[str]) -> "PackedTexts":
-        """With each empty cell replaced by the one in the same row of `others`."""
-        filled = PackedTexts()
-        for block in self._blocks:
-            filled.extend([cell or other for cell, other in zip(block.split("\0"), others, strict=False)])
-        return filled
+    def column(self, position: int) -> list[str]:
+        return [row[position] for row in self.rows]
 
 
 def split_rows(pieces: Iterable[str], dialect: Dialect, label: str) -> Iterator[Block]:
@@ -148,33 +67,13 @@ def split_rows(pieces: Iterable[str], dialect: Dialect, label: str) -> Iterator[
         if dialect.quoted and '"' in text:
             block, unfinished = _split_quoted(text, dialect, line, is_last=piece is None)
         else:
-            block, unfinished = _split_unquoted(text, dialect, line), ""
+            rows = list(csv.reader(text.split("\n")[:-1], delimiter=dialect.separator, quoting=csv.QUOTE_NONE))
+            block, unfinished = Block(rows, list(range(line, line + len(rows)))), ""
         rest = unfinished + rest
-        if isinstance(block, EvenBlock):
-            line += len(block.lines)
+        line += text.count("\n") - unfinished.count("\n")
+        if block.rows:
+            _check_widths(block, label)
             yield block
-        else:
-            line += text.count("\n") - unfinished.count("\n")
-            if block.rows:
-                _check_widths(block, label)
-                yield block
-
-
-def _split_unquoted(text: str, dialect: Dialect, first_line: int) -> Block:
-    separator, width = dialect.separator, dialect.width
-    if text and 0 < width <= limits.COLUMNS and separator.isascii():
-        content = text.encode()
-        letters = np.frombuffer(content, np.uint8)
-        is_break = letters == ord("\n")
-        ends = np.flatnonzero(is_break | (letters == ord(separator)))
-        if len(ends) == width * np.count_nonzero(is_break) and is_break[ends[width - 1 :: width]].all():
-            return EvenBlock(content, ends, dialect, first_line)
-    rows = _split_lines(text, separator)
-    return Block(rows, list(range(first_line, first_line + len(rows))))
-
-
-def _split_lines(text: str, separator: str) -> list[list[str]]:
-    return [line.split(separator) for line in text.split("\n")[:-1]]
 
 
 def _split_quoted(text: str, dialect: Dialect, first_line: int, is_last: bool) -> tuple[Block, str]:

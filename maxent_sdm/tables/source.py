@@ -36,7 +36,7 @@ class Declared:
     header_lines: int
     names: dict[int, str]
     defaults: dict[str, str]
-    key: int | None
+    key: int
     """The column that joins events and their occurrences."""
 
 
@@ -65,6 +65,9 @@ class Source:
     layer: PointLayer | None = None
     sidecars: "dict[str, Source]" = field(default_factory=dict)
     """The other files of a shapefile, by suffix."""
+    sheet: str = ""
+    more: "list[Source]" = field(default_factory=list)
+    """The sheets or files in which the table goes on."""
 
     def inside(self, name: str, opener: Opener) -> "Source":
         return Source(f"{self.label} ({name})", opener, self.packed_bytes, self.encoding)

@@ -9,10 +9,11 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 
 import numpy as np
@@ -21,25 +22,38 @@ from maxent_sdm import notices
 from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.tables import headers, limits
-from maxent_sdm.tables.column import Column
+from maxent_sdm.tables.column import Column, JoinedColumn, part_with
 from maxent_sdm.tables.files import find_source, shapefile_parts
 from maxent_sdm.tables.layout import find_layout
 from maxent_sdm.tables.numbers import COMMA, COMMA_OR_GROUP, MISSING, POINT, POINT_OR_GROUP, TEXT, read_number
 from maxent_sdm.tables.record_rows import record_blocks
-from maxent_sdm.tables.rows import PackedTexts
 from maxent_sdm.tables.source import Source
+from maxent_sdm.tables.texts import Texts
 
 _LINEAGE = ("eventID", "parentEventID")
 
 
-def open_table(path: str | os.PathLike[str], expected: Iterable[str | None] = (), encoding: str | None = None) -> Table:
-    """Open a table of any kind, reading only as far as its header.
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+def open_table(paths: Paths, expected: Iterable[str | None] = (), encoding: str | None = None) -> Table:
+    """Open a table of any kind, reading only as far as its header. The tables of several paths are joined.
 
     Names that are `expected` in the header help to find it under title rows. The `encoding` of a text file is
     guessed unless it is given.
     """
-    source = find_source(Path(path), encoding)
-    return (DarwinCoreTable if source.declared else Table)(Path(path), source, expected)
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    distinct = {os.path.realpath(path): Path(path) for path in given}.values()
+    expected = tuple(expected)
+    return _joined([part for path in distinct for part in _tables(path, find_source(path, encoding), expected)])
+
+
+def _tables(path: Path, source: Source, expected: Iterable[str | None] = ()) -> list[Table]:
+    return [(DarwinCoreTable if part.declared else Table)(path, part, expected) for part in (source, *source.more)]
+
+
+def _joined(parts: Sequence[Table]) -> Table:
+    return parts[0] if len(parts) == 1 else JoinedTable(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +64,44 @@ class Cells:
     columns: dict[int, Column]
     lines: Integers
     remarks: Mask
+    parts: Sequence[Cells] = ()
+    """Those of each file or sheet, if several were joined."""
+
+    @classmethod
+    def joined(cls, table: Table, parts: Sequence[Cells], positions: dict[int, list[int | None]]) -> Cells:
+        """The rows of each part in turn. `positions` says where each part has each column, which is otherwise blank."""
+        lines = np.concatenate([part.lines for part in parts])
+        remarks = np.concatenate([part.remarks for part in parts])
+        columns: dict[int, Column] = {}
+        for position, own in positions.items():
+            pieces = [part.blank() if at is None else part[at] for part, at in zip(parts, own, strict=True)]
+            name = next((piece.name for piece in pieces if piece.name), "")
+            texts = Texts(chain.from_iterable(piece.cells.blocks() for piece in pieces))
+            columns[position] = JoinedColumn(table, name, texts, lines, remarks, pieces)
+        return cls(table, columns, lines, remarks, [leaf for part in parts for leaf in part.parts or [part]])
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __getitem__(self, column: str | int) -> Column:
-        return self.columns[self.table.position(column)]
+        return self.columns[self.table.position(column) if isinstance(column, str) else column]
+
+    def blank(self) -> Column:
+        return Column(self.table, "", Texts([[""] * len(self)]), self.lines, self.remarks)
+
+    def line_of(self, row: int | np.integer) -> str:
+        """As in "line 12", or "line 12 of b.csv" where several tables were joined."""
+        if not self.parts:
+            return f"{self.table.line_word} {self.lines[row]}"
+        part, row = part_with(self.parts, int(row))
+        return f"{part.line_of(row)} of {part.table.label}"
 
 
 class Table:
     def __init__(self, path: Path, source: Source, expected: Iterable[str | None] = ()) -> None:
         self.path, self.label, self.from_workbook = path, source.label, source.rows is not None
         self.line_word = "row" if self.from_workbook else "line"
-        self._source = source
+        self.sheet, self._source = source.sheet, source
         self._layout = find_layout(source, expected)
         self.names, self.delimiter = self._layout.names, self._layout.dialect.delimiter
         self.geometry = (len(self.names) - 2, len(self.names) - 1) if source.layer else None
@@ -78,6 +117,10 @@ class Table:
             sorted(self.path.iterdir()) if self.path.is_dir() else [*shapefile_parts(self.path).values()] or [self.path]
         )
         return [path for path in paths if path.is_file()]
+
+    def unlike_parts(self) -> list[Table]:
+        """The parts whose columns may mean different things: each file, and each set of sheets with equal columns."""
+        return [self]
 
     def find(self, name: str) -> int | None:
         """The column of this name, or failing that of this name in another case or punctuation."""
@@ -146,17 +189,15 @@ class Table:
 
     def read(self, columns: Iterable[str | int | None]) -> Cells:
         """One pass over the file. None stands for a column that the table lacks."""
-        texts = {self.position(column): PackedTexts() for column in columns if column is not None}
-        in_file = [position for position in texts if position < len(self._layout.names)]
+        texts = {self.position(column): Texts() for column in columns if column is not None}
         line_blocks, remark_lines, total = [], [], 0
         for block, remarks in record_blocks(self._source, self._layout):
             total += len(block.lines)
             if total > limits.ROWS:
                 raise InputError(f"{self.label} has more rows than the limit of {limits.ROWS:,}. Filter or split it.")
-            packed = dict(zip(in_file, block.packed(in_file), strict=True))
             for position, column in texts.items():
-                column.add(packed.get(position, "\0" * (len(block.lines) - 1)), len(block.lines))
-            line_blocks.append(np.array(block.lines))
+                column.extend(block.column(position) if position < len(self._layout.names) else [""] * len(block.lines))
+            line_blocks.append(np.array(block.lines, np.int32))
             remark_lines += remarks
         if not total:
             raise InputError(f"{self.label} has a header but no rows under it. Check that it is the right file.")
@@ -169,7 +210,7 @@ class Table:
             )
         return self._cells(texts, lines, is_remark)
 
-    def _cells(self, texts: dict[int, PackedTexts], lines: Integers, remarks: Mask) -> Cells:
+    def _cells(self, texts: dict[int, Texts], lines: Integers, remarks: Mask) -> Cells:
         columns = {at: Column(self, self.names[at], column, lines, remarks) for at, column in texts.items()}
         return Cells(self, columns, lines, remarks)
 
@@ -213,27 +254,85 @@ def _positions(names: Iterable[str]) -> dict[str, list[int]]:
     return positions
 
 
+class JoinedTable(Table):
+    """Several files or sheets, one under the other. Columns pair by name, and are blank in a part that lacks them."""
+
+    def __init__(self, parts: Sequence[Table]) -> None:
+        first, self._parts = parts[0], parts
+        self.path, self.line_word, self.delimiter = first.path, first.line_word, first.delimiter
+        self.from_workbook, self.sheet, self.geometry, self.crs = first.from_workbook, "", None, None
+        self.label = notices.listed(dict.fromkeys(part.path for part in parts), 4)
+        self._peeked, self._sizes = {}, list[int]()
+        keyed = [_numbered_keys(part.names) for part in parts]
+        keys = dict.fromkeys(chain.from_iterable(keyed))
+        self._positions = [[own.get(key) for own in keyed] for key in keys]
+        self.names = tuple(
+            next(part.names[at] for part, at in zip(parts, own, strict=True) if at is not None)
+            for own in self._positions
+        )
+
+    @property
+    def files(self) -> list[Path]:
+        return list(dict.fromkeys(file for part in self._parts for file in part.files))
+
+    def unlike_parts(self) -> list[Table]:
+        alike: dict[object, list[Table]] = {}
+        for part in self._parts:
+            alike.setdefault((part.path, frozenset(_numbered_keys(part.names))), []).append(part)
+        return [self] if len(alike) == 1 else [_joined(parts) for parts in alike.values()]
+
+    def picking(self, rows: Integers) -> Table:
+        """The `rows` are in order, and come from a reading of the table."""
+        spans = zip(self._parts, pairwise(np.cumsum([0, *self._sizes])), strict=True)
+        return JoinedTable([part.picking(rows[(rows >= start) & (rows < end)] - start) for part, (start, end) in spans])
+
+    def read(self, columns: Iterable[str | int | None]) -> Cells:
+        wanted = (self.position(column) for column in columns if column is not None)
+        positions = {position: self._positions[position] for position in wanted}
+        parts = [part.read(own[number] for own in positions.values()) for number, part in enumerate(self._parts)]
+        self._sizes = list(map(len, parts))
+        return Cells.joined(self, parts, positions)
+
+    @cached_property
+    def decimal_marks(self) -> set[int]:
+        return set().union(*(part.decimal_marks for part in self._parts))
+
+    def first_cells(self, position: int) -> list[str]:
+        own = zip(self._parts, self._positions[position], strict=True)
+        return [cell for part, at in own for cell in part.first_cells(len(part.names) if at is None else at)]
+
+
+def _numbered_keys(names: Iterable[str]) -> dict[tuple[str, int], int]:
+    """The position of each name, numbered so that a second column of the same name pairs with a second."""
+    seen, positions = Counter[str](), {}
+    for position, key in enumerate(map(headers.key, names)):
+        seen[key] += 1
+        positions[key, seen[key]] = position
+    return positions
+
+
 class DarwinCoreTable(Table):
     """A blank cell takes its event's value, then a parent event's, and failing that the default in meta.xml."""
 
     def __init__(self, path: Path, source: Source, expected: Iterable[str | None] = ()) -> None:
         super().__init__(path, source, expected)
         assert source.declared is not None
-        self._defaults, self.key = source.declared.defaults, source.declared.key or 0
-        self._events = DarwinCoreTable(path, source.events) if source.events else None
+        self._defaults, self._key = source.declared.defaults, source.declared.key
+        self._events = _joined(_tables(path, source.events)) if source.events else None
+        self._event_key = source.events.declared.key if source.events and source.events.declared else 0
         more = dict.fromkeys([*(self._events.names if self._events else ()), *self._defaults])
         self.names = (*self.names, *(name for name in more if name and name not in self.names))
 
     def read(self, columns: Iterable[str | int | None]) -> Cells:
         positions = [self.position(column) for column in columns if column is not None]
-        cells = super().read([*positions, self.key if self._events else None])
+        cells = super().read([*positions, self._key if self._events else None])
         texts = {position: cells[position].cells for position in positions}
         if self._events:
             shared = [position for position in texts if self.names[position] in set(self._events.names) - {""}]
             lineage = _LINEAGE if set(_LINEAGE) <= set(self._events.names) else ()
-            events = self._events.read([self._events.key, *lineage, *(self.names[position] for position in shared)])
+            events = self._events.read([self._event_key, *lineage, *(self.names[position] for position in shared)])
             parents = _parent_rows(events) if lineage else None
-            rows = self._event_rows(cells[self.key], events[self._events.key])
+            rows = self._event_rows(cells[self._key], events[self._event_key])
             for position in shared:
                 values = np.array([*events[self.names[position]].texts(), ""], object)
                 if parents is not None:

@@ -4,18 +4,20 @@ import io
 import re
 import zipfile
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
-from maxent_sdm.tables import limits
-from maxent_sdm.tables.layout import find_layout
+from maxent_sdm.tables import headers, limits
+from maxent_sdm.tables.layout import Layout, find_layout
 from maxent_sdm.tables.numbers import cell_text
 from maxent_sdm.tables.source import Source
 
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_NOT_RECORDS = re.compile(r"(?i)a[bu]sen[ct]|background|pseudo|random|remov|exclu|reject|delet|discard|\b(bg|abs)\b")
 
 
 def check_workbook_size(label: str, archive: zipfile.ZipFile) -> None:
@@ -35,32 +37,59 @@ def check_workbook_size(label: str, archive: zipfile.ZipFile) -> None:
 
 
 def table_in_workbook(source: Source) -> Source:
-    """The first of the sheets that look most like a table of sites."""
+    """The first of the sheets that look most like a table of sites, and those in which it goes on."""
     content = source.start(limits.WORKBOOK_BYTES)
     source.check_size(len(content))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {
-            sheet.name: _sheet(source, sheet.name, book.get_sheet_by_name(sheet.name).to_python(False))
+        sheets = [
+            _sheet(source, sheet.name, book.get_sheet_by_name(sheet.name).to_python(False))
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        }
+        ]
     except CalamineError as error:
         raise InputError(
             f"{source.label} is not a workbook that can be read ({error}). Save the table as CSV or .xlsx."
         ) from error
-    contents = {name: find_layout(sheet).contents for name, sheet in sheets.items() if any(map(any, sheet.rows or ()))}
-    if not contents:
+    layouts = {sheet: find_layout(sheet) for sheet in sheets if any(map(any, sheet.rows or ()))}
+    if not layouts:
         raise InputError(f"{source.label} is empty. Check that it is the right file, and that it was saved.")
-    first, *others = (name for name in contents if contents[name] == max(contents.values()))
-    if others:
+    best = max(layout.contents for layout in layouts.values())
+    likely = [sheet for sheet, layout in layouts.items() if layout.contents == best]
+    first, *others = [sheet for sheet in likely if layouts[sheet].sample] or likely[:1]
+    more = [sheet for sheet in others if _goes_on(layouts[first], layouts[sheet])]
+    if more:
+        names = notices.listed((repr(sheet.sheet) for sheet in (first, *more)), 5)
+        _refuse_unlike_sheets([first, *more], f"{source.label}: the sheets {names} have the same columns")
+        notices.note(f"{source.label}: the sheets {names} are read as one table.", "joined-sheets")
+    if unread := [repr(sheet.sheet) for sheet in others if sheet not in more]:
         notices.warn(
-            f"{source.label}: only the sheet '{first}' is read, and not {', '.join(map(repr, others))}. "
-            "To use another, move it to the front or save it as CSV."
+            f"{source.label}: the sheet '{first.sheet}' is read, and not {notices.listed(unread)}, with other columns. "
+            "To use another, move it to the front or save it as CSV.",
+            "unread-sheets",
         )
-    return sheets[first]
+    return replace(first, more=more)
+
+
+def _goes_on(first: Layout, other: Layout) -> bool:
+    """Whether two sheets have the same columns. One of two sheets of records may have a few more, such as notes."""
+    fewer, more = sorted(({headers.key(name) for name in layout.names} - {""} for layout in (first, other)), key=len)
+    are_records = headers.roles(first.names) == headers.roles(other.names) == {"species", "x", "y"}
+    return fewer == more or (are_records and fewer < more)
+
+
+def _refuse_unlike_sheets(sheets: list[Source], what: str) -> None:
+    """Sheets of absences, and earlier versions of a sheet, have the same columns but are not more of the records."""
+    fix = "Save the sheet to use in a file of its own."
+    apart = [sheet.sheet for sheet in sheets if _NOT_RECORDS.search(sheet.sheet)]
+    if 0 < len(apart) < len(sheets):
+        raise InputError(f"{what}, but '{apart[0]}' is named as if it held something else. {fix}")
+    rows = {sheet.sheet: set(map(tuple, sheet.rows or ())) for sheet in sheets}
+    for name, other in permutations(rows, 2):
+        if rows[name] != rows[other] and len(rows[name] & rows[other]) > max(5, 0.9 * len(rows[name])):
+            raise InputError(f"{what}, but '{name}' seems to be another version of '{other}'. {fix}")
 
 
 def _sheet(workbook: Source, name: str, rows: list[list[Any]]) -> Source:
     cells = [[cell_text(value) for value in row] for row in rows]
-    return replace(workbook.inside(f"sheet {name}", workbook.open), rows=cells)
+    return replace(workbook.inside(f"sheet {name}", workbook.open), rows=cells, sheet=name)

@@ -9,8 +9,8 @@ import pytest
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables.numbers import TEXT, read_number, read_plain_numbers
-from maxent_sdm.tables.rows import PackedTexts
 from maxent_sdm.tables.table import open_table
+from maxent_sdm.tables.texts import Texts
 
 
 @pytest.mark.parametrize(
@@ -66,11 +66,11 @@ def test_a_workbook_tells_its_numbers_from_its_text(tmp_path):
 
 @pytest.mark.parametrize("odd", ["5", "-0", "007", "+3", "1-2", "", "2.5", "2,5", "9" * 16, "9" * 30, "٣", "1 2"])
 def test_whole_numbers_read_together_are_what_each_is_alone(odd):
-    random, texts = np.random.default_rng(0), PackedTexts()
+    random, texts = np.random.default_rng(0), Texts()
     whole = [str(number) for number in random.integers(-(10**15), 10**15, 40) // 10 ** random.integers(0, 16, 40)]
     for block in (whole, [*whole, odd], [odd], whole):
         texts.extend(block)
-    values, forms = read_plain_numbers(texts)
+    values, forms = read_plain_numbers(list(texts))
     read = [(cell, value, form) for cell, value, form in zip(texts, values, forms, strict=True) if form != TEXT]
     assert len(read) >= 3 * len(whole)
     for cell, value, form in read:
