@@ -41,9 +41,14 @@ class Catalog:
             raise self.faults[0][1]
 
 
+def as_paths(paths: Paths) -> list[Path]:
+    """One path or several, each once."""
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(dict.fromkeys(map(Path, paths)))
+
+
 def find_layers(paths: Paths, time_step: int | None = None) -> Catalog:
     """Of a file that has the `time_step`, only that step is a layer."""
-    given = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+    given = as_paths(paths)
     if not given:
         raise InputError("No layers were given. Add --layers with a folder of rasters, or a raster file.")
     catalog = Catalog(", ".join(map(str, given)))

@@ -5,27 +5,16 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.layers.sources import variable_in
 
 _BIOCLIM = re.compile(r"(?<![a-z])(?:bio(?:clim)?)[ _.-]?(?!2[.-]5(?:m|arc))(\d{1,2})(?![\da-z])")
-_WORLDCLIM_2_0 = re.compile(r"(?<![a-z])bio_(?:2[._-]5m|5m|10m|30s)_([01]?\d)(?![\da-z])")  # the cell size comes first
-_CHELSA_1 = re.compile(r"chelsa_bio10_(\d{1,2})(?![\da-z])")  # bio10 is the product, and the variable follows
-_CHELSA_1_FUTURE = re.compile(r"chelsa_bio_mon_.*\.nc_(\d{1,2})_\d{4}-\d{4}")
-_WORLDCLIM_1 = re.compile(r"[a-z]{2}(?:(?:26|45|60|85)bi[57]0|(?:lgm|mid)bi)(\d{1,2})")  # cc85bi5012 is bio12 in 2050
-_WORLDCLIM_BAND = re.compile(r"wc2_(\d{1,2})|.*(?<![a-z])bioc_.*\d{4}[-.]\d{4}_(\d{1,2})")
-_IN_PRODUCT = re.compile(
-    r"(?:current|holo|lgm)_.*\darc(?:min|sec)_(.+)"  # ENVIREM: lgm_ccsm4_2-5arcmin_annualPET
-    r"|chelsa_trace21k_(.+)_[-.]?\d+_v"  # CHELSA_TraCE21k_scd_-200_V1.0
-    r"|chelsa_(?:.*_ssp\d{3}_)?([a-z].*?)_\d{4}[-_.]\d{4}"  # the variable stands before the years
-)
 _WORLDCLIM_PREFIX = re.compile(r"^wc2\.\d_[\d.]+[ms]_")
 
 
 def bioclim_number(name: str) -> int | None:
     """1 for bio1, bio01, BIO_1, wc2.1_30s_bio_1, CHELSA_bio1_1981-2010_V.2.1 and the WorldClim band wc2_1."""
-    text = name.strip().lower()
-    found = _CHELSA_1.match(text) or _CHELSA_1_FUTURE.match(text) or _WORLDCLIM_1.fullmatch(text)
-    found = found or _WORLDCLIM_BAND.fullmatch(text) or _WORLDCLIM_2_0.search(text) or _BIOCLIM.search(text)
-    return int(found[found.lastindex or 1]) if found else None
+    found = _BIOCLIM.search(variable_in(name) or "") or _BIOCLIM.search(name.lower())
+    return int(found[1]) if found else None
 
 
 def _composed(name: str) -> str:
@@ -40,9 +29,8 @@ def plain_name(name: str) -> str:
 
 
 def _without_period(name: str) -> str:
-    """The same for one of ENVIREM's or CHELSA's variables in any period, climate model and cell size."""
-    found = _IN_PRODUCT.search(name.casefold())
-    return plain_name(found[found.lastindex or 1] if found else name)
+    """The same for one of a source's variables in any period, climate model and cell size."""
+    return plain_name(variable_in(name) or name)
 
 
 def as_spelled(typed: str, names: Collection[str]) -> str:

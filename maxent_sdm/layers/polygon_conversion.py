@@ -9,12 +9,34 @@ from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import WGS84
 from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
-from maxent_sdm.layers.polygons import mended
 
 _LONGEST_EDGE_KM = 5  # an edge this short bends by less than a metre or so in another coordinate system
 _KM_PER_DEGREE = 111
 _HALF_A_MAP_KM = 10_000
 _OFF_THE_SEAM = 1e-8  # degrees. A point on the seam itself may be drawn on either side
+_FEW_CORNERS, _TALL = 10, 30  # such a box is a part of the world, as a GIS draws it, and no island by the antimeridian
+
+
+def mended(shapes: np.ndarray) -> np.ndarray:
+    """The shapes without crossing edges, and without the points and lines that a collection may hold."""
+    shapes = shapes.copy()
+    invalid = ~shapely.is_valid(shapes)
+    shapes[invalid] = shapely.make_valid(shapes[invalid], method="structure", keep_collapsed=False)
+    collections = shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION
+    shapes[collections] = shapely.buffer(shapes[collections], 0)
+    return shapes
+
+
+def the_short_way(shapes: np.ndarray) -> tuple[np.ndarray, Mask]:
+    """Shapes in degrees, with edges such as that from 179 to -179 led across the antimeridian, and which had any."""
+    west, south, east, north = shapely.bounds(shapes).T
+    is_box = shapely.get_num_coordinates(shapes) <= _FEW_CORNERS
+    spans_world = is_box & ((north - south >= _TALL) | (east - west > 359.9))
+    crossing = has_edge_across(shapes, 180, 360 - _OFF_THE_SEAM) & ~spans_world
+    shapes = shapes.copy()
+    for at in np.flatnonzero(crossing):
+        shapes[at] = _cut_opposite(shapes[at], 0, gap=0)
+    return shapes, crossing
 
 
 def in_short_edges(shapes: np.ndarray, crs: str) -> np.ndarray:
@@ -60,19 +82,18 @@ def _km_per_unit(crs: str) -> float:
     return geometry_of(crs).km_per_unit or _KM_PER_DEGREE
 
 
-def _cut_opposite(shape: shapely.Geometry, middle: float) -> shapely.Geometry:
+def _cut_opposite(shape: shapely.Geometry, middle: float, gap: float = _OFF_THE_SEAM) -> shapely.Geometry:
     """A shape in degrees, whose edges are all short on the globe, cut along the meridian opposite `middle`."""
-    parts = []
+    parts, world = [], shapely.box(middle - 180 + gap, -90, middle + 180 - gap, 90)
     for polygon in shapely.get_parts(shape):
-        shell, *holes = (_inside(shapely.get_coordinates(ring), middle) for ring in shapely.get_rings(polygon))
+        shell, *holes = (_inside(shapely.get_coordinates(ring), world) for ring in shapely.get_rings(polygon))
         parts.append(shapely.difference(shell, shapely.union_all(holes)))
     return shapely.union_all(parts)
 
 
-def _inside(ring: Floats, middle: float) -> shapely.Geometry:
+def _inside(ring: Floats, world: shapely.Geometry) -> shapely.Geometry:
     lon, lat = np.unwrap(ring[:, 0], period=360), ring[:, 1]
     if abs(lon[-1] - lon[0]) > 180:  # it goes round a pole
         lon, lat = np.append(lon, lon[[-1, 0]]), np.append(lat, [np.copysign(90, lat.mean())] * 2)
     turns = np.array([shapely.Polygon(np.column_stack([lon + turn, lat])) for turn in range(-720, 721, 360)])
-    world = shapely.box(middle - 180 + _OFF_THE_SEAM, -90, middle + 180 - _OFF_THE_SEAM, 90)
     return shapely.union_all(mended(shapely.intersection(mended(turns), world)))

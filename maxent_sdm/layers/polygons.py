@@ -1,13 +1,16 @@
 """Polygon files (GeoJSON, GeoPackage and shapefiles, zipped or not), read as valid shapely geometries."""
 
 import re
+import shutil
+import tempfile
 import threading
 import warnings
 import zipfile
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyogrio
@@ -20,12 +23,15 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import Bounds
 from maxent_sdm.layers.catalog import polygon_file
 from maxent_sdm.layers.crs import fits_globe, geometry_of
-from maxent_sdm.notices import warn
+from maxent_sdm.layers.polygon_conversion import mended, the_short_way
+from maxent_sdm.layers.sources import NOT_PROTECTED, PROTECTED_PLANET_IDS
+from maxent_sdm.notices import counted, decide, listed, note, warn
 
 # How each kind of file starts. GDAL goes by content, and some other kinds make it use the network.
 _STARTS = {".geojson": b"{", ".json": b"{", ".gpkg": b"SQLite format 3", ".shp": b"\x00\x00\x27\x0a", ".zip": b"PK"}
 _LINKED_CRS = re.compile(rb'"crs"\s*:\s*\{[^}]*"(href|url)"', re.IGNORECASE)
 _LARGEST_BYTES = 2 * 2**30
+_SHAPEFILE_PARTS = (".shp", ".shx", ".prj", ".dbf", ".cpg")
 
 _TESTING_POINTS = threading.Lock()
 """A prepared geometry builds its index on first use, so it serves one thread at a time."""
@@ -43,7 +49,7 @@ class Polygons:
     numbers: Integers
     """Each shape's place among the file's features, from 1."""
     passed_over: int = 0
-    """How many features have no area."""
+    """How many features have no area, unless the user has been told of them."""
 
     @property
     def bounds(self) -> Bounds:
@@ -68,6 +74,17 @@ class Outline:
         return inside
 
 
+class _Features(NamedTuple):
+    shapes: np.ndarray
+    """None where a feature has no geometry."""
+    columns: dict[str, np.ndarray]
+    crs: str | None
+
+    @property
+    def from_protected_planet(self) -> bool:
+        return any(name.upper() in PROTECTED_PLANET_IDS for name in self.columns)
+
+
 def read_polygons(path: Path, role: str, *, attributes: bool = False, advice: str = "") -> Polygons:
     """Read a file's polygons and mend the invalid ones. Points and lines are passed over.
 
@@ -81,29 +98,96 @@ def read_polygons(path: Path, role: str, *, attributes: bool = False, advice: st
             f"The {role} {path} is not a file of polygons. "
             "Give a GeoJSON, a GeoPackage or a shapefile (.shp, or zipped)."
         )
-    shapes, columns, stated_crs = _read_features(file, role, attributes)
+    features = _read_features(file, role, attributes)
+    crs = _believable_crs(features.crs, tuple(shapely.total_bounds(features.shapes).tolist()))
+    shapes = features.shapes
+    if crs and geometry_of(crs).geographic:
+        shapes = _across_antimeridian(shapes, file)
     shapes = mended(shapes)
-    has_area = shapely.area(shapes) > 0
-    if not has_area.any():
+    kept = shapely.area(shapes) > 0
+    if not kept.any():
         raise InputError(f"The {role} {file} holds no polygons. {advice or 'Give areas, not points or lines.'}")
-    suffixes = (".shx", ".prj", ".dbf") if attributes else (".shx", ".prj")
-    sidecars = [file.with_suffix(suffix) for suffix in suffixes if file.suffix.lower() == ".shp"]
-    files = (file, *filter(Path.exists, sidecars))
-    columns = {name: values[has_area] for name, values in columns.items()}
-    polygons = Polygons(shapes[has_area], columns, None, files, np.flatnonzero(has_area) + 1, int(np.sum(~has_area)))
-    own_crs = _believable_crs(stated_crs, polygons.bounds)
-    if own_crs is None:
+    passed_over = int(np.sum(~kept))
+    if features.from_protected_planet:
+        kept, passed_over = _protected(features.columns, kept, file), 0
+    if crs is None:
         warn(
             f"{file} does not state its coordinate system, so it is taken to be that of the other inputs.",
             "assumed-crs",
         )
-    return replace(polygons, crs=own_crs)
+    suffixes = (".shx", ".prj", ".dbf") if features.columns else (".shx", ".prj")
+    sidecars = [file.with_suffix(suffix) for suffix in suffixes if file.suffix.lower() == ".shp"]
+    columns = {name: values[kept] for name, values in features.columns.items()}
+    files = (file, *filter(Path.exists, sidecars))
+    return Polygons(shapes[kept], columns, crs, files, np.flatnonzero(kept) + 1, passed_over)
 
 
-def _read_features(path: Path, role: str, attributes: bool) -> tuple[np.ndarray, dict[str, np.ndarray], str | None]:
-    """The geometries (None where a feature has none), the columns, and the coordinate system that the file states."""
+def _across_antimeridian(shapes: np.ndarray, path: Path) -> np.ndarray:
+    shapes, crossing = the_short_way(shapes)
+    if crossing.any():
+        decide(
+            f"Polygon {listed(np.flatnonzero(crossing) + 1, 6)} of {path.name} was taken the short way, across 180°.",
+            "For the long way round, add a corner in the middle of each long edge.",
+            "short-way-round",
+        )
+    return shapes
+
+
+def _protected(columns: Mapping[str, np.ndarray], has_area: Mask, path: Path) -> Mask:
+    """Which of Protected Planet's sites count."""
+    kept = has_area.copy()
+    for name, values in columns.items():
+        if words := NOT_PROTECTED.get(name.upper()):
+            kept &= [str(value).strip().lower() not in words for value in values]
+    if not kept.any():
+        raise InputError(
+            f"Every site of {path} is only proposed or is a UNESCO-MAB reserve, and Protected Planet does not count "
+            f"those as protected. To use them, delete the columns {listed(NOT_PROTECTED)}."
+        )
+    if count := int(np.sum(has_area & ~kept)):
+        decide(
+            f"Proposed sites and UNESCO-MAB reserves ({count:,} in {path.name}) were left out, as in Protected "
+            "Planet's own figures.",
+            f"To count them, delete the columns {listed(NOT_PROTECTED)}.",
+            "not-protected",
+        )
+    if count := int(np.sum(~has_area)):
+        note(f"Left out of {path.name}: {counted(count, 'site')} with a point and no boundary.", "not-polygons")
+    return kept
+
+
+def _read_features(path: Path, role: str, attributes: bool) -> _Features:
     _check_content(path, role)
-    address = _zipped_shapefile(path) if path.suffix.lower() == ".zip" else path
+    if path.suffix.lower() != ".zip":
+        return _read_layer(path, path, role, attributes)
+    parts: list[_Features] = []
+    try:
+        for shapefile in _unpacked(path):
+            parts.append(_read_layer(shapefile, path, role, attributes))
+            if len(parts) > 1 and not all(part.from_protected_planet and part.crs == parts[0].crs for part in parts):
+                raise zipfile.BadZipFile  # other downloads hold several things, such as countries and their provinces
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):  # the last, for a password
+        parts = []
+    if not parts:
+        raise InputError(f"{path} cannot be read as one zipped shapefile. Unzip it, and give the .shp file.")
+    shapes = [part.shapes for part in parts]
+    return _Features(np.concatenate(shapes), joined_columns([part.columns for part in parts], shapes), parts[0].crs)
+
+
+def joined_columns(tables: Sequence[Mapping[str, np.ndarray]], shapes: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    """Each table's rows after the last one's. A column that a table lacks is None there."""
+    blanks = [np.full(len(own), None) for own in shapes]
+    return {
+        name: np.concatenate([table.get(name, blank) for table, blank in zip(tables, blanks, strict=True)])
+        for name in dict.fromkeys(name for table in tables for name in table)
+    }
+
+
+def _read_layer(file: Path, path: Path, role: str, attributes: bool) -> _Features:
+    """`path` is what the user gave."""
+    # pyogrio takes a path apart at these marks, as if it were a web address, but leaves GDAL's own addresses alone.
+    address = f"/vsisubfile/0,{file.absolute()}" if re.search("[!;?]", str(file)) else file
+    telling = [case(name) for name in (*PROTECTED_PLANET_IDS, *NOT_PROTECTED) for case in (str.upper, str.lower)]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -113,7 +197,7 @@ def _read_features(path: Path, role: str, attributes: bool) -> tuple[np.ndarray,
                     f"{path} holds several layers ({', '.join(layers)}). Save the {role} in a file of its own."
                 )
             meta, _, geometries, columns = pyogrio.raw.read(
-                address, layer=layers[0] if layers else 0, columns=None if attributes else [], force_2d=True
+                address, layer=layers[0] if layers else 0, columns=None if attributes else telling, force_2d=True
             )
     except (DataSourceError, DataLayerError) as error:
         raise InputError(
@@ -121,17 +205,7 @@ def _read_features(path: Path, role: str, attributes: bool) -> tuple[np.ndarray,
             "A shapefile needs its .shx file beside it. Otherwise, export it again."
         ) from error
     shapes = shapely.from_wkb(np.empty(0, object) if geometries is None else geometries, on_invalid="fix")
-    return shapes, dict(zip(meta["fields"], columns, strict=True)), meta["crs"]
-
-
-def mended(shapes: np.ndarray) -> np.ndarray:
-    """The shapes without crossing edges, and without the points and lines that a collection may hold."""
-    shapes = shapes.copy()
-    invalid = ~shapely.is_valid(shapes)
-    shapes[invalid] = shapely.make_valid(shapes[invalid], method="structure", keep_collapsed=False)
-    collections = shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION
-    shapes[collections] = shapely.buffer(shapes[collections], 0)
-    return shapes
+    return _Features(shapes, dict(zip(meta["fields"], columns, strict=True)), meta["crs"])
 
 
 def _believable_crs(stated: str | None, bounds: Bounds) -> str | None:
@@ -158,17 +232,28 @@ def _check_content(path: Path, role: str) -> None:
         )
 
 
-def _zipped_shapefile(path: Path) -> str:
-    """Its address for GDAL. It may lie in a folder of the archive."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if not re.search(r"(^|/)\.", member.filename)]
-            shapefiles = [member.filename for member in members if member.filename.lower().endswith(".shp")]
-            with archive.open(shapefiles[0]) as first:
-                genuine = first.read(4) == _STARTS[".shp"]
-    except (zipfile.BadZipFile, zlib.error, IndexError, RuntimeError):  # the last, for a password
-        members, shapefiles, genuine = [], [], False
-    small = sum(member.file_size for member in members) <= _LARGEST_BYTES
-    if not genuine or not small or len(shapefiles) != 1:
-        raise InputError(f"{path} cannot be read as one zipped shapefile. Unzip it, and give the .shp file.")
-    return f"/vsizip/{path}/{shapefiles[0]}"
+def _unpacked(zipped: Path | IO[bytes], is_inner: bool = False) -> Iterator[Path]:
+    """Each shapefile of an archive in turn, as a temporary copy. Without any, those of the archives that it holds."""
+    with zipfile.ZipFile(zipped) as archive:
+        members = {member.filename.lower(): member for member in archive.infolist()}
+        members = {name: member for name, member in members.items() if not re.search(r"(^|/)\.", name)}
+        if any(member.file_size > _LARGEST_BYTES for member in members.values()):
+            raise zipfile.BadZipFile
+        stems = [name.removesuffix(".shp") for name in sorted(members) if name.endswith(".shp")]
+        for stem in stems:
+            with tempfile.TemporaryDirectory() as folder:
+                for suffix in _SHAPEFILE_PARTS:
+                    if stem + suffix in members:
+                        with (
+                            archive.open(members[stem + suffix]) as part,
+                            Path(folder, "a" + suffix).open("wb") as copy,
+                        ):
+                            shutil.copyfileobj(part, copy)
+                with Path(folder, "a.shp").open("rb") as shapefile:
+                    if shapefile.read(4) != _STARTS[".shp"]:
+                        raise zipfile.BadZipFile
+                yield Path(folder, "a.shp")
+        for name in sorted(members):
+            if name.endswith(".zip") and not stems and not is_inner:
+                with archive.open(members[name]) as inner:
+                    yield from _unpacked(inner, is_inner=True)

@@ -12,8 +12,8 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.layers.crs import area_from_equator, fits_globe, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.gdal import GDAL_ERRORS, gdal_settings
-from maxent_sdm.layers.polygon_conversion import converted, in_short_edges
-from maxent_sdm.layers.polygons import Polygons, mended
+from maxent_sdm.layers.polygon_conversion import converted, in_short_edges, mended
+from maxent_sdm.layers.polygons import Polygons
 from maxent_sdm.notices import counted, listed, note, warn
 
 _TURNS = (0, -360, 360)

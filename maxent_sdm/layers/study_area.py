@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,18 +10,63 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.data.file_kinds import RASTER, SHAPES, is_raster_name, refuse_other_kind
-from maxent_sdm.errors import InputError
+from maxent_sdm.errors import InputError, stop
 from maxent_sdm.geo.grid import WGS84, Bounds, Grid
-from maxent_sdm.layers.catalog import polygon_file
+from maxent_sdm.layers.catalog import Paths, as_paths, polygon_file
 from maxent_sdm.layers.crs import fits_globe, geometry_of, transform_points
 from maxent_sdm.layers.missing import NodataRule
 from maxent_sdm.layers.reader import reading
 from maxent_sdm.layers.stack import open_single
-from maxent_sdm.notices import warn
 
 
 class StudyArea(ABC):
-    """Points are given in `asked_crs`: that of the grid, or of the tables."""
+    """Ground that limits a study. Points are given in the coordinate system of the grid, or of the tables."""
+
+    files: tuple[Path, ...] = ()
+
+    @abstractmethod
+    def contains(self, x: Floats, y: Floats) -> Mask: ...
+
+    def may_touch(self, grid: Grid) -> bool:
+        """False only if no cell of the grid can be inside."""
+        return True
+
+    def holds_no_data(self) -> InputError:
+        return InputError(
+            f"The study area {self.files[0]} holds no cell with data in the layers. "
+            "Check that it lies over them, and that its coordinate system is stated correctly."
+        )
+
+
+class _Union(StudyArea):
+    def __init__(self, parts: Sequence[StudyArea]) -> None:
+        self._parts, self.files = parts, tuple(file for part in parts for file in part.files)
+
+    def contains(self, x: Floats, y: Floats) -> Mask:
+        return np.logical_or.reduce([part.contains(x, y) for part in self._parts])
+
+    def may_touch(self, grid: Grid) -> bool:
+        return any(part.may_touch(grid) for part in self._parts)
+
+
+class _Overlap(StudyArea):
+    def __init__(self, first: StudyArea, second: StudyArea) -> None:
+        self._first, self._second, self.files = first, second, (*first.files, *second.files)
+
+    def contains(self, x: Floats, y: Floats) -> Mask:
+        return self._first.contains(x, y) & self._second.contains(x, y)
+
+    def may_touch(self, grid: Grid) -> bool:
+        return self._first.may_touch(grid) and self._second.may_touch(grid)
+
+
+def overlap(first: StudyArea | None, second: StudyArea | None) -> StudyArea | None:
+    """The ground that lies in both. None stands for no limit."""
+    return _Overlap(first, second) if first and second else first or second
+
+
+class _FileArea(StudyArea):
+    """It lies in `crs`, and is asked about points in `asked_crs`."""
 
     def __init__(self, files: tuple[Path, ...], bounds: Bounds, crs: str | None, asked_crs: str | None) -> None:
         self.files, self._bounds = files, bounds
@@ -37,7 +83,6 @@ class StudyArea(ABC):
         return inside
 
     def may_touch(self, grid: Grid) -> bool:
-        """False only if no cell of the grid can be inside."""
         west, south, east, north = grid.bounds
         lattice = np.meshgrid(np.linspace(west, east, 17), np.linspace(south, north, 17))
         x, y = (each.reshape(17, 17) for each in self._own_coordinates(lattice[0].ravel(), lattice[1].ravel()))
@@ -48,12 +93,6 @@ class StudyArea(ABC):
             if values.max() + step < low or values.min() - step > high:
                 return False
         return True
-
-    def holds_no_data(self) -> InputError:
-        return InputError(
-            f"The study area {self.files[0]} holds no cell with data in the layers. "
-            "Check that it lies over them, and that its coordinate system is stated correctly."
-        )
 
     def _own_coordinates(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         if self._route:
@@ -66,7 +105,7 @@ class StudyArea(ABC):
     def _covers(self, x: Floats, y: Floats) -> Mask: ...
 
 
-class _PolygonArea(StudyArea):
+class _PolygonArea(_FileArea):
     """Points are converted to the polygons' coordinate system, which is exact where converting an edge is not."""
 
     def __init__(self, path: Path, asked_crs: str | None, asked_in_degrees: bool, grid: Grid | None) -> None:
@@ -85,7 +124,7 @@ class _PolygonArea(StudyArea):
         return self._outline.contains(x, y)
 
 
-class _MaskArea(StudyArea):
+class _MaskArea(_FileArea):
     """The cells that hold anything but zero or no-data, kept at one bit each."""
 
     def __init__(self, path: Path, asked_crs: str | None, asked_in_degrees: bool, nodata: float | None) -> None:
@@ -105,11 +144,10 @@ class _MaskArea(StudyArea):
                     self._bits[window.row : window.row + window.height, start : start + packed.shape[1]] = packed
         if not self._bits.any():
             raise InputError(f"The mask {path} is zero or no-data everywhere. Give the study area's cells the value 1.")
-        if all_inside and low < high:
-            warn(
-                f"The mask {path} runs from {low:g} to {high:g} and has no zero or no-data, so all of it is in the "
-                "study area. If one value marks the outside, name it with --nodata, or change it to 0.",
-                "mask-covers-all",
+        if all_inside and low < high and nodata is None:
+            stop(
+                f"The mask {path} runs from {low:g} to {high:g} and has no zero or no-data, so it would leave nothing "
+                f"out. Name the value that marks the outside, as in --nodata {high:g}, or else give --nodata nan."
             )
         crs = grid.crs or (WGS84 if grid.geometry.geographic and not asked_in_degrees else None)
         if crs and asked_crs is None:
@@ -121,9 +159,16 @@ class _MaskArea(StudyArea):
         return inside & ((self._bits[rows, columns // 8] >> (columns % 8)) & 1 == 1)
 
 
-def open_study_area(path: str | Path, reference: Grid | str | None, nodata: float | None = None) -> StudyArea:
-    """`reference` is the grid, or the coordinate system, of the points to be tested. None means degrees."""
-    path = Path(os.path.abspath(path))
+def open_study_area(paths: Paths, reference: Grid | str | None, nodata: float | None = None) -> StudyArea:
+    """The ground that lies in any of the files.
+
+    `reference` is the grid, or the coordinate system, of the points to be tested. None means degrees.
+    """
+    parts = [_open_file(Path(os.path.abspath(path)), reference, nodata) for path in as_paths(paths)]
+    return parts[0] if len(parts) == 1 else _Union(parts)
+
+
+def _open_file(path: Path, reference: Grid | str | None, nodata: float | None) -> StudyArea:
     if not path.exists():
         raise InputError(f"The study area {path} does not exist. Check the path given to --study-area.")
     if isinstance(reference, Grid):

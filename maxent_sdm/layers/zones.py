@@ -1,9 +1,10 @@
 """--zones: named polygons, such as reserves, and the share of each cell that they cover."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import exactextract
 import numpy as np
@@ -12,32 +13,56 @@ from exactextract.raster import NumPyRasterSource
 
 from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.geo.grid import Grid, Window
-from maxent_sdm.layers.crs import geometry_of
-from maxent_sdm.layers.polygon_conversion import has_edge_across
-from maxent_sdm.layers.polygons import Polygons, mended, read_polygons
+from maxent_sdm.geo.grid import WGS84, Grid, Window
+from maxent_sdm.layers.catalog import Paths, as_paths
+from maxent_sdm.layers.polygon_conversion import converted, mended
+from maxent_sdm.layers.polygons import Polygons, joined_columns, read_polygons
 from maxent_sdm.layers.polygons_on_grid import areas_km2, in_cell_units, located
-from maxent_sdm.notices import counted, listed, note, warn
+from maxent_sdm.notices import counted, note, warn
 
 _NAME_WORDS = ("name", "nom", "naam", "navn", "namn")
 _ZONES_AT_ONCE = 500  # converting them takes several copies of their corners
+_CELLS_AT_ONCE = 2**19
+
+
+class _Runs(NamedTuple):
+    """Stretches of a flattened window, in each of which one shape covers the same share of every cell.
+
+    A large zone takes a few for each row, where an entry for each cell would not fit in memory.
+    """
+
+    shapes: Integers
+    starts: Integers
+    ends: Integers
+    shares: Floats
+
+    def summed(self, weights: Floats | Mask, cells: int) -> Floats:
+        """For each cell, the sum of the weights of the runs over it."""
+        steps = np.bincount(self.starts, weights, cells + 1) - np.bincount(self.ends, weights, cells + 1)
+        return np.cumsum(steps[:-1], dtype=np.float64)
+
+    def totals(self, values: Floats | Mask) -> Floats:
+        """For each run, the sum of its cells' values."""
+        before = np.concatenate([[0.0], np.cumsum(values)])
+        return before[self.ends] - before[self.starts]
 
 
 @dataclass(frozen=True, eq=False)
 class Cover:
     """The zones over one flattened window."""
 
+    runs: _Runs
     zones: Integers
-    cells: Integers
-    shares: Floats
-    """With `zones` and `cells`, an entry for each cell that a zone covers."""
+    """The zone of each run."""
+    wanted: Mask
     together: Floats
     """For every cell, the share that lies in any zone."""
     zone_count: int
 
     def by_zone(self, km2: Floats) -> Floats:
         """How much of an area, given for each cell, lies in each zone."""
-        return np.bincount(self.zones, self.shares * km2[self.cells], self.zone_count).astype(np.float64)
+        in_runs = self.runs.shares * self.runs.totals(np.where(self.wanted, km2, 0))
+        return np.bincount(self.zones, in_runs, self.zone_count).astype(np.float64)
 
     def in_any(self, km2: Floats) -> float:
         return float(np.einsum("i,i", self.together, km2))
@@ -58,17 +83,17 @@ class Zones:
     def cover(self, window: Window, wanted: Mask) -> Cover:
         """Over the `wanted` cells of the window. Any thread may call it."""
         shapes, owners = self._inside(window) if wanted.any() else (self.shapes[:0], self.owners[:0])
-        shape_of, cells, shares = _shares(shapes, window)
-        kept = wanted[cells]
-        shape_of, cells, shares = shape_of[kept], cells[kept], shares[kept]
-        together = np.bincount(cells, shares, len(wanted)).astype(np.float64).clip(max=1)
+        runs, cells = _runs(shapes, window), len(wanted)
+        depth, whole = runs.summed(runs.shares > 0, cells), runs.summed(runs.shares == 1, cells) > 0
+        together = np.where(whole, 1, runs.summed(runs.shares, cells))
         # Only where several zones each cover a part of a cell does it take their union to tell how much they overlap.
-        unclear = np.bincount(cells, minlength=len(wanted)) > 1
-        unclear[cells[shares == 1]] = False
-        union = shapely.disjoint_subset_union_all(shapes[np.unique(shape_of[unclear[cells]])])
-        _, union_cells, union_shares = _shares(shapely.get_parts(union), window)
-        together[unclear] = np.bincount(union_cells, union_shares, len(wanted))[unclear]
-        return Cover(owners[shape_of], cells, shares, together, len(self.names))
+        unclear = wanted & (depth > 1) & ~whole
+        if unclear.any():
+            union = shapely.disjoint_subset_union_all(shapes[np.unique(runs.shapes[runs.totals(unclear) > 0])])
+            united = _runs(shapely.get_parts(union), window)
+            together[unclear] = united.summed(united.shares, cells)[unclear]
+        together = np.where(wanted & (depth > 0), together.clip(0, 1), 0)
+        return Cover(runs, owners[runs.shapes], wanted, together, len(self.names))
 
     def _inside(self, window: Window) -> tuple[np.ndarray, Integers]:
         """Cut a little outside the window, so that a detailed coast is not worked through in every one."""
@@ -81,16 +106,23 @@ class Zones:
         return shapes[has_area], self.owners[near[has_area]]
 
 
-def _shares(shapes: np.ndarray, window: Window) -> tuple[Integers, Integers, Floats]:
-    """For each cell that a shape covers: the shape's position, the cell's in the flattened window, and the share."""
-    if not len(shapes):
-        return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
+def _runs(shapes: np.ndarray, window: Window) -> _Runs:
     north_up = shapely.transform(shapes, lambda xy: (xy - [window.column, window.row + window.height]) * [1, -1])
+    covers_all = shapely.covers(north_up, shapely.box(0, 0, window.width, window.height))
+    over, partial = np.flatnonzero(covers_all), np.flatnonzero(~covers_all)
+    parts = [(over, np.zeros_like(over), np.full_like(over, window.height * window.width), np.ones(len(over)))]
     raster = NumPyRasterSource(np.zeros(window.shape, np.uint8))
-    found = exactextract.exact_extract(raster, _Features(north_up), ["cell_id", "coverage"])
-    cells, shares = ([each["properties"][name] for each in found] for name in ("cell_id", "coverage"))
-    shape_of = np.repeat(np.arange(len(shapes)), list(map(len, cells)))
-    return shape_of, np.concatenate(cells).astype(np.int64), np.concatenate(shares)
+    batch_of = np.cumsum(shapely.area(north_up[partial])) // _CELLS_AT_ONCE
+    for batch in np.unique(batch_of):
+        some = partial[batch_of == batch]
+        found = exactextract.exact_extract(raster, _Features(north_up[some]), ["cell_id", "coverage"])
+        shape_of = np.repeat(some, [len(feature["properties"]["cell_id"]) for feature in found])
+        cells = np.concatenate([feature["properties"]["cell_id"] for feature in found]).astype(np.int64)
+        shares = np.concatenate([feature["properties"]["coverage"] for feature in found]).astype(np.float64)
+        is_first = np.ones(len(cells), bool)
+        is_first[1:] = (np.diff(cells) != 1) | (np.diff(shares) != 0) | (np.diff(shape_of) != 0)
+        parts.append((shape_of[is_first], cells[is_first], cells[np.roll(is_first, -1)] + 1, shares[is_first]))
+    return _Runs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class _Feature(exactextract.Feature):
@@ -119,8 +151,24 @@ class _Features(exactextract.FeatureSource):
         return None
 
 
-def open_zones(path: Path, column: str | None, grid: Grid) -> Zones:
-    """Polygons with the same value in `column` are one zone. Without a column, each polygon is its own."""
+def open_zones(paths: Paths, column: str | None, grid: Grid) -> Zones:
+    """The polygons of all the files. Each is a zone, or all those with the same value in `column` are one."""
+    given = as_paths(paths)
+    polygons = _joined([_read_zones(path, grid) for path in given])
+    members = defaultdict(list)
+    for name, shape in zip(_names(polygons, column, " + ".join(map(str, given))), polygons.shapes, strict=True):
+        members[name].append(shape)
+    shapes = np.array([each[0] if len(each) == 1 else shapely.union_all(each) for each in members.values()])
+    parts = []
+    for start in range(0, len(shapes), _ZONES_AT_ONCE):
+        some = shapes[start : start + _ZONES_AT_ONCE]
+        on_grid, owners = in_cell_units(some, polygons.crs, grid, given[0])
+        parts.append((areas_km2(some, polygons.crs), on_grid, start + owners))
+    km2, on_grid, owners = map(np.concatenate, zip(*parts, strict=True))
+    return Zones(polygons.files, tuple(members), km2, on_grid, owners, shapely.bounds(on_grid))
+
+
+def _read_zones(path: Path, grid: Grid) -> Polygons:
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path given to --zones.")
     polygons = located(read_polygons(path, "file of zones", attributes=True), grid, "file of zones")
@@ -130,33 +178,31 @@ def open_zones(path: Path, column: str | None, grid: Grid) -> Zones:
             "cannot be zones. To count them, give them a buffer in your GIS.",
             "not-polygons",
         )
-    _warn_of_long_ways_round(polygons)
-    members = defaultdict(list)
-    for name, shape in zip(_names(polygons, column), polygons.shapes, strict=True):
-        members[name].append(shape)
-    shapes = np.array([each[0] if len(each) == 1 else shapely.union_all(each) for each in members.values()])
-    parts = []
-    for start in range(0, len(shapes), _ZONES_AT_ONCE):
-        some = shapes[start : start + _ZONES_AT_ONCE]
-        on_grid, owners = in_cell_units(some, polygons.crs, grid, path)
-        parts.append((areas_km2(some, polygons.crs), on_grid, start + owners))
-    km2, on_grid, owners = map(np.concatenate, zip(*parts, strict=True))
-    return Zones(polygons.files, tuple(members), km2, on_grid, owners, shapely.bounds(on_grid))
+    return polygons
 
 
-def _warn_of_long_ways_round(polygons: Polygons) -> None:
-    in_degrees = polygons.crs and geometry_of(polygons.crs).geographic
-    if in_degrees and (long := has_edge_across(polygons.shapes, 180, 359.9)).any():
-        warn(
-            f"In {polygons.files[0]}, polygon {listed(polygons.numbers[long], 6)} has an edge that spans over 180° of "
-            "longitude, and is read as going the long way round the Earth. If it should cross the antimeridian, cut "
-            "it in two there, or write its longitudes from 0 to 360.",
-            "long-way-round",
-        )
+def _joined(parts: Sequence[Polygons]) -> Polygons:
+    """The polygons are numbered on from one file to the next."""
+    if len(parts) == 1:
+        return parts[0]
+    systems = {part.crs for part in parts}
+    crs, shapes = parts[0].crs, [part.shapes for part in parts]
+    if len(systems) > 1 and None not in systems:
+        crs, shapes = WGS84, [converted(part.shapes, str(part.crs), WGS84, part.files[0]) for part in parts]
+    numbers = [parts[0].numbers]
+    for part in parts[1:]:
+        numbers.append(part.numbers + numbers[-1][-1])
+    spellings: dict[str, str] = {}  # NAME in one file is name in another
+    tables = [
+        {spellings.setdefault(name.casefold(), name): values for name, values in part.attributes.items()}
+        for part in parts
+    ]
+    files = tuple(file for part in parts for file in part.files)
+    return Polygons(np.concatenate(shapes), joined_columns(tables, shapes), crs, files, np.concatenate(numbers))
 
 
-def _names(polygons: Polygons, column: str | None) -> list[str]:
-    path, numbers = polygons.files[0], [f"polygon {number}" for number in polygons.numbers.tolist()]
+def _names(polygons: Polygons, column: str | None, path: str) -> list[str]:
+    numbers = [f"polygon {number}" for number in polygons.numbers.tolist()]
     chosen = _name_column(polygons) if column is None else _column_named(polygons, column)
     if chosen is None:
         columns = f" To name them, give --zone-column one of: {', '.join(polygons.attributes)}."

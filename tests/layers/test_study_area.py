@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 from pyogrio import raw
 from rasterio.warp import transform
 
+from maxent_sdm.errors import InputError
 from maxent_sdm.layers.study_area import open_study_area
 from tests.support.rasters import box, placed, write_geojson, write_raster
 
@@ -53,3 +54,12 @@ def test_a_study_area_across_the_antimeridian(tmp_path):
     for path in (split, joined):
         inside = open_study_area(path, None).contains(np.array([175, -175, 185, 0, 195]), np.zeros(5))
         assert inside.tolist() == [True, True, True, False, False]
+
+
+def test_a_mask_that_leaves_nothing_out_stops(tmp_path):
+    path, x, y = write_raster(tmp_path / "a.tif", [[1, 255]], dtype="uint8", nodata=None), [10.2, 10.7], [49.8, 49.8]
+    with pytest.raises(InputError, match="--nodata 255"):
+        open_study_area(path, None)
+    assert open_study_area(path, None, 255).contains(x, y).tolist() == [True, False]
+    assert open_study_area(path, None, np.nan).contains(x, y).all()
+    assert open_study_area(write_raster(path, [[1, 1]]), None).contains(x, y).all()
