@@ -14,8 +14,15 @@ from typing import Any
 import click
 
 from maxent_sdm import progress
+from maxent_sdm.atomic import HalfReplaced
 from maxent_sdm.errors import InputError, RunError, WorkerLost
 from maxent_sdm.notices import LOGGER
+
+_FIXES: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Free some space"),
+    **dict.fromkeys((errno.EMFILE, errno.ENFILE), "Lower --jobs, or raise the limit (as with ulimit -n 4096)"),
+    errno.EBUSY: "Close it",
+}
 
 
 def reporting(function: Callable[..., None]) -> Callable[..., None]:
@@ -51,16 +58,26 @@ def messages(quiet: bool, verbose: bool) -> Iterator[None]:
     except (Exception, KeyboardInterrupt) as error:
         if verbose:
             traceback.print_exc()
-        LOGGER.error(_explain(error, click.get_current_context().command.name == "fit"))
+        LOGGER.error(_explain(error))
         raise SystemExit(2 if isinstance(error, InputError) else 1) from None
     finally:
         progress.display.reset(token)
         LOGGER.removeHandler(handler)
 
 
-def _explain(error: BaseException, resumable: bool) -> str:
-    again = "run it again" + (" with --resume, which keeps the finished species." if resumable else ".")
-    if isinstance(error, WorkerLost):
+def _how_to_go_on(error: BaseException) -> str:
+    """Only the output folder knows whether --resume would finish an --overwrite, and it says so in a note."""
+    if advice := [text for text in getattr(error, "__notes__", ()) if "--resume" in text]:
+        return advice[0]
+    context = click.get_current_context()
+    if context.command.name == "fit" and not context.params.get("overwrite"):
+        return "run it again with --resume, which keeps the finished species."
+    return "run it again."
+
+
+def _explain(error: BaseException) -> str:
+    again = _how_to_go_on(error)
+    if isinstance(error, WorkerLost | HalfReplaced):
         return f"{error}, then {again}"
     if isinstance(error, InputError | RunError):
         return str(error)
@@ -70,8 +87,7 @@ def _explain(error: BaseException, resumable: bool) -> str:
         return f"Out of memory. Close other programs or lower --jobs, then {again}"
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        fix = "Free some space" if full else "Check the path and its permissions"
+        fix = _FIXES.get(error.errno, "Check the path and its permissions")
         return f"{place}{error.strerror}. {fix}, then {again}"
     return f"Unexpected {type(error).__name__}: {error}. Run again with --verbose, and please report it."
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from maxent_sdm.atomic import Workspace, workspace
 from maxent_sdm.commands.workers import Item, Result, Shared, Workers, passed_on, run_task
 from maxent_sdm.errors import InputError, RunError, WorkerLost
 from maxent_sdm.notices import note
@@ -62,7 +63,7 @@ class _Cluster(Workers):
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         with self._talking():
             # Submitted rather than scattered, so that the scheduler can restore it when the worker that held it dies.
-            parcel = self._client.submit(_Parcel((function, shared, listed)), pure=False)
+            parcel = self._client.submit(_Parcel((function, shared, workspace.get(), listed)), pure=False)
             futures = self._client.map(
                 _run_remotely, range(len(listed)), parcel=parcel, version=__version__, pure=False
             )
@@ -120,7 +121,7 @@ class _Cluster(Workers):
 class _Parcel:
     """Hides the shared data from Dask, which would search it for tasks."""
 
-    def __init__(self, contents: tuple[Callable[[Any, Any], Any], Any, list[Any]]) -> None:
+    def __init__(self, contents: tuple[Callable[[Any, Any], Any], Any, Workspace | None, list[Any]]) -> None:
         self.contents = contents
 
     def __call__(self) -> "_Parcel":
@@ -131,5 +132,15 @@ def _run_remotely(position: int, parcel: _Parcel, version: str) -> Any:
     if version != __version__:
         raise RunError(f"A worker has sdm {__version__}, but this is {version}. Install one version everywhere.")
     threadpool_limits(1, "blas")
-    function, shared, items = parcel.contents
-    return run_task(function, shared, items[position])
+    function, shared, space, items = parcel.contents
+    if space is not None:
+        space = space._replace(is_cancelled=_is_cancelled)
+    return run_task(function, shared, space, items[position])
+
+
+def _is_cancelled() -> bool:
+    """Whether this thread's task has lost its client. Dask cannot stop a task that has started, and only marks it."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    return worker.state.tasks[worker.get_current_task()].state == "cancelled"

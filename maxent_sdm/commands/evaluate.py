@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Row
-from maxent_sdm.atomic import check_output_file
+from maxent_sdm.atomic import check_output_file, replace_together, staging
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
@@ -66,12 +67,15 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
         _require_sites(results, table.label)
         _warn_of_gaps(results, observed.values(), table.label)
     rows = [{"species": result.model.species, **result.scores.columns()} for result in results]
-    if report is not None:
-        from maxent_sdm.report.survey import write_survey_report
+    with ExitStack() as stack:
+        staged = {path: stack.enter_context(staging(path.parent)) / path.name for path in outputs}
+        if report is not None:
+            from maxent_sdm.report.survey import write_survey_report
 
-        write_survey_report(Path(report), results, notices.warnings_in(told))
-    if output is not None:
-        write_rows(Path(output), rows)
+            write_survey_report(staged[Path(report)], results, notices.warnings_in(told))
+        if output is not None:
+            write_rows(staged[Path(output)], rows)
+        replace_together(staged)
     return rows
 
 

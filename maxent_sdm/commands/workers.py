@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from maxent_sdm import progress
+from maxent_sdm.atomic import Workspace, working_in, workspace
 from maxent_sdm.errors import WorkerLost
 from maxent_sdm.notices import Notice, collected, tell
 from maxent_sdm.settings.execution import Execution
@@ -62,10 +63,12 @@ def open_workers(execution: Execution) -> Iterator[Workers]:
             yield _Processes(execution.cores) if execution.cores > 1 else Workers()
 
 
-def run_task(function: Callable[[Shared, Item], Result], shared: Shared, item: Item) -> tuple[Result, list[Notice]]:
+def run_task(
+    function: Callable[[Shared, Item], Result], shared: Shared, space: Workspace | None, item: Item
+) -> tuple[Result, list[Notice]]:
     """In a worker: the task's result, with the notices that its caller must pass on."""
     progress.display.set(None)
-    with collected(silent=True) as notices:
+    with working_in(space), collected(silent=True) as notices:
         return function(shared, item), notices
 
 
@@ -95,7 +98,7 @@ class _Processes(Workers):
         context = multiprocessing.get_context("fork" if forking else "spawn")
         others = set(multiprocessing.active_children())
         size = min(self.size, len(listed), 61 if sys.platform == "win32" else self.size)
-        with ProcessPoolExecutor(size, context, _start_worker, (function, shared)) as pool:
+        with ProcessPoolExecutor(size, context, _start_worker, (function, shared, workspace.get())) as pool:
             try:
                 futures = {pool.submit(_work_on, item): item for item in listed}
                 for future in as_completed(futures):
@@ -108,12 +111,12 @@ class _Processes(Workers):
                 raise
 
 
-_task: tuple[Callable[[Any, Any], Any], Any]
+_task: tuple[Callable[[Any, Any], Any], Any, Workspace | None]
 
 
-def _start_worker(function: Callable[[Any, Any], Any], shared: Any) -> None:
+def _start_worker(function: Callable[[Any, Any], Any], shared: Any, space: Workspace | None) -> None:
     global _task
-    _task = function, shared
+    _task = function, shared, space
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     threadpool_limits(1, "blas")
     threading.Thread(target=_exit_with_parent, daemon=True).start()

@@ -92,7 +92,8 @@ def one_of(choices: tuple[str, ...]) -> Kind:
 def whole(least: int, most: float = math.inf) -> Kind:
     def convert(value: Any) -> int:
         rule = f"{least} or more" if most == math.inf else f"from {least} to {most:,}"
-        require(is_number(value) and isinstance(value, int) and least <= value <= most, rule)
+        require(is_number(value) and isinstance(value, int), "a whole number")
+        require(least <= value <= most, rule)
         return value
 
     return Kind(convert, int)
@@ -174,6 +175,8 @@ class Options:
         if hasattr(value, "item") and getattr(value, "ndim", None) == 0:
             value = value.item()  # a numpy scalar
         try:
+            if option.kind.typed_as in (int, float) and isinstance(value, str):
+                require(not any(map(str.isdigit, value)), "a plain number, without quotes")
             return option.kind.convert(value)
         except _BrokenRule as rule:
             shown = ",".join(map(str, value)) if isinstance(value, tuple | list) else value

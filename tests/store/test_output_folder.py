@@ -1,15 +1,18 @@
+import contextvars
 import json
 import os
 import shutil
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
 
 from maxent_sdm import atomic
-from maxent_sdm.errors import InputError
-from maxent_sdm.store import output_folder
-from maxent_sdm.store.output_folder import OutputFolder
+from maxent_sdm.errors import InputError, RunError
+from maxent_sdm.notices import REPORT_FAILED, warn
+from maxent_sdm.store.output_folder import OutputFolder, refuse_half_replaced
 from maxent_sdm.store.run_folder import SpeciesFolder
+from tests.support.faults import before_each_move, ctrl_c_at, held_open, moves_of, visible
 from tests.support.training import write_tables
 
 LEAN = ("--no-report", "--jobs", 1)
@@ -75,35 +78,107 @@ def test_a_failed_overwrite_changes_nothing(tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("moved", range(3))
-def test_the_next_command_finishes_a_replacement_that_was_cut_short(tmp_path, monkeypatch, moved):
-    def cut_short(staged, names, folder):
-        atomic.publish(staged, list(names)[:moved], folder)
-        raise SystemExit
-
-    write(tmp_path, EARLIER)
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(output_folder, "publish", cut_short)
-        write(tmp_path, LATER, overwrite=True)
-    assert not (tmp_path / "summary.csv").exists()  # it would describe a mixture
-    OutputFolder(tmp_path, "test", resume=True)
-    found = {path.relative_to(tmp_path).as_posix(): text.decode() for path, text in contents(tmp_path).items()}
-    assert json.loads(found.pop(".sdm-files.json"))["files"] == sorted(LATER) and found == LATER
+def texts(folder):
+    return {name: text.decode() for name, text in visible(folder).items()}
 
 
-@pytest.mark.parametrize("moved", range(3))
-def test_ctrl_c_during_the_replacement_leaves_no_mixture(tmp_path, monkeypatch, moved):
-    def interrupted(staged, names, folder):
-        monkeypatch.undo()
-        atomic.publish(staged, list(names)[:moved], folder)
-        raise KeyboardInterrupt
+def assert_holds_only(folder, expected):
+    assert texts(folder) == expected
+    assert [path.name for path in folder.rglob(".*")] == [".sdm-files.json"]
+    assert json.loads((folder / ".sdm-files.json").read_text())["files"] == sorted(expected)
 
-    write(tmp_path, EARLIER)
-    monkeypatch.setattr(output_folder, "publish", interrupted)
+
+def test_a_first_run_that_fails_leaves_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        write(tmp_path, LATER, overwrite=True)
-    found = {path.relative_to(tmp_path).as_posix(): text.decode() for path, text in contents(tmp_path).items()}
-    assert json.loads(found.pop(".sdm-files.json"))["files"] == sorted(LATER) and found == LATER
+        write(tmp_path / "out", LATER, fail=True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_failed_report_does_not_cost_a_first_run_its_results(tmp_path):
+    with pytest.raises(RunError, match="1 report"), OutputFolder(tmp_path, "test").writing(["map"]) as destination:
+        atomic.write_text(destination / "map", "new")
+        warn("The report failed.", REPORT_FAILED)
+    assert_holds_only(tmp_path, {"map": "new"})
+
+
+def test_a_kill_at_any_move_leaves_a_whole_run_or_one_that_the_next_command_makes_whole(tmp_path):
+    run, copies = tmp_path / "run", []
+    write(run, EARLIER)
+    with before_each_move(lambda *_: copies.append(shutil.copytree(run, tmp_path / str(len(copies))))):
+        write(run, LATER, overwrite=True)
+    refused = 0
+    for left in copies:
+        if texts(left) not in (EARLIER, LATER):
+            refused += 1
+            assert len(set(texts(left).values())) == 1
+            for path in (left, left / "a", left / "a/map"):
+                with pytest.raises(InputError, match="half replaced"):
+                    refuse_half_replaced(path)
+            OutputFolder(left, "test", overwrite=True)
+            assert_holds_only(left, LATER)
+            refuse_half_replaced(left)
+        write(left, {"c/map": "third"}, overwrite=True)
+        assert_holds_only(left, {"c/map": "third"})
+    assert refused >= 3
+
+
+def test_ctrl_c_at_any_move_leaves_a_whole_run(tmp_path):
+    write(tmp_path / "counted", EARLIER)
+    outcomes = []
+    for move in moves_of(lambda: write(tmp_path / "counted", LATER, overwrite=True)):
+        run = tmp_path / str(move)
+        write(run, EARLIER)
+        with ctrl_c_at(move), pytest.raises(KeyboardInterrupt):
+            write(run, LATER, overwrite=True)
+        outcomes.append(texts(run))
+        refuse_half_replaced(run)
+        write(run, {"c/map": "third"}, overwrite=True)
+        assert_holds_only(run, {"c/map": "third"})
+    assert outcomes == [EARLIER] * outcomes.count(EARLIER) + [LATER] * outcomes.count(LATER)
+    assert outcomes[0] == EARLIER and outcomes[-1] == LATER
+
+
+def test_a_replacement_that_the_released_version_began_is_finished(tmp_path):
+    write(tmp_path, {"a/map": "new", "b/map": "old", "summary.csv": "old"})
+    for name in ("b/map", "summary.csv"):
+        atomic.write_text(tmp_path / ".sdm-whole" / name, "new")
+    OutputFolder(tmp_path, "test", overwrite=True)
+    assert_holds_only(tmp_path, LATER)
+
+
+def test_an_open_file_stops_a_command_that_cannot_resume_before_its_work(tmp_path):
+    write(tmp_path, EARLIER)
+    with held_open(tmp_path / "gone/map"), pytest.raises(OSError, match=r"has it open.*gone.map"):
+        write(tmp_path, LATER, fail=True, overwrite=True)
+    assert_holds_only(tmp_path, EARLIER)
+
+
+@pytest.mark.parametrize("next_run_is_writing", [False, True])
+def test_a_task_that_outlives_its_command_changes_nothing(tmp_path, next_run_is_writing):
+    with pytest.raises(KeyboardInterrupt), OutputFolder(tmp_path, "fit").writing(LATER):
+        task = contextvars.copy_context()
+        begun = atomic.replacing(tmp_path / "a/map")
+        begun.__enter__().write_text("cancelled")
+        raise KeyboardInterrupt
+    with OutputFolder(tmp_path, "fit").writing(LATER) if next_run_is_writing else nullcontext():
+        with pytest.raises(FileNotFoundError):
+            begun.__exit__(None, None, None)
+        with pytest.raises(FileNotFoundError):
+            task.run(atomic.write_text, tmp_path / "b/map", "cancelled")
+    assert not list(tmp_path.iterdir())
+
+
+def test_amending_replaces_only_what_it_names(tmp_path):
+    write(tmp_path, EARLIER)
+    names = ["a/map", "b/map", "gone/map", "never/map"]
+    with pytest.raises(KeyboardInterrupt), OutputFolder(tmp_path, "test", overwrite=True).amending(names) as staged:
+        atomic.write_text(staged / "a/map", "new")
+        raise KeyboardInterrupt
+    assert_holds_only(tmp_path, EARLIER)
+    with OutputFolder(tmp_path, "test", overwrite=True).amending(names) as staged:
+        for name in ("a/map", "b/map", "unnamed"):
+            atomic.write_text(staged / name, "new")
+    assert_holds_only(tmp_path, LATER | {"summary.csv": "old"})
 
 
 def test_a_users_file_where_a_folder_must_go_is_refused_before_any_change(tmp_path):
