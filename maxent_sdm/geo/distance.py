@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -16,30 +17,61 @@ def are_degrees(x: Floats, y: Floats) -> Mask:
     return (np.abs(x) <= 360) & (np.abs(y) <= 90)
 
 
+class Distortion(Protocol):
+    """A map projection whose distances are too far from the true ones. It is hashable, and can be pickled."""
+
+    @property
+    def scales(self) -> tuple[float, float]:
+        """The least and the most that a kilometre on the map is on the ground."""
+
+    def degrees(self, x: Floats, y: Floats) -> tuple[Floats, Floats]: ...
+
+
 @dataclass(frozen=True)
 class Geometry:
-    """How coordinates measure distance. `km_per_unit` is None for longitude and latitude."""
+    """How coordinates measure distance: on the globe, or on the map where that comes to the same."""
 
     km_per_unit: float | None = None
+    """On the map. None for longitude and latitude."""
+    distortion: Distortion | None = None
 
     @property
     def geographic(self) -> bool:
         return self.km_per_unit is None
 
     @property
+    def on_globe(self) -> bool:
+        """Whether distances are measured along great circles, and `points` has three columns."""
+        return self.geographic or self.distortion is not None
+
+    @property
+    def as_mapped(self) -> "Geometry":
+        """With the map's own distances, true or not. It is equal for coordinates in the same units."""
+        return Geometry(self.km_per_unit)
+
+    @property
     def most_km_per_unit(self) -> float:
-        """On the globe, the length of a degree of latitude. One of longitude is shorter."""
-        return self.km_per_unit or KM_PER_DEGREE
+        """On the ground. For degrees, the length of one of latitude, since one of longitude is shorter."""
+        return (self.km_per_unit or KM_PER_DEGREE) * (self.distortion.scales[1] if self.distortion else 1)
+
+    @property
+    def least_km_per_unit(self) -> float:
+        """On the ground, going north or south."""
+        return (self.km_per_unit or KM_PER_DEGREE) * (self.distortion.scales[0] if self.distortion else 1)
+
+    def degrees(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Longitudes and latitudes, for a geometry that is `on_globe`."""
+        return self.distortion.degrees(x, y) if self.distortion else (x, y)
 
     def points(self, x: Floats, y: Floats) -> Floats:
         """A row per site, in a space where the straight line between two rows is `chord` of their distance."""
-        if self.km_per_unit is not None:
-            return np.column_stack([x, y]) * self.km_per_unit
-        lon, lat = np.radians(x), np.radians(y)
+        if not self.on_globe:
+            return np.column_stack([x, y]) * self.most_km_per_unit
+        lon, lat = map(np.radians, self.degrees(x, y))
         return EARTH_RADIUS_KM * np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
     def chord(self, km: float) -> float:
-        if not self.geographic:
+        if not self.on_globe:
             return km
         return 2 * EARTH_RADIUS_KM * float(np.sin(min(km / (2 * EARTH_RADIUS_KM), np.pi / 2)))
 

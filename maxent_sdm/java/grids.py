@@ -23,8 +23,8 @@ from maxent_sdm.layers.geotiff import MapFile, write_array
 from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.names import match_names
 from maxent_sdm.layers.reader import StackReader, reading
-from maxent_sdm.layers.stack import LayerStack, open_single, stack_of
-from maxent_sdm.layers.time_steps import check_time_steps
+from maxent_sdm.layers.stack import AS_JAVA, LayerStack, open_single, stack_of
+from maxent_sdm.layers.time_steps import check_time_steps, warn_of_dates_as_variables
 from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.progress import tracked
 from maxent_sdm.projection.engine import Block, Put, batches, write_maps
@@ -74,7 +74,8 @@ class Directory:
             replace(self._layers[pairs[each.name]], name=each.name, categorical=each.categorical) for each in variables
         ]
         check_time_steps(layers, self._time_step)
-        return stack_of(layers, None, None)
+        warn_of_dates_as_variables(layers)
+        return stack_of(layers, None, None, AS_JAVA)
 
 
 def _is_javas(path: Path) -> bool:
@@ -98,7 +99,7 @@ def with_bias_grid(stack: LayerStack, path: str, name: str) -> LayerStack:
     (layer,) = open_single(path, "The bias file").layers
     if twin := next((each for each in stack.layers if each.path == layer.path), None):
         warn(f"The bias grid {path} is also a predictor. Move it out of the layers' directory, or add -N {twin.name}.")
-    return stack_of([*stack.layers, replace(layer, name=name)], None, None)
+    return stack_of([*stack.layers, replace(layer, name=name)], None, None, AS_JAVA)
 
 
 def draw_background(stack: LayerStack, size: int, random: JavaRandom, jobs: int | None) -> Sites:

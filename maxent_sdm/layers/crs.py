@@ -1,6 +1,7 @@
 """Coordinate systems: reading their names, moving points between them, and the true area of a grid's cells."""
 
 import functools
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _EQUATOR_KM = 6378.137
 _ECCENTRICITY = 0.0818191908426215
 _CROSS_KM = 0.05
 _NODES = 129  # a projection's distortion changes slowly, so it is measured on a lattice
+_SLIGHT = 0.01  # an error in distance or area that may be ignored
 
 
 @functools.lru_cache(maxsize=64)
@@ -40,9 +42,45 @@ def parse_crs(text: str) -> CRS:
     return crs
 
 
-def geometry_of(crs: str) -> Geometry:
+@functools.lru_cache(maxsize=64)
+def geometry_of(crs: str, bounds: Bounds | None = None) -> Geometry:
+    """With the `bounds` of the ground in question, its distances are the true ones. Without, they are the map's."""
     parsed = parse_crs(crs)
-    return Geometry() if parsed.is_geographic else Geometry(parsed.linear_units_factor[1] / 1000)
+    if parsed.is_geographic:
+        return Geometry()
+    unit = parsed.linear_units_factor[1] / 1000
+    if bounds is None:
+        return Geometry(unit)
+    x, y = (along.ravel() for along in np.meshgrid(np.linspace(*bounds[::2], 17), np.linspace(*bounds[1::2], 17)))
+    crosses = np.stack(_crosses(crs, x, y), axis=2)
+    placed = np.isfinite(crosses).all(axis=(1, 2))
+    scales = np.linalg.svd(crosses[placed], compute_uv=False) / unit
+    if np.abs(scales - 1).max(initial=0) <= _SLIGHT:
+        return Geometry(unit)
+    middle = float(x[placed].mean()), float(y[placed].mean())
+    spare = 1.1 if placed.all() else 4  # a map of the whole world is most distorted at its rim, between the points
+    return Geometry(unit, _Distortion(crs, middle, (float(scales.min() / spare), float(scales.max() * spare))))
+
+
+@dataclass(frozen=True)
+class _Distortion:
+    crs: str
+    middle: tuple[float, float]
+    scales: tuple[float, float]
+
+    def degrees(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """A point off the globe, as in the corner of a world map, stands for the rim on its way to the middle."""
+        lon, lat = transform_points(x, y, self.crs, WGS84)
+        off = np.flatnonzero(np.isnan(lon) & np.isfinite(x + y))
+        if len(off):
+            outer = np.array([x[off], y[off]], float)
+            inner = np.broadcast_to(np.array(self.middle)[:, None], outer.shape)
+            for _ in range(16):
+                between = (inner + outer) / 2
+                is_off = np.isnan(transform_points(between[0], between[1], self.crs, WGS84)[0])
+                inner, outer = np.where(is_off, inner, between), np.where(is_off, between, outer)
+            lon[off], lat[off] = transform_points(inner[0], inner[1], self.crs, WGS84)
+        return lon, lat
 
 
 def fits_globe(bounds: Bounds) -> bool:
@@ -108,6 +146,15 @@ def cell_areas_km2(grid: Grid, rows: Integers, columns: Integers) -> Floats:
     return np.nan_to_num(areas, nan=nominal)
 
 
+def has_unequal_cells(grid: Grid) -> bool:
+    """Whether cells differ in their true area, as they do in degrees or on Web Mercator."""
+    if grid.geometry.geographic or grid.crs is None:
+        return grid.geometry.geographic
+    rows, columns = np.meshgrid(np.linspace(0, grid.height - 1, 17), np.linspace(0, grid.width - 1, 17))
+    areas = _measured_areas(grid, rows.ravel(), columns.ravel())
+    return bool(np.fmax.reduce(areas) > np.fmin.reduce(areas) * (1 + 2 * _SLIGHT))
+
+
 @functools.lru_cache(maxsize=4)
 def _row_areas(grid: Grid) -> Floats:
     edges = (grid.north - np.arange(grid.height + 1) * grid.cell_size[1]).clip(-90, 90)
@@ -146,21 +193,23 @@ def _log_lattice(grid: Grid) -> Floats:
 
 
 def _measured_areas(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> Floats:
-    """From the ground covered by a small cross at each cell's centre."""
-    x, y = grid.centres(rows, columns)
-    arm = _CROSS_KM / 2 / (grid.geometry.km_per_unit or 1)
-    eastward = _in_space(grid, x + arm, y) - _in_space(grid, x - arm, y)
-    northward = _in_space(grid, x, y + arm) - _in_space(grid, x, y - arm)
-    areas = (
-        np.linalg.norm(np.cross(eastward, northward), axis=1) * grid.cell_size[0] * grid.cell_size[1] / (2 * arm) ** 2
-    )
+    assert grid.crs is not None
+    across, up = _crosses(grid.crs, *grid.centres(rows, columns))
+    areas = np.linalg.norm(np.cross(across, up), axis=1) * grid.cell_size[0] * grid.cell_size[1]
     return np.where(areas > 0, areas, np.nan)
 
 
-def _in_space(grid: Grid, x: Floats, y: Floats) -> Floats:
+def _crosses(crs: str, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """At each point, where one unit of x and one of y lead on the ground, in km. A small cross measures it."""
+    arm = _CROSS_KM / 2 / (geometry_of(crs).km_per_unit or 1)
+    across = _in_space(crs, x + arm, y) - _in_space(crs, x - arm, y)
+    up = _in_space(crs, x, y + arm) - _in_space(crs, x, y - arm)
+    return across / (2 * arm), up / (2 * arm)
+
+
+def _in_space(crs: str, x: Floats, y: Floats) -> Floats:
     """Kilometres from the Earth's centre, which have no seam at the poles or the antimeridian."""
-    assert grid.crs is not None
-    lon, lat = np.radians(transform_points(x, y, grid.crs, WGS84))
+    lon, lat = np.radians(transform_points(x, y, crs, WGS84))
     radius = _EQUATOR_KM / np.sqrt(1 - (_ECCENTRICITY * np.sin(lat)) ** 2)
     ring = radius * np.cos(lat)
     return np.column_stack([ring * np.cos(lon), ring * np.sin(lon), radius * (1 - _ECCENTRICITY**2) * np.sin(lat)])

@@ -18,6 +18,8 @@ from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.crs import geometry_of
 from maxent_sdm.layers.gdal import GDAL_ERRORS, blaming, is_vrt, open_dataset, unreadable, vrt_sources
 from maxent_sdm.layers.layer import Layer, Raster
+from maxent_sdm.layers.legends import legends_in
+from maxent_sdm.layers.sources import level_of, variable_of_band
 from maxent_sdm.layers.streamed_grids import ascii_nodata, blaming_stream, diva_layer, is_diva, mxe_layer
 from maxent_sdm.layers.truncation import check_whole
 from maxent_sdm.notices import note
@@ -30,6 +32,10 @@ _LARGEST_BLOCK_BYTES = 4 * 2**30  # GDAL decodes a strip or tile whole
 
 _NOT_DEGREES = 1000
 _SIDECARS = (".hdr", ".gri", ".prj", ".tfw", ".blw", ".ige", ".sgrd", ".rdc")
+
+_TELLING_TAGS = re.compile(  # any GIS that opens a layer may leave its statistics in a .aux.xml file
+    rb"<(SRS|GeoTransform|GeodataXform|NoDataValue|Scale|Offset|Description|ColorInterp|CategoryNames|GDALRasterAttr)"
+)
 
 _ALPHA_NAMES = ("", "alpha", "transparency")
 
@@ -89,7 +95,8 @@ def _netcdf_layers(file: DatasetReader, path: Path, files: tuple[Path, ...], tim
         stem = stem_of(path) if file.count else variable.short_name
         for number, (band, origin) in enumerate(bands, 1):
             layer = Layer(stem if len(bands) == 1 else f"{stem}_band{number}", raster, band, *packing)
-            layers.append(replace(layer, origin=origin, time_steps=steps, in_series=steps > 1 and not chosen))
+            layer = replace(layer, origin=replace(origin, level=origin.level or level_of(path)), legend=variable.legend)
+            layers.append(replace(layer, time_steps=steps, in_series=steps > 1 and not chosen))
     return [replace(layers[0], name=stem_of(path))] if len(layers) == 1 else layers
 
 
@@ -117,7 +124,9 @@ def _sidecars(path: Path) -> list[Path]:
     if path.is_dir():
         return sorted(entry for entry in path.iterdir() if entry.suffix.lower() == ".adf")
     names = [stem_of(path) + case(suffix) for suffix in _SIDECARS for case in (str.lower, str.upper)]
-    names += [f"{path.name}.aux.xml", f"{path.name}.msk"]
+    names += [f"{path.name}.msk", f"{path.name}.vat.dbf"]
+    if (notes := path.with_name(f"{path.name}.aux.xml")).is_file() and _TELLING_TAGS.search(notes.read_bytes()):
+        names.append(notes.name)
     found = {name.lower(): path.with_name(name) for name in reversed(names) if path.with_name(name).is_file()}
     return sorted(found.values())
 
@@ -199,7 +208,7 @@ def _bands(dataset: DatasetReader, raster: Raster, stem: str) -> list[Layer]:
     bands = [band for band in dataset.indexes if band not in alpha]
     descriptions = [(text or "").strip() for text in dataset.descriptions]
     dtypes, nodata, scales, offsets = dataset.dtypes, dataset.nodatavals, dataset.scales, dataset.offsets
-    layers = []
+    layers, legends = [], legends_in(dataset, raster.files)
     for band in bands:
         at = band - 1
         described = descriptions[at] and descriptions.count(descriptions[at]) == 1
@@ -208,7 +217,10 @@ def _bands(dataset: DatasetReader, raster: Raster, stem: str) -> list[Layer]:
         if len(bands) == 1 and not (described and "_bioc_" in stem):  # that is a WorldClim stack cut to one band
             name = stem
         masked = MaskFlags.per_dataset in flags[at] and (bool(alpha) or MaskFlags.alpha not in flags[at])
-        layers.append(Layer(name, raster, band, dtypes[at], nodata[at], scales[at] or 1.0, offsets[at], masked))
+        layer = Layer(name, raster, band, dtypes[at], nodata[at], scales[at] or 1.0, offsets[at], masked)
+        unapplied = alpha[0] if alpha and MaskFlags.alpha not in flags[at] else None
+        holds = variable_of_band(raster.path, descriptions[at], band, dataset.count)
+        layers.append(replace(layer, alpha=unapplied, legend=legends.get(band, ()), holds=holds))
     if raster.decoder == "asc":
         return [replace(layers[0], dtype="float64", nodata=ascii_nodata(raster.path), masked=False)]
     return [_with_bil_sign(layer) for layer in layers] if dataset.driver == "EHdr" else layers

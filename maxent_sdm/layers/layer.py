@@ -7,8 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Mask
-from maxent_sdm.data.sites import Origin
+from maxent_sdm.data.sites import Origin, Variable
 from maxent_sdm.geo.grid import Grid
+
+Legend = tuple[tuple[int, str], ...]
+"""Class codes, with their names."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,23 @@ class Layer:
     scale: float = 1.0
     offset: float = 0.0
     masked: bool = False
-    """Whether the file has a mask or alpha band."""
+    """Whether the file has a mask that GDAL applies."""
+    alpha: int | None = None
+    """A band of transparency that GDAL does not apply."""
+    clipped: bool = False
+    """Whether 0 marks the ground outside a clip."""
     sign_unstated: bool = False
     """A .bil file whose header does not say whether its integers have a sign."""
     categorical: bool = False
+    recognised: bool = False
+    """Whether it is categorical by a default's decision, and not the user's or the model's."""
+    legend: Legend = ()
+    recode: tuple[tuple[int, int], ...] = ()
+    """The file's codes that are read as others, in rising order."""
+    directions: bool = False
+    """Whether it holds angles. Judged only for a layer that is resampled."""
+    holds: str = ""
+    """The variable that its source puts in this band, such as bio12, where its name does not say."""
     origin: Origin | None = None
     time_steps: int = 0
     """The length of its file's time axis."""
@@ -56,6 +72,10 @@ class Layer:
     @property
     def path(self) -> Path:
         return self.raster.path
+
+    @property
+    def variable(self) -> Variable:
+        return Variable(self.name, self.categorical, origin=self.origin, legend=self.legend if self.categorical else ())
 
     @property
     def label(self) -> str:

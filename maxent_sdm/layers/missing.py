@@ -1,21 +1,24 @@
 """Which cells of a layer hold data, when the file may not say so truly."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from maxent_sdm.arrays import Mask
 from maxent_sdm.layers.layer import Layer
+from maxent_sdm.notices import decide, listed, warn
 
 _WHOLE_FILLS = (-999, -9999, -32767, -32768, -99999, -999999, -2147483647, -2147483648, 2147483647, 4294967295)
 _FLOAT_FILLS = (-999.9, -9999.9, 1e20, -1e20)  # as climate models write them
 _FILL_VALUES = (*_WHOLE_FILLS, *_FLOAT_FILLS, *(float(np.float32(fill)) for fill in _FLOAT_FILLS))
 _NEAREST_FILL = min(_FILL_VALUES, key=abs)
-_TOP_OF_INT16 = 32767  # a fill value only in that type, so that other layers with large values stay quick to read
-_DOUBTFUL = 65535  # a fill value in most files, but real in some of CHELSA's
+_HIGH_FILLS = (9999, 32767, 65535, 99999, 999999)
+_SMALL_FILLS = (255, 999)  # ordinary values too, so they take more evidence
+_LARGE = 2**31 - 1
 _HUGE = 1e30
+_ENDLESS = "infinite, or near ±3.4e38"
 _PILE = 0.005  # this share of the cells on one value is no accident
 
 
@@ -25,11 +28,35 @@ class NodataRule(NamedTuple):
     value: float | None = None
     guessing: bool = True
     """Whether the usual fill values do, when they lie far from the others."""
+    high_fills: bool = True
+    """Whether those include 255, 9999, 65535 and their kin."""
 
     @classmethod
     def given(cls, nodata: float | None) -> "NodataRule":
         """The user's --nodata, which ends the guessing."""
         return cls(nodata, nodata is None)
+
+
+class Finding(NamedTuple):
+    """Something about a layer's missing data that the user is to be told."""
+
+    file: str
+    fill: str = ""
+    """An undeclared value that was taken as missing."""
+    doubt: str = ""
+
+
+def tell_of(findings: Collection[Finding]) -> None:
+    """The layers of one source all have the same fill value, and share a note."""
+    for fill in sorted({finding.fill for finding in findings if finding.fill}):
+        files = listed(sorted(finding.file for finding in findings if finding.fill == fill), 3)
+        decide(
+            f"Undeclared no-data ({fill}) in {files} was taken as missing.",
+            "If it is real, give --nodata nan." if fill != _ENDLESS else "No measurement is so large.",
+            "undeclared-nodata",
+        )
+    for doubt in sorted(finding.doubt for finding in findings if finding.doubt):
+        warn(doubt, "doubtful-nodata")
 
 
 def is_ordinary(value: float) -> bool:
@@ -45,16 +72,22 @@ def applies_to(layer: Layer, nodata: float) -> bool:
 class MissingData:
     """Whether a usual fill value is one here is judged once, on a fixed sample, so that all windows agree."""
 
-    def __init__(self, layer: Layer, rule: NodataRule, sample: Callable[[], np.ndarray]) -> None:
-        self._layer, self._sample, (nodata, self._guessing) = layer, sample, rule
-        stated = [layer.nodata, nodata if nodata is not None and applies_to(layer, nodata) else None]
+    def __init__(self, layer: Layer, rule: NodataRule, sample: Callable[[], Iterator[np.ndarray]]) -> None:
+        self._layer, self._sample, self._rule = layer, sample, rule
+        stated = [layer.nodata, 0 if layer.clipped else None]
+        if rule.value is not None and applies_to(layer, rule.value):
+            stated.append(rule.value)
         self._stated = [stored for value in stated if (stored := _as_stored(value, layer.dtype)) is not None]
-        short = layer.dtype == "int16"
-        self._fills = (*_FILL_VALUES, _TOP_OF_INT16) if short else _FILL_VALUES
-        self._usual_below = _TOP_OF_INT16 if short else 2**15 if layer.sign_unstated else _DOUBTFUL
+        self._high_fills = [fill for fill in self._possible_high_fills() if _as_stored(fill, layer.dtype) is not None]
+        self._usual_below = 2**15 if layer.sign_unstated else _LARGE
         self._verdicts: dict[float, bool] = {}
         self._lock = threading.Lock()
-        self.warnings: set[str] = set()
+        self.findings: set[Finding] = set()
+
+    def _possible_high_fills(self) -> list[int]:
+        small = [fill for fill in _SMALL_FILLS if fill > 255 or self._layer.dtype == "uint8"]
+        fills = [*small, *_HIGH_FILLS] if self._layer.nodata is None else list(_HIGH_FILLS)
+        return [fill for fill in fills if fill not in self._stated and fill not in dict(self._layer.legend)]
 
     def valid(self, stored: np.ndarray) -> Mask:
         valid = self._as_stated(stored) if self._stated else stored == stored  # False for NaN
@@ -63,6 +96,15 @@ class MissingData:
         odd = np.greater(valid, usual, out=usual)  # valid and not usual, without another array
         if odd.any():
             valid[odd] = self._believable(stored[odd])
+        top = np.fmax.reduce(stored, axis=None)
+        for fill in self._high_fills:
+            if (
+                fill <= top
+                and self._verdicts.get(fill, True)
+                and (found := stored == fill).any()
+                and self._is_fill(fill)
+            ):
+                valid &= ~found
         return valid
 
     def _as_stated(self, stored: np.ndarray) -> Mask:
@@ -76,15 +118,13 @@ class MissingData:
         believable = np.abs(values) < _HUGE
         # A declared -3.4e38 is often stored as -3.4028235e38, which needs no remark.
         if (np.abs(values) >= _HUGE).any() and not abs(self._layer.nodata or 0) >= _HUGE:
-            self.warnings.add(f"{label} holds undeclared no-data (infinite, or near ±3.4e38). It is taken as missing.")
+            self.findings.add(Finding(self._layer.path.name, _ENDLESS))
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        for fill in self._fills:
+        for fill in _FILL_VALUES:
             if low <= fill <= high and (values == fill).any() and self._is_fill(fill):
                 believable &= values != fill
-        if (values == _DOUBTFUL).any():
-            self._is_fill(_DOUBTFUL)
         if self._layer.sign_unstated and values.max() >= np.iinfo(odd.dtype).max / 2:
-            self.warnings.add(
+            self._doubt(
                 f"{label} holds very large values that may be negative numbers, and its header does not say. "
                 "They are read as positive. If they are not, add the line 'PIXELTYPE SIGNEDINT' to its .hdr file."
             )
@@ -97,25 +137,42 @@ class MissingData:
             return self._verdicts[value]
 
     def _decide(self, value: float) -> bool:
-        sample = self._sample()
-        sample = sample[self._as_stated(sample)].astype(np.float64)
-        others = sample[~np.isin(sample, (value, *self._fills)) & (np.abs(sample) < _HUGE)]
-        gap = np.abs(others - value).min(initial=np.inf) / abs(value)
-        piled = np.count_nonzero(sample == value) > max(_PILE * len(sample), 3)
-        outside = value < others.min(initial=np.inf) if value < 0 else value > others.max(initial=-np.inf)
-        shown = value if isinstance(value, int) else f"{value:g}"
-        if self._guessing and outside and value != _DOUBTFUL and (gap > 0.5 or (piled and gap > 0.02)):
-            self.warnings.add(
-                f"{self._layer.label} holds {shown}, far outside its other values, without declaring it as no-data. "
-                "It is taken as missing. If it is real, give --nodata the true no-data value, or nan for none."
-            )
+        is_high = value in self._high_fills
+        if not self._stands_apart(value, is_high):
+            return False
+        shown = str(value) if isinstance(value, int) else f"{value:g}"
+        tops_int16 = value == 32767 and self._layer.dtype == "int16"
+        if self._rule.guessing and (self._rule.high_fills or not is_high or tops_int16):
+            self.findings.add(Finding(self._layer.path.name, shown))
             return True
-        if piled or gap > 0.5 or (value == _DOUBTFUL and self._layer.dtype == "uint16"):
-            self.warnings.add(
+        if self._rule.value is None and value not in _SMALL_FILLS:
+            self._doubt(
                 f"{self._layer.label} holds {shown}, which often marks missing data but is not declared so. "
-                f"It is taken as a real value. If it is not, add --nodata {shown}."
+                "It is taken as a real value. If it is not, declare it as the file's no-data value."
             )
         return False
+
+    def _stands_apart(self, value: float, is_high: bool) -> bool:
+        """Whether it lies beyond all the other values, and either far beyond them or in a pile of its own."""
+        low, high, cells, same = np.inf, -np.inf, 0, 0
+        fills = (value, *_FILL_VALUES, *(fill for fill in _HIGH_FILLS if fill > value > 0))
+        for square in self._sample():
+            values = square[self._as_stated(square)].astype(np.float64)
+            others = values[~np.isin(values, fills) & (np.abs(values) < _HUGE)]
+            low, high = min(low, others.min(initial=np.inf)), max(high, others.max(initial=-np.inf))
+            cells, same = cells + len(values), same + np.count_nonzero(values == value)
+            gap = low - value if value < 0 else value - high
+            if gap <= 0.02 * abs(value):
+                return False
+        if value in _SMALL_FILLS:
+            return same > 3 and gap > high - low > 0
+        piled = same > max(_PILE * cells, 3)
+        if is_high:  # two values alone are a mask, or a yes and a no
+            return low != high and (piled or gap > high - low)
+        return piled or gap > abs(value) / 2
+
+    def _doubt(self, text: str) -> None:
+        self.findings.add(Finding(self._layer.path.name, doubt=text))
 
 
 def _as_stored(value: float | None, dtype: str) -> np.generic | None:

@@ -33,6 +33,11 @@ def _without_period(name: str) -> str:
     return plain_name(variable_in(name) or name)
 
 
+def is_same_variable(name: str, other: str) -> bool:
+    number = bioclim_number(name)
+    return _without_period(name) == _without_period(other) or (number is not None and number == bioclim_number(other))
+
+
 def as_spelled(typed: str, names: Collection[str]) -> str:
     """The one of `names` that was typed, however its accents are stored. If there is none, the text as typed."""
     return typed if typed in names else next((name for name in names if _composed(name) == _composed(typed)), typed)

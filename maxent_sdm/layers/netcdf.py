@@ -5,7 +5,9 @@ leaves stale, and knows one missing value. So it only tells the coordinate syste
 """
 
 import math
+import mmap
 import re
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,7 +25,7 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.data.sites import Origin
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.gdal import unreadable
-from maxent_sdm.layers.layer import Layer
+from maxent_sdm.layers.layer import Layer, Legend
 
 _LIBRARY = threading.RLock()  # the netCDF library serves one thread at a time
 
@@ -35,6 +37,7 @@ _AXIS_WORDS = {
 }
 # Names that programs give to any variable, which say nothing about what it holds.
 _STOCK_NAMES = {"band1", "band_data", "data", "layer", "value", "values", "var", "variable", "z", "lyr.1", "lyr1"}
+_DEPTH_NAMES = re.compile(r"depth\w*|p?lev(el)?|pressure\w*", re.IGNORECASE)
 _UNEVEN = 0.25  # of a cell
 _ROUNDING = 0.05
 
@@ -64,6 +67,10 @@ class Gridded:
     valid_range: tuple[float, float]
     unsigned: bool
     """Whether signed integers stand for unsigned ones, as in ESA's land cover. GDAL sees it only in NetCDF 3."""
+    units: str
+    depth: str
+    """Where it has only one."""
+    legend: Legend
 
     @property
     def short_name(self) -> str:
@@ -74,12 +81,14 @@ class Gridded:
         return 0 if self.time is None else len(self.others[self.time])
 
     def storage(self, dtype: str, nodata: float | None) -> tuple[str, float | None]:
-        """GDAL's type and no-data value, mended. Integers without such a value get one outside their valid range."""
+        """GDAL's type and no-data value, mended. Without such a value, it gets one outside any valid range."""
         if self.unsigned and dtype.startswith("int"):
             dtype, nodata = f"u{dtype}", nodata and nodata % 2 ** np.iinfo(dtype).bits
         if nodata is None and "int" in dtype:
             ends, (low, high) = np.iinfo(dtype), self.valid_range
             nodata = next((end for end in (ends.min, ends.max) if not low <= end <= high), None)
+        elif nodata is None and np.isfinite(self.valid_range).any():
+            nodata = np.nan
         return dtype, nodata
 
     def bands(self, time_step: int | None) -> Iterator[tuple[int, Origin]]:
@@ -91,7 +100,7 @@ class Gridded:
             labels = [along[at] for along, at in zip(self.others, place, strict=True)]
             levels = [label for at, label in enumerate(labels) if at != self.time and len(self.others[at]) > 1]
             date = "" if self.time is None else labels[self.time]
-            yield band, Origin("" if stock else self.short_name, date, ", ".join(levels))
+            yield band, Origin("" if stock else self.short_name, date, ", ".join(levels) or self.depth, self.units)
 
     def transform(self, path: Path, stated: Affine, crs: CRS | None) -> Affine:
         """From the coordinates. Where GDAL's `stated` agrees with them it is kept, since they are often rounded."""
@@ -135,11 +144,18 @@ def _edge_and_step(axis: Axis, path: Path, crs: CRS | None) -> tuple[float, floa
 
 def gridded_variables(path: Path) -> list[Gridded]:
     """Empty if the file has no coordinate variables."""
-    with _blaming(path), netCDF4.Dataset(path) as file:
+    with _blaming(path), _open(path) as file:
         file.set_auto_mask(False)
         variables = list(_variables_in(file))
         helpers = {name for each in variables for key in ("coordinates", "bounds") for name in _text(each, key).split()}
         return [gridded for each in variables if each.name not in helpers and (gridded := _gridded(each))]
+
+
+def _open(path: Path) -> netCDF4.Dataset:
+    if str(path).isascii() or sys.platform != "win32":
+        return netCDF4.Dataset(path)
+    with path.open("rb") as file:  # on Windows the library cannot find such a path, so Python opens it
+        return netCDF4.Dataset("layer", memory=mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 @contextmanager
@@ -179,12 +195,37 @@ def _gridded(variable: Any) -> Gridded | None:
         time=kinds.index("time") if "time" in kinds else None,
         valid_range=_valid_range(variable),
         unsigned=_text(variable, "_Unsigned").lower() == "true",
+        units=_text(variable, "units"),
+        depth=_only_depth([*(coordinates[at] for at in others), *_auxiliaries(variable)]),
+        legend=_legend(variable),
     )
+
+
+def _only_depth(coordinates: Sequence[Any]) -> str:
+    """A height is not one, since climate models give the same air temperature at 1.5 or 2 metres."""
+    for coordinate in coordinates:
+        if coordinate is not None and coordinate.size == 1 and _DEPTH_NAMES.fullmatch(coordinate.name):
+            return _labels(coordinate, 1)[0]
+    return ""
+
+
+def _legend(variable: Any) -> Legend:
+    codes, names = _as_read(variable, "flag_values"), _text(variable, "flag_meanings").split()
+    return tuple(zip(map(int, codes), names, strict=True)) if len(codes) == len(names) else ()
 
 
 def _axis(dimension: int, coordinate: Any) -> Axis:
     rotated = _text(coordinate, "standard_name").startswith("grid_l") or coordinate.name in ("rlon", "rlat")
-    return Axis(dimension, np.array(coordinate[:], float), _text(coordinate, "units"), rotated)
+    return Axis(dimension, _centres(coordinate), _text(coordinate, "units"), rotated)
+
+
+def _centres(coordinate: Any) -> Floats:
+    """A coordinate may give any point of its cell, such as a corner, and then its bounds say where the cell is."""
+    values, bounds = np.array(coordinate[:], float), coordinate.group().variables.get(_text(coordinate, "bounds"))
+    if bounds is None or bounds.shape != (len(values), 2) or len(values) < 2:
+        return values
+    shift = np.median(np.mean(bounds[:], axis=1) - values)  # the cells at a pole are often cut short
+    return values + shift if abs(shift) <= np.median(np.abs(np.diff(values))) else values
 
 
 def _auxiliaries(variable: Any) -> list[Any]:
@@ -222,7 +263,7 @@ def _labels(coordinate: Any, count: int) -> tuple[str, ...]:
     """Dates where the calendar allows, and otherwise the values with their units."""
     if coordinate is None:
         return tuple(map(str, range(1, count + 1)))
-    values, units = coordinate[:], _text(coordinate, "units")
+    values, units = np.atleast_1d(coordinate[...]), _text(coordinate, "units")
     with suppress(ValueError, OverflowError, TypeError, AttributeError):
         calendar = _text(coordinate, "calendar") or "standard"
         moments = [each.isoformat(" ") for each in np.array(netCDF4.num2date(values, units, calendar))]
@@ -245,14 +286,25 @@ def _numbers(variable: Any, attribute: str) -> Floats:
         return np.empty(0)
 
 
+def _as_read(variable: Any, attribute: str) -> Floats:
+    """Numbers that stand for stored ones, which may be unsigned."""
+    numbers = _numbers(variable, attribute)
+    if _text(variable, "_Unsigned").lower() == "true" and variable.dtype.kind == "i":
+        return numbers % 2 ** (8 * variable.dtype.itemsize)
+    return numbers
+
+
 def _valid_range(variable: Any) -> tuple[float, float]:
-    """Only if it is of the stored numbers' type. Some files state it in unpacked units, against the conventions."""
-    limits = getattr(variable, "valid_range", [getattr(variable, key, None) for key in ("valid_min", "valid_max")])
-    limits = np.ravel(limits)
+    """In stored numbers. Some files of packed integers state it in unpacked units, against the conventions."""
+    stated = [np.asarray(getattr(variable, key, 0)) for key in ("valid_range", "valid_min", "valid_max")]
     packed = (_numbers(variable, "scale_factor") != 1).any() or _numbers(variable, "add_offset").any()
-    if len(limits) != 2 or limits.dtype.kind not in ("iu" if packed else "iuf") or limits[0] >= limits[1]:
+    if packed and variable.dtype.kind != "f" and any(limit.dtype.kind == "f" for limit in stated):
         return -np.inf, np.inf
-    return limits[0], limits[1]
+    limits = _as_read(variable, "valid_range").tolist()
+    if len(limits) != 2:
+        low, high = _as_read(variable, "valid_min").tolist(), _as_read(variable, "valid_max").tolist()
+        limits = [max(low, default=-np.inf), min(high, default=np.inf)]
+    return (limits[0], limits[1]) if limits[0] < limits[1] else (-np.inf, np.inf)
 
 
 class NetcdfCells:
@@ -261,7 +313,7 @@ class NetcdfCells:
     def __init__(self, layer: Layer) -> None:
         self._layer = layer
         with _blaming(layer.path):
-            self._file = netCDF4.Dataset(layer.path)
+            self._file = _open(layer.path)
             self._variable = variable = self._file[layer.raster.address]
             variable.set_auto_maskandscale(False)
             self._plane = _plane(variable) or (0, 1)

@@ -183,10 +183,14 @@ def joined_columns(tables: Sequence[Mapping[str, np.ndarray]], shapes: Sequence[
     }
 
 
+def address_of(file: Path) -> Path | str:
+    """pyogrio takes a path apart at some marks, as if it were a web address, but leaves GDAL's own addresses alone."""
+    return f"/vsisubfile/0,{file.absolute()}" if re.search("[!;?]", str(file)) else file
+
+
 def _read_layer(file: Path, path: Path, role: str, attributes: bool) -> _Features:
     """`path` is what the user gave."""
-    # pyogrio takes a path apart at these marks, as if it were a web address, but leaves GDAL's own addresses alone.
-    address = f"/vsisubfile/0,{file.absolute()}" if re.search("[!;?]", str(file)) else file
+    address = address_of(file)
     telling = [case(name) for name in (*PROTECTED_PLANET_IDS, *NOT_PROTECTED) for case in (str.upper, str.lower)]
     try:
         with warnings.catch_warnings():

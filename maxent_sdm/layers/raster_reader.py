@@ -20,7 +20,7 @@ from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.crs import transform_points
 from maxent_sdm.layers.gdal import WARNING_FILTERS, blaming, open_dataset, transform_of
 from maxent_sdm.layers.layer import Layer, Patch
-from maxent_sdm.layers.missing import MissingData, NodataRule
+from maxent_sdm.layers.missing import Finding, MissingData, NodataRule
 from maxent_sdm.layers.streamed_grids import decoded
 
 _SAMPLE_SPOTS, _SPOT_SIDE = 8, 128
@@ -41,14 +41,14 @@ class RasterReader:
         for _ in range(1 if self.raster.decoder == "netcdf" else max(handles, 1)):
             self._idle.put(None)
 
-    def close(self) -> set[str]:
-        """Returns the warnings about missing data."""
+    def close(self) -> set[Finding]:
+        """Returns what was found out about missing data."""
         while not self._idle.empty():
             if (dataset := self._idle.get()) is not None:
                 dataset.close()
-        warnings = {text for missing in self._missing for text in missing.warnings}
+        findings = {finding for missing in self._missing for finding in missing.findings}
         self._missing.clear()  # they refer back to this reader, which would keep it in memory
-        return warnings
+        return findings
 
     def read(self, window: Window) -> list[Patch]:
         """A patch per layer. The window may reach past the grid, or around the globe."""
@@ -56,7 +56,7 @@ class RasterReader:
         if window.overlap(grid.whole) == window:
             return self._inside(window)
         patches = [
-            Patch(np.zeros(window.shape, layer.dtype), np.zeros(window.shape, bool), layer.scale, layer.offset)
+            Patch(np.zeros(window.shape, _dtype(layer)), np.zeros(window.shape, bool), layer.scale, layer.offset)
             for layer in self.layers
         ]
         for turn in (-grid.width, 0, grid.width) if grid.circles_globe else (0,):
@@ -73,7 +73,10 @@ class RasterReader:
             if layer.masked:
                 with self._dataset() as dataset:
                     valid &= self._upright(dataset.read_masks(layer.band, window=self._in_file(window))) > 0
-            patches.append(Patch(stored, valid, layer.scale, layer.offset))
+            if layer.alpha:
+                with self._dataset() as dataset:
+                    valid &= self._upright(dataset.read(layer.alpha, window=self._in_file(window))) > 0
+            patches.append(Patch(_recoded(stored, layer), valid, layer.scale, layer.offset))
         return patches
 
     def _stored(self, layers: Sequence[Layer], window: Window) -> list[np.ndarray]:
@@ -117,20 +120,31 @@ class RasterReader:
 
         return NetcdfCells(self.layers[0])
 
-    def _sample(self, layer: Layer) -> np.ndarray:
-        """All of a small layer, or evenly spread squares of a large one."""
-        grid = self.raster.grid
-        spots = [
-            Window(row, column, height, width)
-            for row, height in _spread(grid.height)
-            for column, width in _spread(grid.width)
-        ]
-        return np.concatenate([self._stored([layer], spot)[0].ravel() for spot in spots])
+    def _sample(self, layer: Layer) -> Iterator[np.ndarray]:
+        return (self._stored([layer], spot)[0] for spot in spots_of(self.raster.grid))
+
+
+def _dtype(layer: Layer) -> str:
+    return "float64" if layer.recode else layer.dtype
+
+
+def _recoded(stored: np.ndarray, layer: Layer) -> np.ndarray:
+    if not layer.recode:
+        return stored
+    old, new = np.array(layer.recode, _dtype(layer)).T
+    at = np.searchsorted(old, stored).clip(max=len(old) - 1)
+    return np.where(old[at] == stored, new[at], stored)
+
+
+def spots_of(grid: Grid) -> list[Window]:
+    """Squares that hold all of a small grid, or are evenly spread over a large one. The middle rows come first."""
+    rows = sorted(_spread(grid.height), key=lambda span: abs(2 * span[0] + span[1] - grid.height))
+    return [Window(row, column, height, width) for row, height in rows for column, width in _spread(grid.width)]
 
 
 def _spread(cells: int) -> list[tuple[int, int]]:
     if cells <= _SAMPLE_SPOTS * _SPOT_SIDE:
-        return [(0, cells)]
+        return [(start, min(2 * _SPOT_SIDE, cells - start)) for start in range(0, cells, 2 * _SPOT_SIDE)]
     return [(int(start), _SPOT_SIDE) for start in np.linspace(0, cells - _SPOT_SIDE, _SAMPLE_SPOTS)]
 
 
@@ -164,7 +178,7 @@ class Resampler:
                 source = self._source.part(needed)
                 source, target = replace(source, west=source.west + turn), self._target.part(square)
                 for band, layer, patch in zip(bands, self._reader.layers, self._reader.read(needed), strict=True):
-                    np.copyto(band, self._warp(patch.filled(), source, target, layer.categorical), where=np.isnan(band))
+                    np.copyto(band, self._warp(patch.filled(), source, target, layer), where=np.isnan(band))
         return bands
 
     def _turns(self, square: Window) -> tuple[int, ...]:
@@ -175,10 +189,12 @@ class Resampler:
             return (360 * round((_middle(self._target.part(square)) - _middle(self._source)) / 360),)
         return (0, -360, 360)
 
-    def _warp(self, values: Floats, source: Grid, target: Grid, categorical: bool) -> Floats:
-        finer, coarser = (
-            (Resampling.mode, Resampling.nearest) if categorical else (Resampling.average, Resampling.bilinear)
-        )
+    def _warp(self, values: Floats, source: Grid, target: Grid, layer: Layer) -> Floats:
+        finer, coarser = Resampling.average, Resampling.bilinear
+        if layer.categorical:
+            finer, coarser = Resampling.mode, Resampling.nearest
+        elif layer.directions:
+            finer = coarser = Resampling.nearest
         result = np.full((target.height, target.width), np.nan)
         with blaming(self._reader.raster.path), WARNING_FILTERS, warnings.catch_warnings():
             warnings.simplefilter("ignore", NotGeoreferencedWarning)

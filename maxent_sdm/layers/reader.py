@@ -15,9 +15,9 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.gdal import gdal_settings, small_cache
 from maxent_sdm.layers.layer import Layer, Patch, Raster
+from maxent_sdm.layers.missing import tell_of
 from maxent_sdm.layers.raster_reader import LARGEST_SQUARE, RasterReader, Resampler
 from maxent_sdm.layers.stack import LayerStack, Shift
-from maxent_sdm.notices import warn
 from maxent_sdm.settings.execution import Execution
 
 _MOST_CELLS = 2**18
@@ -188,9 +188,8 @@ class StackReader:
 
     def close(self) -> None:
         self.stop()
-        found = {text for raster in self._rasters for text in raster.close()}
-        for text in sorted(found - self.stack.warned):
-            warn(text, "undeclared-nodata")
+        found = {finding for raster in self._rasters for finding in raster.close()}
+        tell_of(found - self.stack.warned)
         self.stack.warned.update(found)
 
 
@@ -203,7 +202,7 @@ def _bytes_kept_cached(layer: Layer) -> int:
 def reading(stack: LayerStack, jobs: int | None = None, smaller: int = 1) -> Iterator[StackReader]:
     """Windows are that many times `smaller` than usual, for work that keeps much for each cell.
 
-    Warnings about undeclared no-data are given when the block ends.
+    Undeclared no-data is told of when the block ends.
     """
     # Once it has seen a large block freed, glibc reuses memory instead of asking the system for each window's arrays.
     np.empty(30 * 2**20, np.uint8)

@@ -25,6 +25,11 @@ class Source:
     rain_is_total: bool = True
     """Whether bio12 is a sum over the year, and so at least bio13."""
 
+    @property
+    def present(self) -> str:
+        """The source of the present climate that its other periods are to be set against."""
+        return self.built_on or self.name
+
 
 _MODEL, _PATHWAY, _PERIOD = r"(?P<model>[a-z][a-z\d-]*)", r"(?P<pathway>ssp\d{3}|rcp\d\d)", r"(?P<period>\d{4}.\d{4})"
 _BIO, _MONTH = r"(?P<bio>\d{1,2})(?![\da-z])", r"(?P<month>0?[1-9]|1[0-2])(?![\da-z])"

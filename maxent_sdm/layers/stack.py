@@ -13,11 +13,13 @@ from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.catalog import Catalog, Paths, find_layers
 from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
 from maxent_sdm.layers.headers import stem_of
+from maxent_sdm.layers.kinds import holds_directions, with_classes, with_clips
 from maxent_sdm.layers.layer import Layer
-from maxent_sdm.layers.missing import NodataRule, applies_to
+from maxent_sdm.layers.missing import Finding, NodataRule, applies_to
 from maxent_sdm.layers.names import as_spelled
-from maxent_sdm.layers.time_steps import check_time_steps
-from maxent_sdm.notices import listed, note, warn
+from maxent_sdm.layers.time_steps import check_time_steps, refuse_dates_as_variables
+from maxent_sdm.notices import decide, detail, listed, note, warn
+from maxent_sdm.settings.choices import ALL_LAYERS
 
 Shift = tuple[int, int]
 """What to add to a row and column of the common grid to get the layer's own."""
@@ -25,6 +27,24 @@ Shift = tuple[int, int]
 # What counts as rounding, in cells: at the origin, and accumulated over the whole grid.
 _ORIGIN_SLACK = 0.05
 _DRIFT_SLACK = 0.25
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """What is concluded from the layers themselves, where the user has not said."""
+
+    classes: bool = True
+    clips: bool = True
+    high_fills: bool = True
+    dates: bool = True
+    """That the dates of a time axis are not meant as variables."""
+
+    def nodata(self, given: float | None) -> NodataRule:
+        return NodataRule.given(given)._replace(high_fills=self.high_fills)
+
+
+ALL_GUESSES = Guesses()
+AS_JAVA = Guesses(classes=False, clips=False, high_fills=False, dates=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +56,17 @@ class LayerStack:
     """Sorted by name."""
     shifts: Mapping[str, Shift | None]
     nodata: NodataRule = NodataRule()  # noqa: RUF009  (frozen)
-    warned: set[str] = field(default_factory=set)
-    """Warnings already given, so that a second pass over the layers does not repeat them."""
+    warned: set[Finding] = field(default_factory=set)
+    """What has been told, so that a second pass over the layers does not repeat it."""
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(layer.name for layer in self.layers)
+
+    @property
+    def recognised(self) -> tuple[str, ...]:
+        """The layers that were found to hold classes, without being named as such."""
+        return tuple(layer.name for layer in self.layers if layer.recognised)
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -65,20 +90,25 @@ def open_layers(
     variables: Collection[str] = (),
     exclude: Collection[str] = (),
     categorical: Collection[str] = (),
+    continuous: Collection[str] = (),
     nodata: float | None = None,
     align: str | None = None,
     time_step: int | None = None,
+    guesses: Guesses = ALL_GUESSES,
 ) -> LayerStack:
+    """The layers of a fit. One that is neither `categorical` nor `continuous` is judged by its cells."""
     catalog = find_layers(paths, time_step)
     names = {layer.name for layer in catalog.layers}
     known = names | dict(catalog.faults).keys()
-    variables, exclude, categorical = (
-        [as_spelled(name, known) for name in typed] for typed in (variables, exclude, categorical)
+    if ALL_LAYERS in continuous and ALL_LAYERS not in known:
+        continuous = known - {as_spelled(name, known) for name in categorical}
+    variables, exclude, categorical, continuous = (
+        [as_spelled(name, known) for name in typed] for typed in (variables, exclude, categorical, continuous)
     )
     for stem, fault in catalog.faults:
         if stem not in exclude and (not variables or not names.issuperset(variables) or stem == align):
             raise fault
-    for name in (*variables, *exclude, *categorical):
+    for name in (*variables, *exclude, *categorical, *continuous):
         if name not in known:
             raise unknown_name("layer", name, names, catalog.where)
     wanted = set(variables or names).difference(exclude)
@@ -86,12 +116,19 @@ def open_layers(
     if not layers:
         raise InputError(f"--variables and --exclude leave none of the layers in {catalog.where}. Keep at least one.")
     check_time_steps(layers, time_step)
-    return stack_of(layers, nodata, alignment_layer(align, layers, catalog))
+    if guesses.dates:
+        refuse_dates_as_variables([layer for layer in layers if layer.name not in variables], catalog.layers)
+    rule = guesses.nodata(nodata)
+    if guesses.clips:
+        layers = with_clips(layers, rule)
+    if guesses.classes:
+        layers = with_classes(layers, wanted.difference(categorical, continuous), rule)
+    return stack_of(layers, nodata, alignment_layer(align, layers, catalog), guesses)
 
 
 def open_single(path: str | Path, role: str, *, nodata: float | None = None) -> LayerStack:
     """A raster that must be one layer, such as a mask or a bias grid. `role` is the option that named it."""
-    stack = open_layers(path, nodata=nodata)
+    stack = open_layers(path, nodata=nodata, guesses=Guesses(classes=False, dates=False))
     if len(stack.layers) > 1:
         raise InputError(f"{role} needs one layer, but {path} holds {len(stack.layers)}. Give a single-band raster.")
     return stack
@@ -116,7 +153,9 @@ def alignment_layer(align: str | None, used: Sequence[Layer], *catalogs: Catalog
     raise unknown_name("layer", align, {layer.name for layer in layers}, f"{catalogs[0].where} for --align")
 
 
-def stack_of(layers: Sequence[Layer], nodata: float | None, align: Layer | None) -> LayerStack:
+def stack_of(
+    layers: Sequence[Layer], nodata: float | None, align: Layer | None, guesses: Guesses = ALL_GUESSES
+) -> LayerStack:
     ordered = sorted(layers, key=lambda layer: layer.name)
     for first, second in pairwise(ordered):
         if first.name == second.name:
@@ -131,7 +170,13 @@ def stack_of(layers: Sequence[Layer], nodata: float | None, align: Layer | None)
         )
     grid, shifts = _common_grid(ordered, align)
     by_name = {layer.name: shift for layer, shift in zip(ordered, shifts, strict=True)}
-    return LayerStack(grid, tuple(ordered), by_name, NodataRule.given(nodata))
+    rule = guesses.nodata(nodata)
+    for at, layer in enumerate(ordered):
+        if by_name[layer.name] is None and not layer.categorical and holds_directions(layer, rule):
+            ordered[at] = replace(layer, directions=True)
+    if directions := [layer for layer in ordered if layer.directions]:
+        note(f"Directions ({_names(directions)}) are taken from the nearest cell, and not averaged.", "directions")
+    return LayerStack(grid, tuple(ordered), by_name, rule)
 
 
 def _common_grid(layers: Sequence[Layer], align: Layer | None) -> tuple[Grid, list[Shift | None]]:
@@ -217,11 +262,13 @@ def _overlap(layers: Sequence[Layer], shifts: Sequence[Shift | None], reference:
             )
         shared = narrower
     if len(extents) > 1:
-        warn(
+        decide(
             f"The layers have different extents, so only their overlap of {shared.width:,} × {shared.height:,} cells "
-            f"is used:\n{_differences(layers)}",
+            "was used.",
+            "--verbose lists them, and --exclude leaves one out.",
             "different-extents",
         )
+        detail(_differences(layers))
     return shared
 
 

@@ -15,7 +15,7 @@ from scipy.io import netcdf_file
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers import catalog
-from maxent_sdm.layers.stack import open_layers
+from maxent_sdm.layers.stack import AS_JAVA, open_layers
 from tests.support.rasters import ascii_text, terrain, whole, write_mxe, write_raster
 
 VALUES = terrain()
@@ -181,7 +181,7 @@ def test_netcdf_with_a_time_axis_is_whole_only_with_its_last_cell(tmp_path, vers
             axis[:], axis.units = [1, 2, 3], units
         for name in names:
             out.createVariable(name, "i2", ("time", "lat", "lon"))[:] = np.full((3, 3, 3), 7)
-    stack = open_layers(path)
+    stack = open_layers(path, guesses=AS_JAVA)
     assert len(stack.names) == 3 * len(names) and (whole(stack, stack.names[-1]) == 7).all()
     path.write_bytes(path.read_bytes()[:-3])
     with pytest.raises(InputError, match="header promises"):

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.cells import draw_background
-from maxent_sdm.layers.stack import open_layers
+from maxent_sdm.layers.pairing import open_for_model
+from maxent_sdm.layers.stack import AS_JAVA, open_layers
 from tests.support.rasters import placed, terrain, whole, write_raster
 
 VALUES = terrain()
@@ -27,7 +29,7 @@ def test_each_layer_has_its_own_type_and_no_data(tmp_path, told):
 
 @pytest.mark.parametrize("declared", [None, 30000])
 @pytest.mark.parametrize("fill", [-9999, -32768, -3.4e38, 3.4e38, np.inf, -999.9, -9999.9, 1e20])
-def test_an_undeclared_fill_is_missing_with_one_warning(tmp_path, told, fill, declared):
+def test_an_undeclared_fill_is_missing_with_one_note(tmp_path, told, fill, declared):
     stack = open_layers(write_raster(tmp_path / "rain.tif", VALUES, nodata=declared, fill=fill))
     assert_array_equal(whole(stack), VALUES)
     assert len(draw_background(stack, 1000, 0)) == np.isfinite(VALUES).sum()
@@ -55,10 +57,29 @@ def test_a_real_depth_of_9999_is_kept(tmp_path, told):
     assert not told()
 
 
-def test_65535_only_gets_a_warning(tmp_path, told):
+@pytest.mark.parametrize(("fill", "dtype"), [(255, "uint8"), (999, "int16"), (9999, "float32"), (65535, "uint16")])
+def test_a_high_undeclared_fill_is_missing(tmp_path, told, fill, dtype):
+    cover = VALUES % 100
+    path = write_raster(tmp_path / "cover.tif", cover, dtype=dtype, nodata=None, fill=fill)
+    assert_array_equal(whole(open_layers(path)), cover)
+    assert f"({fill}) in cover.tif was taken as missing" in told()
+    assert_array_equal(whole(open_for_model(path, [Variable("cover")])), cover)
+    assert whole(open_layers(path, nodata=np.nan))[0, 0] == fill
+
+
+@pytest.mark.parametrize(("top", "dtype"), [(255, "uint8"), (999, "int16"), (9999, "int16"), (65535, "uint16")])
+def test_a_high_value_that_the_others_lead_up_to_is_real(tmp_path, told, top, dtype):
+    capped = np.linspace(0, 1.2 * top, 192).clip(max=top).round().reshape(12, 16)
+    for values in (capped, np.where(capped == top, top, 0)):
+        path = write_raster(tmp_path / "a.tif", values, dtype=dtype, nodata=None)
+        assert_array_equal(whole(open_layers(path)), values)
+    assert not told()
+
+
+def test_as_in_java_65535_only_gets_a_warning(tmp_path, told):
     path = write_raster(tmp_path / "bio12.tif", VALUES + 300, dtype="uint16", nodata=None, fill=65535)
-    assert whole(open_layers(path))[0, 0] == 65535
-    assert "bio12.tif" in told() and "--nodata 65535" in told()
+    assert whole(open_layers(path, guesses=AS_JAVA))[0, 0] == 65535
+    assert "bio12.tif holds 65535" in told()
     assert_array_equal(whole(open_layers(path, nodata=65535)), VALUES + 300)
 
 

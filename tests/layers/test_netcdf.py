@@ -2,6 +2,8 @@
 
 import itertools
 import json
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import netCDF4
 import numpy as np
@@ -13,7 +15,7 @@ from rasterio.crs import CRS
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.pairing import open_for_model, open_with_scenarios
-from maxent_sdm.layers.stack import open_layers
+from maxent_sdm.layers.stack import AS_JAVA, open_layers
 from tests.support.rasters import read_raster, terrain, whole
 
 VALUES = terrain()
@@ -51,7 +53,7 @@ def series(path, days, names=("heat",), **options):
 
 
 def fitted(path, **options):
-    return [Variable(layer.name, origin=layer.origin) for layer in open_layers(path, **options).layers]
+    return [layer.variable for layer in open_layers(path, guesses=AS_JAVA, **options).layers]
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(["time", "lat", "lon"])), ids="-".join)
@@ -135,11 +137,10 @@ def test_a_grid_about_a_rotated_pole_is_refused(tmp_path):
         open_layers(write(tmp_path / "a.nc", {"heat": VALUES}, units=units))
 
 
-def test_a_time_axis_may_be_known_only_by_its_name(tmp_path, told):
-    open_layers(
-        write(tmp_path / "a.nc", {"heat": [VALUES, VALUES]}, units={"dates": {}}, dates=[20000116.5, 20000117.5])
-    )
-    assert "time steps (20000116.5 and 20000117.5)" in told()
+def test_a_time_axis_may_be_known_only_by_its_name(tmp_path):
+    path = write(tmp_path / "a.nc", {"heat": [VALUES, VALUES]}, units={"dates": {}}, dates=[20000116.5, 20000117.5])
+    with pytest.raises(InputError, match=r"time steps \(20000116.5 and 20000117.5\)"):
+        open_layers(path)
 
 
 def test_a_range_in_unpacked_units_blanks_nothing(tmp_path):
@@ -157,9 +158,82 @@ def test_a_range_in_unpacked_units_blanks_nothing(tmp_path):
         ({"units": "years since 1950-01-01"}, "0 years since 1950-01-01 and 360 years since 1950-01-01"),
     ],
 )
-def test_time_steps_are_warned_of_with_their_dates(tmp_path, told, time, dates):
-    stack = open_layers(series(tmp_path / "a.nc", [0, 360], units={"time": time}))
-    assert stack.names == ("a_band1", "a_band2") and f"({dates})" in told() and "--time-step" in told()
+def test_time_steps_are_refused_with_their_dates(tmp_path, time, dates):
+    path = series(tmp_path / "a.nc", [0, 360], units={"time": time})
+    with pytest.raises(InputError, match=rf"\({dates}\).*--time-step.*--match-dates"):
+        open_layers(path)
+    assert open_layers(path, variables=["a_band1", "a_band2"]).names == ("a_band1", "a_band2")
+
+
+@pytest.mark.parametrize(
+    ("units", "first", "step", "are_months"),
+    [
+        ("days since 2000-01-01", 15, 30, True),
+        ("months since 1955-01-01", 0.5, 1, True),
+        ("", 1, 1, True),
+        ("days since 2000-01-01", 195, 30, False),
+        ("days since 2000-01-01", 0, 1, False),
+        ("years since 2000-01-01", 0, 1, False),
+        ("", 2001, 1, False),
+    ],
+)
+def test_only_the_months_of_one_year_are_variables(tmp_path, units, first, step, are_months):
+    path = series(tmp_path / "a.nc", first + step * np.arange(12), units={"time": {"units": units}})
+    with nullcontext() if are_months else pytest.raises(InputError, match="--time-step"):
+        assert len(open_layers(path).layers) == 12
+
+
+@pytest.mark.parametrize("name", ["heat", "Band1"])
+def test_a_future_in_the_same_file_leaves_the_baseline_at_the_date_of_the_fit(tmp_path, name):
+    path = series(tmp_path / "a.nc", [0, 10, 20], [name])
+    stack, _ = open_with_scenarios(path, {"later": path}, fitted(path, time_step=1), time_step=3)
+    assert_array_equal(whole(stack, "a"), VALUES)
+    assert_array_equal(whole(stack, "later/a"), VALUES + 20)
+
+
+def test_other_depths_and_units_do_not_pair(tmp_path):
+    def sea(name, depth=0.5, units="degrees_C"):
+        return write(tmp_path / f"{name}.nc", {"thetao": [VALUES]}, attributes={"units": units}, depth=[depth])
+
+    now = sea("now")
+    assert open_with_scenarios(now, {"a": sea("same", units="degC")}, fitted(now))[1] == {"a": {"now": "a/now"}}
+    with pytest.raises(InputError, match=r"level 0\.5, but .* at 200.*--rename deep=now"):
+        open_with_scenarios(now, {"a": sea("deep", 200)}, fitted(now))
+    with pytest.raises(InputError, match=r"--rescale now=1,-273\.15"):
+        open_for_model(sea("kelvin", units="K"), fitted(now))
+    assert open_for_model(tmp_path / "kelvin.nc", fitted(now), rescaled=["now"]).names == ("now",)
+    names = "chl_baseline_2000_2018_depthmean", "chl_ssp585_2020_2100_depthsurf"
+    now, later = (write(tmp_path / f"{name}.nc", {"chl_mean": VALUES}) for name in names)
+    with pytest.raises(InputError, match=r"depthmean, but .* at depthsurf"):
+        open_with_scenarios(now, {"a": later}, fitted(now))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i2"])
+@pytest.mark.parametrize("limits", [{"valid_min": 0}, {"valid_max": 900}, {"valid_range": [0, 900]}])
+def test_values_outside_a_valid_range_are_missing_as_netcdf4_masks_them(tmp_path, dtype, limits):
+    attributes = {name: np.array(limit, dtype) for name, limit in limits.items()}
+    path = write(tmp_path / "a.nc", {"heat": np.nan_to_num(VALUES)}, attributes=attributes, dtype=dtype, fill=None)
+    with netCDF4.Dataset(path) as file:
+        expected = file["heat"][:].astype(float).filled(np.nan)
+    assert np.isnan(expected).any()
+    assert_array_equal(whole(open_layers(path)), expected)
+
+
+@pytest.mark.parametrize("shift", [0, 0.25])
+def test_bounds_place_the_cells(tmp_path, shift):
+    path = write(tmp_path / "a.nc", {"heat": VALUES}, lat=LAT - shift, lon=LON - shift)
+    with netCDF4.Dataset(path, "a") as file:
+        file.createDimension("ends", 2)
+        for axis, centres in (("lat", LAT), ("lon", LON)):
+            file.createVariable(f"{axis}_bnds", "f8", (axis, "ends"))[:] = np.add.outer(centres, [-0.25, 0.25])
+            file[axis].bounds = f"{axis}_bnds"
+    assert_allclose(open_layers(path).grid.bounds, BOUNDS)
+
+
+def test_on_windows_a_path_with_accents_is_opened_by_python(tmp_path, monkeypatch):
+    path = write(tmp_path / "Plön/a.nc", {"heat": VALUES})
+    monkeypatch.setattr("maxent_sdm.layers.netcdf.sys", SimpleNamespace(platform="win32"))
+    assert_array_equal(whole(open_layers(path)), VALUES)
 
 
 def test_a_time_step_is_chosen_in_every_file_that_has_several(tmp_path, told):
@@ -234,7 +308,7 @@ def test_every_command_takes_a_time_step_and_a_model_remembers_its_date(sdm, tmp
     assert "2000-01-11" in sdm("check", "--occurrences", "frog.csv", *step).stderr
     sdm("fit", "--occurrences", "frog.csv", *step, "--cv", "none", "--no-report", "--output", "run")
     (variable,) = json.loads((tmp_path / "run/frog/model.json").read_text())["variables"]
-    assert variable["origin"] == {"variable": "heat", "date": "2000-01-11", "level": ""}
+    assert variable["origin"] == {"variable": "heat", "date": "2000-01-11", "level": "", "units": ""}
     sdm("predict", "run", *layers, "--output", "same")
     sdm("predict", "run", *layers, "--time-step", 3, "--output", "other")
     own, same, other = (read_raster(f"{folder}/frog/suitability.tif") for folder in ("run", "same", "other"))

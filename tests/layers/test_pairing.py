@@ -1,5 +1,7 @@
 """Layers for a fitted model and its scenarios."""
 
+from contextlib import nullcontext
+
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -39,6 +41,46 @@ def test_bands_without_names_are_never_paired_by_position(tmp_path):
             open_for_model(write_raster(tmp_path / name, [VALUES, VALUES]), [Variable("bio1")])
 
 
+@pytest.mark.parametrize(("kind", "bands", "variable"), [("bioc", 19, "bio_12"), ("tmin", 12, "wc2.1_10m_tmin_12")])
+def test_a_whole_worldclim_future_pairs_without_descriptions(tmp_path, kind, bands, variable):
+    path = tmp_path / f"wc2.1_10m_{kind}_MIROC6_ssp585_2041-2060.tif"
+    write_raster(path, [VALUES + band for band in range(1, bands + 1)])
+    for name in (variable, f"{path.stem}_band12"):
+        assert_array_equal(whole(open_for_model(path, [Variable(name)])), VALUES + 12)
+
+
+@pytest.mark.parametrize(
+    ("later", "goes_on"),
+    [
+        ({"bio1": None, "bio12": None, "bio5": None}, True),
+        ({"bio1": None, "bio12": None, "wind": None}, True),  # the baseline has it too
+        ({"all": ("bio1", "bio12", "snow")}, True),
+        ({"all": ("tmean", "bio12")}, False),
+        ({"tmean": None, "bio12": None}, False),
+    ],
+)
+def test_a_scenario_may_keep_the_soil_and_hold_more_than_the_model_uses(tmp_path, later, goes_on):
+    for name in ("bio1", "bio12", "soil", "wind"):
+        write_raster(tmp_path / f"now/{name}.tif", VALUES)
+    for name, bands in later.items():
+        write_raster(tmp_path / f"later/{name}.tif", [VALUES] * len(bands or "1"), descriptions=bands)
+    variables = [Variable(name) for name in ("bio1", "bio12", "soil")]
+    with nullcontext() if goes_on else pytest.raises(InputError, match="--rename tmean=bio1"):
+        replaced = open_with_scenarios(tmp_path / "now", {"a": tmp_path / "later"}, variables)[1]
+        assert replaced["a"].keys() == {"bio1", "bio12"}
+
+
+@pytest.mark.parametrize(
+    ("later", "goes_on"),
+    [("wc2.1_10m_bio_1", False), ("CHELSA_LGM_CCSM4_bio1", True), ("LIG_v1_2_5m/bio_1", True), ("bio1", True)],
+)
+def test_a_scenario_must_share_the_source_of_its_baseline(tmp_path, later, goes_on):
+    now = write_raster(tmp_path / "CHELSA_bio1_1981-2010_V.2.1.tif", VALUES)
+    scenarios = {"a": write_raster(tmp_path / f"{later}.tif", VALUES)}
+    with nullcontext() if goes_on else pytest.raises(InputError, match=r"from WorldClim, but .* from CHELSA"):
+        assert open_with_scenarios(now, scenarios, [Variable("bio1")])[1] == {"a": {"bio1": "a/bio1"}}
+
+
 def test_a_missing_variable_lists_what_is_missing_and_found(tmp_path):
     write_raster(tmp_path / "rain.tif", VALUES)
     with pytest.raises(InputError, match=r"needs heat, soil, .*Found there: rain\. .*--rename"):
@@ -49,7 +91,7 @@ def test_a_missing_variable_lists_what_is_missing_and_found(tmp_path):
         open_for_model(tmp_path, [Variable("rain", True, ("dry", "wet"))])
 
 
-def test_a_scenario_never_falls_back_on_the_baseline_unnoticed(tmp_path, told):
+def test_a_scenario_never_falls_back_on_the_baseline_unnoticed(tmp_path):
     variables = [Variable("heat"), Variable("rain")]
     for name in ("now/heat", "now/rain", "later/rainfall"):
         write_raster(tmp_path / f"{name}.tif", VALUES)
@@ -57,8 +99,8 @@ def test_a_scenario_never_falls_back_on_the_baseline_unnoticed(tmp_path, told):
     with pytest.raises(InputError, match="No layer of scenario later"):
         open_with_scenarios(*arguments)
     write_raster(tmp_path / "later/heat.tif", VALUES)
-    open_with_scenarios(*arguments)
-    assert "match no variable (rainfall), while rain stay" in told()
+    with pytest.raises(InputError, match=r"match no variable \(rainfall\), while rain .*--rename rainfall=rain"):
+        open_with_scenarios(*arguments)
     (tmp_path / "later/rain.tif").write_text("cut short")
     with pytest.raises(InputError, match=r"rain\.tif cannot be read"):
         open_with_scenarios(*arguments)

@@ -47,7 +47,7 @@ def test_another_grid_is_refused_with_a_table(tmp_path, change):
 @pytest.mark.parametrize("size", [10, 5])
 def test_longitudes_to_360_and_across_the_antimeridian(tmp_path, size):
     def by_longitude(west, width, step):
-        return np.tile((west + step * (np.arange(width) + 0.5)) % 360, (40 // step, 1))
+        return np.tile((west + step * (np.arange(width) + 0.5)) % 360 + 1000, (40 // step, 1))
 
     write_raster(tmp_path / "atlantic.tif", by_longitude(-180, 360 // size, size), transform=placed(-180, 20, size))
     write_raster(tmp_path / "pacific.tif", by_longitude(0, 36, 10), transform=placed(0, 20, 10))
@@ -60,4 +60,4 @@ def test_longitudes_to_360_and_across_the_antimeridian(tmp_path, size):
     rows, columns, inside = stack.grid.cells_of(np.array([175, -175, 185]), np.zeros(3))
     assert inside.all() and stack.grid.width == 5
     for values in read_cells(stack, rows, columns).values():
-        assert_allclose(values, [175, 185, 185])
+        assert_allclose(values, [1175, 1185, 1185])

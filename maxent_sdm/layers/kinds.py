@@ -1,0 +1,173 @@
+"""What a layer's cells hold, judged from a sample of them: classes, directions, or the zeros left around a clip."""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from maxent_sdm.arrays import Floats
+from maxent_sdm.geo.grid import Grid, Window
+from maxent_sdm.layers.gdal import small_cache
+from maxent_sdm.layers.layer import Layer
+from maxent_sdm.layers.missing import NodataRule
+from maxent_sdm.layers.names import bioclim_number
+from maxent_sdm.layers.raster_reader import RasterReader, spots_of
+from maxent_sdm.notices import decide, listed
+
+_MOST_CLASSES, _MOST_IF_SO_NAMED, _MOST_IF_SPECKLED = 60, 1000, 25
+_CLASS_NAME = re.compile(r"land.?(cover|use)|lulc|biome|eco.?reg|geol|litho|(soil|veg)\w*.?type", re.IGNORECASE)
+_DIRECTION_NAME = re.compile(r"aspect|azimuth|bearing|direction|(?<![a-z])(w|wind.?)dir(?![a-z])", re.IGNORECASE)
+_FEWEST_CHANGES = 20
+_VARIED = 20  # a layer with more values than this is a measurement, and no mask or count
+
+
+def with_classes(layers: Sequence[Layer], undecided: Collection[str], nodata: NodataRule) -> list[Layer]:
+    """The layers, with those of the `undecided` that hold classes marked as such. Tells the user which."""
+    found = [layer.name for layer in layers if layer.name in undecided and _holds_classes(layer, nodata)]
+    if len(found) == 1:
+        done = f"The layer {found[0]} was read as classes."
+        decide(done, f"If it is a quantity, add --continuous {found[0]}.", "class-layers")
+    elif found:
+        done = f"The layers {listed(found, 8)} were read as classes."
+        decide(done, "If one is a quantity, name it with --continuous.", "class-layers")
+    return [replace(layer, categorical=True, recognised=True) if layer.name in found else layer for layer in layers]
+
+
+def _holds_classes(layer: Layer, nodata: NodataRule) -> bool:
+    if bioclim_number(layer.name) is not None:
+        return False
+    most = _MOST_IF_SO_NAMED if layer.legend or _CLASS_NAME.search(layer.name) else _MOST_CLASSES
+    squares, values = [], np.empty(0)
+    with _sampled(layer, nodata) as sample:
+        for square in sample:  # most layers are known for quantities by the first square that has data
+            values = np.union1d(values, square[np.isfinite(square)])
+            if len(values) > most or (values % 1).any():
+                return False
+            squares.append(square)
+    if layer.legend and np.isin(values, [code for code, _ in layer.legend]).sum() > len(values) / 2:
+        return True  # a quantity may name a few codes too, such as those for cloud and water
+    if len(values) < 3 or (len(values) > 9 and _is_direction(layer.name, squares)):
+        return False
+    return _changes_like_classes(np.searchsorted(values, _neighbours(squares)), len(values))
+
+
+def _changes_like_classes(pairs: np.ndarray, count: int) -> bool:
+    """`pairs` has a column for each two neighbouring cells, with the ranks of their values.
+
+    A quantity mostly passes to a near value. Classes lie in patches, and pass to any other as if by chance.
+    """
+    changes = pairs[:, pairs[0] != pairs[1]]
+    if changes.shape[1] < _FEWEST_CHANGES:
+        return False
+    skipped = np.abs(changes[0] - changes[1]) - 1
+    at_edges, ranks = np.bincount(changes.ravel(), minlength=count).astype(float), np.arange(count)
+    chances = np.outer(at_edges, at_edges) * ~np.eye(count, dtype=bool)
+    by_chance = np.average(np.abs(ranks[:, None] - ranks) - 1, weights=chances)
+    as_by_chance = skipped.mean() > 0.7 * by_chance
+    cells = np.bincount(pairs.ravel(), minlength=count)
+    rarer = pairs[0] != cells.argmax()  # the zeros of a sparse cover are patches too
+    if rarer.any() and np.mean(pairs[0, rarer] == pairs[1, rarer]) > 0.5:
+        # Classes that are alike, or lie near each other, often have near codes.
+        return bool(as_by_chance or (np.mean(skipped == 0) < 0.5 and skipped.mean() > 0.25 * by_chance))
+    rises = np.diff(cells[cells > 0.01 * cells.sum()]) > 0
+    has_one_peak = not (rises[1:] & ~rises[:-1]).any()  # as the values of a noisy count have
+    return bool(as_by_chance and count <= _MOST_IF_SPECKLED and not has_one_peak)
+
+
+def holds_directions(layer: Layer, nodata: NodataRule) -> bool:
+    """Whether its values go round a circle, as aspect does, so that their mean is meaningless."""
+    squares = []
+    with _sampled(layer, nodata) as sample:
+        for square in sample:
+            if (np.abs(square) > 361).any():
+                return False
+            squares.append(square)
+    return _is_direction(layer.name, squares)
+
+
+def _is_direction(name: str, squares: Sequence[Floats]) -> bool:
+    """By its name, or else because neighbours differ by nearly a full turn more often than by a little less."""
+    pairs = _neighbours(squares)
+    span = np.ptp(pairs) if pairs.size else 0
+    if _DIRECTION_NAME.search(name):
+        return bool(span > 2)  # its sine or cosine is a plain quantity
+    turn = next((turn for turn in (360, 2 * math.pi) if 0.9 * turn < span < 1.01 * turn), None)
+    if turn is None:
+        return False
+    steps = np.abs(pairs[0] - pairs[1]) / turn
+    return bool(np.sum(steps > 0.8) > np.sum((steps > 0.6) & (steps <= 0.8)) + 2)
+
+
+def _neighbours(squares: Sequence[Floats]) -> Floats:
+    """A column for each two cells with data that share a side."""
+    sides = [np.empty((2, 0))]
+    for square in squares:
+        sides += [np.stack([cells[1:].ravel(), cells[:-1].ravel()]) for cells in (square, square.T)]
+    pairs = np.hstack(sides)
+    return pairs[:, np.isfinite(pairs).all(axis=0)]
+
+
+def with_clips(layers: Sequence[Layer], nodata: NodataRule, like: Sequence[Layer] = ()) -> list[Layer]:
+    """The layers, marked where 0 stands for the outside of a clip: ground at a corner where all of them are 0.
+
+    One layer alone cannot show that, unless it is `like` others in which 0 is no value, as a future is like today.
+    """
+    if not nodata.guessing or len(layers) + len(like) < 2 or not all(map(_has_zero_corner, layers)):
+        return list(layers)
+    if any(_has_zero_corner(layer) and not layer.clipped for layer in like):
+        return list(layers)
+    by_grid: dict[Grid, list[Layer]] = {}
+    for layer in layers:
+        by_grid.setdefault(layer.raster.grid, []).append(layer)
+    clipped = [layer for together in by_grid.values() for layer in _clipped(together, nodata)]
+    if clipped:
+        decide(
+            f"Cells that are 0 in every layer of {layers[0].path.parent.name} were taken as missing.",
+            "If they are real, give --nodata nan.",
+            "zero-outside-clip",
+        )
+    return [replace(layer, clipped=True) if layer in clipped else layer for layer in layers]
+
+
+def _has_zero_corner(layer: Layer) -> bool:
+    grid = layer.raster.grid
+    corners = [Window(row, column, 1, 1) for row in (0, grid.height - 1) for column in (0, grid.width - 1)]
+    with _sampled(layer, NodataRule(guessing=False), corners) as sample:
+        return any(corner[0, 0] == 0 for corner in sample)
+
+
+def _clipped(layers: Sequence[Layer], nodata: NodataRule) -> list[Layer]:
+    """Those that are 0 only where all are, provided that 0 is foreign to one. The others' true zeros stay."""
+    zeros, is_foreign = [], []
+    for layer in layers:
+        with _sampled(layer, nodata) as sample:
+            values = np.concatenate([square.ravel() for square in sample])
+        zeros.append(values == 0)
+        others = values[np.isfinite(values) & (values != 0)]
+        is_foreign.append(len(np.unique(others)) > _VARIED and not _falls_to_zero(others))
+    outside = np.logical_and.reduce(zeros)
+    only_outside = [not (zero & ~outside).any() for zero in zeros]
+    if outside.mean() < 0.005 or not any(np.logical_and(only_outside, is_foreign)):
+        return []
+    return [layer for layer, is_clipped in zip(layers, only_outside, strict=True) if is_clipped]
+
+
+def _falls_to_zero(values: Floats) -> bool:
+    """As rain and cover do, which may well be 0 over a wide area."""
+    low, middle = np.quantile(values, [0.01, 0.5])
+    return bool(0 <= low <= 0.05 * middle)
+
+
+@contextmanager
+def _sampled(layer: Layer, nodata: NodataRule, spots: Sequence[Window] = ()) -> Iterator[Iterator[Floats]]:
+    """Squares of the layer's own cells, as stored, with NaN where data are missing. Each is read when it is wanted."""
+    with small_cache():
+        reader = RasterReader([layer], nodata, 1)
+        try:
+            patches = (reader.read(spot)[0] for spot in spots or spots_of(layer.raster.grid))
+            yield (np.where(patch.valid, patch.stored, np.float64("nan")) for patch in patches)
+        finally:
+            reader.close()
