@@ -10,9 +10,14 @@ from pathlib import Path
 import numpy as np
 import pyogrio
 import shapely
+from rasterio.features import rasterize
+from rasterio.transform import Affine
+from scipy.spatial import KDTree
 
 from maxent_sdm.data.names import place_key
+from maxent_sdm.geo import borders
 from maxent_sdm.geo.borders import BORDER, COAST, STEPS_PER_DEGREE, UNDRAWN, WORLD
+from maxent_sdm.geo.distance import KM_PER_DEGREE, Geometry
 
 # Territories with an ISO code of their own, which Natural Earth draws as part of another country.
 TERRITORIES = {
@@ -41,6 +46,7 @@ MORE_NAMES = {
     "TR": ["Türkiye"],
     "TW": ["Chinese Taipei", "Taiwan, Province of China"],
 }
+SMALL_COUNTRY_KM2 = 1000
 AMBIGUOUS = ("Congo", "Kongo", "Korea", "Virgin Islands", "America", "Saint Martin", "Guiana", "Macedonia")
 
 
@@ -101,6 +107,33 @@ def edge_kinds(points: np.ndarray, rings: np.ndarray) -> np.ndarray:
     return kinds
 
 
+def write_zones(cities: dict) -> None:
+    """From the borders as they were written. A town at sea stands on an island that is too small for the outlines."""
+    per_degree, sphere = borders.ZONE_CELLS_PER_DEGREE, Geometry()
+    shape, to_degrees = (180 * per_degree, 360 * per_degree), Affine(1 / per_degree, 0, -180, 0, -1 / per_degree, 90)
+    towns = np.array([(city["longitude"], city["latitude"]) for city in cities.values()])
+    zones = rasterize(
+        borders.shapes().values(), shape, transform=to_degrees, default_value=borders.INLAND, dtype="uint8"
+    )
+    islets = towns[zones.flat[borders.zone_cells(*towns.T)] == borders.OFFSHORE]
+    coasts = [*map(shapely.linestrings, borders.lines(COAST)), *shapely.points(islets)]
+    rasterize(coasts, out=zones, transform=to_degrees, default_value=borders.SHORE, all_touched=True)
+
+    coast_points = shapely.get_coordinates(shapely.segmentize(coasts, 0.02))
+    lon = (np.arange(shape[1]) + 0.5) / per_degree - 180
+    for row, cells in enumerate(zones):
+        lat, sea = 90 - (row + 0.5) / per_degree, np.flatnonzero(cells == borders.OFFSHORE)
+        nearby = coast_points[np.abs(coast_points[:, 1] - lat) * KM_PER_DEGREE <= borders.OFFSHORE_KM]
+        points = sphere.points(lon[sea], np.full(len(sea), lat))
+        km, _ = KDTree(sphere.points(*nearby.T)).query(points, distance_upper_bound=borders.OFFSHORE_KM)
+        cells[sea[np.isfinite(km)]] = borders.INSHORE
+
+    changes = np.ones(shape, bool)  # each row starts a run, so that the lengths stay small
+    changes[:, 1:] = zones[:, 1:] != zones[:, :-1]
+    lengths = np.diff(np.flatnonzero(changes), append=zones.size).astype(np.uint16)
+    np.savez_compressed(WORLD / "zones.npz", lengths=lengths, zones=zones[changes])
+
+
 def write_countries(codes: set[str], units: list[dict], geonames: dict, facts: dict) -> None:
     names = {code: [code, geonames[code]["iso3"], geonames[code]["name"], *MORE_NAMES.get(code, [])] for code in codes}
     main = {unit["code"]: unit for unit in sorted(units, key=lambda unit: unit["shape"].area) if unit["code"]}
@@ -154,16 +187,23 @@ def capital(name: str, cities: list[dict]) -> list[tuple[float, float]]:
     return [(round(city["longitude"], 3), round(city["latitude"], 3))]
 
 
+def is_most_of_its_country(point: tuple[float, float], shape: shapely.MultiPolygon) -> bool:
+    """On a small island or in a city state, a record near the centre is no sign of an unknown place."""
+    km2 = shape.area * KM_PER_DEGREE**2 * np.cos(np.radians(point[1]))
+    return bool(km2 < SMALL_COUNTRY_KM2 and shapely.dwithin(shape, shapely.Point(point), 0.05))
+
+
 def write_centres(shapes: dict[str, shapely.MultiPolygon], geonames: dict, cities: dict, facts: dict) -> None:
     with (WORLD / "centres.csv").open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["lon", "lat", "country", "kind"])
         for code in filter(None, shapes):
-            writer.writerows((*point, code, "centre") for point in centres(shapes[code], facts.get(code, {})))
+            rows = [(*point, code, "centre") for point in centres(shapes[code], facts.get(code, {}))]
             own = [city for city in cities.values() if city["countrycode"] == code]
             names = filter(None, [geonames[code]["capital"].strip(), *MORE_CAPITALS.get(code, [])])
             points = {point for name in names for point in capital(name, own)}
-            writer.writerows((*point, code, "capital") for point in sorted(points))
+            rows += [(*point, code, "capital") for point in sorted(points)]
+            writer.writerows(row for row in rows if not is_most_of_its_country(row[:2], shapes[code]))
 
 
 def main(folder: Path) -> None:
@@ -177,6 +217,7 @@ def main(folder: Path) -> None:
     units = natural_earth(folder)
     shapes = outlines(units)
     write_borders(shapes)
+    write_zones(cities)
     write_countries(set(shapes) - {""}, units, geonames, facts)
     write_centres(shapes, geonames, cities, facts)
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers, Mask
+from maxent_sdm.geo.distance import are_degrees
 from maxent_sdm.geo.grid import Bounds
 
 if TYPE_CHECKING:
@@ -22,6 +23,11 @@ STEPS_PER_DEGREE = 1000
 _MANY_POINTS, _CELL, _CELLS_ACROSS = 50_000, 0.25, 1441
 UNDRAWN, COAST, BORDER = range(3)
 """The kinds of edge. Cuts at the antimeridian and the pole are not drawn, and a border is drawn from one side."""
+
+OFFSHORE, INSHORE, SHORE, INLAND = range(4)
+"""The zones of a world grid: sea beyond OFFSHORE_KM of land, nearer sea, cells that a coast runs through, and land."""
+OFFSHORE_KM = 25
+ZONE_CELLS_PER_DEGREE = 40
 
 EVERYWHERE: Bounds = (-180, -90, 180, 90)
 
@@ -104,15 +110,34 @@ def _inside_by_cell(shape: MultiPolygon, lon: Floats, lat: Floats) -> Mask:
     return found[asked]
 
 
+def zones(lon: Floats, lat: Floats) -> Integers:
+    """Each point's zone, from OFFSHORE to INLAND. It needs neither the outlines nor a slow import.
+
+    The arrays may have any shape, and longitudes may run from 0 to 360. What is no place on Earth is OFFSHORE.
+    """
+    ends, zone_of_run = _zone_runs()
+    return zone_of_run[np.searchsorted(ends, zone_cells(lon, lat), "right")]
+
+
+def zone_cells(lon: Floats, lat: Floats) -> Integers:
+    """The cells of the grid of zones, numbered along its rows from the north-west."""
+    across, down = 360 * ZONE_CELLS_PER_DEGREE, 180 * ZONE_CELLS_PER_DEGREE
+    possible = are_degrees(lon, lat)
+    rows = (np.where(possible, 90 - lat, 0) * ZONE_CELLS_PER_DEGREE).astype(np.int32)
+    columns = (np.where(possible, lon + 540, 0) * ZONE_CELLS_PER_DEGREE).astype(np.int32)
+    return np.minimum(rows, down - 1) * across + columns % across
+
+
+@cache
+def _zone_runs() -> tuple[Integers, Integers]:
+    """Where each run of cells of one zone ends, and its zone."""
+    with np.load(WORLD / "zones.npz") as file:
+        return file["lengths"].cumsum(dtype=np.int32), file["zones"]
+
+
 def on_land(lon: Floats, lat: Floats) -> Mask:
-    """Which points lie in any country. The arrays may have any shape, and longitudes may run from 0 to 360."""
-    order = np.argsort(lat, axis=None)
-    x, y = wrapped(np.ravel(lon)[order]), np.ravel(lat)[order]
-    found = np.zeros(len(order), bool)
-    for shape in shapes().values():
-        band = slice(np.searchsorted(y, shape.bounds[1]), np.searchsorted(y, shape.bounds[3], "right"))
-        found[order[band]] |= inside(shape, x[band], y[band])
-    return found.reshape(np.shape(lat))
+    """Which points lie on land, or within about 2 km of it."""
+    return zones(lon, lat) >= SHORE
 
 
 def wrapped(lon: Floats) -> Floats:

@@ -79,11 +79,16 @@ class Account:
         has = np.array([(flags & self._bit(name)) > 0 for name in self.flag_names])
         return np.where(has.any(axis=0), has.argmax(axis=0), -1)
 
+    def counts_by_first_flag(self, rows: Integers, among: Sequence[str]) -> dict[str, int]:
+        """How many of these rows each of these flags accounts for, so that no row counts twice."""
+        first = self.first_flags(rows, among)
+        return _by_name(self.flag_names, np.bincount(first[first >= 0], minlength=len(self.flag_names)))
+
     def _bit(self, name: str) -> int:
         return 1 << self.flag_names.index(name)
 
-    def having(self, *statuses: str) -> Mask:
-        return np.array([name in statuses for name in self.statuses])[self.status]
+    def having(self, *statuses: str, among: Integers | slice = slice(None)) -> Mask:
+        return np.array([name in statuses for name in self.statuses])[self.status[among]]
 
     def drop(self, which: Mask | Integers, status: str, layer: str = "") -> None:
         """Give rows this status, unless they have an earlier one. `layer` is the one that has no value there."""
@@ -114,8 +119,10 @@ class Account:
         counts = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
         return [_by_name(self.statuses[1:], row) for row in counts[1:, 1:]]
 
-    def write(self, path: Path) -> None:
-        """Write records.csv."""
+    def write(self, path: Path, suitability: Floats | None = None) -> None:
+        """Write records.csv. `suitability` has a value or NaN for each row."""
+        occurs = np.bincount(self._flags, minlength=1) > 0
+        flags = [self._joined_flags(bits) if found else "" for bits, found in enumerate(occurs.tolist())]
         columns: dict[str, Floats | Integers | CodedTexts] = {
             "row": np.arange(1, len(self) + 1),
             "species": (self.species.names, self.species.codes),
@@ -123,13 +130,15 @@ class Account:
             "y": self.y,
             "status": (self.statuses, self.status),
             "layer": (self._layers, self._layer),
-            "flags": (list(map(self._joined_flags, range(int(self._flags.max(initial=0)) + 1))), self._flags),
+            "flags": (flags, self._flags),
             "given_name": (self.given_names.names, self.given_names.codes),
         }
         flip = np.full(len(self), -1, np.int32)
         flip[self.flips.rows] = np.arange(len(self.flips.rows))
         for name, degrees in (("likely_lon", self.flips.lon), ("likely_lat", self.flips.lat)):
             columns[name] = ([f"{value:.10g}" for value in degrees.tolist()], flip)
+        if suitability is not None:
+            columns["suitability"] = suitability
         write_columns(path, columns)
 
     def _joined_flags(self, bits: int) -> str:

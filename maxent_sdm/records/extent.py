@@ -1,39 +1,88 @@
-"""A species' extent of occurrence and area of occupancy, as the IUCN Red List defines them."""
+"""Choose the records that a species' extent of occurrence and area of occupancy are measured on."""
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats
-from maxent_sdm.geo.distance import EARTH_RADIUS_KM, Geometry
+from maxent_sdm import notices
+from maxent_sdm.arrays import Floats, Integers, Mask
+from maxent_sdm.geo.distance import are_degrees
+from maxent_sdm.records import marks, sources
+from maxent_sdm.records.land import strays_at_sea
+from maxent_sdm.records.records import Records, rows_by_label
+from maxent_sdm.settings.choices import AT_SEA, IMPRECISE, OUTLIER
 
-_CELL_KM = 2
-_AUTHALIC_SHIFT = 0.1283
-"""In degrees, at 45°: what takes a latitude of WGS 84 to the sphere on which all areas are the same."""
-
-
-class Extent(NamedTuple):
-    eoo_km2: float
-    aoo_km2: float
+_MOST_SWAPPED = 0.25
 
 
-def extent_of(x: Floats, y: Floats, geometry: Geometry) -> Extent:
-    import shapely
+def extent_rows(records: Records, species: Iterable[int]) -> list[Integers]:
+    """For each of these positions among the table's species, the rows that count. It tells what it left out.
 
-    points = _equal_area(x, y) if geometry.geographic else geometry.points(x, y)
-    cells = np.floor(points / _CELL_KM) @ [1, 1j]  # one number for each, which sorts much faster than pairs
-    occupied = float(len(np.unique(cells)) * _CELL_KM**2)
-    hull = shapely.convex_hull(shapely.linestrings(points)).area if len(points) > 2 else 0
-    return Extent(max(round(hull, 1), occupied), occupied)
+    They include records that are thinned or lie outside the layers. None counts if the coordinate system is unknown,
+    since a guessed unit would give any area.
+    """
+    if records.degrees is None:
+        return [np.zeros(0, int) for _ in species]
+    account, filters, (lon, lat) = records.account, records.filters, records.degrees
+    accepted = rows_by_label(records.table.species, np.flatnonzero(account.accepted & are_degrees(lon, lat)))
+    outside_range, outliers = marks.marked(sources.OUTSIDE_RANGE, records), account.flagged(OUTLIER)
+    vague, fitted_though_swapped = account.flagged(IMPRECISE), np.zeros(len(records), bool)
+    counted, left_out = [], Counter[str]()
+    for code in species:
+        rows = accepted[code]
+        doubts = {}
+        if filters.cleans and outside_range is not None:
+            doubts["introduced or vagrant"] = outside_range[rows]
+        if "flipped" in filters.drop:
+            doubts["apparently swapped"] = swapped = look_swapped(lon[rows], lat[rows], outliers[rows])
+            fitted_though_swapped[rows[swapped]] = True
+        if AT_SEA in filters.drop:
+            doubts["far out at sea"] = strays_at_sea(records, rows)
+        if IMPRECISE in filters.drop:
+            doubts["imprecise"] = vague[rows]
+        left = np.ones(len(rows), bool)
+        for reason, doubted in doubts.items():
+            if (left & ~doubted).any():
+                left_out[reason] += int((left & doubted).sum())
+                left &= ~doubted
+        counted.append(rows[left])
+    if left_out.total():
+        reasons = notices.listed(f"{count:,} {reason}" for reason, count in left_out.items() if count)
+        notices.decide(
+            f"The range extents left out {notices.counted(left_out.total(), 'record')} ({reasons}).",
+            "--no-clean counts them.",
+            "not-in-extents",
+        )
+    _warn_of_swapped(records, np.flatnonzero(fitted_though_swapped & account.having("kept", "duplicate", "thinned")))
+    return counted
 
 
-def _equal_area(lon: Floats, lat: Floats) -> Floats:
-    """Lambert's azimuthal projection around the records, in km. It has no seam at the antimeridian or the poles."""
-    points = Geometry().points(lon, lat - _AUTHALIC_SHIFT * np.sin(np.radians(2 * lat))) / EARTH_RADIUS_KM
-    x, y, z = points.mean(axis=0)
-    # Whole degrees, so that one more record seldom moves the grid.
-    around, up = np.radians(np.round(np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])))
-    east = [-np.sin(around), np.cos(around), 0]
-    centre = [np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)]
-    scale = EARTH_RADIUS_KM * np.sqrt(2 / np.maximum(1 + points @ centre, 1e-12))
-    return scale[:, None] * (points @ np.column_stack([east, np.cross(centre, east)]))
+def look_swapped(lon: Floats, lat: Floats, outliers: Mask) -> Mask:
+    """Which of one species' places lie apart from the others, and among them with longitude and latitude swapped.
+
+    Swapping mirrors a place in the diagonal. Where the range itself reaches that line, only an outlier is suspect.
+    """
+    above = lat > lon
+    main = (above == (2 * above.sum() > len(above))) & ~outliers
+    if main.all() or main.sum() < (1 - _MOST_SWAPPED) * len(main):
+        return np.zeros(len(main), bool)
+    margin = 0.1 * max(np.ptp(lon[main]), np.ptp(lat[main]))
+    west, south = lon[main].min() - margin, lat[main].min() - margin
+    east, north = lon[main].max() + margin, lat[main].max() + margin
+
+    def among(x: Floats, y: Floats) -> Mask:
+        return (x >= west) & (x <= east) & (y >= south) & (y <= north)
+
+    return among(lat, lon) & ~among(lon, lat) & (outliers | (east < south or north < west))
+
+
+def _warn_of_swapped(records: Records, rows: Integers) -> None:
+    """Where the layers have data at both places, only a person can tell a mistake from a distant population."""
+    if len(rows) and records.cell_km is not None:
+        notices.warn(
+            f"{records.table.label}: {notices.counted(len(rows), 'record')} far from the rest would lie among them "
+            f"with longitude and latitude swapped (rows {notices.listed(rows + 1, 8)} of records.csv). They are "
+            "fitted as they stand. If they are wrong, correct them or give those rows to --drop-rows.",
+            "swapped-coordinates",
+        )

@@ -1,41 +1,31 @@
-"""The tests behind the flags that go by a record's name or place, and what the user is told of all flags."""
+"""The tests behind the flags that go by a record's place, and the dropping of flagged records."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Mask
-from maxent_sdm.records import marks
+from maxent_sdm.records import sources
 from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.countries import near_centres
 from maxent_sdm.records.filters import Filters
-from maxent_sdm.records.isolation import isolated
+from maxent_sdm.records.isolation import isolated, odd_values
 from maxent_sdm.records.records import Records
-from maxent_sdm.records.taxa import is_uncertain
-from maxent_sdm.settings.choices import ERROR_FLAGS, OUTLIER
+from maxent_sdm.settings.choices import ODD_CLIMATE, OUTLIER
 from maxent_sdm.tables.table import Table
 
 FLAGGED_RECORDS = "flagged-records"
-"""The code of the run's one warning, and of each species' concern."""
 
 OUTLIERS = "outliers"
 """The code of the note."""
 
 _FEWEST_ON_LATTICE = 20
-_COUNTRY_CODE = (
-    "countrycode idigbioisocountrycode isocountrycode iso2 iso3 isoa2 isoa3 countryiso iso countrycod cntrycd"
-)
-_COUNTRY_NAME = "country placecountryname countryname countryparsed countryprocessed pais pays"
-
-
-def not_a_species(records: Records) -> Mask:
-    species, marked = records.table.species, marks.NOT_A_SPECIES.rows(records)
-    return species.spread(map(is_uncertain, species.names), False) | (False if marked is None else marked)
+_ROWS_LISTED = 4
 
 
 def country_columns(table: Table, filters: Filters) -> dict[str, int | None]:
-    return {"country code": marks.first_named(table, _COUNTRY_CODE), "country": marks.first_named(table, _COUNTRY_NAME)}
+    return sources.find_columns(table, "country code", "country")
 
 
 def flipped(records: Records) -> Integers | None:
@@ -59,8 +49,8 @@ def _odd_zeros(values: Floats) -> Mask:
     zeros = values == 0
     if zeros.any() and len(values) >= _FEWEST_ON_LATTICE:
         sizes = np.abs(values[np.isfinite(values) & ~zeros]).round(9)
-        steps = np.diff(np.sort(sizes)[:1000])
-        if steps.any() and np.count_nonzero(sizes < 3.5 * steps[steps > 0].min()) >= max(2, zeros.sum()):
+        steps = np.diff(np.unique(sizes)[:1000])
+        if len(steps) and np.count_nonzero(sizes < 3.5 * steps.min()) >= max(2, zeros.sum()):
             return np.zeros(len(values), bool)
     return zeros
 
@@ -80,61 +70,55 @@ def outlier(records: Records, rows: Integers, name: str) -> Integers:
     return rows[isolated(records.environment.frame.geometry.points(records.x[rows], records.y[rows]))]
 
 
+def odd_climate(records: Records, rows: Integers, name: str) -> Integers:
+    if not records.environment.quantities:
+        return rows[:0]
+    places, place_of_row = np.unique(records.places.of_row[rows], return_inverse=True)
+    values = np.array([records.values[variable][places] for variable in records.environment.quantities])
+    odd = rows[odd_values(values)[place_of_row]]
+    if ODD_CLIMATE in records.dropped_flags:  # the other flags' records were dropped before any variable was read
+        records.account.drop(odd, FLAGGED)
+    return odd
+
+
 def asked_to_drop(records: Records) -> Mask | None:
-    if untested := [flag for flag in records.filters.drop if flag not in (*records.account.tested, OUTLIER)]:
+    tested = {*records.account.tested, ODD_CLIMATE}
+    if untested := [flag for flag in records.filters.always_drop if flag not in tested]:
         notices.note(
             f"{records.table.label} lacks the columns or the coordinate system that some flags need, so it was not "
             f"checked for these: {', '.join(untested)}.",
             "flags-not-tested",
         )
-    return records.account.flagged(*records.filters.drop) if records.filters.drop else None
+    return records.account.flagged(*records.dropped_flags) if records.dropped_flags else None
+
+
+def removed_by_flag(records: Records, rows: Integers) -> dict[str, int]:
+    """How many of these rows each flag removed. A row with several counts for the first."""
+    account = records.account
+    return account.counts_by_first_flag(rows[account.having(FLAGGED, among=rows)], records.dropped_flags)
 
 
 def why_dropped(records: Records) -> str:
-    counts = records.account.flag_counts(records.account.having(FLAGGED), records.filters.drop)
-    return f"of these flags: {_listed(counts)}" if len(counts) > 1 else f"of the flag {''.join(counts)}"
+    counts = removed_by_flag(records, np.flatnonzero(records.account.having(FLAGGED)))
+    if len(counts) == 1:
+        return f"of the flag {next(iter(counts))}"
+    return f"of flags ({', '.join(f'{count:,} {flag}' for flag, count in counts.items())})"
+
+
+def how_to_keep(records: Records) -> str:
+    """The option that keeps all the flagged records."""
+    flags = records.account.flag_counts(records.account.having(FLAGGED), records.dropped_flags)
+    return f"--keep {','.join(flags)}" if len(flags) <= 2 else "--keep FLAG"
 
 
 def tell_of_flags(tables: Mapping[Records, Mask]) -> None:
-    """Of each table's rows that are in use, one warning for those with flags, and one note for the outliers."""
-    if found := _found(tables, ERROR_FLAGS):
-        notices.warn(
-            f"{found} Such records can distort a model and its range size. Add --clean to drop them all, or --drop "
-            "with some of the flags. Each record's flags are in records.csv, or in the --output of sdm check.",
-            FLAGGED_RECORDS,
-        )
-    if found := _found(tables, [OUTLIER]):
-        notices.note(
-            f"{found} An outlier lies far from all other records of its species. It may be a real population, so "
-            "look it up in records.csv, or in the --output of sdm check, before you add --drop outlier.",
-            OUTLIERS,
-        )
-
-
-def _found(tables: Mapping[Records, Mask], flags: Sequence[str]) -> str:
-    sentences = []
+    """One note for each table whose rows in use include some that only a person can judge."""
     for records, used in tables.items():
-        account, table = records.account, records.table
-        rows = account.flagged(*flags) & used
-        if count := int(rows.sum()):
-            counts = account.flag_counts(rows, flags)
-            kinds = f"as {next(iter(counts))}" if len(counts) == 1 else f"({_listed(counts)})"
-            have = "is" if count == 1 else "are"
-            sentences.append(f"{table.label}: {notices.counted(count, table.noun)} {have} flagged {kinds}.")
-            if "flipped" in counts:
-                sentences.append(_where_one_belongs(records, rows))
-    return " ".join(sentences)
-
-
-def _where_one_belongs(records: Records, among: Mask) -> str:
-    flips, points = records.account.flips, records.table.points
-    first = int(among[flips.rows].argmax())
-    row = flips.rows[first]
-    return (
-        f"The flipped one on {records.table.line_of(row)} is at {points.x[row]:.8g}, {points.y[row]:.8g}, and "
-        f"probably belongs at longitude {flips.lon[first]:.8g}, latitude {flips.lat[first]:.8g}."
-    )
-
-
-def _listed(counts: dict[str, int]) -> str:
-    return notices.listed(f"{count:,} {flag}" for flag, count in counts.items())
+        rows = np.flatnonzero(records.account.flagged(OUTLIER, ODD_CLIMATE) & used)
+        if len(rows):
+            flags = " or ".join(records.account.flag_counts(rows, (OUTLIER, ODD_CLIMATE)))
+            notices.note(
+                f"Kept {notices.counted(len(rows), records.table.noun)} flagged as {flags}, for you to judge "
+                f"({'row' if len(rows) == 1 else 'rows'} {notices.listed(rows + 1, _ROWS_LISTED)}).",
+                OUTLIERS,
+            )

@@ -1,4 +1,4 @@
-"""Find the records that lie far from all the others of their species.
+"""Find the records that lie far from all the others of their species, on the ground or in the variables.
 
 A record's mean distance to the others would also take every population at the edge of a long range. The distance to
 its nearest neighbour does not. Grids find it without comparing all pairs.
@@ -15,6 +15,9 @@ _FEWEST_PLACES = 5
 _FEW_PLACES = 200
 """Up to here, comparing all pairs is quicker than the grids."""
 _LEAST_GAP_KM, _AMPLE_GAP_KM = 100, 1000
+_FEWEST_CLIMATES = 10
+_TAIL = 0.05
+_BEYOND, _APART = 0.75, 0.5
 _AXIS_STEPS = np.array([2**42, 2**21, 1])
 _NEIGHBOURING_CELLS = np.array(list(itertools.product((-1, 0, 1), repeat=3))) @ _AXIS_STEPS
 
@@ -26,6 +29,24 @@ def isolated(points: Floats) -> Mask:
         return np.zeros(len(points), bool)
     places = np.floor(points[first] / _SAME_PLACE_KM) * _SAME_PLACE_KM  # whichever of its rows comes first
     return _without_neighbours(places, _wide_gap(places))[place_of_row]
+
+
+def odd_values(values: Floats) -> Mask:
+    """Which places stand apart from the others in some variable. `values` has a row for each variable.
+
+    Such a value lies well beyond the span of the middle 90%, and past a wide gap, which a long tail does not have.
+    """
+    count = values.shape[1]
+    if count < _FEWEST_CLIMATES:
+        return np.zeros(count, bool)
+    ordered, tail = np.sort(values), max(1, int(_TAIL * count))
+    span = ordered[:, [-1 - tail]] - ordered[:, [tail]]
+    odd = np.zeros(count, bool)
+    for sign, ends in ((1, ordered[:, -1 - tail :]), (-1, -ordered[:, tail::-1])):
+        past_gap = np.logical_or.accumulate(np.diff(ends) > _APART * span, axis=1)
+        is_odd = past_gap & (ends[:, 1:] - ends[:, :1] > _BEYOND * span) & (span > 0)
+        odd |= (sign * values >= np.where(is_odd, ends[:, 1:], np.inf).min(axis=1, keepdims=True)).any(axis=0)
+    return odd
 
 
 def _wide_gap(places: Floats) -> float:

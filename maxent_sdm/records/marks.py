@@ -1,92 +1,56 @@
-"""What a record's source says against it, in the columns of GBIF, Darwin Core, iNaturalist, eBird and their like."""
+"""Read what a record's source says against it. `sources` knows the columns and their words."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from maxent_sdm.arrays import Mask
+from maxent_sdm.records import sources, taxa
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.records import Records
-from maxent_sdm.tables import headers
 from maxent_sdm.tables.table import Table
 
-_COLUMNS = {
-    "basis of record": "basisofrecord basisofrecordprocessed datadwcbasisofrecord basis recordtype basisofrec bssofrc",
-    "fossil": "isfossil fossil",
-    "establishment means": "establishmentmeans establishmentmeansprocessed establishm estblsm",
-    "degree of establishment": "degreeofestablishment degreeofes",
-    "captive": "captivecultivated wascaptive captive iscaptive cultivated iscultivated iscultivatedobservation "
-    "occcultivatedescapee cultivatedescapee captivecu",
-    "exotic code": "exoticcode exoticcategory",
-    "quality grade": "qualitygrade qualitygr",
-    "approved": "approved obsvalid",
-    "verification": "identificationverificationstatus verificationstatus",
-    "rank": "taxonrank taxonrankprocessed taxonrankmatched rank taxnrnk",
-    "qualifier": "identificationqualifier",
-    "category": "category",
-}
-"""Each purpose's column names, as `headers.key` writes them, the best first. Some are as a shapefile cuts them."""
-
-_YES, _NO = r"^(true|t|yes|y|1|1 0)$", r"^(false|f|no|n|0|0 0)$"
-_KEPT_BY_PEOPLE = r"(?<!not )(?<!non )\b(captiv|cultivat|cultivad|managed|escape|planted|zoo\b|d00[23]\b)"
-_ABOVE_SPECIES = (
-    r"^(super|sub|infra|parv|epi)? ?(domain|kingdom|phylum|division|class|order|family|tribe|genus|section|series)$"
-    r"|^(genus ?)?hybrid$|^(species )?(complex|aggregate|group)$|^(supra|infra) ?generic"
-)
+_PURPOSES = ["subspecies", *(purpose for purpose, field in sources.FIELDS.items() if field.marks)]
 
 
-@dataclass(frozen=True)
-class Marks:
-    """The cells that raise one flag."""
-
-    patterns: Mapping[str, str]
-    """By the column's purpose. They are sought in a cell's words, in lower case and without punctuation."""
-
-    def columns(self, table: Table, filters: Filters) -> dict[str, int | None]:
-        return {purpose: first_named(table, _COLUMNS[purpose]) for purpose in self.patterns}
-
-    def rows(self, records: Records) -> Mask | None:
-        """A column that holds a variable, such as "cultivated" land, says nothing against a record."""
-        marked, variables = [], set(map(headers.key, records.environment.names))
-        for purpose, pattern in self.patterns.items():
-            column, labels = records.table.column(purpose), records.table.labels(purpose)
-            if column is not None and labels is not None and headers.key(column.name) not in variables:
-                words = (" ".join(re.findall(r"[^\W_]+|\?", name.lower())) for name in labels.names)
-                marked.append(labels.spread((bool(re.search(pattern, each)) for each in words), False))
-        return np.logical_or.reduce(marked) if marked else None
+def mark_columns(table: Table, filters: Filters) -> dict[str, int | None]:
+    return sources.find_columns(table, *_PURPOSES)
 
 
-def first_named(table: Table, names: str) -> int | None:
-    """Two such columns are no error, since the user did not ask for either."""
-    return next(iter(table.equally_good(tuple((name,) for name in names.split()))), None)
+def marked(mark: str, records: Records) -> Mask | None:
+    """The rows that have this mark. None if the table has no column that could give it."""
+    found = []
+    for purpose, field in sources.FIELDS.items():
+        if mark in field.marks and records.describing(purpose) is not None:
+            labels, pattern = records.table.labels(purpose), re.compile(field.marks[mark])
+            assert labels is not None
+            cells = (" ".join(re.findall(r"[^\W_]+|\?", name.lower())) for name in labels.names)
+            found.append(labels.spread((bool(pattern.search(words)) for words in cells), False))
+    return np.logical_or.reduce(found) if found else None
 
 
-FOSSIL = Marks({"basis of record": r"(?<!not )(?<!non )\b(sub)?fossil", "fossil": _YES})
-CAPTIVE = Marks(
-    {
-        "basis of record": r"\bliving ?specimen|^living$",
-        "establishment means": _KEPT_BY_PEOPLE,
-        "degree of establishment": _KEPT_BY_PEOPLE,
-        "captive": f"{_YES}|{_KEPT_BY_PEOPLE}",
-        "exotic code": r"^(x|escapee)$",  # eBird's N and P are naturalised and provisional populations
-    }
-)
-UNVERIFIED = Marks(
-    {
-        "quality grade": r"^(casual|needs id)$",
-        "approved": _NO,
-        "verification": r"^0$|\b(un|not |non )(verified|confirmed|validated|accepted|approved|reviewed)"
-        r"|\b(rejected|incorrect|invalid|doubtful|dubious|casual|needs id|pending)\b"
-        r"|\b(unverifiable|uncertain|douteux|invalide|not be conclusive)\b"
-        r"|(requires|needs|awaiting|under) (verification|validation)|(verification|validation) (requ|needed)",
-    }
-)
-NOT_A_SPECIES = Marks(
-    {
-        "rank": _ABOVE_SPECIES,
-        "qualifier": r"\?|\b(cf|cfr|aff|nr|near|sp|spp|indet)\b(?! (nov|var|subsp|ssp)\b)",
-        "category": r"^(spuh|slash|hybrid)$",
-    }
-)
+def captive(records: Records) -> Mask:
+    """Also a domestic form that has been taken for its wild species."""
+    species, full_names = records.table.species, records.table.full_names
+    rows = full_names.spread(map(taxa.is_domestic, full_names.names), False)
+    rows &= ~species.spread(map(taxa.is_domestic, species.names), False)
+    return _either(rows, marked(sources.CAPTIVE, records))
+
+
+def not_a_species(records: Records) -> Mask:
+    species = records.table.species
+    return _either(species.spread(taxa.name_no_species(species.names), False), marked(sources.NOT_A_SPECIES, records))
+
+
+def rejected(records: Records) -> Mask | None:
+    rows, reinstated = marked(sources.REJECTED, records), marked(sources.REINSTATED, records)
+    return rows if rows is None or reinstated is None else rows & ~reinstated
+
+
+def obscured(records: Records) -> Mask | None:
+    rows, private = marked(sources.OBSCURED, records), getattr(records.table.points, "private", None)
+    return rows if rows is None or private is None else rows & ~private
+
+
+def _either(rows: Mask, others: Mask | None) -> Mask:
+    return rows if others is None else rows | others

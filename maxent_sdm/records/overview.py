@@ -1,6 +1,6 @@
-"""What a report says of all of a species' records, fitted or not: their range size, their flags and where they lie."""
+"""What is told of all of a species' records, fitted or not: their range size, their flags and where they lie."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,8 +8,10 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.geo.distance import Geometry, are_degrees
+from maxent_sdm.geo.extent import Extent, Footprint
 from maxent_sdm.records.account import FLAGGED, FlagCount
-from maxent_sdm.records.extent import Extent, extent_of
+from maxent_sdm.records.extent import extent_rows
+from maxent_sdm.records.flags import removed_by_flag
 from maxent_sdm.records.records import Records, rows_by_label
 
 MOST_MAPPED = 1000
@@ -30,8 +32,10 @@ class Group(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Overview:
     extent: Extent | None
-    """Of the accepted records. None if none has a place."""
+    """None if no record has a place, or the coordinate system is unknown."""
     flags: Mapping[str, FlagCount]
+    removed: Mapping[str, int]
+    """How many records each flag removed. A record with several counts for the first."""
     tested: set[str]
     """The flags that the table could be checked for."""
     groups: list[Group]
@@ -42,34 +46,34 @@ class Overview:
     """Degrees, unless the table's coordinate system is unknown."""
 
 
-def overviews(records: Records, species: Iterable[int]) -> list[Overview]:
-    """For each of these positions among the table's species."""
+def overviews(records: Records, species: Sequence[int], mapped: bool = True) -> list[Overview]:
+    """For each of these positions among the table's species. Only those that are to be `mapped` get their groups."""
     account, flips, codes = records.account, records.account.flips, records.table.species.codes
     x, y = records.degrees or (records.table.points.x, records.table.points.y)
     geometry = Geometry() if records.degrees else records.environment.frame.geometry
     placed = are_degrees(x, y) if geometry.geographic else np.isfinite(x + y)
     repeated = account.having("duplicate") & ~account.flagged(*account.flag_names)
-    accepted, mapped = placed & account.accepted, placed & ~repeated & ~account.having("absence", "no-presence")
+    shown = placed & ~repeated & ~account.having("absence", "no-presence")
     rows_by_species = rows_by_label(records.table.species, np.arange(len(records)))
 
-    def overview(code: int) -> Overview:
+    def overview(code: int, counted: Integers) -> Overview:
         rows, flipped = rows_by_species[code], np.flatnonzero(codes[flips.rows] == code)[:MOST_MAPPED]
-        counted = rows[accepted[rows]]
         return Overview(
-            extent_of(x[counted], y[counted], geometry) if len(counted) else None,
+            Footprint(x[counted], y[counted]).extent if len(counted) else None,
             account.flag_table(rows),
-            account.tested,
-            _groups(records, rows[mapped[rows]], x, y),
+            removed_by_flag(records, rows),
+            account.tested - {"rejected", "at-sea", "obscured", "imprecise", "odd-climate"},
+            _groups(records, rows[shown[rows]], x, y) if mapped else [],
             (flips.lon[flipped], flips.lat[flipped]),
             geometry,
         )
 
-    return list(map(overview, species))
+    return list(map(overview, species, extent_rows(records, species)))
 
 
 def _groups(records: Records, rows: Integers, x: Floats, y: Floats) -> list[Group]:
     account, status = records.account, records.account.status[rows]
-    dropped_for = account.first_flags(rows, records.filters.drop)
+    dropped_for = account.first_flags(rows, records.dropped_flags)
     first_flag = np.where(dropped_for >= 0, dropped_for, account.first_flags(rows, account.flag_names))
     names = (*account.statuses, *account.flag_names)
     # A flagged record that a filter dropped first is shown under that filter.

@@ -19,10 +19,14 @@ from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.geo.grid import WGS84
 from maxent_sdm.records.account import Account
 from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries, with_namibia
-from maxent_sdm.records.filters import Filters, Years, crowded, repeats, years_of
+from maxent_sdm.records.dates import Dates, dates_of
+from maxent_sdm.records.filters import Filters, crowded, repeats
 from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed
 from maxent_sdm.records.points import Points, find_zone, read_points, warn_of_several_zones
 from maxent_sdm.records.presence import Absences
+from maxent_sdm.records.sources import OBSCURED
+from maxent_sdm.settings.choices import IMPRECISE
+from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.table import Cells, Table
 
@@ -44,6 +48,7 @@ class Role(Enum):
 
 
 ROLES_WITH_EFFORT = (Role.OCCURRENCES, Role.BACKGROUND)
+_CELL_KM_THAT_HIDES_OBSCURING = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +101,25 @@ class RecordTable:
         return {}
 
     def line_of(self, row: int | np.integer) -> str:
-        return f"{self.cells.table.line_word} {self.cells.lines[row]}"
+        return self.cells.line_of(row)
 
     @cached_property
-    def years(self) -> Years | None:
-        """None if no year or date was read."""
-        return years_of(self.column("year"), self.column("date"), self.column("end date"))
+    def full_names(self) -> Labels:
+        """Each row's name as it was given, with the subspecies if that has a column of its own, as in GBIF."""
+        names, epithets = self.given_names or self.species, self.labels("subspecies")
+        if epithets is None or not names.names:
+            return names
+        rows, codes = np.flatnonzero((names.codes >= 0) & (epithets.codes >= 0)), names.codes.copy()
+        shape = len(names.names), len(epithets.names)
+        pairs, pair_of_row = np.unique(
+            np.ravel_multi_index((names.codes[rows], epithets.codes[rows]), shape), return_inverse=True
+        )
+        full = list(names.names)
+        for name, epithet in zip(*np.unravel_index(pairs, shape), strict=True):
+            is_binomial = len(names.names[name].split()) == 2
+            full.append(f"{names.names[name]} subsp. {epithets.names[epithet]}" if is_binomial else names.names[name])
+        codes[rows] = len(names.names) + pair_of_row
+        return Labels(full, codes).merged(full)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +162,11 @@ class Environment:
     @property
     def names(self) -> tuple[str, ...]:
         """Of the variables."""
+        return ()
+
+    @property
+    def quantities(self) -> tuple[str, ...]:
+        """The names of the variables that are not classes."""
         return ()
 
     def locate(self, records: Records) -> Places:
@@ -192,6 +215,32 @@ class Records:
     def _converted(self) -> tuple[Floats, Floats]:
         points = self.table.points
         return self.conversion(np.where(self.kept, points.x, np.nan), points.y)
+
+    def describing(self, purpose: str) -> Column | None:
+        """The column that says this about each record. A variable, such as "cultivated" land, says nothing."""
+        column, variables = self.table.column(purpose), map(headers.key, self.environment.names)
+        return None if column is None or headers.key(column.name) in variables else column
+
+    @cached_property
+    def dates(self) -> Dates | None:
+        """None if the table has none, or if the filters did not ask for them."""
+        return dates_of(self.table.column, insist=self.filters.years is not None)
+
+    @property
+    def cell_km(self) -> float | None:
+        """The longer side of the layers' cells, if there are layers."""
+        grid = self.environment.frame.grid
+        return None if grid is None else max(grid.cell_size) * grid.geometry.most_km_per_unit
+
+    @property
+    def dropped_flags(self) -> list[str]:
+        """A vague place does no harm on large cells, nor where the table carries the variables itself."""
+        harmless = set()
+        if self.cell_km is None:
+            harmless = {OBSCURED, IMPRECISE}
+        elif self.cell_km >= _CELL_KM_THAT_HIDES_OBSCURING:
+            harmless = {OBSCURED}
+        return [flag for flag in self.filters.drop if flag not in harmless or flag in self.filters.always_drop]
 
     @cached_property
     def is_made_up(self) -> bool:

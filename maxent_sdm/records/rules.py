@@ -9,18 +9,19 @@ import numpy as np
 from maxent_sdm import notices
 from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.data.names import name_key
-from maxent_sdm.errors import InputError
-from maxent_sdm.records import flags, marks
+from maxent_sdm.errors import InputError, stop
+from maxent_sdm.records import flags, land, marks, precision, sources
 from maxent_sdm.records.account import FLAGGED, KEPT
-from maxent_sdm.records.filters import Filters, date_columns, read_metres, uncertainty_columns
+from maxent_sdm.records.dates import date_columns
+from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.records import ROLES_WITH_EFFORT, ColumnPositions, Records, RecordTable, Role
-from maxent_sdm.settings.choices import OUTLIER
+from maxent_sdm.settings import choices
 from maxent_sdm.tables.table import Table
 
 Failures = Mask | Integers | dict[str, Integers] | None
 """The rows that fail a rule, if need be by the layer that has no value there. None if the rule has nothing to go by."""
 
-_SOME, _ANY = 0.2, 1.0
+_HALF, _ANY = 0.5, 1.0
 _EVERY_TABLE = tuple(Role)
 _OCCURRENCES = (Role.OCCURRENCES,)
 _PRESENCE_TABLES = (Role.OCCURRENCES, Role.TARGET_GROUP)
@@ -47,15 +48,29 @@ class Rule:
     warns: bool = True
     routine_up_to: float = 0.0
     """The share of a table's rows that it may drop in a sound study, which is then only a note."""
+    undo: Callable[[Records], str] | None = None
+    """For a rule that is a default's decision, the sentence that says how to keep the rows."""
     spares_target_group: bool = False
     """Whether it only chooses a species' presences, so that a target group may still use the rows that it drops."""
     is_flag: bool = False
-    """A flag leaves a row's status as it is, unless --drop or --clean makes that FLAGGED."""
+    """A flag leaves a row's status as it is, unless the filters drop it, which makes that FLAGGED."""
 
 
 def _other_species(records: Records) -> Failures:
     wanted, species = set(map(name_key, records.filters.species)), records.table.species
     return species.spread((name_key(name) not in wanted for name in species.names), False) if wanted else None
+
+
+def _excluded(records: Records) -> Failures:
+    rows, table = np.array(records.filters.drop_rows, int), records.table
+    if table.role is Role.SURVEY and not records.filters.survey_alone:
+        return None
+    if (rows > len(table)).any():
+        stop(
+            f"--drop-rows names row {rows.max()}, but {table.label} has {notices.counted(len(table), table.noun)}. "
+            "Give numbers from the column 'row' of records.csv."
+        )
+    return rows[rows <= len(table)] - 1
 
 
 def _no_species(records: Records) -> Failures:
@@ -86,45 +101,47 @@ def _unreadable_cell(table: RecordTable, row: int) -> str:
 
 
 def _no_year(records: Records) -> Failures:
+    table = records.table
     if records.filters.years is None:
         return None
-    if records.table.years is None:
-        _tell_of_missing_column(records.table, "--years", "year, eventDate or date (--year-column names another)")
-        return None
-    return np.isnan(records.table.years.first)
+    if records.dates is not None:
+        return ~records.dates.known
+    problem = f"{table.label} has no column named year, eventDate or date"
+    if table.role is Role.SURVEY and not records.filters.survey_alone:
+        notices.warn(f"{problem}, so --years is not applied. Check that it was made then.", "filter-not-applied")
+    elif table.role is Role.TARGET_GROUP:
+        stop(
+            f"{problem}, which --years needs: a target group of all years does not show where people looked in these. "
+            "Name its column of dates 'year', or leave out --years."
+        )
+    else:
+        stop(f"{problem}, which --years needs. Name the column with --year-column, or leave out --years.")
+    return None
 
 
 def _outside_years(records: Records) -> Failures:
-    if records.filters.years is None or records.table.years is None:
+    if records.filters.years is None or records.dates is None:
         return None
-    earliest, latest = records.filters.years
-    return (records.table.years.first < earliest) | (records.table.years.last > latest)
+    (earliest, latest), (first, last) = records.filters.years, records.dates.years()
+    return (first < earliest) | (last > latest)
 
 
 def _too_uncertain(records: Records) -> Failures:
     table, limit = records.table, records.filters.max_uncertainty
     if limit is None:
         return None
-    if (column := table.column("uncertainty")) is None:
-        names = "coordinateUncertaintyInMeters, positional_accuracy or uncertainty"
-        _tell_of_missing_column(table, "--max-uncertainty", names)
-        return None
-    metres = read_metres(column, records.kept)
-    if public := table.column("public uncertainty"):  # iNaturalist's positional_accuracy is that of the hidden place
-        metres = np.fmax(metres, read_metres(public, records.kept))
+    if table.role is Role.OCCURRENCES and not precision.states_uncertainty(table):
+        raise InputError(
+            f"{table.label} has no column named coordinateUncertaintyInMeters, positional_accuracy or uncertainty, "
+            "which --max-uncertainty needs. Rename the column, or leave out --max-uncertainty."
+        )
+    metres = precision.stated_metres(records, insist=True)
     if unknown := int((np.isnan(metres) & records.kept).sum()):
         notices.note(
             f"{table.label}: --max-uncertainty keeps {notices.counted(unknown, table.noun)} that state none.",
             "unknown-uncertainty",
         )
     return metres > limit
-
-
-def _tell_of_missing_column(table: RecordTable, option: str, names: str) -> None:
-    problem = f"{table.label} has no column named {names}"
-    if table.role not in (Role.TARGET_GROUP, Role.SURVEY):
-        raise InputError(f"{problem}, which {option} needs. Rename the column, or leave out {option}.")
-    notices.warn(f"{problem}, so {option} is not applied to its {table.noun}s.", "filter-not-applied")
 
 
 def _zero_coordinates(records: Records) -> Failures:
@@ -186,7 +203,8 @@ RULES = (
         warns=False,
         spares_target_group=True,
     ),
-    Rule("no-species", "the species is blank", _no_species, _PRESENCE_TABLES),
+    Rule("excluded", "--drop-rows names the row", _excluded, (Role.OCCURRENCES, Role.SURVEY), routine_up_to=_ANY),
+    Rule("no-species", "the species is blank", _no_species, _PRESENCE_TABLES, routine_up_to=_HALF),
     Rule("absence", "an absence is marked", _absence, _PRESENCE_TABLES, cause=_absence_cause, routine_up_to=_ANY),
     Rule(
         "no-presence",
@@ -214,7 +232,7 @@ RULES = (
         _no_year,
         _RECORD_TABLES,
         columns=date_columns,
-        routine_up_to=_SOME,
+        routine_up_to=_HALF,
     ),
     Rule("outside-years", "the date is not within --years", _outside_years, _RECORD_TABLES, routine_up_to=_ANY),
     Rule(
@@ -222,27 +240,30 @@ RULES = (
         "the place is more uncertain than --max-uncertainty allows",
         _too_uncertain,
         _RECORD_TABLES,
-        columns=uncertainty_columns,
+        columns=precision.uncertainty_columns,
         routine_up_to=_ANY,
     ),
     Rule(
         "zero-coordinates",
         "both coordinates are 0, which usually stands for an unknown place",
         _zero_coordinates,
-        routine_up_to=_SOME,
+        routine_up_to=_HALF,
     ),
     Rule("impossible-coordinates", "the coordinates are not a place on Earth", lambda records: np.isnan(records.x)),
-    _flag("fossil", "marked by its source as a fossil", marks.FOSSIL.rows, columns=marks.FOSSIL.columns),
-    _flag("captive", "marked as cultivated, captive or escaped", marks.CAPTIVE.rows, columns=marks.CAPTIVE.columns),
     _flag(
-        "unverified", "not accepted by its source's reviewers", marks.UNVERIFIED.rows, columns=marks.UNVERIFIED.columns
+        sources.FOSSIL,
+        "marked by its source as a fossil",
+        partial(marks.marked, sources.FOSSIL),
+        columns=marks.mark_columns,
     ),
+    _flag(sources.CAPTIVE, "marked as cultivated, captive, domestic, released or escaped", marks.captive),
+    _flag(sources.UNVERIFIED, "not confirmed by its source's reviewers", partial(marks.marked, sources.UNVERIFIED)),
+    _flag(sources.NOT_A_SPECIES, "a hybrid, or not identified to one species", marks.not_a_species),
     _flag(
-        "not-a-species",
-        "a hybrid, or not identified to one species",
-        flags.not_a_species,
-        columns=marks.NOT_A_SPECIES.columns,
+        sources.REJECTED, "marked by its source as wrong, or as a place where the species is extinct", marks.rejected
     ),
+    _flag(sources.OBSCURED, "moved on purpose, by up to about 30 km, to hide the true place", marks.obscured),
+    _flag(choices.IMPRECISE, "vaguer than five cells, or without layers than 100 km", precision.imprecise),
     _flag(
         "flipped",
         "outside its stated country, but in it with a sign changed or the coordinates swapped",
@@ -252,26 +273,44 @@ RULES = (
     _flag("wrong-country", "in another country, over 25 km from the one that it states", flags.wrong_country),
     _flag("placeholder", "one coordinate is exactly 0, or both are equal", flags.placeholder),
     _flag("centroid", "within 2 km of a country's centre or capital", flags.centroid),
-    _flag(OUTLIER, "far from all other records of its species", _within_species(flags.outlier)),
+    _flag(choices.OUTLIER, "far from all other records of its species", _within_species(flags.outlier)),
+    _flag(choices.AT_SEA, "over 25 km from land, while its species lives on land", land.at_sea, roles=_PRESENCE_TABLES),
     Rule(
         FLAGGED,
-        "the record has a flag, and --clean or --drop was given for it",
+        "the record has a flag whose records are not used",
         flags.asked_to_drop,
         _RECORD_TABLES,
         cause=flags.why_dropped,
-        routine_up_to=0.5,
+        routine_up_to=_ANY,
+        undo=lambda records: f"{flags.how_to_keep(records)} keeps them.",
     ),
-    Rule("off-grid", "the place is beyond the edge of the layers", _off_grid, routine_up_to=_SOME),
+    Rule("off-grid", "the place is beyond the edge of the layers", _off_grid, routine_up_to=_HALF),
     Rule("outside-study-area", "the place is not in the study area", _outside_study_area, routine_up_to=_ANY),
-    Rule("no-data", "a variable has no value there", _no_data, routine_up_to=_SOME),
+    Rule("no-data", "a variable has no value there", _no_data, routine_up_to=_HALF),
     Rule("no-effort", "the sampling effort has no value there", _no_effort, ROLES_WITH_EFFORT),
+    _flag(
+        choices.ODD_CLIMATE,
+        "far from its species' other records in some variable",
+        _within_species(flags.odd_climate),
+        roles=_OCCURRENCES,
+    ),
+    Rule(
+        "in-survey",
+        "the survey has the same presence, at the same coordinates",
+        lambda records: None,  # the study supplies the test, since it knows the survey
+        _OCCURRENCES,
+        routine_up_to=_ANY,
+        undo=lambda records: "Each counts once, in the survey.",
+        spares_target_group=True,
+    ),
     Rule(
         "duplicate",
         "another record is kept in the same cell, or without layers at the same coordinates",
         _within_species(Records.duplicates),
         _OCCURRENCES,
-        cause=lambda _: "another record is kept in the same place",
+        cause=lambda records: f"another is in the same {'place' if records.cell_km is None else 'cell'}",
         routine_up_to=_ANY,
+        undo=lambda records: "--keep-duplicates keeps them.",
         spares_target_group=True,
     ),
     Rule(
@@ -291,7 +330,7 @@ PRESENCE_RULES = tuple(rule for rule in RULES if rule.spares_target_group)
 STATUSES = {KEPT: "used"} | {rule.status: rule.meaning for rule in RULES if not rule.is_flag}
 """What each status of records.csv means."""
 
-FLAGS = {rule.status: rule.meaning for rule in RULES if rule.is_flag}
+FLAGS = {flag: rule.meaning for flag in choices.FLAGS for rule in RULES if rule.status == flag}
 
 
 def rules_for(role: Role) -> list[Rule]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError
+from maxent_sdm.records.filters import Filters
+from maxent_sdm.records.records import RecordTable, Role
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.tables.table import open_table
 
@@ -17,6 +19,7 @@ _UNCERTAIN = re.compile(
     r"×|\?|\S [xX] [^\W\d]|^[xX] [A-Z]|(?i:\bhybrid\b)"  # hybrids and doubts
     r"|(?i:^\S+ (\(\S+\) )?(spp?\d*|spec|indet)\b|(^| )(cfr?|aff|nr)([. ]|$))"
     r"|^(\S+ )?[^\W\d]+\.? ?/ ?[^\W\d]|^\S+ (\S+ )?or \S"  # a choice of two
+    r"|^\S+ (sect|subsect|subg|subgen|ser|subser|section|subgenus)\b"  # a part of a genus
 )
 _EPITHET = r"[a-zë][a-zë-]+"
 _BINOMIAL = re.compile(rf"(?P<genus>[A-Za-z][a-zë]+) (?:\([A-Za-z][a-z]+\) )?(?P<epithet>{_EPITHET}) (?P<rest>.*)")
@@ -25,18 +28,45 @@ _PARTICLES = "de|del|della|den|der|di|da|do|dos|du|la|le|van|von|ten|ter|ex|et|a
 _AUTHOR = re.compile(rf"[(\['‘\"&]|L$|[A-ZÀ-Ž][^\s\d]|({_PARTICLES})\b|d['’]|[^\W\d]+[.,]")
 _YEAR = re.compile(r"\b(1[789]|20)\d\d[a-z]?\b")
 _LATIN = re.compile(r"(a|ae|i|is|us|um|ns|es|[aeiy]x|ps|ys|or|os|ense|[ai]le|[fg]er)$")
-_LABEL = re.compile(r"\d|\b(agg|aggr|complex|group)\b|^(North|South|East|West)(ern)?$")
+_LABEL = re.compile(
+    r"\d|\b(agg|aggr|complex|group)\b|^(North|South|East|West)(ern)?$"
+    r"|(?i:\b(clade|lineage|ecotype|morph|population|native|invasive|introduced|(fe)?male|adult|juvenile|breeding)\b)"
+    r"|\b(s\. ?l(at)?\b|sl$|sens(u|\.) ?(lat|ampl)|auct\b|non )"  # a wider sense, or a name that was misapplied
+)
+"""What marks a group that must stay apart from the species."""
+_GENUS = re.compile(r"([A-Z][a-zë]{2,})(?: (?=[(A-ZÀ-Ž]).*[.,)].*)?")
 _ENGLISH = re.compile(
     r"\b(\w{3,}ed|(north|south|east|west)(ern)?|great(er)?|lesser|little|common|giant|pygmy|dwarf|american|european"
     r"|african|asian|black|white|red|blue|green|yellow|brown|gr[ae]y|golden|sea|tree|wood|water|rock|mountain)\b"
 )
-_NAMES_SHOWN = 3
+_DOMESTIC = re.compile(
+    r"canis \w+ familiaris|felis \w+ catus|bos \w+ (taurus|indicus)|capra \w+ hircus|ovis \w+ aries|mustela \w+ furo"
+    r"|equus \w+ (caballus|asinus)|(sus|gallus|anas|anser|cairina|meleagris|columba|oryctolagus) \w+ domestic(a|us)"
+)
+"""Forms that are named as subspecies. Not every "domesticus" is one: the house mouse and sparrow are wild."""
 
 
 def is_uncertain(name: str) -> bool:
     """Whether it names a hybrid, an unidentified or doubtful species, or a choice of two."""
     words = name.replace("_", " ").split()
     return len(words) > 1 and bool(_UNCERTAIN.search(" ".join(words)))
+
+
+def name_no_species(names: Sequence[str]) -> list[bool]:
+    """Which names are uncertain, or a bare genus. Beside common names or codes, one word may well be a species."""
+    binomials = [taxon.species for name in names if (taxon := _parse(name)) and _LATIN.search(taxon.species)]
+    genera = {binomial.split()[0] for binomial in binomials}
+    words = [_GENUS.fullmatch(name) for name in names]
+    mostly_latin = len(binomials) > (len(names) - sum(map(bool, words))) / 2 and len(binomials) >= len(names) / 2
+    return [
+        is_uncertain(name) or bool(word and (mostly_latin or word[1] in genera))
+        for name, word in zip(names, words, strict=True)
+    ]
+
+
+def is_domestic(name: str) -> bool:
+    taxon = _parse(name)
+    return "(domestic" in name.lower() or bool(taxon and _DOMESTIC.fullmatch(taxon.without_authors.lower()))
 
 
 @dataclass(frozen=True)
@@ -52,7 +82,7 @@ class _Taxon:
 
 def _parse(name: str, known: Collection[str] = ()) -> _Taxon | None:
     """None for anything but a Latin binomial. A third word may be any subspecies if the species' key is `known`."""
-    text = " ".join(name.replace("_", " ").split())
+    text = " ".join(name.replace("_", " ").replace("(", " (").split())
     match = _BINOMIAL.fullmatch((text.lower() if text.isupper() else text) + " ")
     if not match or is_uncertain(name):
         return None
@@ -124,40 +154,70 @@ class Synonyms:
         return name
 
 
-def renamed(names: Sequence[str], synonyms: Synonyms | None, merge: bool) -> list[str]:
-    """Synonyms apply before merging, so that a subspecies can become a species, and to what merging leaves."""
+def renamed(names: Sequence[str], synonyms: Synonyms | None, merge: bool, chosen: Sequence[str] = ()) -> list[str]:
+    """Synonyms apply before merging, so that a subspecies can become a species, and to what merging leaves.
+
+    A name that --species has `chosen` takes all the names of its taxon, so a chosen subspecies is not merged.
+    """
 
     def accepted(names: Sequence[str]) -> list[str]:
         return _spelled_alike(names, [synonyms.accepted(name) for name in names]) if synonyms else list(names)
 
-    return species_names(accepted(species_names(accepted(names)))) if merge else accepted(names)
+    names = accepted(names)
+    if not merge:
+        return names
+    spelling = {name_key(name): name for name in names}
+    asked = {_taxon_key(name): spelling.get(name_key(name), name) for name in chosen if _says_more(name)}
+    merged = species_names(accepted(species_names(names)))
+    if not asked:
+        return merged
+    pairs = zip(names, merged, strict=True)
+    return [asked.get(_taxon_key(name)) or asked.get(name_key(species), species) for name, species in pairs]
+
+
+def _taxon_key(name: str) -> str:
+    return name_key(taxon.without_authors if (taxon := _parse(name)) else name)
+
+
+def _says_more(name: str) -> bool:
+    """Than a binomial: it has an author or a subspecies."""
+    return (taxon := _parse(name)) is not None and name_key(taxon.species) != name_key(name)
+
+
+def with_accepted_names(table: RecordTable, filters: Filters, encoding: str | None) -> RecordTable:
+    """The table with its names merged, and its synonyms replaced, as the filters ask."""
+    if not filters.merge_names and filters.synonyms is None:
+        return table
+    synonyms = None if filters.synonyms is None else Synonyms(filters.synonyms, encoding)
+    subspecies = [taxon for name in filters.species if (taxon := _parse(name)) and taxon.below and filters.merge_names]
+    for taxon in subspecies:
+        if name_key(taxon.species) in map(_taxon_key, filters.species):
+            raise InputError(
+                f"--species names both {taxon.species} and its subspecies {taxon.below}, but a record can count for "
+                "only one of them. Fit them in two runs, or add --no-merge-names to take each name as it is."
+            )
+    given = table.full_names if subspecies else table.species
+    names = renamed(given.names, synonyms, filters.merge_names, filters.species)
+    if table.role is Role.OCCURRENCES:
+        _tell_of_renaming(table.label, given.names, names, synonyms)
+    return replace(table, species=given.merged(names), given_names=table.species)
+
+
+def _tell_of_renaming(label: str, given: Sequence[str], names: Sequence[str], synonyms: Synonyms | None) -> None:
+    accepted = renamed(given, synonyms, merge=False)
+    if merged := {new for old, new in zip(accepted, names, strict=True) if old != new}:
+        into = next(iter(merged)) if len(merged) == 1 else f"{len(merged):,} species"
+        count = notices.counted(sum(new in merged for new in names), "name")
+        notices.decide(
+            f"Took {count} as {into}, without authors or subspecies.", "--no-merge-names undoes this.", "merged-names"
+        )
+    if synonyms is not None and list(names) == renamed(given, None, merge=bool(merged)):
+        notices.note(f"{synonyms.label} renames no species of {label}. Check its columns name and accepted.")
 
 
 def tell_of_renaming(label: str, names: Sequence[str], new_names: Sequence[str]) -> None:
-    if changes := [(old, new) for old, new in zip(names, new_names, strict=True) if old != new]:
-        notices.note(
-            f"{label}: {notices.counted(len(changes), 'name')} changed, such as '{changes[0][0]}' to "
-            f"'{changes[0][1]}'. That leaves {len(set(new_names)):,} species.",
-            "merged-names",
-        )
+    _tell_of_renaming(label, names, new_names, None)
 
 
 def warn_of_unmerged(label: str, names: Sequence[str], chosen: Collection[str]) -> None:
-    """Warn if --merge-names would join records, unless --species has `chosen` only others."""
-    by_species = defaultdict(list)
-    for name, species in zip(names, species_names(names), strict=True):
-        by_species[species].append(name)
-    keys = set(map(name_key, chosen))
-    split = [
-        (species, own)
-        for species, own in by_species.items()
-        if len(own) > 1 and (not keys or keys.intersection(map(name_key, [species, *own])))
-    ]
-    if split:
-        species, own = max(split, key=lambda pair: len(pair[1]))
-        more = f" The same goes for {len(split) - 1:,} other species." if len(split) > 1 else ""
-        notices.warn(
-            f"{label}: {species} has {len(own):,} names ({notices.listed(map(repr, own), _NAMES_SHOWN)}), and each is "
-            f"taken as a species of its own.{more} Add --merge-names to join them.",
-            "unmerged-names",
-        )
+    pass

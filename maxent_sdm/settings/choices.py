@@ -13,7 +13,7 @@ THRESHOLD_RULES = ("mtp", "p10", "max-sss", "equal-ss")
 FIGURE_FORMATS = ("png", "svg", "pdf")
 FEATURE_CLASSES = ("linear", "quadratic", "product", "hinge", "threshold", "indicator")
 
-OUTLIER, ODD_CLIMATE, AT_SEA = "outlier", "odd-climate", "at-sea"
+OUTLIER, ODD_CLIMATE, AT_SEA, IMPRECISE = "outlier", "odd-climate", "at-sea", "imprecise"
 ERROR_FLAGS = (
     "fossil",
     "captive",
@@ -21,11 +21,15 @@ ERROR_FLAGS = (
     "flipped",
     "wrong-country",
     "placeholder",
+    "rejected",
+    AT_SEA,
+    "obscured",
+    IMPRECISE,
 )
 """What is dropped unless --keep names it."""
 DOUBT_FLAGS = ("unverified", "centroid")
 """What --clean drops too. Most such records are right."""
-FLAGS = (*ERROR_FLAGS, *DOUBT_FLAGS, OUTLIER)
+FLAGS = (*ERROR_FLAGS, *DOUBT_FLAGS, OUTLIER, ODD_CLIMATE)
 """The last two may be real populations, so only --drop drops them."""
 ALL_LAYERS = "all"
 """In --continuous, every layer that --categorical does not name."""

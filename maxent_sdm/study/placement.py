@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Mask
-from maxent_sdm.errors import InputError
+from maxent_sdm.errors import InputError, stop
 from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Conversion, looks_projected, lost_decimals
 from maxent_sdm.records.records import Environment, Records, RecordTable
 from maxent_sdm.records.rules import rules_for
 from maxent_sdm.records.screening import drops_in_brief, screen
+
+if TYPE_CHECKING:
+    from maxent_sdm.layers.stack import LayerStack
 
 Region = Callable[[Floats, Floats], Mask]
 """Says which coordinates lie in it."""
@@ -30,6 +34,32 @@ def place(table: RecordTable, environment: Environment, crs: str | None, filters
         )
     conversion = Conversion.into(environment.frame, table.points, crs)
     return screen(table, environment, rules_for(table.role), filters, conversion)
+
+
+def refuse_costly_layers(records: Records, stack: "LayerStack") -> None:
+    """Stop if a layer lacks over half of the records that the other layers cover, as the study would shrink to it."""
+    account, lacking = records.account, {}
+    used = int(account.having("kept", "in-survey", "duplicate", "thinned", "no-effort").sum())
+    gaps = np.flatnonzero(account.having("no-data"))
+    # The layers are cut to their overlap. With a study area, the user has said where the study ends.
+    beyond = np.flatnonzero(account.having("off-grid")) if records.environment.study_area is None else gaps[:0]
+    if len(gaps) + len(beyond) <= used:
+        return
+    for layer in stack.layers:
+        is_outside = np.ones(len(beyond), bool)
+        if stack.shifts[layer.name] is not None:
+            is_outside = ~layer.raster.grid.cells_of(records.x[beyond], records.y[beyond])[2]
+        lacking[layer.name] = np.append(np.isnan(records.values[layer.name][records.places.of_row[gaps]]), is_outside)
+    covered = ~np.logical_and.reduce(list(lacking.values()))
+    total, costs = used + int(covered.sum()), {name: int((lacks & covered).sum()) for name, lacks in lacking.items()}
+    costly = [layer for layer in stack.layers if costs[layer.name] > total / 2]
+    if costly:
+        names, most = [layer.name for layer in costly], max(costs.values())
+        stop(
+            f"{records.table.label}: {most:,} of the {total:,} records that other layers cover have no value in "
+            f"{notices.listed(names, 6)}, so the model would see only a part of the range. Add --exclude "
+            f"{','.join(names)}. If that part is what you mean to study, give its outline with --study-area."
+        )
 
 
 def anywhere(x: Floats, y: Floats) -> Mask:

@@ -1,13 +1,10 @@
 """Years and thinning."""
 
-import math
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.filters import read_years
 from tests.support.tables import great_circle_km, prepared, save, scattered, statuses
 
 SITES = scattered(60)[["lon", "lat"]]
@@ -67,21 +64,3 @@ def test_an_unclear_year_column_names_the_option(tmp_path, options):
     table = save(tmp_path / "r.csv", scattered(2, survey_year=1950, record_year=2010))
     with pytest.raises(InputError, match="--year-column"):
         prepared(table, years="2000-", **options)
-
-
-def test_years(column_of):
-    dates = [
-        "2019",
-        "2019.0",
-        "2019-05-31T10:20:30+0100",
-        "31/05/2019",
-        "31 May 2019",
-        "20190531",
-        "2018-12/2019-01",
-        "",
-    ]
-    first, last = read_years(column_of(dates))
-    np.testing.assert_equal(first, [2019] * 6 + [2018, math.nan])
-    np.testing.assert_equal(last, [2019] * 7 + [math.nan])
-    with pytest.raises(InputError, match="four digits"):
-        read_years(column_of(["31/05/19"]))

@@ -1,0 +1,265 @@
+"""When each record was made: one interval of days, from all the date columns of its table."""
+
+from __future__ import annotations
+
+import calendar
+import re
+from collections.abc import Callable
+from datetime import date
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maxent_sdm.arrays import Floats, Mask
+from maxent_sdm.errors import InputError
+from maxent_sdm.records.filters import Filters
+from maxent_sdm.tables import headers
+from maxent_sdm.tables.column import Column
+from maxent_sdm.tables.numbers import MISSING, read_number
+from maxent_sdm.tables.table import Table
+
+Days = NDArray[np.datetime64]
+_Span = tuple[date, date]
+
+_CHOOSE_YEAR = "Choose one with --year-column"
+_UNITS = {
+    "year": "year|yr|yyyy|ano|anio|anno|annee|jahr|jaar",
+    "month": "month|mes|mese|mois|monat|maand",
+    "day": "day|dia|giorno|jour|dag",
+    "date": "date|datetime|timestamp|fecha|data|datum",
+}
+_SIDES = {"": "", "start ": "start|beg[ia]n|earliest|debut|from", "end ": "end(?:ed)?|latest|fin|to"}
+_RECORDING = (
+    "coll(?:ect(?:ed|ion|ing|e))?|obs(?:erv(?:ed|ation|acion|acao))?|survey(?:ed)?|sampl(?:e|ed|ing)|event|occurrence"
+    "|record(?:ed)?|captured?|sighting|seen|visit|gathering|cole[ct]+a|recoleccion|registro|evento|muestreo|fund"
+    "|beobachtungs?|date|time|of|on|del?|verbatim|local|utc|yyyymmdd"
+)
+
+_MONTH_NAMES = (
+    r"jan|ene|gen|i\b", r"feb|f[eé]v|ii\b", r"m[aä]r|iii\b", r"a[pbv]r|iv\b", r"ma[yig]|v\b", r"jui?n|giu|vi\b",
+    r"jui?l|lug|vii\b", r"aug|ago|ao[uû]|viii\b", r"se[pt]|ix\b", r"o[ckut]t|x\b", r"nov|xi\b", r"d[eéi]c|dez|xii\b",
+)  # fmt: skip
+"""How they start in the languages of western Europe, and the Roman numerals of museum labels."""
+_YEAR = r"(?P<year>[12]\d{3})"
+_MONTH = rf"(?<![^\W\d])(?P<name>(?:{'|'.join(_MONTH_NAMES)})[^\W\d]*)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_GAP = r"(?: de |[ ./,-]*)"
+_TIME = (
+    r"(?:[t ]\d\d?:\d\d[\d:.,]*(?: ?[ap]m)?|t\d[\d.,]*| (?:[01]\d|2[0-3])[0-5]\d(?:\d\d)?(?![\d./-]))"
+    r"(?:z| ?[+-]\d\d(?::?\d\d)?(?![\d./-]\d))?(?:/\d\d:\d\d\S*)?"
+)
+_ZONE = r"[+-](?:0\d|1[0-4]):?(?:00|30|45)\b"
+_FORMS = [
+    re.compile(rf"(?<!\d){form}(?!\d)")
+    for form in (
+        rf"{_YEAR}([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?:{_TIME}|{_ZONE})?(?:/(?P<until>(?:\d\d-)?\d\d)(?:{_TIME})?$)?",
+        rf"{_YEAR}(?P<month>0\d|1[0-2])(?P<day>[0-3]\d)(?:\d{{6}}|{_TIME})?",
+        rf"(?P<one>\d\d?)[-/. ]+(?P<other>\d\d?)[-/. ]+{_YEAR}(?:{_TIME})?",
+        rf"{_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}(?:{_TIME})?",
+        rf"{_MONTH}{_GAP}(?:{_DAY}[ ,]+)?{_YEAR}(?:{_TIME})?",
+        rf"{_YEAR}-(?P<month>0\d|1[0-2])(?:/(?P<until>\d\d)$)?",
+        rf"(?P<month>\d\d?)[-/.]{_YEAR}",
+        rf"{_YEAR}(?:[-/](?P<last_year>\d\d)$|'?(?P<decade>s)\b|[.,]0+$)?",
+    )
+]
+"""The ways to write a date, the fullest first. Each takes in the time and zone that follow it."""
+_ISO_TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:[^/ ]*$")
+_GROUPED_YEAR = re.compile(r"^([12])[, ](\d{3})$")
+
+
+class Dates(NamedTuple):
+    """The first and last day on which each record can have been made; NaT where it has no date."""
+
+    first: Days
+    last: Days
+
+    @property
+    def known(self) -> Mask:
+        return ~np.isnat(self.first)
+
+    def years(self) -> tuple[Floats, Floats]:
+        """The first and last year; NaN where there is none."""
+        first, last = (np.where(self.known, days.astype("M8[Y]").astype(int) + 1970, np.nan) for days in self)
+        return first, last
+
+    def spanning(self, other: Dates) -> Dates:
+        return Dates(np.fmin(self.first, other.first), np.fmax(self.last, other.last))
+
+    def narrowed_by(self, other: Dates, where: Mask | bool = True) -> Dates:
+        """What two accounts of one day have in common. Where they contradict each other, it spans both."""
+        first, last, both = np.fmax(self.first, other.first), np.fmin(self.last, other.last), self.spanning(other)
+        agree = (first <= last) & where
+        return Dates(np.where(agree, first, both.first), np.where(agree, last, both.last))
+
+
+def date_columns(table: Table, filters: Filters) -> dict[str, int | None]:
+    """The columns of a record's year, month, day and date, and of those of its start and end, if dates are needed."""
+    if filters.years is None and not filters.dated:
+        return {}
+    datums = [at for at in table.equally_good((("datum",),)) if not any(map(_is_dated, table.first_cells(at)))]
+    named = {side + unit: _named_like(table, _SIDES[side], unit, datums) for side in _SIDES for unit in _UNITS}
+    found = {purpose: matches[0] if len(matches) == 1 else None for purpose, matches in named.items()}
+    if filters.year_column is not None and (chosen := table.find(filters.year_column)) is not None:
+        if named["year"] == [chosen]:
+            return {unit: found[unit] for unit in ("year", "month", "day")}
+        return {"date": chosen}
+    for unit, usual in (("year", headers.YEAR), ("date", headers.DATE)):
+        if (best := table.best(usual, f"the {unit}", _CHOOSE_YEAR, [*datums, *named[f"start {unit}"]])) is not None:
+            found[unit] = best
+    dating = ("year", "date", "start year", "start date")
+    if all(found[purpose] is None for purpose in dating):
+        for purpose in filter(named.get, dating):
+            found[purpose] = table.only(named[purpose], "the year", _CHOOSE_YEAR)
+    return found
+
+
+def _is_dated(cell: str) -> bool:
+    """A column named Datum holds a German date, or a geodetic datum such as WGS84."""
+    return cell[:1].isdigit()
+
+
+def _named_like(table: Table, side: str, unit: str, taken: list[int]) -> list[int]:
+    """Columns like "yearcollected" or "Sampling date". That of an identification or an edit is not the record's."""
+    around, words = f"(?:{_RECORDING})*", _UNITS[unit]
+    pattern = re.compile(f"{around}(?:(?:{side}){around}(?:{words})|(?:{words}){around}(?:{side})){around}")
+    found = [at for at, name in enumerate(table.names) if len(name) <= 60 and pattern.fullmatch(headers.key(name))]
+    found = [at for at in found if at not in taken]
+    return [at for at in found if "verbatim" not in table.names[at].lower()] or found
+
+
+def dates_of(column: Callable[[str], Column | None], insist: bool) -> Dates | None:
+    """From the columns that `date_columns` found, by purpose. With `insist`, many unreadable dates are an error."""
+    sides: dict[str, Dates] = {}
+    unclear: list[tuple[Column, Mask]] = []
+    for side in _SIDES:
+        for unit in ("year", "date"):
+            if (cells := column(side + unit)) is None:
+                continue
+            dates, is_range, is_unclear = read_dates(cells)
+            unclear.append((cells, is_unclear))
+            if unit == "year":
+                dates = _within_year(dates, column(side + "month"), column(side + "day"))
+            # A year, month and day beside a range are only its start.
+            if side in sides:
+                dates = _narrowed(dates, is_range, sides[side])
+            sides[side] = dates
+    if not sides:
+        return None
+    end = sides.pop("end ", None)
+    dates, *starts = list(sides.values()) or [end]
+    assert dates is not None
+    dates = dates.narrowed_by(starts[0]) if starts else dates
+    dates = dates if end is None else dates.spanning(end)
+    for cells, is_unclear in unclear:
+        lost = is_unclear & ~dates.known
+        if insist and lost.sum() > dates.known.sum() / 20:
+            raise InputError(
+                f"{cells.place(lost.argmax())} has no year of four digits, which --years needs. "
+                "Write dates like 2019-05-31, or name a column of years with --year-column."
+            )
+    return dates
+
+
+def _narrowed(dates: Dates, is_range: Mask, parts: Dates) -> Dates:
+    keeps_range = is_range & (parts.first <= dates.last) & (parts.last >= dates.first)
+    first, last = dates.narrowed_by(parts)
+    return Dates(np.where(keeps_range, dates.first, first), np.where(keeps_range, dates.last, last))
+
+
+def _within_year(years: Dates, month: Column | None, day: Column | None) -> Dates:
+    """The rows that give one whole year, narrowed to their month and day where those are valid."""
+    if month is None:
+        return years
+    labels, start = month.labels(), years.first.astype("M8[Y]")
+    months = labels.spread(map(_month_number, labels.names), 0)
+    has_month = (months > 0) & (years.first == start) & (years.last + 1 == start + 1)
+    in_month = start.astype("M8[M]") + (months - 1)
+    first = np.where(has_month, in_month.astype("M8[D]"), years.first)
+    last = np.where(has_month, (in_month + 1).astype("M8[D]") - 1, years.last)
+    days = np.zeros(1) if day is None else np.nan_to_num(day.loose_numbers(largest=np.inf))
+    if ((days > 31) & (days <= 366) & (days != 99)).any():  # days of the year
+        return Dates(first, last)
+    on_day = first + (days.clip(0, 32).astype(int) - 1)
+    has_day = has_month & (on_day >= first) & (on_day <= last)
+    return Dates(np.where(has_day, on_day, first), np.where(has_day, on_day, last))
+
+
+@cache
+def _month_number(text: str) -> int:
+    """From 1 to 12, or 0."""
+    if (number := read_number(text)[0]) in range(1, 13):
+        return int(number)
+    return next((number for number, names in enumerate(_MONTH_NAMES, 1) if re.match(names, text.lower())), 0)
+
+
+def read_dates(column: Column) -> tuple[Dates, Mask, Mask]:
+    """A column of years, dates or ranges; which rows hold a range; and which hold text that is none of these.
+
+    A date like 01/02/2024 spans both its readings, unless the column's other dates allow only one order.
+    """
+    labels = column.labels()
+    labels = labels.merged(_ISO_TIME.sub("", text) for text in labels.names)
+    readings = [[_spans(text, day_first) for text in labels.names] for day_first in (True, False)]
+    pairs = list(zip(*readings, strict=True))
+    # A day and month that are impossible in one order give the whole year in it.
+    shown = [any(_days(pair[order]) < _days(pair[1 - order]) for pair in pairs) for order in (0, 1)]
+    if shown[0] != shown[1]:
+        spans = readings[shown.index(True)]
+    else:
+        spans = [one + other if _days(one) == _days(other) else min(one, other, key=_days) for one, other in pairs]
+    first = np.array([*(min(found)[0] if found else None for found in spans), None], "M8[D]")
+    last = np.array([*(max(end for _, end in found) if found else None for found in spans), None], "M8[D]")
+    is_range = labels.spread((len(found) > 1 for found in readings[0]), False)
+    unclear = (not found and not _is_blank(text) for text, found in zip(labels.names, spans, strict=True))
+    return Dates(first[labels.codes], last[labels.codes]), is_range, labels.spread(unclear, False) & ~column.remarks
+
+
+def _days(spans: list[_Span]) -> int:
+    return sum((last - first).days for first, last in spans)
+
+
+def _is_blank(text: str) -> bool:
+    value, form = read_number(text)
+    return form == MISSING or value in (0, -9999, 9999)
+
+
+def _spans(text: str, day_first: bool) -> list[_Span]:
+    """The dates in a cell. If it also has a day or month that belongs to none, as "3-17 May 2019", their years."""
+    text, spans = _GROUPED_YEAR.sub(r"\1\2", text.lower()), []
+    for form in _FORMS:
+        for match in form.finditer(text):
+            spans += _spans_of(match.groupdict(), day_first)
+        if not (text := form.sub(" ", text).strip()):
+            return spans
+    if re.search(rf"\d|{_MONTH}", text):
+        return [(date(first.year, 1, 1), date(last.year, 12, 31)) for first, last in spans]
+    return spans
+
+
+def _spans_of(parts: dict[str, str], day_first: bool) -> list[_Span]:
+    year, day = int(parts["year"]), int(parts.get("day") or 0)
+    month = _month_number(parts.get("month") or parts.get("name") or "")
+    if "one" in parts:
+        day, month = int(parts["one"]), int(parts["other"])
+        day, month = (day, month) if day_first else (month, day)
+    spans = [_span(year, month, day)]
+    if until := parts.get("until"):  # a range that leaves out what its end shares with its start
+        *end_month, end = map(int, until.split("-"))
+        spans.append(_span(year, (end_month or [month])[0], end) if day else _span(year, end, 0))
+    if last_year := parts.get("last_year"):
+        spans.append(_span(year + (int(last_year) - year) % 100, 0, 0) if int(last_year) > 12 else spans[0])
+    if parts.get("decade"):
+        spans.append(_span(year + (9 if year % 100 else 99), 0, 0))
+    return spans
+
+
+def _span(year: int, month: int, day: int) -> _Span:
+    """As much of a date as is valid."""
+    if not 1 <= month <= 12:
+        return date(year, 1, 1), date(year, 12, 31)
+    days = calendar.monthrange(year, month)[1]
+    if not 1 <= day <= days:
+        return date(year, month, 1), date(year, month, days)
+    return date(year, month, day), date(year, month, day)
