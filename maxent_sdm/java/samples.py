@@ -18,7 +18,8 @@ from maxent_sdm.java.flags import Flags
 from maxent_sdm.notices import counted, listed, note, warn
 from maxent_sdm.records.coordinates import find_coordinates
 from maxent_sdm.records.frame import Conversion, Frame
-from maxent_sdm.records.presence import fallback_columns, presence_columns, read_absences
+from maxent_sdm.records.points import read_points_as_written
+from maxent_sdm.records.presence import ABSENT, BLANK, fallback_columns, presence_columns, read_doubtful_presence
 from maxent_sdm.records.records import Environment, Places, Records, RecordTable, Role
 from maxent_sdm.records.rules import rules_named
 from maxent_sdm.records.screening import apply_rules, screen, warn_of_drops
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 # Maxent's own replacements, and what no file name may hold.
 _UNSAFE = re.compile(r"""[ /()'\\?!~{}<>:|*\x00-\x1f]|^\.""")
+_PRESENCE = "presence, choice"
 _COORDINATE_RULES = (
     "no-coordinates",
     "unreadable-coordinates",
@@ -93,18 +95,18 @@ class MaxentTable:
             )
 
     def read(self, role: Role, variables: Sequence[str]) -> RecordTable:
-        """Its coordinates and those of the variables that it has, and for samples the species and any absences."""
+        """Its coordinates as they are written, those of the variables that it has, and for samples the species."""
         columns = {"x": self._x, "y": self._y, "species": self._species}
-        values = list(self.columns_of(variables).values())
-        if role is not Role.OCCURRENCES:
-            return RecordTable.read(self._table, role, columns, values)
-        taken = (*columns.values(), *values)
-        presence = presence_columns(self._table, taken)
-        presence += fallback_columns(self._table, presence, taken)
-        read = RecordTable.read(self._table, role, columns, (*values, *presence))
-        species, marks = self._file_names(read_names(read.cells[self._species])), [read.cells[at] for at in presence]
-        absences = read_absences(marks[:1], marks[1:], species.codes >= 0, read.noun)
-        return replace(read, species=species, absences=absences)
+        taken, presence = (*columns.values(), *self.columns_of(variables).values()), []
+        if role is Role.OCCURRENCES:
+            presence = presence_columns(self._table, taken)
+            presence += fallback_columns(self._table, presence, taken)
+        cells = self._table.read([*taken, *presence])
+        columns |= {f"{_PRESENCE} {rank}": position for rank, position in enumerate(presence)}
+        species = Labels([], np.full(len(cells), -1, np.int32))
+        if role is Role.OCCURRENCES:
+            species = self._file_names(read_names(cells[self._species]))
+        return RecordTable(role, cells, columns, read_points_as_written(cells, (self._x, self._y)), species)
 
     def _file_names(self, species: Labels) -> Labels:
         owners: dict[str, str] = {}
@@ -140,7 +142,8 @@ class _MaxentEnvironment(Environment):
 
     def values_at(self, records: Records) -> Values:
         nodata = self.flags.nodata if self.flags.nodata != Flags.nodata else None
-        values = {name: read_measurements(records.table.cells[at], nodata) for name, at in self.columns.items()}
+        cells = records.table.cells
+        values = {name: read_measurements(cells[at], nodata, guess=False) for name, at in self.columns.items()}
         if self.stack is None or not self.from_grids:
             return values
         from maxent_sdm.layers.cells import values_at
@@ -186,9 +189,9 @@ def read_samples(
     warn_of_drops(records)
     if not records.kept.any():
         raise _nothing_usable(records)
+    _refuse_absences(records)
     if remove_duplicates:
         _remove_duplicates(records)
-    _warn_of_absences(records)
     by_species = zip(species.names, records.rows_by_species(), strict=True)
     return {name: _sites(records, rows) for name, rows in by_species if name in chosen}
 
@@ -252,13 +255,15 @@ def _remove_duplicates(records: Records) -> None:
         tell(f"{records.table.label}: {what} (noremoveduplicates keeps them).", "duplicate")
 
 
-def _warn_of_absences(records: Records) -> None:
-    """They are kept, since an old script must keep its old model."""
-    table = records.table
-    if table.absences and (absent := table.absences.absent & records.kept).any():
-        warn(
-            f"{table.label} marks {counted(int(absent.sum()), 'record')} as absent in {table.absences.source} (first "
-            f"on {table.line_of(absent.argmax())}). As in Java Maxent, every row is taken as a presence. Remove the "
-            "absences from the file, or use sdm fit, which leaves them out.",
-            "absence",
-        )
+def _refuse_absences(records: Records) -> None:
+    """Java Maxent would fit them as presences. A row that is blank in one presence column goes by the next."""
+    table, unstated = records.table, records.kept.copy()
+    for column in (table.cells[at] for purpose, at in table.columns.items() if purpose.startswith(_PRESENCE)):
+        states = read_doubtful_presence(column)
+        if (absent := unstated & (states == ABSENT)).any():
+            raise InputError(
+                f"{table.label} marks {counted(int(absent.sum()), 'record')} as absent in the column '{column.name}' "
+                f"(first on {table.line_of(absent.argmax())}), and Maxent takes every row as a presence. Remove the "
+                "absences from the file, or use sdm fit, which leaves them out."
+            )
+        unstated &= states == BLANK

@@ -147,11 +147,16 @@ def _refuse_split_angle(table: Table, axis: str, position: int) -> None:
     whole = all(value.is_integer() for value in degrees if not math.isnan(value))
     negative = ("w", "west") if axis == "x" else ("s", "south")
     for at, name in enumerate(table.names):
-        if whole and re.fullmatch(f"{_STEMS[axis]}{_MINUTES}|{_MINUTES}{_STEMS[axis]}", headers.key(name)):
-            pairs = zip(degrees, (read_number(cell)[0] for cell in table.first_cells(at)), strict=True)
+        key, cells = headers.key(name), table.first_cells(at)
+        is_next = at == position + 1
+        minutes_name = f"{_STEMS[axis]}{_MINUTES}|{_MINUTES}{_STEMS[axis]}"
+        if whole and (re.fullmatch(minutes_name, key) or (is_next and re.fullmatch(rf"({_MINUTES})?\d*", key))):
+            pairs = zip(degrees, (read_number(cell)[0] for cell in cells), strict=True)
             part = "minutes" if any(abs(value) <= 180 and 0 < minutes < 60 for value, minutes in pairs) else ""
-        elif re.fullmatch(f"{_STEMS[axis]}{_SIDE}|ew|ns|hemisphere", headers.key(name)):
-            sides = zip(degrees, table.first_cells(at), strict=True)
+        elif re.fullmatch(f"{_STEMS[axis]}{_SIDE}|ew|ns|hemisphere", key) or (
+            is_next and {cell.lower() for cell in cells} <= _SIDES[axis].keys()
+        ):
+            sides = zip(degrees, cells, strict=True)
             part = "hemisphere" if any(0 < value <= 180 and side.lower() in negative for value, side in sides) else ""
         else:
             continue

@@ -39,6 +39,9 @@ def join_records(
             cells[columns["y"]],
             any(part.named_as_degrees for part in own),
             next(filter(None, map(stated_crs, own)), None),
+            private=np.concatenate(
+                [np.zeros(len(part.x), bool) if part.private is None else part.private for part in own]
+            ),
         )
     species = one_spelling(Labels.joined(part.species for part in parts))
     return RecordTable(parts[0].role, cells, columns, points, species, _joined_absences(parts))
@@ -46,6 +49,9 @@ def join_records(
 
 def _in_one_system(parts: list[Points], crs: str | None) -> list[Points]:
     """The points as they are if they share a coordinate system, and otherwise as longitudes and latitudes."""
+    if len({points.zones for points in parts if points.zones}) > 1:
+        labels = listed(points.label for points in parts if points.zones)
+        stop(f"{labels} state different UTM zones. Convert their coordinates to longitude and latitude.")
     systems = [_system_of(points, crs) for points in parts]
     if len(set(systems)) == 1:
         return parts

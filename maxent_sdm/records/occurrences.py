@@ -15,19 +15,24 @@ from maxent_sdm.errors import InputError, stop
 from maxent_sdm.records.coordinates import find_coordinates, find_coordinates_if_any
 from maxent_sdm.records.filters import RENAME_ONE, Filters
 from maxent_sdm.records.joining import join_records
+from maxent_sdm.records.points import with_private_places
 from maxent_sdm.records.presence import (
     PRESENT,
+    UNCLEAR,
     fallback_columns,
     possible_presence_columns,
     presence_columns,
     read_absences,
     read_presence,
+    refuse_missing_codes,
+    refuse_unclear,
     warn_of_possible_absences,
 )
 from maxent_sdm.records.records import ColumnPositions, RecordTable, Role
+from maxent_sdm.records.responses import find_responses
 from maxent_sdm.records.rules import columns_for
 from maxent_sdm.records.species import (
-    columns_named_in_latin,
+    as_latin,
     find_genus,
     find_species,
     is_binomial,
@@ -35,10 +40,10 @@ from maxent_sdm.records.species import (
     one_spelling,
     possible_species_column,
     read_names,
-    species_columns,
+    refuse_likely_species,
+    refuse_shared_names,
     species_from_file_name,
     unjoined_genus,
-    warn_of_shared_names,
 )
 from maxent_sdm.records.taxa import Synonyms, renamed, tell_of_renaming, warn_of_unmerged
 from maxent_sdm.settings.settings import Settings
@@ -94,50 +99,71 @@ class TableOptions:
 
 
 def read_occurrences(
-    table: Table, role: Role, options: TableOptions, filters: Filters, variables: Collection[int] = ()
+    table: Table,
+    role: Role,
+    options: TableOptions,
+    filters: Filters,
+    variables: Collection[int] = (),
+    not_species: Collection[str] = (),
 ) -> RecordTable:
     """Read the occurrences or a target group, with the columns that the rules need and those of any `variables`.
 
     The options name the occurrences' columns, so a target group may lack them, and it needs no species.
+    `not_species` are the names of columns that hold something else, even if it is only 0 and 1.
     """
     main, parts = role is Role.OCCURRENCES, table.unlike_parts()
     if main and filters.year_column is not None:
         table.position(filters.year_column, "--year-column")  # refuses an unknown name
     if len(parts) == 1:
-        read = _read_part(table, role, options, filters, variables)
+        read = _read_part(table, role, options, filters, variables, not_species)
     else:
         read_parts = []
         for part in parts:
             own_variables = [part.position(table.names[at]) for at in variables]
-            read_parts.append(_read_part(part, role, options.for_part(part, table), filters, own_variables))
+            read_parts.append(
+                _read_part(part, role, options.for_part(part, table), filters, own_variables, not_species)
+            )
         read = join_records(table, read_parts, variables, options.crs)
     if main:
         read = _with_unnamed_species(read, filters.species, variables)
-    _warn_of_obscured(read)
     return _with_accepted_names(read, filters, options.encoding)
 
 
 def _read_part(
-    table: Table, role: Role, options: TableOptions, filters: Filters, variables: Collection[int]
+    table: Table,
+    role: Role,
+    options: TableOptions,
+    filters: Filters,
+    variables: Collection[int],
+    not_species: Collection[str],
 ) -> RecordTable:
-    columns = _find_columns(table, options, variables, role is Role.OCCURRENCES)
+    """One file, or several sheets with the same columns."""
+    main = role is Role.OCCURRENCES
+    columns = _find_columns(table, options, variables, main)
     columns |= columns_for(role, table, filters)
-
-    taken = (*columns.values(), *variables)
-    may_be_wide = columns["species"] is None and columns["presence"] is None
-    if may_be_wide and (wide := species_columns(table, taken, filters.species)):
-        return _read_wide(table, role, columns, variables, wide)
-    return _read_long(table, role, columns, variables, whole_names=bool(options.species_column))
+    wide: list[int] = []
+    if columns["presence"] is None:
+        taken = (*columns.values(), *variables, *map(table.find, not_species))
+        wide, columns["presence"] = find_responses(table, taken, columns["species"] is not None, filters.species, main)
+    if main and not wide and columns["species"] is None:
+        refuse_likely_species(table, (*columns.values(), *variables))
+    if wide:
+        read = _read_wide(table, role, columns, variables, wide)
+    else:
+        read = _read_long(table, role, columns, variables, whole_names=bool(options.species_column))
+    if (x := read.column("private x")) and (y := read.column("private y")):
+        return replace(read, points=with_private_places(read.points, x, y))
+    return read
 
 
 def _read_long(
     table: Table, role: Role, columns: dict[str, int | None], variables: Collection[int], whole_names: bool
 ) -> RecordTable:
     """A table with a row for each record. With `whole_names`, the species column needs no genus."""
-    main, chosen, taken = role is Role.OCCURRENCES, columns["presence"], (*columns.values(), *variables)
+    chosen, taken = columns["presence"], (*columns.values(), *variables)
     presence = presence_columns(table, taken) if chosen is None else [chosen]
     fallbacks = fallback_columns(table, presence, taken) if chosen is None else []
-    doubtful = [] if presence else possible_presence_columns(table, taken, any_name=main and columns["species"] is None)
+    doubtful = [] if presence else possible_presence_columns(table, taken, any_name=False)
     columns["presence"] = presence[0] if presence else None
     columns |= {f"presence, choice {number}": position for number, position in enumerate(fallbacks, 2)}
     genus = None if whole_names or columns["genus"] is not None else unjoined_genus(table, columns["species"])
@@ -145,13 +171,10 @@ def _read_long(
     read = RecordTable.read(table, role, columns, (*variables, *presence, *doubtful, genus))
     cells, species = read.cells, _read_species(read)
     if genus is not None:
-        warn_of_shared_names(species, cells[genus])
+        refuse_shared_names(species, cells[genus])
     named = species.codes >= 0 if species.names else np.ones(len(read), bool)
-    absences = read_absences(
-        [cells[at] for at in presence], [cells[at] for at in fallbacks], named, read.noun, chosen is not None
-    )
-    others = "" if columns["species"] is not None else ", or with --species if it is named after the species"
-    warn_of_possible_absences([cells[at] for at in doubtful], f"name it with --presence-column{others}")
+    absences = read_absences([cells[at] for at in presence], [cells[at] for at in fallbacks], named, chosen is not None)
+    warn_of_possible_absences([cells[at] for at in doubtful], "name it with --presence-column")
     return replace(read, species=species, absences=absences)
 
 
@@ -172,7 +195,10 @@ def _find_columns(table: Table, options: TableOptions, variables: Collection[int
         raise InputError(f"--species-column and --presence-column both name '{presence}'. Give two columns.")
     if options.species_column is None:
         columns["genus"] = find_genus(table, columns["species"])
-    columns["obscured"] = table.best(headers.OBSCURED, "whether a place is obscured", RENAME_ONE)
+    if options.x_column is None and columns["x"] is not None:
+        columns |= {
+            f"private {axis}": table.best(names, axis, RENAME_ONE) for axis, names in headers.PRIVATE_PLACE.items()
+        }
     return columns
 
 
@@ -180,7 +206,11 @@ def _read_wide(
     table: Table, role: Role, columns: ColumnPositions, variables: Collection[int], wide: list[int]
 ) -> RecordTable:
     """A table with a column for each species has a record for each presence, in the order of the file."""
-    rows, codes = np.nonzero(np.column_stack([read_presence(column) == PRESENT for column in table.peek(wide)]))
+    states = np.column_stack([read_presence(column) for column in table.peek(wide)])
+    refuse_missing_codes(table.peek(wide))
+    for column, own in zip(table.peek(wide), states.T, strict=True):
+        refuse_unclear(column, own == UNCLEAR)
+    rows, codes = np.nonzero(states == PRESENT)
     names = [table.names[at] for at in wide]
     if not len(rows):
         raise InputError(f"{table.label} has no presence in its columns {notices.listed(names, 6)}. Check the file.")
@@ -254,17 +284,11 @@ def _with_unnamed_species(table: RecordTable, asked: Sequence[str], variables: C
 def _named_after_file(table: RecordTable, variables: Collection[int]) -> Labels:
     """Or after its presence column, if that has a Latin name."""
     presence = table.column("presence")
-    is_named = presence is not None and is_binomial(presence.name) and look_latin([presence.name])
+    is_named = presence is not None and look_latin([as_latin(presence.name)])
     name = presence.name if presence and is_named else species_from_file_name(table.cells.table)
     text = f"{table.label} has no species column, so all its records are taken as one species, {name}."
     taken = {*table.columns.values(), *variables}
-    if presence is None and (wide := columns_named_in_latin(table.cells.table, taken)):
-        notices.warn(
-            f"{text} If {notices.listed(wide, 4)} hold the cover or number of a species each, name those to fit with "
-            "--species.",
-            "no-species-column",
-        )
-    elif likely := possible_species_column(table.cells.table, taken):
+    if likely := possible_species_column(table.cells.table, taken):
         notices.warn(f"{text} If '{likely}' holds the species, add --species-column '{likely}'.", "no-species-column")
     else:
         notices.note(text, "no-species-column")
@@ -279,12 +303,3 @@ def _without_footnotes(species: Labels, table: RecordTable) -> Labels:
     only_notes = (notes == species.counts()).tolist()
     pairs = zip(species.names, only_notes, strict=True)
     return species.merged("" if only and not _NAME.fullmatch(name) else name for name, only in pairs)
-
-
-def _warn_of_obscured(table: RecordTable) -> None:
-    if (obscured := table.column("obscured")) and (count := int((read_presence(obscured) == PRESENT).sum())):
-        notices.warn(
-            f"{table.label}: the place of {notices.counted(count, table.noun)} is obscured ('{obscured.name}'), "
-            "and may be some 20 km off. Remove them if the cells are smaller than that.",
-            "obscured-places",
-        )

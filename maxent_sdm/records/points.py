@@ -2,14 +2,16 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Mask
-from maxent_sdm.errors import InputError
-from maxent_sdm.notices import note, warn
+from maxent_sdm.errors import InputError, stop
+from maxent_sdm.geo.grid import WGS84
+from maxent_sdm.notices import counted, decide, note
 from maxent_sdm.records.coordinates import side_in_name, twin_columns, x_comes_first
+from maxent_sdm.records.datums import in_wgs84
 from maxent_sdm.records.notation import read_angle, read_pair
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
@@ -17,6 +19,9 @@ from maxent_sdm.tables.table import Cells, Table
 from maxent_sdm.tables.texts import Texts
 
 _OTHER_HEMISPHERES = {"x": ("n", "s"), "y": ("e", "w", "o")}
+_DATE = re.compile(r"\d+[-./]\d+[-./]")  # Datum is German for date
+_FEWEST_TENTHS = 18
+"""With so many different tenths of a degree, it is a chance of one in 10,000 that none is over .6."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,10 @@ class Points:
     named_as_degrees: bool = False
     crs: str | None = None
     """The coordinate system that the table itself states."""
+    zones: frozenset[int] = frozenset()
+    """The UTM zones that it states."""
+    private: Mask | None = None
+    """The rows whose place is the true one that their source hides from the public."""
 
     @classmethod
     def nowhere(cls, cells: Cells) -> "Points":
@@ -51,7 +60,24 @@ class Points:
         return (self.x_column if math.isnan(self.x[row]) and self.x_column.has_text[row] else self.y_column).place(row)
 
 
+def columns_about_points(table: Table, x: int) -> list[int | None]:
+    """The other columns that `read_points` looks at. Reading them with the coordinates saves a pass over the file."""
+    return [_zone_column(table, x), _datum_column(table, x)]
+
+
 def read_points(cells: Cells, positions: tuple[int, int]) -> Points:
+    """The coordinates, with what the table says of their datum and zone."""
+    points = read_points_as_written(cells, positions)
+    _refuse_minutes_as_decimals(points)
+    zone, datum = columns_about_points(cells.table, positions[0])
+    if zone is not None and points.crs is None:
+        points = replace(points, zones=_utm_zones(points, cells.also(zone)))
+    if datum is not None and (moved := in_wgs84(points.x, points.y, cells.also(datum))):
+        points = replace(points, x=moved[0], y=moved[1], crs=WGS84)
+    return points
+
+
+def read_points_as_written(cells: Cells, positions: tuple[int, int]) -> Points:
     x_column, y_column = cells[positions[0]], cells[positions[1]]
     if x_column is y_column:
         x, y, crs = _read_pairs(x_column)
@@ -70,22 +96,76 @@ def read_points(cells: Cells, positions: tuple[int, int]) -> Points:
     return points
 
 
+def with_private_places(points: Points, x_column: Column, y_column: Column) -> Points:
+    """Those who may see iNaturalist's hidden places get them in columns of their own."""
+    x, y = _read_axis(x_column, "x"), _read_axis(y_column, "y")
+    private = np.isfinite(x + y)
+    if not private.any():
+        return points
+    decide(
+        f"The private coordinates of {counted(int(private.sum()), 'record')} were used.",
+        "The results now hold these places, so take care in sharing them. For the public ones, add "
+        f"--x-column '{points.x_column.name}' --y-column '{points.y_column.name}'.",
+        "private-places",
+    )
+    return replace(points, x=np.where(private, x, points.x), y=np.where(private, y, points.y), private=private)
+
+
 def find_zone(table: Table, x: int) -> int | None:
-    """A column that may hold UTM zones, unless the coordinates are named as degrees."""
+    """Kept only until `RecordTable.read` uses `columns_about_points`."""
+    return None
+
+
+def warn_of_several_zones(points: Points, column: Column) -> None:
+    """Kept only until `RecordTable.read` uses `columns_about_points`."""
+
+
+def _zone_column(table: Table, x: int) -> int | None:
+    """One that may hold UTM zones, unless the coordinates are named as degrees."""
     named = table.equally_good(headers.ZONE, [x])
     return named[0] if named and headers.axis_of(table.names[x]) != ("x", True) else None
 
 
-def warn_of_several_zones(points: Points, column: Column) -> None:
-    eastings = points.x[np.isfinite(points.x)]
-    matches = [re.fullmatch(r"(\d\d?) ?[A-Za-z]?", name) for name in column.labels().names]
-    zones = sorted({int(match[1]) for match in matches if match})
-    if len(zones) > 1 and zones[-1] <= 60 and ((eastings > 1e5) & (eastings < 9e5)).sum() > 0.9 * len(eastings):
-        warn(
-            f"{points.label}: the column '{column.name}' has several zones ({', '.join(map(str, zones))}), but all "
-            "rows are read in one coordinate system. If these are UTM zones, the rows of the others are misplaced by "
-            "hundreds of km: convert the table to longitude and latitude.",
-            "several-zones",
+def _datum_column(table: Table, x: int) -> int | None:
+    """GBIF has converted its coordinates already, and lists any trouble with that under "issue"."""
+    if headers.axis_of(table.names[x]) != ("x", True) or {"gbifID", "issue"} <= set(table.names):
+        return None
+    named = table.equally_good(headers.DATUM, [x])
+    return next((at for at in named if not any(map(_DATE.match, table.first_cells(at)))), None)
+
+
+def _utm_zones(points: Points, column: Column) -> frozenset[int]:
+    """Several are refused. Zones that are counted from 1 in a column named just "zone" are the study's own."""
+    eastings, names = points.x[np.isfinite(points.x)], column.labels().names
+    zones = {int(match[1]) for name in names if (match := re.fullmatch(r"(?i)\D*(\d\d?)(\.0| ?[a-z]+)?", name))}
+    if not zones or max(zones) > 60 or ((eastings > 1e5) & (eastings < 9e5)).sum() <= 0.9 * len(eastings):
+        return frozenset()
+    if min(zones) <= 2 and not column.is_among(headers.ZONE[:1]):
+        return frozenset()
+    if len(zones) > 1:
+        stop(
+            f"{points.label}: the column '{column.name}' has several zones ({', '.join(map(str, sorted(zones)))}), and "
+            "a table can have only one coordinate system. Convert it to longitude and latitude, or rename the column "
+            "if these are not UTM zones."
+        )
+    return frozenset(zones)
+
+
+def _refuse_minutes_as_decimals(points: Points) -> None:
+    """Degrees and minutes that are typed as 23.57 for 23°57' never have decimals over .60."""
+    if points.x_column is points.y_column:
+        return
+    step = len(points.x) // 100_000 + 1
+    plain = (points.x_column.has_number & points.y_column.has_number)[::step]
+    sizes = np.abs([points.x[::step][plain], points.y[::step][plain]]) + 1e-9
+    if not (sizes <= 180).all() or (sizes % 1 > 0.605).sum() > sizes.size / 100:
+        return
+    degrees, tenths = (sum(len(np.unique(np.floor(axis * parts))) for axis in sizes) for parts in (1, 10))
+    if degrees >= 4 and tenths >= _FEWEST_TENTHS and len(np.unique(np.floor(sizes * 10) % 10)) >= 6:
+        stop(
+            f"{points.label}: the decimals of '{points.x_column.name}' and '{points.y_column.name}' do not go above "
+            ".60, so they seem to be minutes. If 23.57 means 23°57', write it that way, or as 23.95. If it does mean "
+            "23.57 degrees, write 23.57°."
         )
 
 

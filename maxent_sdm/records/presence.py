@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from maxent_sdm import notices
 from maxent_sdm.arrays import Integers, Mask
-from maxent_sdm.errors import InputError
+from maxent_sdm.errors import InputError, stop
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.numbers import MISSING, TEXT, read_number, tidy
@@ -21,7 +21,8 @@ _PRESENT = "true t yes y present presence p pres x + detected found seen observe
 _ABSENT = "false f no n absent absence a abs notdetected undetected nondetection notfound notseen non nein não ausente"
 _WORDS = dict.fromkeys([*_PRESENT.split(), "wahr", "vrai", "verdadero", "verdadeiro", "présent"], PRESENT)
 _WORDS |= dict.fromkeys([*_ABSENT.split(), "falsch", "faux", "falso", "unoccupied", "notobserved"], ABSENT)
-_WORDS |= dict.fromkeys(["pseudoabsence", "background", "notpresent"], ABSENT)
+_WORDS |= dict.fromkeys(["pseudoabsence", "background", "notpresent", "negative", "excluded"], ABSENT)
+_WORDS |= dict.fromkeys(["positive", "abundant", "common", "frequent", "occasional", "irregular", "rare"], PRESENT)
 _WITH_LEGEND = re.compile(
     r"(presen(?:ce|t)|pres|pa|occurr?ence|detect(?:ed|ion)|occupied)"
     r"(?:[01]{2}|yn|yesno|tf|truefalse|binary|bin|code|absen(?:ce|t)|[01](?:presen(?:ce|t)|absen(?:ce|t)|yes|no))+"
@@ -30,7 +31,12 @@ _HINT = re.compile(r"presen|absen|occur|detect|sighted|captured|recorded$|^(labe
 _COUNT_HINT = re.compile(r"^(total|max|species)?count$|abundan|^(value|n|total|catch)$")
 _OUTRIGHT = frozenset({"present", "absent", "presence", "absence", "pseudo-absence", "pseudoabsence", "background"})
 _YES_OR_NO = _OUTRIGHT | {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n"}
-_SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen|present)", re.IGNORECASE)
+_SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen|present)|no[ _]sign", re.IGNORECASE)
+_DENIES = re.compile(r"(?i)^-|\b(no|not|non|none|nothing|never|nil|zero|abs\w*|0)\b")
+_MISSING_CODES = {9, 99, 999, 9999}
+_COUNTS = headers.PRESENCE[2:4]
+_DARWIN_CORE = (("individualcount", "organismquantity", "observationcount", "basisofrecord", "occurrenceid"),)
+"""In a table with any of these columns, a record without a count is still a presence."""
 _ABSENCE_FLAG = (("absence", "absent", "isabsent"),)  # like OBIS's, which is true for an absence
 _STATUS, _VAGUE = headers.PRESENCE[:1], headers.PRESENCE[-1:]
 _OFTEN_BLANK = (*_STATUS, *headers.PRESENCE[2:], *_ABSENCE_FLAG)
@@ -115,12 +121,20 @@ def warn_of_possible_absences(columns: Sequence[Column], fix: str) -> None:
 def read_presence(column: Column) -> NDArray[np.int8]:
     """For each row: ABSENT, PRESENT, BLANK or UNCLEAR."""
     labels = column.labels()
-    state = _state_of_absence if headers.is_among(column.name, _ABSENCE_FLAG) else presence_state
+    state = _state_of_absence if column.is_among(_ABSENCE_FLAG) else presence_state
+    if column.is_among(_COUNTS):
+        state = _state_of_count
     states = labels.spread(map(state, labels.names), BLANK).astype(np.int8)
     if "+" in labels.names:  # elsewhere a dash is a blank
         states[np.array([tidy(text) == "-" for text in column.texts()])] = ABSENT
     states[column.remarks & (states == UNCLEAR)] = BLANK
     return states
+
+
+def _state_of_count(text: str) -> int:
+    """Words like "many" or "2 pairs" are counts too."""
+    state = presence_state(text)
+    return PRESENT if state == UNCLEAR and not _DENIES.search(text) else state
 
 
 def _state_of_absence(text: str) -> int:
@@ -148,14 +162,14 @@ def fallback_columns(table: Table, presence: list[int], taken: Collection[int | 
     """The columns that are read where the best one is blank, best first. GBIF has filled its status in from them."""
     if not presence or ("gbifID" in table.names and all(table.first_cells(presence[0]))):
         return []
-    ranks = headers.PRESENCE + (_ABSENCE_FLAG if headers.is_among(table.names[presence[0]], _STATUS) else ())
+    ranks = headers.PRESENCE + (_ABSENCE_FLAG if table.is_among(table.names[presence[0]], _STATUS) else ())
     return [
         at for rank in ranks for at in table.equally_good((rank,), (*taken, *presence, *_numbered_occurrences(table)))
     ]
 
 
 def read_absences(
-    columns: Sequence[Column], fallbacks: Sequence[Column], used: Mask, noun: str, chosen: bool = False
+    columns: Sequence[Column], fallbacks: Sequence[Column], used: Mask, chosen: bool = False
 ) -> Absences | None:
     """Read the presence columns, which must agree in the rows that are `used`, and where they are blank the others.
 
@@ -163,10 +177,11 @@ def read_absences(
     """
     if not columns:
         return None
-    states = [read_presence(column) if chosen else _states(column, used) for column in columns]
+    states = [read_presence(column) if chosen else read_doubtful_presence(column) for column in columns]
     absent = np.logical_or.reduce([each == ABSENT for each in states]) & used
+    refuse_missing_codes(columns)
     for column, each in zip(columns, states, strict=True):
-        _warn_of_unclear(column, (each == UNCLEAR) & used, noun)
+        refuse_unclear(column, (each == UNCLEAR) & used)
         if (disputed := absent & (each == PRESENT)).any():
             raise InputError(
                 f"{column.place(disputed.argmax())} is a presence, but another of the columns "
@@ -175,33 +190,65 @@ def read_absences(
             )
     blank = unstated = np.logical_and.reduce([each == BLANK for each in states])
     for column in fallbacks:
-        said = _states(column, used)
-        if headers.is_among(column.name, _ABSENCE_FLAG):
+        said = read_doubtful_presence(column)
+        if column.is_among(_ABSENCE_FLAG):
             absent |= unstated & (said == ABSENT)
         else:
             absent |= blank & (said == ABSENT)
             blank = blank & ~np.isin(said, (ABSENT, PRESENT))
-    best = columns[0]
-    marks_presences = not headers.is_among(best.name, _OFTEN_BLANK) and any((each == PRESENT).any() for each in states)
+    best, blank = columns[0], blank & ~columns[0].remarks
+    has_presences = any((each == PRESENT).any() for each in states)
+    marks_presences = has_presences and not best.is_among(_OFTEN_BLANK)
+    if has_presences and not absent.any() and _blanks_may_be_zeros(best, blank[used]):
+        marks_presences = True
+        if not chosen:
+            stop(
+                f"{best.table.label}: the column '{best.name}' is blank in {notices.counted(int(blank.sum()), 'row')} "
+                f"and is never 0, so a blank may mean that none was found. If so, add --presence-column '{best.name}' "
+                "to leave those rows out. If they are presences that were not counted, write X in them."
+            )
     source = f"the column '{best.name}'"
     if fallbacks:
         source += f", or where that is blank in {' or '.join(repr(each.name) for each in fallbacks)}"
-    return Absences(absent, blank & ~best.remarks & marks_presences, source)
+    return Absences(absent, blank & marks_presences, source)
 
 
-def _states(column: Column, used: Mask) -> Integers:
+def _blanks_may_be_zeros(column: Column, blank: Mask) -> bool:
+    is_count = column.is_among(_COUNTS) and not column.table.equally_good(_DARWIN_CORE)
+    return is_count and bool(blank.sum() > len(blank) / 3)
+
+
+def read_doubtful_presence(column: Column) -> Integers:
+    """As `read_presence`, for a column that only its name suggests, and that may hold words of another kind."""
     states = read_presence(column)
-    if ((states == UNCLEAR) & used).any() and headers.is_among(column.name, _VAGUE):
+    unclear = states == UNCLEAR
+    is_mostly_clear = {ABSENT, PRESENT} <= set(np.unique(states)) and unclear.sum() < (states < BLANK).sum()
+    if unclear.any() and column.is_among(_VAGUE) and not is_mostly_clear:
         # A column named like "status" often holds something else, in which a 0 or an A is not an absence.
         labels = column.labels()
         return labels.spread((ABSENT if _SAYS_ABSENT.match(name) else BLANK for name in labels.names), BLANK)
     return states
 
 
-def _warn_of_unclear(column: Column, unclear: Mask, noun: str) -> None:
+def refuse_unclear(column: Column, unclear: Mask) -> None:
     if unclear.any():
-        notices.warn(
-            f"{column.place(unclear.argmax())} is neither a presence nor an absence. "
-            f"{notices.counted(int(unclear.sum()), f'such {noun} is', f'such {noun}s are')} kept.",
-            "unclear-presence",
+        stop(
+            f"{column.place(unclear.argmax())} is neither a presence nor an absence. Write 1 or 0, or a count, and "
+            "leave the cell empty where the species was not looked for. If the column is about something else, rename "
+            "it, or name the right one with --presence-column."
         )
+
+
+def refuse_missing_codes(columns: Sequence[Column]) -> None:
+    """Among only 0 and 1, a 9 or 999 is a code for "not surveyed". Among small counts, so is 999."""
+    numbers = [{read_number(name)[0] for name in column.labels().names} for column in columns]
+    largest = max((value for own in numbers for value in own - _MISSING_CODES if value > 0), default=0)
+    for column, own in zip(columns, numbers, strict=True):
+        least = 9 if largest == 1 and not column.is_among(_COUNTS) else max(999, 10 * largest)
+        codes = [code for code in own & _MISSING_CODES if code >= least]
+        if codes and not column.is_among(_DARWIN_CORE):
+            row = np.isin(column.loose_numbers(largest=np.inf), codes).argmax()
+            stop(
+                f"{column.place(row)} looks like a code for a site that was not surveyed. Leave such cells empty, or "
+                "write 1 if the species was found."
+            )

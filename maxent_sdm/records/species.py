@@ -9,23 +9,21 @@ import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
-from maxent_sdm.errors import InputError
-from maxent_sdm.records.presence import ABSENT, UNCLEAR, presences_named_as_species, read_presence
+from maxent_sdm.errors import InputError, stop
+from maxent_sdm.records.presence import presences_named_as_species
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.column import Column, Labels
-from maxent_sdm.tables.numbers import read_number
 from maxent_sdm.tables.table import Table
 
 _SUFFIXES = re.compile(
     r"(\.(csv|tsv|tab|txt|dat|xlsx|xlsm|xlsb|xls|ods|zip|tar|tgz|gz|bz2|xz|shp|dbf|gpkg|geojson|json))+$", re.IGNORECASE
 )
 _MAY_BE_SPECIES = re.compile(r"species|taxon|especie|espece|^(name|nombre|nome?|art|genus)$|^organism|^sci|latin")
+_SPEAKS_OF_SPECIES = re.compile(r"(?i)(species|taxon|esp[eéè]c|latin|^sci)(?!.*(rank|status|group))")
 _OTHER_NAMES = re.compile(
     r"host|prey|food|predator|dominant|associat|substrat|habitat|veg|cover|communit|site|sitio|local|locat|place|lugar"
     r"|station|region|provinc|county|municip|observer|collector|recordedby|note|remark|comment|descri"
 )
-_NUMBERED = re.compile(r"(sp|spp|species|taxon)[ _.]?\d+", re.IGNORECASE)
-_MEASUREMENT = re.compile(r"-(?!9999)\d.*|\d*[.,]0*[1-9]\d*")
 _BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]{3,}")
 _LATIN_NAME = re.compile(
     r"([A-Z]|[A-Za-z][a-z]+)(?:[ _.]|\. )([a-z-]{2,}[aeimnorsuxz])"
@@ -40,6 +38,13 @@ _EVERYDAY = (
     "total mean max min sum number annual temperature precipitation elevation slope radius species richness tree trees"
 )
 _EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
+_ABOUT_A_SITE = re.compile(
+    r"(is|has|in|on|near|dist|distance|use|keep|burnt|no|num)( .*)?|(\w{2,}[^e]ed)( (before|often|by .*))?"
+    r"|(.* )?(elev|alt|altitude|depth|aspect|temp|rain|ph|ndvi|bio|year|month|day|week|hour|minute|min|sec|time|date|"
+    r"age|sex|male|female|adult|juvenile|effort|duration|visit|observers?|fold|train|test|training|group|block|weight|flag|"
+    r"valid|ok|qc|outlier|duplicate|error|accuracy|precision|uncertainty|native|wild|captive|dead|alive|photo|voucher|"
+    r"gps|wet|dry|shade|canopy|treatment|control|season|m|km|cm|mm|ha|pct|percent)"
+)
 _PROVIDERS = frozenset({"gbif", "inat", "ebird", "vertnet", "idigbio", "obis", "ala", "bison", "ecoengine"})
 _EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?( [(A-ZÀ-Þ].*)?")
 
@@ -48,6 +53,24 @@ def is_binomial(text: str) -> bool:
     """Whether it could be a Latin name, like Mus_musculus or "M. musculus L.", which Forest_cover could not."""
     match = _LATIN_NAME.fullmatch(text)
     return match is not None and _EVERYDAY_WORDS.isdisjoint((match[1].lower(), match[2]))
+
+
+def species_columns(table: Table, taken: Collection[int | None]) -> list[int]:
+    """Kept only until `study.variables` imports it from `responses`."""
+    from maxent_sdm.records import responses
+
+    return responses.species_columns(table, taken)
+
+
+def as_latin(name: str) -> str:
+    """A column's name as a binomial is written, also from GuloGulo."""
+    return re.sub(r"^([A-Z][a-z]+)([A-Z][a-z]+)$", r"\1 \2", name).capitalize()
+
+
+def is_everyday(name: str) -> bool:
+    """Whether a column's name is about the site, the visit or the record, like Forest_cover, grazed or is_valid."""
+    words = headers.words(name)
+    return bool(words) and (words[-1] in _EVERYDAY_WORDS or bool(_ABOUT_A_SITE.fullmatch(" ".join(words))))
 
 
 def look_latin(names: Sequence[str]) -> bool:
@@ -84,15 +107,20 @@ def _column_of_binomials(table: Table, taken: Collection[int | None]) -> int | N
     for at, column in zip(likely, table.peek(likely), strict=True):
         names = column.labels().names
         # Names that hardly repeat are those of sites.
-        if 1 < len(set(map(name_key, names))) <= len(column) / 2 and _mostly_binomials(names) and look_latin(names):
+        fewest = 1 if headers.key(column.name) == "name" else 2
+        if (
+            fewest <= len(set(map(name_key, names))) <= len(column) / 2
+            and _mostly_binomials(names)
+            and look_latin(names)
+        ):
             found.append(at)
     hinted = [at for at in found if _MAY_BE_SPECIES.search(headers.key(table.names[at]))]
     if len(hinted or found) != 1:
         return None
     at = (hinted or found)[0]
-    (notices.note if hinted else notices.warn)(
-        f"{table.label}: the column '{table.names[at]}' holds Latin names, so it is taken as the species. If it is "
-        "something else, add a column named species.",
+    notices.decide(
+        f"The Latin names in the column '{table.names[at]}' were taken as the species.",
+        "If they are something else, add a column named species.",
         "species-by-values",
     )
     return at
@@ -101,45 +129,6 @@ def _column_of_binomials(table: Table, taken: Collection[int | None]) -> int | N
 def _mostly_binomials(cells: Iterable[str]) -> bool:
     filled = [cell for cell in cells if cell not in ("", "NA")]
     return sum(cell[0].isupper() and is_binomial(cell) for cell in filled) > 0.7 * len(filled)
-
-
-def species_columns(table: Table, taken: Collection[int | None], asked: Collection[str] = ()) -> list[int]:
-    """Those of a wide table: several columns of presences or counts that are named like species, or are `asked` for."""
-    if table.equally_good(headers.SPECIES, taken) or table.equally_good(headers.PRESENCE[:2], taken):
-        return []
-    keys = set(map(name_key, asked))
-    free = {at: _as_latin(name) for at, name in enumerate(table.names) if at not in taken}
-    chosen = {at for at in free if name_key(table.names[at]) in keys}
-    numbered = [at for at, name in free.items() if _NUMBERED.fullmatch(name)]
-    named = [at for at, name in free.items() if at in numbered or at in chosen or is_binomial(name)]
-    likely = [at for at in named if at in chosen or not any(map(_MEASUREMENT.fullmatch, table.first_cells(at)))]
-    if len(likely) < (1 if keys else 2):
-        return []
-    marked = [
-        at for at, column in zip(likely, table.peek(likely), strict=True) if _holds_presences(column, at in chosen)
-    ]
-    if len(marked) > 1 and look_latin([free[at] for at in marked]):
-        return marked
-    return [at for at in marked if at in chosen or (at in numbered and len(numbered) > 1)]
-
-
-def columns_named_in_latin(table: Table, taken: Collection[int | None]) -> list[str]:
-    """Several such columns may be species, whatever they hold, or the cover of hosts."""
-    names = [name for at, name in enumerate(table.names) if at not in taken and is_binomial(_as_latin(name))]
-    return names if len(names) > 1 and look_latin(list(map(_as_latin, names))) else []
-
-
-def _as_latin(name: str) -> str:
-    """A column's name as a binomial is written, also from GuloGulo."""
-    return re.sub(r"^([A-Z][a-z]+)([A-Z][a-z]+)$", r"\1 \2", name).capitalize()
-
-
-def _holds_presences(column: Column, is_chosen: bool) -> bool:
-    """Marks, or whole counts of which some are 0. Other amounts may be measurements, unless the user chose them."""
-    states = read_presence(column)
-    numbers = [value for name in column.labels().names if (value := read_number(name)[0]) > 0]
-    are_counts = all(value.is_integer() for value in numbers) and (ABSENT in states or max(numbers, default=1) == 1)
-    return (are_counts or is_chosen) and UNCLEAR not in states
 
 
 def _is_from_spocc(table: Table) -> bool:
@@ -166,17 +155,16 @@ def unjoined_genus(table: Table, species: int | None) -> int | None:
     return genera[0] if sum(name.isalpha() for name in names) > len(names) / 2 else None
 
 
-def warn_of_shared_names(species: Labels, genus: Column) -> None:
+def refuse_shared_names(species: Labels, genus: Column) -> None:
     genera = genus.labels()
     genera = genera.merged(name.capitalize() for name in genera.names)
     pairs = np.unique(np.column_stack([species.codes, genera.codes]), axis=0)
     pairs = pairs[(pairs >= 0).all(axis=1)]
     if len(shared := np.flatnonzero(np.bincount(pairs[:, 0]) > 1)):
         own = " and ".join(genera.names[code] for code in pairs[pairs[:, 0] == shared[0], 1][:4])
-        notices.warn(
-            f"{genus.table.label}: '{species.names[shared[0]]}' is taken as one species, but has the genera {own} in "
-            f"'{genus.name}'. If they are different species, put the whole name in the species column.",
-            "shared-epithet",
+        stop(
+            f"{genus.table.label}: '{species.names[shared[0]]}' has the genera {own} in '{genus.name}'. If these are "
+            "different species, put the whole name in the species column. If not, name it with --species-column."
         )
 
 
@@ -191,6 +179,18 @@ def possible_species_column(table: Table, taken: Collection[int | None]) -> str 
         if name and sum(bool(_BINOMIAL.fullmatch(cell)) for cell in cells) > 0.8 * len(cells):
             return name
     return None
+
+
+def refuse_likely_species(table: Table, taken: Collection[int | None]) -> None:
+    """Several species must not be fitted as one because their column has an unusual name."""
+    taken = [*taken, *presences_named_as_species(table)]
+    named = [at for at, name in enumerate(table.names) if at not in taken and _SPEAKS_OF_SPECIES.search(name)]
+    for column in table.peek([at for at in named if not _OTHER_NAMES.search(headers.key(table.names[at]))]):
+        if 1 < len(column.labels().names) <= column.has_text.sum() / 2:
+            stop(
+                f"{table.label} has no column named species, but '{column.name}' may hold several. If so, add "
+                f"--species-column '{column.name}'. If all the records are of one species, add a column named species."
+            )
 
 
 def species_from_file_name(table: Table) -> str:

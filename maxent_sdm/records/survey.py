@@ -18,9 +18,12 @@ from maxent_sdm.records.presence import (
     possible_presence_columns,
     presence_columns,
     read_presence,
+    refuse_missing_codes,
+    refuse_unclear,
     warn_of_possible_absences,
 )
 from maxent_sdm.records.records import rows_by_label
+from maxent_sdm.records.responses import detection_column
 from maxent_sdm.records.species import find_genus, find_species, read_names
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column, Labels
@@ -69,6 +72,8 @@ def read_survey(
     if presence_column is None:
         named = presence_columns(table, [species, *wide.values()])
         presence = table.only(named, "presence", "Choose one with --presence-column") if named else None
+        if presence is None and not wide:
+            presence = detection_column(table, [species])
     else:
         presence = table.position(presence_column, "--presence-column")
     genus = None if species_column else find_genus(table, species)
@@ -81,6 +86,9 @@ def read_survey(
             f"{table.label}: the column '{table.names[wide[predicted[0]]]}' holds fractions, like the predictions that "
             "sdm predict writes. Give the survey itself, with 1 for a presence and 0 for an absence."
         )
+    refuse_missing_codes(
+        [cells[at] for at in (wide.values() if wide and not predicted else [presence]) if at is not None]
+    )
     if wide and not predicted:
         return {each: _observed(_states(cells[position]), np.arange(len(cells))) for each, position in wide.items()}
     states = np.full(len(cells), PRESENT, np.int8) if presence is None else _states(cells[presence])
@@ -149,11 +157,7 @@ def _holds_predictions(column: Column) -> bool:
 
 def _states(column: Column) -> Integers:
     states = read_presence(column)
-    if (unclear := states == UNCLEAR).any():
-        raise InputError(
-            f"{column.place(unclear.argmax())} is neither a presence nor an absence. Write 1 or 0, or a count, and "
-            "leave the cell empty where the species was not surveyed."
-        )
+    refuse_unclear(column, states == UNCLEAR)
     if (blank := (states == BLANK) & ~column.remarks).any() and not (states == ABSENT).any():
         notices.warn(
             f"{column.table.label}: the column '{column.name}' has no absences, and its "

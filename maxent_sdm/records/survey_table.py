@@ -11,14 +11,15 @@ from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.occurrences import TableOptions
-from maxent_sdm.records.presence import BLANK, UNCLEAR, Absences, presence_columns, read_presence
+from maxent_sdm.records.presence import Absences, presence_columns
 from maxent_sdm.records.records import RecordTable, Role
+from maxent_sdm.records.responses import response_columns, species_columns
 from maxent_sdm.records.rules import columns_for
 from maxent_sdm.records.species import find_genus, find_species, read_names, species_from_file_name
 from maxent_sdm.records.survey import Observed, Renaming, read_survey
 from maxent_sdm.records.taxa import Synonyms, renamed
 from maxent_sdm.tables import headers
-from maxent_sdm.tables.column import Column, Labels
+from maxent_sdm.tables.column import Labels
 from maxent_sdm.tables.table import Table
 
 
@@ -83,7 +84,7 @@ def read_survey_table(
 
 
 def _own_species(table: Table, options: TableOptions, taken: Collection[int | None], rename: Renaming) -> list[str]:
-    """Those of a long table, the only one of a table with a presence column, or a wide table's columns of 0 and 1."""
+    """Those of a long table, the only one of a table with a presence column, or a wide table's columns."""
     with notices.collected(silent=True):  # the reading that follows says the same
         column = find_species(table, options.species_column, taken=taken)
         if column is not None:
@@ -94,26 +95,18 @@ def _own_species(table: Table, options: TableOptions, taken: Collection[int | No
             return sorted(set(rename([names.names[code] for code in in_rows])))
     if options.presence_column or presence_columns(table, taken):
         return [species_from_file_name(table)]
-    free = [at for at, name in enumerate(table.names) if name and at not in taken and not headers.is_identifier(name)]
-    species = [column.name for column in table.peek(free) if _holds_yes_and_no(column)]
+    species = [table.names[at] for at in response_columns(table, taken, species_columns(table, taken))]
     if not species:
         raise InputError(
             f"{table.label} has no column of 0 and 1 that is not a variable, so its species are unknown. Name them "
             "with --species, or give a species column and a presence column."
         )
     notices.note(
-        f"{table.label}: these columns of 0 and 1 are taken as species: {notices.listed(species, 12)}. To choose "
+        f"{table.label}: these columns are taken as species: {notices.listed(species, 12)}. To choose "
         "others, add --species.",
         "wide-table",
     )
     return rename(species)
-
-
-def _holds_yes_and_no(column: Column) -> bool:
-    if (column.loose_numbers(largest=np.inf) % 1 > 0).any() or (column.loose_numbers(largest=np.inf) > 1).any():
-        return False
-    states = read_presence(column)
-    return UNCLEAR not in states and bool((states != BLANK).any())
 
 
 def _refuse_species_as_variables(table: Table, species: Sequence[str], variables: Collection[int]) -> None:

@@ -85,6 +85,9 @@ class Column:
     def __len__(self) -> int:
         return len(self.lines)
 
+    def is_among(self, ranks: headers.Ranks) -> bool:
+        return self.table.is_among(self.name, ranks)
+
     def text(self, row: int) -> str:
         return self.cells[row]
 

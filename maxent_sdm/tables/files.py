@@ -21,7 +21,7 @@ from maxent_sdm.tables import gis, limits
 from maxent_sdm.tables.darwin_core import darwin_core_table
 from maxent_sdm.tables.layout import Contents, find_layout
 from maxent_sdm.tables.source import Opener, Source, require_path
-from maxent_sdm.tables.workbooks import check_workbook_size, table_in_workbook
+from maxent_sdm.tables.workbooks import table_in_workbook, without_stray_cells
 
 _PACKED: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -36,7 +36,7 @@ _NOT_TABLES = {
 }
 _TABLE = re.compile(r".*\.(csv|tsv|tab|txt|dat|xlsx|xls|ods|zip)(\.(gz|bz2|xz))?", re.IGNORECASE)
 _DOWNLOADED = re.compile(r"occurrences?\.(txt|csv)|ebd_(?!.*(sampling|unvetted|provisional)).*", re.IGNORECASE)
-_GIS_SUFFIXES = (".shp", ".gpkg", ".geojson")
+_GIS_SUFFIXES = (".shp", ".gpkg", ".geojson", ".kml")
 _MOST_CANDIDATES = 30
 
 
@@ -71,7 +71,7 @@ def _unwrap(source: Source, depth: int = 0) -> Source:
     """The content decides what a file is, since downloads are often misnamed."""
     if depth > limits.NESTED_ARCHIVES:
         raise InputError(f"{source.label} is packed more than {limits.NESTED_ARCHIVES} times, the limit. Unpack it.")
-    start = source.start(512)
+    start = source.start(2048)
     for magic, unpack in _PACKED.items():
         if re.match(magic, start):
             return _unwrap(replace(source, open=_unpacking(unpack, source.open)), depth + 1)
@@ -84,6 +84,8 @@ def _unwrap(source: Source, depth: int = 0) -> Source:
         return gis.table_in_gis_file(source, ".shp" if start.startswith(gis.SHAPEFILE) else ".gpkg")
     if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"', start):
         return gis.table_in_geojson(source)
+    if re.match(rb"(?s)(\xef\xbb\xbf)?\s*(<[?!].*?>\s*)?<(\w+:)?kml\b", start):
+        return gis.table_in_kml(source)
     for magics, kind in _NOT_TABLES.items():
         if start.startswith(magics):
             raise InputError(f"{source.label} is {kind}, not a table. Save the table as CSV or .xlsx.")
@@ -106,8 +108,7 @@ def _table_in_zip(source: Source, depth: int) -> Source:
         if any(entry.flag_bits & 1 for entry in entries.values()):
             raise InputError(f"{source.label} is protected by a password. Unpack it, and give the table itself.")
         if entries.keys() & {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}:
-            check_workbook_size(source.label, archive)
-            return table_in_workbook(source)
+            return table_in_workbook(without_stray_cells(source, archive))
 
     @contextmanager
     def member(name: str) -> Iterator[IO[bytes]]:

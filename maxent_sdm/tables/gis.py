@@ -1,4 +1,4 @@
-"""The points of a shapefile, a GeoPackage or a GeoJSON file, as a table whose last two columns are x and y."""
+"""The points of a shapefile, a GeoPackage, a GeoJSON or a KML file, as a table whose last two columns are x and y."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import headers, limits
@@ -27,17 +28,47 @@ def table_in_geojson(source: Source) -> Source:
         document = json.loads("".join(source.text()))
         features = [document] if document["type"] == "Feature" else document["features"]
         properties = [feature.get("properties") or {} for feature in features]
-        names = list(dict.fromkeys(name for each in properties for name in each))
-        rows = ([each.get(name) for name in names] for each in properties)
         crs = (document.get("crs") or {"properties": {"name": "EPSG:4326"}})["properties"].get("name")
         crs = re.sub(r".*(CRS84|EPSG:+4326)$", "EPSG:4326", crs) if crs else None
-        return _table(source, names, rows, [feature.get("geometry") for feature in features], crs)
+        return _table(source, *_as_rows(properties), [feature.get("geometry") for feature in features], crs)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{source.label} is JSON, but not GeoJSON that can be read. Export it again, or save the table as CSV."
         ) from error
+
+
+def table_in_kml(source: Source) -> Source:
+    """The placemarks of every folder, with their names, dates and data. Lines and polygons, such as tracks, are not."""
+    content = source.start(limits.GIS_BYTES + 1)
+    _check_size(source, len(content))
+    properties, geometries = [], list[Geometry]()
+    try:
+        if b"<!ENTITY" in content:
+            raise ValueError("it has entities")
+        for folder in ElementTree.fromstring(content.lstrip()).iter():
+            for mark in folder.iterfind("{*}Placemark"):
+                places = ((at.text or "").split(",")[:2] for at in mark.iterfind(".//{*}Point/{*}coordinates"))
+                if points := [(float(x), float(y)) for x, y in places]:
+                    geometries.append({"type": "MultiPoint", "coordinates": points})
+                    properties.append(_placemark_data(mark) | {"folder": folder.findtext("{*}name")})
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise InputError(f"{source.label} is KML that cannot be read ({error}). Export it again.") from error
+    return _table(source, *_as_rows(properties), geometries, "EPSG:4326")
+
+
+def _placemark_data(mark: ElementTree.Element) -> dict[str, str | None]:
+    data = {"name": mark.findtext("{*}name")}
+    if date := mark.findtext("{*}TimeStamp/{*}when"):
+        data["date"] = date
+    data |= {field.get("name", ""): field.findtext("{*}value") for field in mark.iterfind(".//{*}Data")}
+    return data | {field.get("name", ""): field.text for field in mark.iterfind(".//{*}SimpleData")}
+
+
+def _as_rows(properties: Sequence[dict[str, Any]]) -> tuple[list[str], Iterable[Sequence[Any]]]:
+    names = list(dict.fromkeys(name for feature in properties for name in feature))
+    return names, ([feature.get(name) for name in names] for feature in properties)
 
 
 def table_in_gis_file(source: Source, suffix: str) -> Source:
@@ -74,7 +105,8 @@ def table_in_gis_file(source: Source, suffix: str) -> Source:
     # Single-precision numbers go by their shortest text, so that 0.1 does not become 0.10000000149.
     values = [(each.astype(str).astype(float) if each.dtype == "float32" else each).tolist() for each in columns]
     rows = ([column[row] for column in values] for row in range(len(geometries)))
-    return _table(source, meta["fields"].tolist(), rows, geometries, meta["crs"])
+    table = _table(source, meta["fields"].tolist(), rows, geometries, meta["crs"])
+    return replace(table, is_shapefile=suffix == ".shp")
 
 
 def _copy(source: Source, path: Path) -> None:

@@ -15,10 +15,11 @@ def _ranks(*ranks: str) -> Ranks:
 
 SPECIES = _ranks(
     "species",
+    "especie especies espece especes specie",
     "scientificname speciesname sciname latinname binomial binomialname",
     "taxonspeciesname",
-    "taxon taxonname acceptedscientificname acceptedname sp spp spname especie especies espece specie genusspecies "
-    "nombrecientifico nomecientifico nomscientifique artname wissenschaftlichername "
+    "taxon taxonname acceptedscientificname acceptedname sp spp spname genusspecies "
+    "nombrecientifico nomecientifico nomscientifique nomescientifico nomlatin artname wissenschaftlichername "
     "individualtaxoncanonicalname scrubbedspeciesbinomial",
     "speciescode spcode speciesid spid taxa commonname vernacularname",
 )
@@ -45,18 +46,23 @@ DATE = _ranks(
     "datum",
 )
 ZONE = _ranks("utmzone zoneutm mgazone", "zone zona huso")
-OBSCURED = _ranks("coordinatesobscured")
+DATUM = _ranks("geodeticdatum", "horizontaldatum geodatum mapdatum datum")
+PRIVATE_PLACE = {"x": _ranks("privatelongitude"), "y": _ranks("privatelatitude")}
 
 _AXES = {
-    ("x", True): "lon long lng longitude longitud longtitude lond laengengrad langengrad longitudine долгота 经度 経度",
-    ("y", True): "lat latitude latitud lattitude latd breitengrad latitudine широта 纬度 緯度",
+    (
+        "x",
+        True,
+    ): "lon long lng longitude longitud longtitude lond dcmllng laengengrad langengrad longitudine долгота 经度 経度",
+    ("y", True): "lat latitude latitud lattitude latd dcmlltt breitengrad latitudine широта 纬度 緯度",
     ("x", False): "x easting eastings east utme rechtswert coordsx1",
     ("y", False): "y northing northings north utmn hochwert coordsx2",
 }
 _QUALIFIER = "decimal|dec|dd|dms|degrees?|deg|wgs(?:19)?84|gps|coordinates?|coords?|point|site|geo|utm|dwc|location"
+_QUALIFIERS = {False: _QUALIFIER, True: f"{_QUALIFIER}|x|y"}  # as in LONGITUDE_X
 _UNIT = "processed|in|m|meters|metres|e|n|epsg\\d+"
 _AXIS_NAMES = {
-    axis: re.compile(f"(?:{_QUALIFIER})*(?:{words.replace(' ', '|')})(?:{_QUALIFIER})*")
+    axis: re.compile(f"(?:{_QUALIFIERS[axis[1]]})*(?:{words.replace(' ', '|')})(?:{_QUALIFIERS[axis[1]]})*")
     for axis, words in _AXES.items()
 }
 _IDENTIFIER = re.compile(
@@ -86,7 +92,6 @@ def axis_of(name: str) -> tuple[str, bool] | None:
         return None
     # Units count only as words of their own, so that "lone" and "max" are not coordinates.
     bare = key(re.sub(f"(?i)(?<=[\\W_])({_UNIT})(?![^\\W_])", "", name.replace("º", "°")))
-    bare = {"xlon": "lon", "xlong": "lon", "ylat": "lat", "lonx": "lon", "longx": "lon", "laty": "lat"}.get(bare, bare)
     return next((axis for axis, pattern in _AXIS_NAMES.items() if pattern.fullmatch(bare)), None)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.rows import Block, Dialect, split_rows
-from maxent_sdm.tables.source import Declared, Source
+from maxent_sdm.tables.source import NAME_THE_ENCODING, Declared, Source
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _SAMPLE_LINES = (30, 300)
@@ -127,7 +127,7 @@ def _first_lines(source: Source, count: int) -> tuple[str, bool]:
     for piece in source.text():
         text += piece
         if len(_CONTROL.findall(text[:2000].rstrip("\0\x1a"))) > 5 or text.startswith("\0"):
-            raise InputError(f"{source.label} is not a text table, or is damaged. Save the table as CSV or .xlsx.")
+            raise InputError(f"{source.label} is not a text table, or is damaged. {NAME_THE_ENCODING}")
         if enough := re.match(rf"(?:[\s,;]*+[^\n]++\n){{{count}}}", text):
             return enough[0], False
         if len(text) > 2 * limits.LINE_BYTES:

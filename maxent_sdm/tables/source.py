@@ -17,14 +17,9 @@ from maxent_sdm.tables import limits
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 PIECE_BYTES = 2**17
-_GUESS_BYTES = 2**16
-_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 """With more to choose from, Windows-1252 is often mistaken for one of them."""
-_WIDE_ENCODINGS = ["utf_16_le", "utf_16_be"]
-"""For text that starts with a zero byte and no byte-order mark. Any other could pass for Chinese in these."""
-_GARBLED = 0.3
-"""On the library's scale, western text mostly stays under 0.2, and Cyrillic names read as western go well over."""
-_NAME_THE_ENCODING = "Save it as CSV (UTF-8), or name its encoding, as in --encoding mac-roman or --encoding latin-1."
+NAME_THE_ENCODING = "Save it as CSV (UTF-8), or name its encoding, as in --encoding mac-roman or --encoding cp1251."
 
 
 @dataclass(frozen=True)
@@ -65,6 +60,7 @@ class Source:
     layer: PointLayer | None = None
     sidecars: "dict[str, Source]" = field(default_factory=dict)
     """The other files of a shapefile, by suffix."""
+    is_shapefile: bool = False
     sheet: str = ""
     more: "list[Source]" = field(default_factory=list)
     """The sheets or files in which the table goes on."""
@@ -87,11 +83,9 @@ class Source:
         decoder, total = None, 0
         with self.reading() as stream:
             while piece := stream.read(PIECE_BYTES):
-                is_wide = total == 0 and b"\0" in piece[:2]
-                if self.encoding is None and (is_wide or not piece.isascii()):
-                    piece += _whole_letters(stream)
-                    candidates = _WIDE_ENCODINGS if is_wide else _LIKELY_ENCODINGS
-                    self.encoding = _guess_encoding(piece, candidates, self.label)
+                if self.encoding is None and not piece.isascii():
+                    piece += stream.readline(limits.LINE_BYTES)  # so that it ends with a whole letter
+                    self.encoding = _guess_encoding(piece, self.label)
                 if decoder is None and self.encoding:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 total += len(piece)
@@ -122,7 +116,7 @@ class Source:
             name = codecs.lookup(self.encoding or "utf-8").name.upper()
             raise InputError(
                 f"{self.label} is read as {name} text but is damaged, or is partly in another encoding. "
-                + _NAME_THE_ENCODING
+                + NAME_THE_ENCODING
             ) from error
         except Exception as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
@@ -138,29 +132,19 @@ def require_path(path: Path) -> None:
         raise InputError(f"{path} does not exist. Check the path.")
 
 
-def _whole_letters(stream: IO[bytes]) -> bytes:
-    """Some more text, which does not end in the middle of a letter."""
-    sample = bytearray(stream.read(_GUESS_BYTES))
-    while not sample[-1:].isascii() and len(sample) < limits.LINE_BYTES and (more := stream.read(4)):
-        sample += more
-    return bytes(sample)
-
-
-def _guess_encoding(sample: bytes, candidates: list[str], label: str) -> str:
+def _guess_encoding(sample: bytes, label: str) -> str:
     from charset_normalizer import from_bytes  # slow to import, and many tables are plain ASCII
 
-    padded = sample + b" " * (len(sample) % 2)  # UTF-16 that was cut short is still UTF-16
-    matches = from_bytes(padded, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False)
-    # The library's own ranking is for prose, and goes by chance in a table with few accents.
-    ranks = [(each.encoding != "utf_8", each.chaos > _GARBLED, each.encoding == "cp1251") for each in matches]
-    if not ranks:
-        raise InputError(f"{label} is not a text table, or has an unusual encoding. {_NAME_THE_ENCODING}")
-    best = matches[ranks.index(min(ranks))]
-    encoding = "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
-    if not encoding.startswith("utf"):
+    # The library's test for garbled text is made for prose, so it is switched off. UTF-16 needs an even length.
+    match = from_bytes(
+        sample + b" " * (len(sample) % 2), cp_isolation=_USUAL_ENCODINGS, threshold=100, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError(f"{label} is not a text table, or has an unusual encoding. {NAME_THE_ENCODING}")
+    if not match.encoding.startswith("utf"):
         notices.note(
-            f"{label} is not UTF-8, and its encoding was guessed to be {encoding}. "
+            f"{label} is not UTF-8, and its encoding was guessed to be {match.encoding}. "
             "If names look wrong, give the right one with --encoding.",
             "encoding-guessed",
         )
-    return encoding
+    return match.encoding

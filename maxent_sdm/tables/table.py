@@ -21,7 +21,7 @@ import numpy as np
 from maxent_sdm import notices
 from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.errors import InputError, unknown_name
-from maxent_sdm.tables import headers, limits
+from maxent_sdm.tables import headers, limits, short_names
 from maxent_sdm.tables.column import Column, JoinedColumn, part_with
 from maxent_sdm.tables.files import find_source, shapefile_parts
 from maxent_sdm.tables.layout import find_layout
@@ -85,6 +85,10 @@ class Cells:
 
     def __getitem__(self, column: str | int) -> Column:
         return self.columns[self.table.position(column) if isinstance(column, str) else column]
+
+    def also(self, position: int) -> Column:
+        """A column that may not have been read with the others."""
+        return self.columns[position] if position in self.columns else self.table.peek([position])[0]
 
     def blank(self) -> Column:
         return Column(self.table, "", Texts([[""] * len(self)]), self.lines, self.remarks)
@@ -152,9 +156,26 @@ class Table:
     def equally_good(self, ranks: headers.Ranks, taken: Iterable[int | None] = ()) -> list[int]:
         skipped = set(taken)
         for rank in ranks:
-            if matches := sorted(each for name in rank for each in self._by_key.get(name, []) if each not in skipped):
+            if matches := sorted(each for name in rank for each in self._with_key(name) if each not in skipped):
                 return matches
         return []
+
+    def is_among(self, name: str, ranks: headers.Ranks) -> bool:
+        """Whether a column's name is one of these, or was shortened from one."""
+        return any(self.names[at] == name for rank in ranks for key in rank for at in self._with_key(key))
+
+    def _with_key(self, key: str) -> list[int]:
+        """The columns of this name. Shortening makes names alike, so a shortened one must have fitting cells too."""
+        exact = self._by_key.get(key, [])
+        if not self._has_short_names or (exact and key != "occurrence"):
+            return exact
+        likely = exact or [at for at, name in enumerate(self.names) if short_names.is_short_for(name, key)]
+        columns = zip(likely, self.peek(likely), strict=True)
+        return [at for at, column in columns if short_names.could_hold(column.labels().names, key)][:1]
+
+    @cached_property
+    def _has_short_names(self) -> bool:
+        return self._source.is_shapefile or short_names.are_shortened(self.names)
 
     def only(self, candidates: list[int], what: str, fix: str) -> int:
         if len(candidates) > 1 and not self.are_copies(candidates):
@@ -262,7 +283,7 @@ class JoinedTable(Table):
         self.path, self.line_word, self.delimiter = first.path, first.line_word, first.delimiter
         self.from_workbook, self.sheet, self.geometry, self.crs = first.from_workbook, "", None, None
         self.label = notices.listed(dict.fromkeys(part.path for part in parts), 4)
-        self._peeked, self._sizes = {}, list[int]()
+        self._source, self._peeked, self._sizes = first._source, {}, list[int]()
         keyed = [_numbered_keys(part.names) for part in parts]
         keys = dict.fromkeys(chain.from_iterable(keyed))
         self._positions = [[own.get(key) for own in keyed] for key in keys]

@@ -32,7 +32,8 @@ def read_variable(column: Column, variable: Variable, nodata: float | None, used
     return labels.spread((codes.setdefault(key, float(len(codes))) if key else np.nan for key in keys), np.nan)
 
 
-def read_measurements(column: Column, nodata: float | None, used: Mask | None = None) -> Floats:
+def read_measurements(column: Column, nodata: float | None, used: Mask | None = None, guess: bool = True) -> Floats:
+    """NaN where it is missing. With `guess`, so is a code such as 9999 that lies far from the other values."""
     values = column.numbers(used)
     values[(values == _USUAL_NODATA) | (np.abs(values) > 3e38)] = np.nan
     if nodata is not None:
@@ -41,12 +42,16 @@ def read_measurements(column: Column, nodata: float | None, used: Mask | None = 
     ends = (np.fmin.reduce(values), np.fmax.reduce(values))
     for code in _SUSPECT_NODATA:
         if code in ends and _stands_apart(code, values):
-            place = column.place((values == code).argmax())
-            if code == -32768:
-                notices.warn(f"{place} lies far from the other values, and is treated as missing.")
+            if guess or code == -32768:
+                notices.decide(
+                    f"The value {code} of {column.name} lay far from the others, and was taken as missing.",
+                    "If it is real, add --nodata nan.",
+                    "guessed-nodata",
+                )
                 values[values == code] = np.nan
             else:
-                notices.warn(f"{place} lies far from the other values. If it means missing, add --nodata {code}.")
+                place = column.place((values == code).argmax())
+                notices.warn(f"{place} lies far from the other values. If it means missing, add nodata={code}.")
     return values
 
 
@@ -78,7 +83,7 @@ def categorical_variable(name: str, columns: Sequence[Column], nodata: float | N
     for text in sorted({text for column in columns for text in _classes_in(column)}):
         first = spellings.setdefault(class_key(text, nodata), text)
         if first != text and read_number(text)[1] == TEXT:
-            notices.warn(f"The classes '{first}' and '{text}' of {name} are taken to be one class.")
+            notices.note(f"The classes '{first}' and '{text}' of {name} are taken to be one class.")
     spellings.pop("", None)
     check_class_count(name, len(spellings))
     return Variable(name, True, tuple(spellings[key] for key in sorted(spellings)))

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import Counter
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
@@ -16,24 +17,62 @@ from maxent_sdm.tables.layout import Layout, find_layout
 from maxent_sdm.tables.numbers import cell_text
 from maxent_sdm.tables.source import Source
 
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>(?!</)')
+_SMALL_SHEET = 10**6
+_MOST_STRAYS = 10
 _NOT_RECORDS = re.compile(r"(?i)a[bu]sen[ct]|background|pseudo|random|remov|exclu|reject|delet|discard|\b(bg|abs)\b")
 
 
-def check_workbook_size(label: str, archive: zipfile.ZipFile) -> None:
-    """A sheet is held in memory as a full rectangle, however few of its cells are filled."""
-    cells = 0
+def without_stray_cells(source: Source, archive: zipfile.ZipFile) -> Source:
+    """A sheet is held in memory as a full rectangle, so one cell far from the table could take gigabytes."""
+    if sum(entry.file_size for entry in archive.infolist()) > limits.WORKBOOK_BYTES:
+        raise _too_large(source)
+    trimmed = {}
     for name in archive.namelist():
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-            with archive.open(name) as sheet:
-                if last := _LAST_CELL.search(sheet.read(4096)):
-                    columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last[1])))
-                    cells = max(cells, columns * int(last[2]))
-    if cells > limits.WORKBOOK_CELLS or sum(each.file_size for each in archive.infolist()) > limits.WORKBOOK_BYTES:
-        raise InputError(
-            f"{label} is past the limit for a workbook, which is {limits.WORKBOOK_CELLS:,} cells a sheet and "
-            f"{limits.WORKBOOK_BYTES // 10**9} GB unpacked. Save the table as CSV."
-        )
+            sheet = archive.read(name)
+            for cell in _stray_cells(source, sheet):
+                notices.note(f"{source.label}: the cell {cell} lies far from the table, and is left out.", "stray-cell")
+                pattern = rf'(?s)<(\w+:)?c [^>]*?\br="{cell}".*?</(\w+:)?c>'
+                sheet = trimmed[name] = re.sub(pattern.encode(), b"", sheet)
+    if not trimmed:
+        return source
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
+        for name in archive.namelist():
+            copy.writestr(name, trimmed[name] if name in trimmed else archive.read(name))
+    return replace(source, open=lambda: io.BytesIO(content.getvalue()))
+
+
+def _stray_cells(source: Source, sheet: bytes) -> list[str]:
+    """The few that make a sheet large, and are alone in a far row or column, so that they are no records."""
+    in_row, in_column = Counter[int](), Counter[bytes]()
+    for match in _FILLED_CELL.finditer(sheet):
+        in_column[match[1]] += 1
+        in_row[int(match[2])] += 1
+    number = {name: sum((letter - 64) * 26**at for at, letter in enumerate(name[::-1])) for name in in_column}
+    if max(in_row, default=0) * max(number.values(), default=0) <= _SMALL_SHEET:
+        return []
+    height = max((row for row, cells in in_row.items() if cells > 1), default=0) + 1000
+    width = max((number[name] for name, cells in in_column.items() if cells > 1), default=0) + 100
+    strays, last_row, last_column = [], 0, 0
+    for match in _FILLED_CELL.finditer(sheet):
+        row, column = int(match[2]), number[match[1]]
+        if (row > height or column > width) and len(strays) < _MOST_STRAYS:
+            strays.append((match[1] + match[2]).decode())
+        else:
+            last_row, last_column = max(last_row, row), max(last_column, column)
+    if last_row * last_column > min(limits.WORKBOOK_CELLS, 5 * _SMALL_SHEET + 50 * in_row.total()):
+        raise _too_large(source)
+    return strays
+
+
+def _too_large(source: Source) -> InputError:
+    return InputError(
+        f"{source.label} is past the limit for a workbook, which is {limits.WORKBOOK_CELLS:,} cells a sheet, or fewer "
+        f"if most are empty, and {limits.WORKBOOK_BYTES // 10**9} GB unpacked. Delete any cells that lie far from the "
+        "table, or save the table as CSV."
+    )
 
 
 def table_in_workbook(source: Source) -> Source:

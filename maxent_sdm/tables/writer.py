@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Integers, Mask, Row
+from maxent_sdm.arrays import Floats, Integers, Row
 from maxent_sdm.atomic import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -85,25 +85,9 @@ def _quoted(texts: Iterable[str]) -> np.ndarray:
 
 def _decimals(values: Floats) -> list[str]:
     """Ten decimals for degrees and six for metres, without trailing zeros, and nothing for NaN."""
-    known = np.isfinite(values)
-    largest = np.abs(values[known]).max(initial=0)
+    largest = np.fmax.reduce(np.abs(values), initial=0)
     if largest >= 1e9:
         return [format_cell(value) for value in values.tolist()]
     decimals = 10 if largest < 1000 else 6
-    scaled = np.rint(np.abs(np.where(known, values, 0)) * 10**decimals).astype(np.int64)
-    return _fixed_point(scaled, decimals, (values < 0) & (scaled > 0), known)
-
-
-def _fixed_point(scaled: Integers, decimals: int, negative: Mask, known: Mask) -> list[str]:
-    """Spelled out a digit at a time for all rows, which is several times as fast as formatting each number."""
-    letters, has_digits = [np.full(len(scaled), ord("\n"), np.uint8)], np.zeros(len(scaled), bool)
-    for place in range(-decimals, max(1, len(str(scaled.max(initial=0))) - decimals)):
-        rest = scaled // 10
-        digit = (scaled - 10 * rest).astype(np.uint8)
-        if place == 0:
-            letters.append(has_digits * np.uint8(ord(".")))
-        has_digits = has_digits | (digit > 0)
-        letters.append((digit + ord("0")) * (has_digits if place < 0 else known if place == 0 else scaled > 0))
-        scaled = rest
-    letters.append(negative * np.uint8(ord("-")))
-    return np.column_stack(letters[::-1]).tobytes().translate(None, b"\0").decode().split("\n")[:-1]
+    texts = map(f"%.{decimals}f".__mod__, (values.round(decimals) + 0.0).tolist())  # adding 0 turns -0 into 0
+    return ["" if text == "nan" else text.rstrip("0").removesuffix(".") for text in texts]

@@ -92,11 +92,13 @@ def test_only_a_grids_exact_name_replaces_its_values(maxent):
 
 
 @pytest.mark.parametrize(("name", "no", "yes"), [("occurrenceStatus", "ABSENT", "PRESENT"), ("presence", "0", "1")])
-def test_rows_marked_absent_are_fitted_as_in_java_but_with_a_warning(maxent, name, no, yes):
-    plain = results(maxent("-x"))
-    assert "absent" not in maxent.told
-    rewrite("frog.csv", lambda n, row: ",".join([*row, (yes if n % 3 else no) if n else name]))
+def test_rows_marked_absent_are_refused(maxent, name, no, yes):
+    plain, text = results(maxent("-x")), Path("frog.csv").read_text()
+    rewrite("frog.csv", lambda n, row: ",".join([*row, (yes if n % 3 else "unsure") if n else name]))
     assert results(maxent("-x")) == plain
+    Path("frog.csv").write_text(text)
+    rewrite("frog.csv", lambda n, row: ",".join([*row, (yes if n % 3 else no) if n else name]))
+    maxent("-x", exits=2)
     assert f"marks 20 records as absent in the column '{name}' (first on line 4)" in maxent.told
 
 

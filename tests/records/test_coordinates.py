@@ -14,6 +14,9 @@ FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
     ("text", "cause"),
     [
         ("lon_deg,lon_min,lat_deg,lat_min\n65,23,10,5\n", "'lon_min' seems to hold the minutes"),
+        ("Latitude,min,sec,Longitude,min,sec\n-11,22,37,23,57,49\n", "'min' seems to hold the minutes"),
+        ("lon,side,lat\n65.4,W,10.1\n", "'side' seems to hold the hemisphere"),
+        ("lon_x,lat_x,lon_y,lat_y\n1,2,3,4\n", "could each hold"),
         ("Longitude,E/W,Latitude,N/S\n65.4,W,10.1,N\n", "'E/W' seems to hold the hemisphere"),
         ("lon,lat,lat_dir\n65.4,10.1,South\n", "'lat_dir' seems to hold the hemisphere"),
         ("species,WKT\na,LINESTRING (1 2 3 4)\n", "'WKT' does not hold points"),
@@ -47,10 +50,58 @@ def test_the_unquoted_geometry_of_sf_shifts_no_column(tmp_path, text):
     assert kept_records(prepared(save(tmp_path / "r.csv", text))[0]) == [("r", -65.5, 10.1), ("r", -64.5, 9.1)]
 
 
-@pytest.mark.parametrize(("other", "doubted"), [("34N", True), ("33T", False), ("alpine", False)])
-def test_several_utm_zones_get_a_warning(tmp_path, other, doubted):
-    records = SITES[[]].assign(easting=4e5 + np.arange(60), northing=5e6, zone=np.where(FOUND, "33N", other))
-    assert ("several zones (33, 34)" in prepared(save(tmp_path / "r.csv", records), crs="EPSG:32633")[1]) == doubted
+def in_zones(folder, first, second, name="r"):
+    records = SITES[[]].assign(species="a", easting=4e5 + np.arange(60), northing=5e6)
+    return save(folder / f"{name}.csv", records.assign(zone=np.where(FOUND, first, second)))
+
+
+def test_several_utm_zones_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"'zone' has several zones \(33, 34\)"):
+        prepared(in_zones(tmp_path, "33N", "34N"), crs="EPSG:32633")
+
+
+@pytest.mark.parametrize("zones", [("33N", "33T"), ("33N", "alpine"), (1, 2)])
+def test_one_utm_zone_or_a_studys_own_zones_are_read(tmp_path, zones):
+    assert statuses(prepared(in_zones(tmp_path, *zones), crs="EPSG:32633")[0]) == ["kept"] * 60
+
+
+def test_minutes_after_the_decimal_point_are_refused(tmp_path):
+    random = np.random.default_rng(0)
+    degrees, minutes = random.integers(20, 24, (2, 60)), random.integers(0, 60, (2, 60))
+    typed = SITES.assign(lon=degrees[0] + minutes[0] / 100, lat=-degrees[1] - minutes[1] / 100).round(2)
+    with pytest.raises(InputError, match="seem to be minutes"):
+        prepared(save(tmp_path / "r.csv", typed))
+    small_area, half_degrees = typed.abs() % 1 + 20, (typed * 2).round() / 2
+    for sound in (typed.astype(str) + "°", small_area, half_degrees, typed + random.random((60, 2))):
+        assert prepared(save(tmp_path / "r.csv", sound))[0].records.x[0] > 19
+
+
+@pytest.mark.parametrize(
+    ("datum", "place", "moved"),
+    [  # The shifts are those published for Tokyo (12" north, 12" west) and Madrid (4" south, 5" west).
+        ("EPSG:4301", (139.75, 35.68), (-12, 12)),
+        ("Tokyo", (139.75, 35.68), (-12, 12)),
+        ("ED 1950", (-3.7, 40.4), (-5, -4)),
+        ("European Datum 1950", (-3.7, 40.4), (-5, -4)),
+        *((datum, (-3.7, 40.4), (0, 0)) for datum in ("WGS 84", "not recorded", "GPS", "EPSG:32630", "1.5.2019")),
+    ],
+)
+def test_a_stated_datum_is_converted(tmp_path, datum, place, moved):
+    text = f"lon,lat,geodeticDatum\n{place[0]},{place[1]},{datum}\n10.5,50.5,\n"
+    first, second = kept_records(prepared(save(tmp_path / "r.csv", text))[0])
+    assert np.subtract(first[1:], place) * 3600 == pytest.approx(moved, abs=1)
+    assert second[1:] == (10.5, 50.5)
+
+
+def test_private_coordinates_are_used_unless_others_are_named(tmp_path):
+    text = "latitude,longitude,private_latitude,private_longitude\n48.5,10.5,,\n49.5,11.5,49.25,11.25\n,,47.5,9.5\n"
+    study, told = prepared(path := save(tmp_path / "r.csv", text))
+    assert kept_records(study) == [("r", 10.5, 48.5), ("r", 11.25, 49.25), ("r", 9.5, 47.5)]
+    assert "private coordinates of 2 records" in told
+    study, told = prepared(path, x_column="longitude", y_column="latitude")
+    assert kept_records(study) == [("r", 10.5, 48.5), ("r", 11.5, 49.5)] and "private" not in told.replace(
+        str(path), ""
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +150,9 @@ def test_rows_that_lost_their_decimal_points_are_impossible(tmp_path, layers):
         assert "lost their decimal points" in told
 
 
-@pytest.mark.parametrize("names", ["start_lat,start_lon", "LAT_DD83,LON_DD83", "coords.x2,coords.x1", "纬度,经度"])
+@pytest.mark.parametrize(
+    "names", ["start_lat,start_lon", "LAT_DD83,LON_DD83", "coords.x2,coords.x1", "纬度,经度", "LATITUDE_Y,LONGITUDE_X"]
+)
 def test_other_names_for_coordinates(tmp_path, names):
     assert kept_records(prepared(save(tmp_path / "r.csv", f"{names}\n-3.5,-60.25\n"))[0]) == [("r", -60.25, -3.5)]
 

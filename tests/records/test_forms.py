@@ -38,7 +38,6 @@ ORDINARY = {
     "doubled returns": TEXT.replace("\n", "\r\r\n"),
     "byte-order mark": TEXT.encode("utf-8-sig"),
     "UTF-16": TEXT.encode("utf-16"),
-    "UTF-16 without a mark": TEXT.encode("utf-16-le"),
     "Windows-1252": TEXT.encode("cp1252"),
     "decomposed accents": TEXT.replace("ñ", "n\u0303", 1),
     "gzip": gzip.compress(TEXT.encode()),
@@ -139,12 +138,12 @@ def test_a_footnote_is_not_a_species(tmp_path):
     assert statuses(study)[3:] == ["no-coordinates", "no-species"]
 
 
-def test_another_alphabet_is_guessed_with_a_warning(tmp_path):
+def test_another_alphabet_is_read_when_named(tmp_path):
     names = ["Белка обыкновенная", "Медведь бурый", "Лисица обыкновенная", "Заяц беляк"]
     text = "species,lon,lat\n" + "".join(f"{name},30,50\n" for name in names)
-    study, told = prepared(save(tmp_path / "r.csv", text.encode("cp1251")))
-    assert [each.name for each in study.species] == sorted(names)
-    assert "guessed" in told
+    path = save(tmp_path / "r.csv", text.encode("cp1251"))
+    assert [each.name for each in prepared(path, encoding="cp1251")[0].species] == sorted(names)
+    assert "--encoding" in prepared(path)[1]
 
 
 REFUSED = {
@@ -190,7 +189,7 @@ def test_a_file_that_unpacks_out_of_all_proportion_is_refused(tmp_path, monkeypa
 
 
 def test_too_many_rows_or_cells_are_refused(tmp_path, monkeypatch):
-    sheet = {"xl/workbook.xml": "", "xl/worksheets/sheet1.xml": '<dimension ref="A1:XFD1048576"/>'}
+    sheet = {"xl/workbook.xml": "", "xl/worksheets/sheet1.xml": '<c r="XFD1048576"><v>1</v></c>' * 20}
     with pytest.raises(InputError, match="limit for a workbook"):
         prepared(save(tmp_path / "r.xlsx", zipped(sheet)))
     monkeypatch.setattr(limits, "ROWS", 2)

@@ -33,22 +33,65 @@ def test_absences_are_dropped_under_other_names_for_presence(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("columns", "doubted"),
+    ("columns", "rest"),
     [
-        ({"GuloGulo": 1 * FOUND}, True),
-        ({"species": "a", "wolf_detected": FOUND}, True),
-        ({"species": "a", "type": np.where(FOUND, "presence", "absence")}, True),
-        ({"species": "a", "value": 1 * FOUND}, True),
-        ({"species": "a", "total_count": 7 * FOUND}, True),
-        ({"species": "a", "comments_count": 7 * FOUND}, False),
-        ({"GuloGulo": 1}, False),
-        ({"species": "a", "captive_cultivated": FOUND}, False),
+        ({"GuloGulo": 1 * FOUND}, "absence"),
+        ({"turmer": 1 * FOUND, "elevation": np.arange(60)}, "absence"),
+        ({"resp": np.where(FOUND, "1", "NA")}, "no-presence"),
+        ({"Gulo_gulo": 4 * FOUND}, "absence"),
+        ({"species": "a", "wolf_detected": FOUND}, "absence"),
+        ({"species": "a", "type": np.where(FOUND, "presence", "absence")}, "absence"),
+        ({"species": "a", "value": 1 * FOUND}, "absence"),
+        ({"species": "a", "total_count": 7 * FOUND}, "absence"),
+        ({"species": "a", "comments_count": 7 * FOUND}, "kept"),
+        ({"species": "a", "turmer": 1 * FOUND}, "kept"),
+        ({"GuloGulo": 1}, "kept"),
+        ({"Forest_cover": 1 * FOUND, "is_valid": FOUND, "grazed": FOUND, "trap": np.arange(60)}, "kept"),
     ],
 )
-def test_a_column_that_may_hold_absences_is_named(tmp_path, columns, doubted):
+def test_a_response_is_known_by_its_values_and_neighbours(tmp_path, columns, rest):
     study, told = prepared(save(tmp_path / "r.csv", SITES.assign(**columns)))
-    assert statuses(study) == ["kept"] * 60
-    assert (f"whatever it has in '{list(columns)[-1]}'" in told) == doubted
+    assert statuses(study) == ["kept"] * 45 + [rest] * 15
+    assert "whatever it has" not in told
+
+
+def test_the_presence_of_something_else_is_left_to_the_user(tmp_path):
+    study, told = prepared(save(tmp_path / "r.csv", SITES.assign(species="a", eggs_present=FOUND)))
+    assert statuses(study) == ["kept"] * 60 and "whatever it has in 'eggs_present'" in told
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "cause"),
+    [
+        ("presence", ["present", "absent", "no sign"], "'no sign' in the column 'presence' is neither"),
+        ("seen", ["yes", "no", "maybe"], "'maybe' in the column 'seen' is neither"),
+        ("count", [2, 1, "none seen"], "'none seen' in the column 'count' is neither"),
+        ("presence", [1, 0, 9], "'9' in the column 'presence' looks like a code"),
+        ("count", [12, 0, 999], "'999' in the column 'count' looks like a code"),
+        ("count", [3, "", ""], "blank in 40 rows.*--presence-column 'count'"),
+    ],
+)
+def test_marks_that_could_mean_either_are_refused(tmp_path, name, cells, cause):
+    with pytest.raises(InputError, match=cause):
+        prepared(save(tmp_path / "r.csv", SITES.assign(species="a", **{name: cells * 20})))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "options", "kept"),
+    [
+        ("count", [2, "many", "1 pair"], {}, 60),
+        ("occurrenceStatus", ["common", "rare", "absent"], {}, 40),
+        ("count", [1, 0, 9], {}, 40),
+        ("presence", [4, 0, 9], {}, 40),
+        ("count", [400, 0, 999], {}, 40),
+        ("individualCount", [3, "", ""], {}, 60),
+        ("count", [3, 0, ""], {}, 40),
+        ("count", [3, "", ""], {"presence_column": "count"}, 20),
+    ],
+)
+def test_ordinary_counts_and_words_are_read(tmp_path, name, cells, options, kept):
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(species="a", **{name: cells * 20})), **options)
+    assert statuses(study).count("kept") == kept
 
 
 @pytest.mark.parametrize(

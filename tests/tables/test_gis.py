@@ -66,9 +66,11 @@ def test_target_groups_sites_and_surveys(sdm, tmp_path, layers):
     lean = ("--no-report", "--no-map", "--cv", "none", "--features", "l", "--regularization", 0.01)
     sdm("fit", "--occurrences", points, "--target-group", group, "--layers", layers, "--output", run, *lean)
     for command in ("predict", "evaluate"):
-        results = []
+        results, more = [], ["--all-sites"] if command == "evaluate" else []
         for sites in (table, points):
-            sdm(command, run, "--sites", sites, "--layers", layers, "--output", tmp_path / "o.csv", "--overwrite")
+            sdm(
+                command, run, "--sites", sites, "--layers", layers, "--output", tmp_path / "o.csv", "--overwrite", *more
+            )
             results.append(pd.read_csv(tmp_path / "o.csv")["Mus fictüs" if command == "predict" else "auc"].tolist())
         assert results[0] == results[1] and np.isfinite(results).all()
 
@@ -96,3 +98,19 @@ def test_files_that_cannot_give_points(tmp_path):
     for path, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             prepared(path)
+
+
+@pytest.mark.parametrize(
+    "pack", [str, lambda text: zipped({"doc.kml": text, "files/icon.png": "x"})], ids=["kml", "kmz"]
+)
+def test_the_placemarks_of_every_folder(tmp_path, pack):
+    mark = """<Folder><Placemark><name>site</name><ExtendedData>{}</ExtendedData>
+        <Point><coordinates> {},48.25,0 </coordinates></Point></Placemark></Folder>"""
+    text = (
+        '<?xml version="1.0"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>'
+        + mark.format('<Data name="species"><value>Aus bus</value></Data>', 10.5)
+        + mark.format('<SchemaData><SimpleData name="species">Cus dus</SimpleData></SchemaData>', 11.5)
+        + "<Placemark><LineString><coordinates>1,2 3,4</coordinates></LineString></Placemark></Document></kml>"
+    )
+    study, _ = prepared(save(tmp_path / "r.kml", pack(text)))
+    assert kept_records(study) == [("Aus bus", 10.5, 48.25), ("Cus dus", 11.5, 48.25)]

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from maxent_sdm.tables.rows import Dialect, split_rows
+from maxent_sdm.tables.table import open_table
 from maxent_sdm.tables.texts import Texts
+from tests.support.tables import save
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -24,3 +26,8 @@ def test_cells_come_back_however_many_of_them_differ(different):
     names, codes = texts.distinct()
     assert list(texts) == [names[code] for code in codes] == cells and len(names) == len(set(cells))
     assert (texts[0], texts[89_999]) == (cells[0], cells[-1])
+
+
+def test_rows_may_omit_their_last_empty_cells(tmp_path):
+    table = open_table(save(tmp_path / "r.csv", "species,lon,lat,count\n" + "Aus bus,1,2\n" * 3))
+    assert table.read(["count"])["count"].texts() == [""] * 3

@@ -39,7 +39,7 @@ WAYS = st.fixed_dictionaries(
         "mark": st.sampled_from(".,"),
         "newline": st.sampled_from(["\n", "\r\n", "\r"]),
         "quoting": st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-        "encoding": st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]),
+        "encoding": st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
         "case": st.sampled_from([str, str.upper, " {} ".format]),
         "title": st.sampled_from([[], [["Sloths, 2019; by us"], []], [["Species:", "several"], ["", ""]]]),
         "extras": st.sets(st.sampled_from(["hint", "blanks", "trailing", "row names", "repeat", "no last newline"])),
@@ -91,7 +91,9 @@ def test_rows_are_split_as_they_were_written_however_the_text_is_cut(rows, piece
     csv.writer(text, lineterminator="\n").writerows(rows)
     content = text.getvalue()
     pieces = [content[start : start + piece] for start in range(0, len(content), piece)]
-    assert [row for block in split_rows(pieces, Dialect(","), "t") for row in block.rows if row != [""]] == rows
+    assert [
+        row for block in split_rows(pieces, Dialect(","), "t") for row in block.rows if row not in ([], [""])
+    ] == rows
 
 
 @quick

@@ -10,7 +10,7 @@ from tests.support.tables import save, zipped
 
 HEADER = "species,lon,lat\n"
 PLAIN_ROWS = "Aus bus,12.5,48.25\n" * (PIECE_BYTES // 8)
-WESTERN = ["Cebus ñandú", "São João", "Müller", "Åland Ørsta", "Río Napo – “x”", "65°30'W"]
+WESTERN = ["Cebus ñandú", "São João", "Müller", "Åland Ørsta", "Río Napo – “x”", "65°30'W", "SÃO JOSÉ", "PERÚ"]
 OTHER = ["Ёж", "गौरैया", "日本"]
 
 
@@ -22,7 +22,7 @@ def last_name(tmp_path, content, encoding=None):
 
 
 @pytest.mark.parametrize("name", WESTERN + OTHER)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_unicode_is_read_without_a_word(tmp_path, name, encoding):
     assert last_name(tmp_path, f"{HEADER}{name},1,2\n".encode(encoding)) == (name, "")
 
@@ -39,6 +39,14 @@ def test_windows_text_is_read_with_one_note(tmp_path, name, before):
 def test_a_letter_cut_by_the_end_of_a_piece_is_still_utf8(tmp_path, shift):
     text = HEADER + "a" * shift + f"{'日本' * 50},1,2\n" * 2000
     assert last_name(tmp_path, text) == ("日本" * 50, "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_its_mark_needs_its_name(tmp_path, encoding):
+    content = f"{HEADER}Aus bus,1,2\n".encode(encoding)
+    with pytest.raises(InputError, match="--encoding"):
+        last_name(tmp_path, content)
+    assert last_name(tmp_path, content, encoding) == ("Aus bus", "")
 
 
 @pytest.mark.parametrize("pack", [bytes, lambda content: zipped({"t.csv": content})], ids=["plain", "zipped"])
