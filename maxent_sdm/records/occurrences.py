@@ -13,7 +13,7 @@ from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, stop
 from maxent_sdm.records.coordinates import find_coordinates, find_coordinates_if_any
-from maxent_sdm.records.filters import RENAME_ONE, Filters
+from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.joining import join_records
 from maxent_sdm.records.points import with_private_places
 from maxent_sdm.records.presence import (
@@ -31,6 +31,7 @@ from maxent_sdm.records.presence import (
 from maxent_sdm.records.records import ColumnPositions, RecordTable, Role
 from maxent_sdm.records.responses import find_responses
 from maxent_sdm.records.rules import columns_for
+from maxent_sdm.records.sources import find_columns
 from maxent_sdm.records.species import (
     as_latin,
     find_genus,
@@ -45,9 +46,8 @@ from maxent_sdm.records.species import (
     species_from_file_name,
     unjoined_genus,
 )
-from maxent_sdm.records.taxa import Synonyms, renamed, tell_of_renaming, warn_of_unmerged
+from maxent_sdm.records.taxa import with_accepted_names
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Labels
 from maxent_sdm.tables.table import Paths, Table, open_table
 
@@ -126,7 +126,7 @@ def read_occurrences(
         read = join_records(table, read_parts, variables, options.crs)
     if main:
         read = _with_unnamed_species(read, filters.species, variables)
-    return _with_accepted_names(read, filters, options.encoding)
+    return with_accepted_names(read, filters, options.encoding)
 
 
 def _read_part(
@@ -160,7 +160,11 @@ def _read_long(
     table: Table, role: Role, columns: dict[str, int | None], variables: Collection[int], whole_names: bool
 ) -> RecordTable:
     """A table with a row for each record. With `whole_names`, the species column needs no genus."""
-    chosen, taken = columns["presence"], (*columns.values(), *variables)
+    chosen = columns["presence"]
+    taken = (
+        *(at for purpose, at in columns.items() if purpose != "Red List presence"),
+        *variables,
+    )  # it may have 0 too
     presence = presence_columns(table, taken) if chosen is None else [chosen]
     fallbacks = fallback_columns(table, presence, taken) if chosen is None else []
     doubtful = [] if presence else possible_presence_columns(table, taken, any_name=False)
@@ -196,9 +200,7 @@ def _find_columns(table: Table, options: TableOptions, variables: Collection[int
     if options.species_column is None:
         columns["genus"] = find_genus(table, columns["species"])
     if options.x_column is None and columns["x"] is not None:
-        columns |= {
-            f"private {axis}": table.best(names, axis, RENAME_ONE) for axis, names in headers.PRIVATE_PLACE.items()
-        }
+        columns |= find_columns(table, "private x", "private y")
     return columns
 
 
@@ -235,19 +237,6 @@ def _read_species(table: RecordTable) -> Labels:
             "--species-column."
         )
     return species
-
-
-def _with_accepted_names(table: RecordTable, filters: Filters, encoding: str | None) -> RecordTable:
-    if filters.merge_names or filters.synonyms is not None:
-        given, synonyms = table.species, None if filters.synonyms is None else Synonyms(filters.synonyms, encoding)
-        names = renamed(given.names, synonyms, filters.merge_names)
-        tell_of_renaming(table.label, given.names, names)
-        if synonyms and table.role is Role.OCCURRENCES and names == renamed(given.names, None, filters.merge_names):
-            notices.note(f"{synonyms.label} renames no species of {table.label}. Check its columns name and accepted.")
-        table = replace(table, species=given.merged(names), given_names=given)
-    if table.role is Role.OCCURRENCES and not filters.merge_names:
-        warn_of_unmerged(table.label, table.species.names, filters.species)
-    return table
 
 
 def _with_unnamed_species(table: RecordTable, asked: Sequence[str], variables: Collection[int]) -> RecordTable:

@@ -13,6 +13,7 @@ from maxent_sdm.notices import counted, decide, note
 from maxent_sdm.records.coordinates import side_in_name, twin_columns, x_comes_first
 from maxent_sdm.records.datums import in_wgs84
 from maxent_sdm.records.notation import read_angle, read_pair
+from maxent_sdm.records.sources import find_columns
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.table import Cells, Table
@@ -130,8 +131,8 @@ def _datum_column(table: Table, x: int) -> int | None:
     """GBIF has converted its coordinates already, and lists any trouble with that under "issue"."""
     if headers.axis_of(table.names[x]) != ("x", True) or {"gbifID", "issue"} <= set(table.names):
         return None
-    named = table.equally_good(headers.DATUM, [x])
-    return next((at for at in named if not any(map(_DATE.match, table.first_cells(at)))), None)
+    datum = find_columns(table, "datum")["datum"]
+    return None if datum is None or any(map(_DATE.match, table.first_cells(datum))) else datum
 
 
 def _utm_zones(points: Points, column: Column) -> frozenset[int]:

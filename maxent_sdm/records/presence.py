@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from maxent_sdm import notices
 from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.errors import InputError, stop
+from maxent_sdm.records.sources import FIELDS
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.numbers import MISSING, TEXT, read_number, tidy
@@ -35,9 +36,10 @@ _SAYS_ABSENT = re.compile(r"absen|not[ _]?(detected|found|observed|seen|present)
 _DENIES = re.compile(r"(?i)^-|\b(no|not|non|none|nothing|never|nil|zero|abs\w*|0)\b")
 _MISSING_CODES = {9, 99, 999, 9999}
 _COUNTS = headers.PRESENCE[2:4]
-_DARWIN_CORE = (("individualcount", "organismquantity", "observationcount", "basisofrecord", "occurrenceid"),)
+_OPTIONAL_COUNTS = tuple(tuple(FIELDS[purpose].names.split()) for purpose in ("optional count", "count or X"))
+_DARWIN_CORE = (*_OPTIONAL_COUNTS, (*FIELDS["basis of record"].names.split(), "occurrenceid"))
 """In a table with any of these columns, a record without a count is still a presence."""
-_ABSENCE_FLAG = (("absence", "absent", "isabsent"),)  # like OBIS's, which is true for an absence
+_ABSENCE_FLAG = ((*FIELDS["absence"].names.split(), "absent", "isabsent"),)  # true for an absence
 _STATUS, _VAGUE = headers.PRESENCE[:1], headers.PRESENCE[-1:]
 _OFTEN_BLANK = (*_STATUS, *headers.PRESENCE[2:], *_ABSENCE_FLAG)
 
@@ -246,7 +248,7 @@ def refuse_missing_codes(columns: Sequence[Column]) -> None:
     for column, own in zip(columns, numbers, strict=True):
         least = 9 if largest == 1 and not column.is_among(_COUNTS) else max(999, 10 * largest)
         codes = [code for code in own & _MISSING_CODES if code >= least]
-        if codes and not column.is_among(_DARWIN_CORE):
+        if codes and not column.is_among(_OPTIONAL_COUNTS):
             row = np.isin(column.loose_numbers(largest=np.inf), codes).argmax()
             stop(
                 f"{column.place(row)} looks like a code for a site that was not surveyed. Leave such cells empty, or "

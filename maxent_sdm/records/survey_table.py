@@ -61,7 +61,7 @@ def read_survey_table(
     synonyms = None if filters.synonyms is None else Synonyms(filters.synonyms, options.encoding)
 
     def rename(names: Sequence[str]) -> list[str]:
-        return renamed(names, synonyms, filters.merge_names)
+        return renamed(names, synonyms, filters.merge_names, filters.species)
 
     taken = [*columns.values(), *variables, *map(table.find, not_species)]
     spellings = {name_key(name): name for name in recorded or ()}

@@ -46,8 +46,6 @@ DATE = _ranks(
     "datum",
 )
 ZONE = _ranks("utmzone zoneutm mgazone", "zone zona huso")
-DATUM = _ranks("geodeticdatum", "horizontaldatum geodatum mapdatum datum")
-PRIVATE_PLACE = {"x": _ranks("privatelongitude"), "y": _ranks("privatelatitude")}
 
 _AXES = {
     (

@@ -47,7 +47,7 @@ def test_a_download_beside_a_field_sheet(tmp_path):
     assert table.points.x.tolist() == [15.125, 15.5, -3.125, -3.5] and table.points.y[2] == 40.125
     assert names(table) == ["Mus musculus"] * 3 + ["Aus bus"]
     assert table.absences.absent.tolist() == [False, True, False, False] and not table.absences.unmarked.any()
-    assert table.years.first.tolist() == [2001, 2002, 2019, 2020]
+    assert [date[-4:] for date in table.column("date").texts()] == ["5-01", "5-01", "2019", "2020"]
     assert table.points.unreadable_place(3) == f"{paths[1]}, line 5: 'lost' in the column 'Lat'"
     assert table.cells.line_of(1) == f"line 3 of {paths[0]}"
     assert table.cells.table.files == paths

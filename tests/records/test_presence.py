@@ -90,7 +90,9 @@ def test_marks_that_could_mean_either_are_refused(tmp_path, name, cells, cause):
     ],
 )
 def test_ordinary_counts_and_words_are_read(tmp_path, name, cells, options, kept):
-    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(species="a", **{name: cells * 20})), **options)
+    study, _ = prepared(
+        save(tmp_path / "r.csv", SITES.assign(species="a", **{name: cells * 20})), clean=False, **options
+    )
     assert statuses(study).count("kept") == kept
 
 
