@@ -160,7 +160,7 @@ class MissingData:
             values = square[self._as_stated(square)].astype(np.float64)
             others = values[~np.isin(values, fills) & (np.abs(values) < _HUGE)]
             low, high = min(low, others.min(initial=np.inf)), max(high, others.max(initial=-np.inf))
-            cells, same = cells + len(values), same + np.count_nonzero(values == value)
+            cells, same = cells + len(values), same + int(np.sum(values == value))
             gap = low - value if value < 0 else value - high
             if gap <= 0.02 * abs(value):
                 return False

@@ -8,7 +8,7 @@ import shapely
 from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import WGS84
-from maxent_sdm.layers.crs import crs_name, geometry_of, parse_crs, transform_points
+from maxent_sdm.layers.crs import area_from_equator, crs_name, geometry_of, parse_crs, transform_points
 
 _LONGEST_EDGE_KM = 5  # an edge this short bends by less than a metre or so in another coordinate system
 _KM_PER_DEGREE = 111
@@ -37,6 +37,19 @@ def the_short_way(shapes: np.ndarray) -> tuple[np.ndarray, Mask]:
     for at in np.flatnonzero(crossing):
         shapes[at] = _cut_opposite(shapes[at], 0, gap=0)
     return shapes, crossing
+
+
+def circles_around(points: shapely.Geometry, km2: float) -> shapely.Geometry:
+    """Circles in degrees that have this area between them."""
+    centres, circle = shapely.get_coordinates(points), shapely.Point(0, 0).buffer(1)
+    circles = []
+    for centre in centres:
+        km2_per_degree2 = np.diff(area_from_equator(centre[1] + np.array([-0.005, 0.005]))).item() * np.radians(100)
+        size = km2 / len(centres) / circle.area
+        up = np.sqrt(size) / _KM_PER_DEGREE
+        radii = np.array([size / km2_per_degree2 / up, up])
+        circles.append(shapely.Polygon(centre + shapely.get_coordinates(circle) * radii))
+    return shapely.union_all(circles)
 
 
 def in_short_edges(shapes: np.ndarray, crs: str) -> np.ndarray:

@@ -23,8 +23,8 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import Bounds
 from maxent_sdm.layers.catalog import polygon_file
 from maxent_sdm.layers.crs import fits_globe, geometry_of
-from maxent_sdm.layers.polygon_conversion import mended, the_short_way
-from maxent_sdm.layers.sources import NOT_PROTECTED, PROTECTED_PLANET_IDS
+from maxent_sdm.layers.polygon_conversion import circles_around, mended, the_short_way
+from maxent_sdm.layers.sources import NOT_PROTECTED, PROTECTED_PLANET_IDS, REPORTED_KM2
 from maxent_sdm.notices import counted, decide, listed, note, warn
 
 # How each kind of file starts. GDAL goes by content, and some other kinds make it use the network.
@@ -103,13 +103,15 @@ def read_polygons(path: Path, role: str, *, attributes: bool = False, advice: st
     shapes = features.shapes
     if crs and geometry_of(crs).geographic:
         shapes = _across_antimeridian(shapes, file)
+        if features.from_protected_planet:
+            shapes = _with_circles(shapes, features.columns, file)
     shapes = mended(shapes)
     kept = shapely.area(shapes) > 0
     if not kept.any():
         raise InputError(f"The {role} {file} holds no polygons. {advice or 'Give areas, not points or lines.'}")
     passed_over = int(np.sum(~kept))
     if features.from_protected_planet:
-        kept, passed_over = _protected(features.columns, kept, file), 0
+        kept, passed_over = _protected(shapes, features.columns, file), 0
     if crs is None:
         warn(
             f"{file} does not state its coordinate system, so it is taken to be that of the other inputs.",
@@ -133,9 +135,29 @@ def _across_antimeridian(shapes: np.ndarray, path: Path) -> np.ndarray:
     return shapes
 
 
-def _protected(columns: Mapping[str, np.ndarray], has_area: Mask, path: Path) -> Mask:
-    """Which of Protected Planet's sites count."""
-    kept = has_area.copy()
+def _with_circles(shapes: np.ndarray, columns: Mapping[str, np.ndarray], path: Path) -> np.ndarray:
+    reported = next((values for name, values in columns.items() if name.upper() == REPORTED_KM2), np.zeros(len(shapes)))
+    points = [at for at in np.flatnonzero(shapely.get_dimensions(shapes) == 0) if float(reported[at] or 0) > 0]
+    shapes = shapes.copy()
+    for at in points:
+        shapes[at] = circles_around(shapes[at], float(reported[at]))
+    if points:
+        decide(
+            f"Sites of {path.name} that have only a point were drawn as circles of their reported area.",
+            "To leave them out, give only the files of polygons.",
+            "sites-as-circles",
+        )
+    return shapes
+
+
+def _protected(shapes: np.ndarray, columns: Mapping[str, np.ndarray], path: Path) -> Mask:
+    """Which of Protected Planet's sites count. One that several parts of the download repeat does so once."""
+    ids = next(values for name, values in columns.items() if name.upper() in PROTECTED_PLANET_IDS)
+    sites = list(zip(map(str, ids), map(hash, shapes), strict=True))
+    is_first = np.zeros(len(shapes), bool)
+    is_first[list({site: at for at, site in reversed(list(enumerate(sites)))}.values())] = True
+    has_area = shapely.area(shapes) > 0
+    kept = has_area & is_first
     for name, values in columns.items():
         if words := NOT_PROTECTED.get(name.upper()):
             kept &= [str(value).strip().lower() not in words for value in values]
@@ -144,15 +166,15 @@ def _protected(columns: Mapping[str, np.ndarray], has_area: Mask, path: Path) ->
             f"Every site of {path} is only proposed or is a UNESCO-MAB reserve, and Protected Planet does not count "
             f"those as protected. To use them, delete the columns {listed(NOT_PROTECTED)}."
         )
-    if count := int(np.sum(has_area & ~kept)):
+    if count := int(np.sum(has_area & is_first & ~kept)):
         decide(
             f"Proposed sites and UNESCO-MAB reserves ({count:,} in {path.name}) were left out, as in Protected "
             "Planet's own figures.",
             f"To count them, delete the columns {listed(NOT_PROTECTED)}.",
             "not-protected",
         )
-    if count := int(np.sum(~has_area)):
-        note(f"Left out of {path.name}: {counted(count, 'site')} with a point and no boundary.", "not-polygons")
+    if count := int(np.sum(is_first & ~has_area)):
+        note(f"Left out of {path.name}: {counted(count, 'site')} with neither a boundary nor an area.", "not-polygons")
     return kept
 
 
@@ -191,7 +213,9 @@ def address_of(file: Path) -> Path | str:
 def _read_layer(file: Path, path: Path, role: str, attributes: bool) -> _Features:
     """`path` is what the user gave."""
     address = address_of(file)
-    telling = [case(name) for name in (*PROTECTED_PLANET_IDS, *NOT_PROTECTED) for case in (str.upper, str.lower)]
+    telling = [
+        case(name) for name in (*PROTECTED_PLANET_IDS, *NOT_PROTECTED, REPORTED_KM2) for case in (str.upper, str.lower)
+    ]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

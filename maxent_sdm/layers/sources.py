@@ -114,6 +114,8 @@ _NUMBERED_BANDS = {"bioc": ("bio", 19), "tmin": ("tmin", 12), "tmax": ("tmax", 1
 
 PROTECTED_PLANET_IDS = ("WDPAID", "WDPA_PID", "SITE_PID")
 """A file of polygons with one of these columns is from Protected Planet."""
+REPORTED_KM2 = "REP_AREA"
+"""A site that has only a point counts as a circle of this area."""
 NOT_PROTECTED = {"STATUS": ("proposed", "not reported"), "DESIG_ENG": ("unesco-mab biosphere reserve",)}
 """By column, the sites that Protected Planet leaves out of its own figures."""
 

@@ -190,9 +190,11 @@ def _common_grid(layers: Sequence[Layer], align: Layer | None) -> tuple[Grid, li
     shifts = [known[grid] for grid in grids]
     if resampled := [layer for layer, shift in zip(layers, shifts, strict=True) if shift is None]:
         if align is None:
+            usual = _usual_grid([layer.raster.grid for layer in layers if not _of_scenario(layer)] or grids)
+            example = next(layer for layer in sorted(layers, key=_of_scenario) if layer.raster.grid == usual)
             raise InputError(
                 f"The layers differ in cell size, cell edges or coordinate system:\n{_differences(layers)}\n"
-                f"Add --align LAYER, such as --align {layers[shifts.index(known[_usual_grid(grids)])].name}, "
+                f"Add --align LAYER, such as --align {example.name}, "
                 "to resample the others onto that layer's grid."
             )
         _check_resampling(resampled, align, reference)
@@ -200,6 +202,11 @@ def _common_grid(layers: Sequence[Layer], align: Layer | None) -> tuple[Grid, li
     shared = _overlap(layers, shifts, reference)
     moved = [shift and (shift[0] + shared.row, shift[1] + shared.column) for shift in shifts]
     return reference if shared == reference.whole else reference.part(shared), moved
+
+
+def _of_scenario(layer: Layer) -> bool:
+    """Such a layer is named SCENARIO/VARIABLE."""
+    return "/" in layer.name
 
 
 def _usual_grid(grids: Sequence[Grid]) -> Grid:

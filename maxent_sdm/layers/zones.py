@@ -1,7 +1,7 @@
 """--zones: named polygons, such as reserves, and the share of each cell that they cover."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from maxent_sdm.notices import counted, note, warn
 
 _NAME_WORDS = ("name", "nom", "naam", "navn", "namn")
 _ZONES_AT_ONCE = 500  # converting them takes several copies of their corners
-_CELLS_AT_ONCE = 2**19
+_CELLS_AT_ONCE = 2**17
 
 
 class _Runs(NamedTuple):
@@ -31,29 +31,37 @@ class _Runs(NamedTuple):
     A large zone takes a few for each row, where an entry for each cell would not fit in memory.
     """
 
-    shapes: Integers
-    starts: Integers
-    ends: Integers
-    shares: Floats
+    shapes: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    shares: np.ndarray
 
-    def summed(self, weights: Floats | Mask, cells: int) -> Floats:
-        """For each cell, the sum of the weights of the runs over it."""
-        steps = np.bincount(self.starts, weights, cells + 1) - np.bincount(self.ends, weights, cells + 1)
-        return np.cumsum(steps[:-1], dtype=np.float64)
 
-    def totals(self, values: Floats | Mask) -> Floats:
-        """For each run, the sum of its cells' values."""
-        before = np.concatenate([[0.0], np.cumsum(values)])
-        return before[self.ends] - before[self.starts]
+def _over_cells(batches: Sequence[_Runs], cells: int, weight: Callable[[Floats], Floats | Mask] = np.asarray) -> Floats:
+    """For each cell, the sum of the shares of the runs over it, or of a weight that depends on the share."""
+    steps = np.zeros(cells + 1)
+    for runs in batches:
+        weights = weight(runs.shares).astype(np.float64)
+        np.add.at(steps, runs.starts, weights)
+        np.subtract.at(steps, runs.ends, weights)
+    return np.cumsum(steps[:-1])
+
+
+def _in_shapes(batches: Sequence[_Runs], values: Floats | Mask, shapes: int) -> Floats:
+    """For each shape, the sum of its cells' values, each by the share that it covers."""
+    before, totals = np.concatenate([[0.0], np.cumsum(values)]), np.zeros(shapes)
+    for runs in batches:
+        totals += np.bincount(runs.shapes, (before[runs.ends] - before[runs.starts]) * runs.shares, shapes)
+    return totals
 
 
 @dataclass(frozen=True, eq=False)
 class Cover:
     """The zones over one flattened window."""
 
-    runs: _Runs
+    runs: Sequence[_Runs]
     zones: Integers
-    """The zone of each run."""
+    """The zone of each shape."""
     wanted: Mask
     together: Floats
     """For every cell, the share that lies in any zone."""
@@ -61,8 +69,8 @@ class Cover:
 
     def by_zone(self, km2: Floats) -> Floats:
         """How much of an area, given for each cell, lies in each zone."""
-        in_runs = self.runs.shares * self.runs.totals(np.where(self.wanted, km2, 0))
-        return np.bincount(self.zones, in_runs, self.zone_count).astype(np.float64)
+        in_shapes = _in_shapes(self.runs, np.where(self.wanted, km2, 0), len(self.zones))
+        return np.bincount(self.zones, in_shapes, self.zone_count).astype(np.float64)
 
     def in_any(self, km2: Floats) -> float:
         return float(np.einsum("i,i", self.together, km2))
@@ -84,16 +92,16 @@ class Zones:
         """Over the `wanted` cells of the window. Any thread may call it."""
         shapes, owners = self._inside(window) if wanted.any() else (self.shapes[:0], self.owners[:0])
         runs, cells = _runs(shapes, window), len(wanted)
-        depth, whole = runs.summed(runs.shares > 0, cells), runs.summed(runs.shares == 1, cells) > 0
-        together = np.where(whole, 1, runs.summed(runs.shares, cells))
+        depth = _over_cells(runs, cells, lambda shares: shares > 0)
+        whole = _over_cells(runs, cells, lambda shares: shares == 1) > 0
+        together = np.where(whole, 1, _over_cells(runs, cells))
         # Only where several zones each cover a part of a cell does it take their union to tell how much they overlap.
         unclear = wanted & (depth > 1) & ~whole
         if unclear.any():
-            union = shapely.disjoint_subset_union_all(shapes[np.unique(runs.shapes[runs.totals(unclear) > 0])])
-            united = _runs(shapely.get_parts(union), window)
-            together[unclear] = united.summed(united.shares, cells)[unclear]
+            union = shapely.disjoint_subset_union_all(shapes[_in_shapes(runs, unclear, len(shapes)) > 0])
+            together[unclear] = _over_cells(_runs(shapely.get_parts(union), window), cells)[unclear]
         together = np.where(wanted & (depth > 0), together.clip(0, 1), 0)
-        return Cover(runs, owners[runs.shapes], wanted, together, len(self.names))
+        return Cover(runs, owners, wanted, together, len(self.names))
 
     def _inside(self, window: Window) -> tuple[np.ndarray, Integers]:
         """Cut a little outside the window, so that a detailed coast is not worked through in every one."""
@@ -106,23 +114,24 @@ class Zones:
         return shapes[has_area], self.owners[near[has_area]]
 
 
-def _runs(shapes: np.ndarray, window: Window) -> _Runs:
+def _runs(shapes: np.ndarray, window: Window) -> list[_Runs]:
+    """In batches, so that only a few shapes' cells are ever held."""
     north_up = shapely.transform(shapes, lambda xy: (xy - [window.column, window.row + window.height]) * [1, -1])
     covers_all = shapely.covers(north_up, shapely.box(0, 0, window.width, window.height))
     over, partial = np.flatnonzero(covers_all), np.flatnonzero(~covers_all)
-    parts = [(over, np.zeros_like(over), np.full_like(over, window.height * window.width), np.ones(len(over)))]
+    batches = [_Runs(over, np.zeros_like(over), np.full_like(over, window.height * window.width), np.ones(len(over)))]
     raster = NumPyRasterSource(np.zeros(window.shape, np.uint8))
     batch_of = np.cumsum(shapely.area(north_up[partial])) // _CELLS_AT_ONCE
     for batch in np.unique(batch_of):
         some = partial[batch_of == batch]
         found = exactextract.exact_extract(raster, _Features(north_up[some]), ["cell_id", "coverage"])
-        shape_of = np.repeat(some, [len(feature["properties"]["cell_id"]) for feature in found])
-        cells = np.concatenate([feature["properties"]["cell_id"] for feature in found]).astype(np.int64)
-        shares = np.concatenate([feature["properties"]["coverage"] for feature in found]).astype(np.float64)
+        shape_of = np.repeat(some.astype(np.int32), [len(feature["properties"]["cell_id"]) for feature in found])
+        cells = np.concatenate([feature["properties"]["cell_id"] for feature in found]).astype(np.int32)
+        shares = np.concatenate([feature["properties"]["coverage"] for feature in found]).astype(np.float32)
         is_first = np.ones(len(cells), bool)
         is_first[1:] = (np.diff(cells) != 1) | (np.diff(shares) != 0) | (np.diff(shape_of) != 0)
-        parts.append((shape_of[is_first], cells[is_first], cells[np.roll(is_first, -1)] + 1, shares[is_first]))
-    return _Runs(*map(np.concatenate, zip(*parts, strict=True)))
+        batches.append(_Runs(shape_of[is_first], cells[is_first], cells[np.roll(is_first, -1)] + 1, shares[is_first]))
+    return batches
 
 
 class _Feature(exactextract.Feature):

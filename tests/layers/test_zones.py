@@ -46,6 +46,7 @@ def test_files_in_two_systems_are_joined(tmp_path):
 
 def test_a_protected_planet_download(tmp_path, told):
     kinds = [("Designated", "Park"), ("Proposed", "Park"), ("Designated", "UNESCO-MAB Biosphere Reserve")]
+    points = shapely.points([[5, 15], [6, 6]])
     status, designation = zip(*kinds, strict=True)
     with zipfile.ZipFile(tmp_path / "WDPA.zip", "w") as download:
         for part in range(3):
@@ -54,10 +55,11 @@ def test_a_protected_planet_download(tmp_path, told):
             write_shapes(
                 folder / "polygons.shp", shapes, WDPAID=names, NAME=names, STATUS=status, DESIG_ENG=designation
             )
-            write_shapes(folder / "points.shp", [shapely.Point(5, 5)], WDPAID=["p"], NAME=["point"])
+            write_shapes(folder / "points.shp", points, WDPAID=["p", "q"], NAME=["p", "q"], REP_AREA=["900", "0"])
             download.writestr(f"WDPA_{part}.zip", zipped(folder))
-    assert open_zones(tmp_path / "WDPA.zip", None, GRID).names == ("site 00", "site 10", "site 20")
-    assert "(6 in WDPA.zip) were left out" in told() and "3 sites with a point" in told()
+    zones = open_zones(tmp_path / "WDPA.zip", None, GRID)
+    assert zones.names == ("p", "site 00", "site 10", "site 20") and zones.km2[0] == pytest.approx(900, rel=1e-4)
+    assert "(6 in WDPA.zip) were left out" in told() and "1 site with neither" in told()
     area = open_study_area(tmp_path / "WDPA.zip", GRID)
     assert area.contains(np.array([2.5, 2.5]), np.array([0.5, 1.5])).tolist() == [True, False]
 
