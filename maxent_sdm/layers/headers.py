@@ -223,7 +223,7 @@ def _bands(dataset: DatasetReader, raster: Raster, stem: str) -> list[Layer]:
         layers.append(replace(layer, alpha=unapplied, legend=legends.get(band, ()), holds=holds))
     if raster.decoder == "asc":
         return [replace(layers[0], dtype="float64", nodata=ascii_nodata(raster.path), masked=False)]
-    return [_with_bil_sign(layer) for layer in layers] if dataset.driver == "EHdr" else layers
+    return [_with_bil_sign(layer, dataset) for layer in layers] if dataset.driver == "EHdr" else layers
 
 
 def _is_mask(dataset: DatasetReader, band: int) -> bool:
@@ -238,7 +238,7 @@ def _is_mask(dataset: DatasetReader, band: int) -> bool:
     return True
 
 
-def _with_bil_sign(layer: Layer) -> Layer:
+def _with_bil_sign(layer: Layer, dataset: DatasetReader) -> Layer:
     """Older .bil files, such as WorldClim 1, hold signed integers without saying so. GDAL takes them as unsigned."""
     header = next((file for file in layer.raster.files if file.suffix.lower() == ".hdr"), None)
     if header is None or layer.dtype not in ("uint16", "uint32"):
@@ -249,6 +249,14 @@ def _with_bil_sign(layer: Layer) -> Layer:
     nodata = entries.get("nodata", entries.get("nodata_value", ""))
     if re.fullmatch(r"-\d+(\.0*)?", nodata):
         return replace(layer, dtype=layer.dtype[1:], nodata=float(nodata))
-    if entries.get("minvalue", "").startswith("-"):
+    if entries.get("minvalue", "").startswith("-") or (layer.nodata is None and _looks_signed(layer, dataset)):
         return replace(layer, dtype=layer.dtype[1:])
-    return replace(layer, sign_unstated=True)
+    return layer
+
+
+def _looks_signed(layer: Layer, dataset: DatasetReader) -> bool:
+    """Read without a sign, small numbers of both signs lie at the two ends of the range, with none between."""
+    sample = dataset.read(layer.band, out_shape=(min(dataset.height, 256), min(dataset.width, 256)))
+    signed, limit = sample.view(layer.dtype[1:]), np.iinfo(layer.dtype[1:]).max
+    between = (np.abs(signed.astype(float)) > limit / 2) & (signed > -limit)  # the lowest values are fills
+    return not between.any() and signed.min() != -1  # that is the top without a sign, which is a fill too

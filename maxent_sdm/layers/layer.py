@@ -51,8 +51,6 @@ class Layer:
     """A band of transparency that GDAL does not apply."""
     clipped: bool = False
     """Whether 0 marks the ground outside a clip."""
-    sign_unstated: bool = False
-    """A .bil file whose header does not say whether its integers have a sign."""
     categorical: bool = False
     recognised: bool = False
     """Whether it is categorical by a default's decision, and not the user's or the model's."""

@@ -38,25 +38,27 @@ class NodataRule(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """Something about a layer's missing data that the user is to be told."""
+    """A usual fill value that a file holds without declaring it."""
 
     file: str
-    fill: str = ""
-    """An undeclared value that was taken as missing."""
-    doubt: str = ""
+    fill: str
+    is_kept: bool = False
+    """Whether it was read as a real value all the same, as Java Maxent reads it."""
 
 
 def tell_of(findings: Collection[Finding]) -> None:
-    """The layers of one source all have the same fill value, and share a note."""
-    for fill in sorted({finding.fill for finding in findings if finding.fill}):
-        files = listed(sorted(finding.file for finding in findings if finding.fill == fill), 3)
-        decide(
-            f"Undeclared no-data ({fill}) in {files} was taken as missing.",
-            "If it is real, give --nodata nan." if fill != _ENDLESS else "No measurement is so large.",
-            "undeclared-nodata",
-        )
-    for doubt in sorted(finding.doubt for finding in findings if finding.doubt):
-        warn(doubt, "doubtful-nodata")
+    """The layers of one source all have the same fill value, and share a message."""
+    for fill, is_kept in sorted({finding[1:] for finding in findings}):
+        files = listed(sorted(finding.file for finding in findings if finding[1:] == (fill, is_kept)), 3)
+        if is_kept:
+            warn(
+                f"{fill} in {files} is taken as a real value, though it often marks missing data. If it does here, "
+                "declare it as the file's no-data value.",
+                "doubtful-nodata",
+            )
+        else:
+            undo = "No measurement is so large." if fill == _ENDLESS else "If it is real, give --nodata nan."
+            decide(f"Undeclared no-data ({fill}) in {files} was taken as missing.", undo, "undeclared-nodata")
 
 
 def is_ordinary(value: float) -> bool:
@@ -79,7 +81,6 @@ class MissingData:
             stated.append(rule.value)
         self._stated = [stored for value in stated if (stored := _as_stored(value, layer.dtype)) is not None]
         self._high_fills = [fill for fill in self._possible_high_fills() if _as_stored(fill, layer.dtype) is not None]
-        self._usual_below = 2**15 if layer.sign_unstated else _LARGE
         self._verdicts: dict[float, bool] = {}
         self._lock = threading.Lock()
         self.findings: set[Finding] = set()
@@ -92,7 +93,7 @@ class MissingData:
     def valid(self, stored: np.ndarray) -> Mask:
         valid = self._as_stated(stored) if self._stated else stored == stored  # False for NaN
         usual = stored > _NEAREST_FILL
-        usual &= stored < self._usual_below
+        usual &= stored < _LARGE
         odd = np.greater(valid, usual, out=usual)  # valid and not usual, without another array
         if odd.any():
             valid[odd] = self._believable(stored[odd])
@@ -114,7 +115,7 @@ class MissingData:
         return valid
 
     def _believable(self, odd: np.ndarray) -> Mask:
-        values, label = odd.astype(np.float64), self._layer.label
+        values = odd.astype(np.float64)
         believable = np.abs(values) < _HUGE
         # A declared -3.4e38 is often stored as -3.4028235e38, which needs no remark.
         if (np.abs(values) >= _HUGE).any() and not abs(self._layer.nodata or 0) >= _HUGE:
@@ -123,11 +124,6 @@ class MissingData:
         for fill in _FILL_VALUES:
             if low <= fill <= high and (values == fill).any() and self._is_fill(fill):
                 believable &= values != fill
-        if self._layer.sign_unstated and values.max() >= np.iinfo(odd.dtype).max / 2:
-            self._doubt(
-                f"{label} holds very large values that may be negative numbers, and its header does not say. "
-                "They are read as positive. If they are not, add the line 'PIXELTYPE SIGNEDINT' to its .hdr file."
-            )
         return believable
 
     def _is_fill(self, value: float) -> bool:
@@ -146,10 +142,7 @@ class MissingData:
             self.findings.add(Finding(self._layer.path.name, shown))
             return True
         if self._rule.value is None and value not in _SMALL_FILLS:
-            self._doubt(
-                f"{self._layer.label} holds {shown}, which often marks missing data but is not declared so. "
-                "It is taken as a real value. If it is not, declare it as the file's no-data value."
-            )
+            self.findings.add(Finding(self._layer.path.name, shown, is_kept=True))
         return False
 
     def _stands_apart(self, value: float, is_high: bool) -> bool:
@@ -170,9 +163,6 @@ class MissingData:
         if is_high:  # two values alone are a mask, or a yes and a no
             return low != high and (piled or gap > high - low)
         return piled or gap > abs(value) / 2
-
-    def _doubt(self, text: str) -> None:
-        self.findings.add(Finding(self._layer.path.name, doubt=text))
 
 
 def _as_stored(value: float | None, dtype: str) -> np.generic | None:

@@ -18,7 +18,7 @@ from maxent_sdm.layers.layer import Layer
 from maxent_sdm.layers.missing import Finding, NodataRule, applies_to
 from maxent_sdm.layers.names import as_spelled
 from maxent_sdm.layers.time_steps import check_time_steps, refuse_dates_as_variables
-from maxent_sdm.notices import decide, detail, listed, note, warn
+from maxent_sdm.notices import decide, detail, listed, note
 from maxent_sdm.settings.choices import ALL_LAYERS
 
 Shift = tuple[int, int]
@@ -164,7 +164,7 @@ def stack_of(
                 "them, or give --layers the files one by one."
             )
     if nodata is not None and not any(applies_to(layer, nodata) for layer in ordered):
-        warn(
+        note(
             f"--nodata {nodata:g} has no effect on {ordered[0].path.parent}: each layer declares its own value.",
             "nodata-unused",
         )

@@ -147,7 +147,8 @@ class _MaskArea(_FileArea):
         if all_inside and low < high and nodata is None:
             stop(
                 f"The mask {path} runs from {low:g} to {high:g} and has no zero or no-data, so it would leave nothing "
-                f"out. Name the value that marks the outside, as in --nodata {high:g}, or else give --nodata nan."
+                f"out. Change the value that marks the outside to 0, or name it, as in --nodata {high:g}. If there is "
+                "none, give --nodata nan."
             )
         crs = grid.crs or (WGS84 if grid.geometry.geographic and not asked_in_degrees else None)
         if crs and asked_crs is None:

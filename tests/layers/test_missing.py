@@ -79,7 +79,7 @@ def test_a_high_value_that_the_others_lead_up_to_is_real(tmp_path, told, top, dt
 def test_as_in_java_65535_only_gets_a_warning(tmp_path, told):
     path = write_raster(tmp_path / "bio12.tif", VALUES + 300, dtype="uint16", nodata=None, fill=65535)
     assert whole(open_layers(path, guesses=AS_JAVA))[0, 0] == 65535
-    assert "bio12.tif holds 65535" in told()
+    assert "65535 in bio12.tif is taken as a real value" in told()
     assert_array_equal(whole(open_layers(path, nodata=65535)), VALUES + 300)
 
 
@@ -111,3 +111,11 @@ def test_the_top_of_an_integer_type_is_a_fill(tmp_path, told, dtype):
     path = write_raster(tmp_path / "a.tif", np.abs(VALUES), dtype=dtype, nodata=None, fill=np.iinfo(dtype).max)
     assert_array_equal(whole(open_layers(path)), np.abs(VALUES))
     assert "taken as missing" in told()
+
+
+@pytest.mark.parametrize(("values", "dtype"), [(VALUES, "<i2"), ((VALUES + 300) * 19, "<u2")])
+def test_a_bil_file_that_states_no_sign_is_read_by_its_values(tmp_path, values, dtype):
+    values = np.nan_to_num(values)
+    values.astype(dtype).tofile(tmp_path / "a.bil")
+    (tmp_path / "a.hdr").write_text("BYTEORDER I\nNROWS 12\nNCOLS 16\nNBITS 16\nULXMAP 10\nULYMAP 50\nXDIM 1\nYDIM 1\n")
+    assert_array_equal(whole(open_layers(tmp_path)), values)
