@@ -21,7 +21,7 @@ from maxent_sdm.evaluation.collinearity import (
 from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE
 from maxent_sdm.records.flags import OUTLIERS
 from maxent_sdm.records.rules import FLAGS, STATUSES
-from maxent_sdm.settings.options import PathLike
+from maxent_sdm.settings.options import PathLike, as_list
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.study import FEWEST_RECORDS, SpeciesData, Study, prepare
 
@@ -32,7 +32,7 @@ _NOTES_TO_ACT_ON = (OUTLIERS, "possible-classes")
 def check(settings: Settings, output: PathLike | None = None, *, overwrite: bool = False) -> Study:
     """Read the inputs. `output` gets the table of records.csv."""
     if output is not None:
-        check_output_file(Path(output), overwrite=overwrite, inputs=[Path(settings.occurrences or "")])
+        check_output_file(Path(output), overwrite=overwrite, inputs=map(Path, as_list(settings.occurrences)))
     study = prepare(replace(settings, report=False))
     if output is not None:
         check_output_file(Path(output), overwrite=overwrite, inputs=study.input_files)

@@ -122,13 +122,14 @@ def user_partition(data: TrainingData, spatial: bool, seed: int) -> Partition:
 
 def _blocks(geometry: Geometry, km: float, seed: int, sites: Sites) -> Hashes:
     shift_x, shift_y = scramble(np.arange(2, dtype=np.uint64), seed) / 2**64
-    if geometry.km_per_unit is not None:
-        across: Floats = sites.x * geometry.km_per_unit
-        row = np.floor(sites.y * geometry.km_per_unit / km + shift_y)
-    else:
-        row = np.floor(sites.y * KM_PER_DEGREE / km + shift_y)
+    if geometry.on_globe:
+        longitude, latitude = geometry.degrees(sites.x, sites.y)
+        row = np.floor(latitude * KM_PER_DEGREE / km + shift_y)
         middle = np.radians(((row + 0.5 - shift_y) * km / KM_PER_DEGREE).clip(-89, 89))
-        across = ((sites.x + 180) % 360 - 180) * KM_PER_DEGREE * np.cos(middle)
+        across: Floats = ((longitude + 180) % 360 - 180) * KM_PER_DEGREE * np.cos(middle)
+    else:
+        across = sites.x * geometry.most_km_per_unit
+        row = np.floor(sites.y * geometry.most_km_per_unit / km + shift_y)
     return fingerprints((row, np.floor(across / km + shift_x)))
 
 

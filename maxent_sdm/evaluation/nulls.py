@@ -1,11 +1,11 @@
 """Whether a held-out AUC beats chance, by a permutation test.
 
-A species without preferences has records that could as well have been any other sites of the reference. So each null
-species takes other sites as its records, and goes through all that the real one did: folds, selection, tuning, scores.
+A species without preferences has records that could as well have lain anywhere else among the reference sites. So
+each null species takes the real one's pattern of records to another place, and goes through all that the real one
+did: folds, selection, tuning, scores. Scattering the records instead would pass any cluster off as a preference.
 """
 
 import math
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,9 +17,14 @@ from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.cross_validation import Validation
 from maxent_sdm.evaluation.folds import FoldOptions, Folds, partition_for
+from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.fitting.fitter import Fitter
 from maxent_sdm.notices import collected
 from maxent_sdm.progress import Spread, tracked
+
+# A finer stretch follows the chance gaps between sites, and so tears clusters of records apart.
+_SHARES, _BANDS = np.linspace(0, 1, 9), 5
+_NEAREST_TRIED = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,40 +48,81 @@ def null_test(
 
 
 class NullSpecies:
-    """Deals the records and the reference sites anew, so that a null species is like the real one in all but place.
-
-    It has as many places, as many records at each, and as many places that are not among the reference sites.
-    """
+    """Moves the records to other reference sites, so that a null species is like the real one in all but place."""
 
     def __init__(self, data: TrainingData, options: FoldOptions) -> None:
         self._data = data
-        self._reference_name = "target_group" if options.reference == "target-group" else "background"
-        reference, records = data.site_sets[self._reference_name], data.presences
-        records = records.take(records.canonical_order)
-        places, first, counts = np.unique(records.places, return_index=True, return_counts=True)
-        self._places_by_count = sorted(Counter(counts.tolist()).items())
-        apart = records.take(first[~np.isin(places, reference.places)])
-        self._places_apart = len(apart)
-        pool = reference.followed_by(apart)
-        self._pool = pool.take(pool.canonical_order)
-        self._as_records = _with_user_folds(_with_area_and_effort(self._pool, data), data, options)
-        weights = self._pool.weights if self._reference_name == "background" else np.ones(len(pool))
-        if options.reference == "effort" and self._pool.effort is not None:
-            weights = weights * self._pool.effort
-        self._log_weights = np.log(np.maximum(weights, np.finfo(float).tiny))
+        reference = Reference.to_draw_from(data, options.reference)
+        order = reference.sites.canonical_order
+        sites, self._weights = reference.sites.take(order), reference.weights[order]
+        self._as_records = _with_user_folds(_with_area_and_effort(sites, data), data, options)
+        records = data.presences.take(data.presences.canonical_order)
+        _, first, self._counts = np.unique(records.places, return_index=True, return_counts=True)
+        self._pattern, self._tried = None, min(_NEAREST_TRIED, len(sites))
+        if records.has_coordinates:
+            from scipy.spatial import KDTree
+
+            square = _Square(sites, self._weights, data.geometry.geographic)
+            self._pattern, self._tree = (
+                square.positions(records.take(first)),
+                KDTree(square.positions(sites), boxsize=1),
+            )
 
     def draw(self, random: "np.random.Generator") -> TrainingData:
-        counts = np.zeros(len(self._pool), int)
-        for count, places in reversed(self._places_by_count):
-            # Pareto sampling: a set of records is about as likely as the product of their weights.
-            keys = np.where(counts, -np.inf, count * self._log_weights + random.logistic(size=len(counts)))
-            counts[np.argsort(keys)[-places:]] = count
-        stays = np.ones(len(counts), bool)
-        stays[random.choice(np.flatnonzero(counts), self._places_apart, replace=False)] = False
-        records = self._as_records.take(np.repeat(np.arange(len(counts)), counts))
-        if self._reference_name == "background":
-            return replace(self._data, presences=records, background=self._pool.take(stays))
-        return replace(self._data, presences=records, target_group=self._pool.take(stays))
+        if self._pattern is None:
+            must_repeat = len(self._counts) > int(np.count_nonzero(self._weights))
+            shares = self._weights / self._weights.sum()
+            chosen = random.choice(len(shares), len(self._counts), replace=must_repeat, p=shares)
+        else:
+            flipped = random.permutation(self._pattern * random.choice([-1, 1], 2), axis=1)
+            distances, near = self._tree.query(flipped + random.random(2), [*range(1, self._tried + 1)])
+            # So each site draws records from an area in proportion to its weight.
+            best = np.argmax(self._weights[near] / np.maximum(distances, 1e-12) ** 2, axis=1)
+            chosen = near[np.arange(len(near)), best]
+        return self._data.with_presences(self._as_records.take(np.repeat(chosen, self._counts)))
+
+
+class _Square:
+    """Stretches the map smoothly, so that the reference sites cover a unit square about evenly.
+
+    A pattern that is shifted around this square lands where there are sites, and about as often as their weights say,
+    whatever the shape of the coast or of the sampling effort.
+    """
+
+    def __init__(self, sites: Sites, weights: Floats, geographic: bool) -> None:
+        self._west = _west_end(sites.x) if geographic else None
+        self._eastward = _quantiles(self._eastings(sites), weights)
+        # A trace of every site keeps a band defined where it has none of its own.
+        self._northward = [_quantiles(sites.y, weights * (band + 1e-9)) for band in _bands(self._across(sites))]
+
+    def positions(self, sites: Sites) -> Floats:
+        """A row for each site: its share of the way east, and of the way north at that easting."""
+        across = self._across(sites)
+        up = _bands(across) * [np.interp(sites.y, quantiles, _SHARES) for quantiles in self._northward]
+        return np.column_stack([across, up.sum(axis=0)]).clip(0, 1 - 1e-9)
+
+    def _across(self, sites: Sites) -> Floats:
+        return np.interp(self._eastings(sites), self._eastward, _SHARES)
+
+    def _eastings(self, sites: Sites) -> Floats:
+        return sites.x if self._west is None else (sites.x - self._west) % 360
+
+
+def _bands(across: Floats) -> Floats:
+    """A row for each of several overlapping bands from west to east, with each site's share in it."""
+    return np.maximum(1 - np.abs(across * (_BANDS - 1) - np.arange(_BANDS)[:, None]), 0)
+
+
+def _quantiles(values: Floats, weights: Floats) -> Floats:
+    order = np.argsort(values)
+    return np.interp(_SHARES, (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum(), values[order])
+
+
+def _west_end(longitudes: Floats) -> float:
+    """The middle of the widest gap, so that a region across 180° stays whole."""
+    ordered = np.sort(longitudes % 360)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    return float(ordered[gaps.argmax()] - gaps.max() / 2)
 
 
 def _with_area_and_effort(sites: Sites, data: TrainingData) -> Sites:

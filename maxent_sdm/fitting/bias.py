@@ -1,10 +1,10 @@
 """The sample space and its default distribution, under the four bias methods of Dudík, Schapire & Phillips (2005).
 
-This is the only file that branches on the method.
+This is the only file that changes a fit by the method.
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -77,7 +77,11 @@ def sampling_for(data: TrainingData, recipe: Recipe) -> Sampling:
     uniform = SampleSpace.of(data.background, data.presences, add_all=recipe.add_presences == "all")
     if recipe.bias == "approx-factor":
         return Sampling(*_target_group_space(data, recipe), uniform.sites, capped=True)
-    weights, limited = uniform.sites.weights, partial(uniform.limiting_added, most_share=recipe.most_added_share)
+    weights = uniform.sites.weights
+
+    def limited(prior: Floats) -> Floats:
+        return uniform.limiting_added(prior, recipe.most_added_share or _share_of_background(len(data.background)))
+
     if recipe.bias == "none":
         return Sampling(uniform, limited(weights), uniform.sites)
     effort, at_presences = _efforts(uniform, data.presences, recipe)
@@ -102,12 +106,27 @@ def _target_group_space(data: TrainingData, recipe: Recipe) -> tuple[SampleSpace
         raise InputError("--bias approx-factor needs records that show where people looked. Give --target-group.")
     group = replace(data.target_group, area=None)  # sites that people visited already scale with area
     space = SampleSpace.of(group, data.presences, add_all=recipe.add_presences == "all")
-    visited = space.limiting_added(np.ones(len(space.sites)), recipe.most_added_share)
+    visited = space.limiting_added(np.ones(len(space.sites)), recipe.most_added_share or _share_of_group(len(group)))
     if not recipe.uniform_share:
         return space, visited
     visited = visited * ((1 - recipe.uniform_share) / visited.sum())
     everywhere = data.background.weights * (recipe.uniform_share / len(data.background))
     return replace(space, sites=space.sites.followed_by(data.background)), np.concatenate([visited, everywhere])
+
+
+def _share_of_background(points: int) -> float:
+    """The most that the added presences may hold. With more, a species is compared with itself, and its map is flat."""
+    weight = max(points / 10, 100)
+    return weight / (weight + points)
+
+
+def _share_of_group(sites: int) -> float:
+    """Likewise. The presences also stand in for conditions that the group missed, and a larger group misses fewer.
+
+    They weigh as much as 100 sites in a group of 300, and as 17 in one of 10,000.
+    """
+    weight = 100 * (300 / max(sites, 1)) ** 0.5
+    return weight / (weight + sites)
 
 
 def _efforts(space: SampleSpace, presences: Sites, recipe: Recipe) -> tuple[Floats, Floats]:

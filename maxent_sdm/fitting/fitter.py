@@ -31,7 +31,10 @@ class Recipe:
     bias: str = "none"
     add_presences: Literal["missing", "all"] = "missing"
     most_added_share: float = 1.0
-    """The largest share of the default distribution that the added presences may hold together."""
+    """The largest share of the default distribution that the added presences may hold together.
+
+    1 is Java Maxent's way, and 0 leaves it to `bias.py`.
+    """
     uniform_share: float = 0.0
     """The share of the assumed effort that is spread evenly, as a guard against trusting it too far."""
 
@@ -42,7 +45,7 @@ class Recipe:
             regularization=settings.regularization,
             penalty_constant=settings.penalty_constant,
             bias=settings.bias_method,
-            most_added_share=settings.added_share or 1.0,
+            most_added_share=settings.added_share or 0.0,
         )
 
     def classes(self, presences: int) -> tuple[str, ...]:

@@ -52,8 +52,9 @@ def fit_geography(model: Model, data: TrainingData, space: Sites, effort: Floats
     sites = Sites(np.concatenate([records.x, space.x]), np.concatenate([records.y, space.y]), {})
     counts = np.zeros((2, len(sites)))
     counts[0, : len(records)], counts[1, len(records) :] = 1, expected
-    radius = radius_of_gyration(data.background, data.geometry)
-    ratios = [_LogRatios.of(sites, counts, share * radius, data.geometry) for share in DISTANCES]
+    geometry = data.geometry.as_mapped  # the sums over a lattice need distances that are the same all over it
+    radius = radius_of_gyration(data.background, geometry)
+    ratios = [_LogRatios.of(sites, counts, share * radius, geometry) for share in DISTANCES]
     at_records, in_space = np.split(np.mean([each.left_out for each in ratios], axis=0), [len(records)])
     weight = _weight(at_records, in_space, expected)
     corrections = tuple(each.correction(weight / len(ratios)) for each in ratios)

@@ -38,6 +38,10 @@ from maxent_sdm.settings.options import (
     whole,
 )
 
+Paths = PathLike | Sequence[PathLike]
+"""One file, or several that are joined. Once checked, it is a tuple."""
+FILES = Kind(lambda value: PATHS.convert(value) or None, Path, repeatable=True)
+
 
 def _features(value: Any) -> str:
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else TEXT.convert(value)
@@ -129,10 +133,12 @@ class Settings(Options):
     'linear,quadratic'
     """
 
-    occurrences: PathLike | None = MAIN(None, PATH, "Presence records: a table, or a download as it arrived.", "FILE")
+    occurrences: Paths | None = MAIN(
+        None, FILES, "Presence records: a table, or a download as it arrived. Repeatable.", "FILE"
+    )
     layers: Sequence[PathLike] | Path = MAIN((), PATHS, "A folder of rasters, or one raster file. Repeatable.", "PATH")
-    target_group: PathLike | None = MAIN(
-        None, PATH, "Records of similar species, which show where people looked.  [default: all occurrences]", "FILE"
+    target_group: Paths | None = MAIN(
+        None, FILES, "Records of similar species, which show where people looked. Repeatable.", "FILE"
     )
     survey: PathLike | None = MAIN(None, PATH, "Presences and absences to fit too, which give probabilities.", "FILE")
 
@@ -180,8 +186,8 @@ class Settings(Options):
         (), NAME_LIST, "A layer that looks like classes and is not, or all for every layer. Repeatable.", "NAME"
     )
 
-    study_area: PathLike | None = BACKGROUND(
-        None, PATH, "Fit only inside these polygons (GeoJSON, GeoPackage, shapefile) or this mask raster.", "FILE"
+    study_area: Paths | None = BACKGROUND(
+        None, FILES, "Fit only inside these polygons, or this mask raster. Repeatable.", "FILE"
     )
     buffer: float | None = BACKGROUND(
         None, above(0), "Limit the background to this distance from each species' records.", "KM"
@@ -200,7 +206,8 @@ class Settings(Options):
     bias: str | None = BIAS(
         None,
         one_of(choices.BIAS_METHODS),
-        "The correction.  [default: approx-factor with a target group, factor with known effort, otherwise none]",
+        "The correction.  [default: approx-factor with a target group or a file of many species, factor with known "
+        "effort, otherwise none]",
     )
     group_column: str | None = BIAS(
         None, TEXT, "A species' target group is the records that share its value in this column.", "NAME"
@@ -233,7 +240,7 @@ class Settings(Options):
         None,
         above(0, 1),
         "Limit the weight of the species' own records among the sites that it is compared with to this share.  "
-        "[default: no limit]",
+        "[default: from their numbers]",
         "X",
     )
     select: int | str | None = MODEL(
@@ -252,7 +259,7 @@ class Settings(Options):
     geography: bool = MODEL(False, SWITCH, "Let nearby records correct what the environment misses.")
 
     cv: str = VALIDATION("spatial", one_of(choices.CV_METHODS), "How records are held out for validation.")
-    folds: int = VALIDATION(5, whole(2), "Number of folds.", "N")
+    folds: int = VALIDATION(5, whole(2, choices.MOST_REFITS), "Number of folds.", "N")
     block_size: float | None = VALIDATION(
         None, above(0), "Side of the spatial blocks.  [default: from the records' extent]", "KM"
     )
@@ -327,6 +334,11 @@ class Settings(Options):
     @property
     def known_effort(self) -> bool:
         return self.bias_grid is not None or self.bias_column is not None
+
+    @property
+    def bias_is_open(self) -> bool:
+        """Whether no option speaks for a method, so that the records themselves decide it."""
+        return self.bias is None and self.bias_method == "none" and self.occurrences is not None
 
     @property
     def bias_method(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,25 +19,52 @@ NO_SITES = Sites(np.empty(0), np.empty(0), {})
 _VALUES_AT_ONCE = 2_000_000
 
 
+class Draw(NamedTuple):
+    """Which background cells a species is given."""
+
+    size: int
+    land_only: bool
+
+
 class Background:
     """A table's points or cells drawn from the layers. It is empty for a study that has no variables."""
 
     def __init__(self, inputs: Inputs, folds: UserFolds, buffer: float | None) -> None:
         self._source, self._folds, self.buffer = inputs.background, folds, buffer
+        self._drawn: dict[Draw | None, Sites] = {}
+        self.whole = self.of(self.draw_for(0))
+        """That of a species with few records and no buffer."""
         if self._source is None:
-            self.whole = NO_SITES
             return
-        if isinstance(self._source, Records):
-            self.whole = self._source.sites(np.flatnonzero(self._source.kept), folds.of(self._source))
-        else:
-            self.whole = folds.unassigned(self._source.whole())
         if inputs.environment.effort is not None:
             require_some_effort(self.whole, inputs.environment.effort.source)
-        check_variables(inputs.variables, self.whole.values)
+        check_variables(inputs.variables, self.whole.values, from_table=inputs.layers is None)
+
+    def draw_for(self, records: int, land_only: bool = False) -> Draw | None:
+        """None unless the background is drawn from layers."""
+        if self._source is None or isinstance(self._source, Records):
+            return None
+        return self._source.draw_for(records, land_only)
+
+    def find_land(self, records: Records, on_land: Sequence[bool]) -> None:
+        """Get ready to leave out the sea for the species that are `on_land`, if the layers cover it."""
+        if self._source is not None and not isinstance(self._source, Records) and any(on_land):
+            rows = records.kept & records.table.species.spread(on_land, False)
+            self._source.find_land((records.x[rows], records.y[rows]))
+
+    def of(self, draw: Draw | None) -> Sites:
+        """Over the whole study area. Species with the same draw get the very same object."""
+        if draw not in self._drawn:
+            source = self._source
+            if isinstance(source, Records):
+                self._drawn[draw] = source.sites(np.flatnonzero(source.kept), self._folds.of(source))
+            elif source is not None and draw is not None:
+                self._drawn[draw] = self._folds.unassigned(source.whole(draw))
+        return self._drawn.get(draw, NO_SITES)
 
     @property
     def shared(self) -> bool:
-        """Whether every species has the `whole` background."""
+        """Whether species have their backgrounds from the start, rather than a few at a time."""
         return self.buffer is None or self._source is None
 
     @property
@@ -44,14 +72,15 @@ class Background:
         """How many species' own backgrounds may be in memory together."""
         return max(_VALUES_AT_ONCE // (len(self.whole) * (len(self.whole.values) + 3)), 1)
 
-    def within_buffers(self, batch: Sequence[TrainingData]) -> list[TrainingData]:
+    def within_buffers(self, batch: Sequence[TrainingData], draw: Draw | None) -> list[TrainingData]:
         """Give each species its own background and target group, which do not depend on the others in the batch."""
         km, source = self.buffer, self._source
         assert km is not None and source is not None
-        if isinstance(source, Records):
+        if isinstance(source, Records) or draw is None:
             backgrounds = [_near(self.whole, data, km) for data in batch]
         else:
-            backgrounds = list(map(self._folds.unassigned, source.around([data.presences for data in batch], km)))
+            drawn = source.around([data.presences for data in batch], km, draw)
+            backgrounds = list(map(self._folds.unassigned, drawn))
         return [
             replace(data, background=sites, target_group=data.target_group and _near(data.target_group, data, km))
             for data, sites in zip(batch, backgrounds, strict=True)
@@ -72,7 +101,9 @@ def buffer_refusal(species: str, data: TrainingData, km: float) -> str | None:
         share = np.mean(np.isin(data.target_group.places, data.presences.places))
         holds, fix = f"holds {share:.0%} of the target-group sites {around}", "a larger --target-group"
         if share > REFUSED_SHARE:
-            return f"It {holds}, so the correction would leave a flat map. Give a wider --buffer, or {fix}."
+            return (
+                f"It {holds}, so the correction would leave a flat map. Give a wider --buffer, {fix}, or --bias none."
+            )
         if share > WARNED_SHARE:
             notices.warn(
                 f"{species} {holds}, so the correction also removes much of its own signal. Give a wider --buffer, "

@@ -44,6 +44,10 @@ class ColumnEnvironment(Environment):
     def names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
 
+    @property
+    def quantities(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables if not variable.categorical)
+
     def values_at(self, records: Records) -> Values:
         cells, used = records.table.cells, records.kept
         return {each.name: read_variable(cells[each.name], each, self.nodata, used) for each in self.variables}
@@ -97,8 +101,10 @@ def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTabl
 
 
 def _other_columns(background: RecordTable | None, options: InputOptions) -> Sequence[str]:
-    """The columns of a survey that are no species because the background has them too, unless it is the same file."""
-    if background is None or _same_table(options.background, options.survey):
+    """The columns that are no species because the background has them too, unless it is the same file."""
+    if background is None or any(
+        _same_table(options.background, path) for path in (options.survey, *options.occurrences)
+    ):
         return ()
     return [name for name in background.cells.table.names if name]
 
@@ -106,7 +112,7 @@ def _other_columns(background: RecordTable | None, options: InputOptions) -> Seq
 def _read_background(path: PathLike, options: InputOptions) -> tuple[RecordTable, dict[str, bool]]:
     """The table, and for each of its variables whether it is categorical."""
     table, columns = open_background(path, options.tables, has_variables=True)
-    has_records = _same_table(path, options.occurrences) or _same_table(path, options.survey)
+    has_records = any(_same_table(path, other) for other in (*options.occurrences, options.survey))
     candidates = candidate_columns(table, options.variables, options.tables, columns.values(), has_records)
     background = RecordTable.read(table, Role.BACKGROUND, columns, candidates)
     rules = [] if why_placeless(background) else rules_named("no-coordinates", "unreadable-coordinates")
@@ -131,7 +137,7 @@ def _frame_of(first: RecordTable, crs: str | None) -> Frame:
 
 
 def _open_study_area(options: InputOptions, frame: Frame) -> StudyArea | None:
-    if options.study_area is None:
+    if not options.study_area:
         return None
     from maxent_sdm.layers.study_area import open_study_area
 

@@ -16,7 +16,7 @@ from maxent_sdm.records.occurrences import TableOptions, read_occurrences
 from maxent_sdm.records.records import ColumnPositions, Environment, Records, RecordTable, Role
 from maxent_sdm.records.survey import Observed
 from maxent_sdm.records.survey_table import SurveyTable, read_survey_table
-from maxent_sdm.settings.options import PathLike
+from maxent_sdm.settings.options import PathLike, as_list
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.effort import BiasGrid, EffortColumn
 from maxent_sdm.study.placeless import options_needing_places
@@ -32,17 +32,17 @@ if TYPE_CHECKING:
 class InputOptions:
     """The files of a study, and how to read them."""
 
-    occurrences: PathLike | None
+    occurrences: Sequence[PathLike]
     survey: PathLike | None
-    target_group: PathLike | None
+    target_group: Sequence[PathLike]
     """Only if the fit uses one."""
     background: PathLike | None
     layers: Sequence[Path]
     align: str | None
     time_step: int | None
-    study_area: PathLike | None
+    study_area: Sequence[PathLike]
     bias_grid: PathLike | None
-    background_size: int
+    background_size: int | None
     area_weights: bool
     seed: int
     tables: TableOptions
@@ -54,21 +54,21 @@ class InputOptions:
     @classmethod
     def from_settings(cls, settings: Settings) -> InputOptions:
         return cls(
-            occurrences=settings.occurrences,
+            occurrences=as_list(settings.occurrences),
             survey=settings.survey,
-            target_group=settings.target_group if settings.uses_target_group else None,
+            target_group=as_list(settings.target_group) if settings.uses_target_group else (),
             background=settings.background,
             layers=settings.layer_paths,
             align=settings.align,
             time_step=settings.time_step,
-            study_area=settings.study_area,
+            study_area=as_list(settings.study_area),
             bias_grid=settings.bias_grid,
-            background_size=settings.background_size or 10_000,
+            background_size=settings.background_size,
             area_weights=settings.area_weights,
             seed=settings.seed,
             tables=TableOptions.from_settings(settings),
             filters=Filters.from_settings(settings),
-            variables=VariableOptions(settings.variables, settings.exclude, settings.categorical),
+            variables=VariableOptions(settings.variables, settings.exclude, settings.categorical, settings.continuous),
             needing_places=options_needing_places(settings),
         )
 
@@ -96,6 +96,10 @@ class Inputs:
     @property
     def environment(self) -> Environment:
         return self.occurrences.environment
+
+    @property
+    def has_records(self) -> bool:
+        return self.occurrences is not self.survey
 
     @property
     def tables(self) -> list[Records]:
@@ -142,18 +146,18 @@ def read_record_tables(
 ) -> RecordTables:
     """Read the occurrences, the target group if it is another file, and the survey, with these variables' columns."""
 
-    def read(path: PathLike, role: Role) -> RecordTable:
-        table = options.tables.open(path)
+    def read(paths: Sequence[PathLike], role: Role) -> RecordTable:
+        table = options.tables.open(paths)
         positions = _variable_positions(table, variables, options.background)
-        return read_occurrences(table, role, options.tables, options.filters, positions)
+        return read_occurrences(table, role, options.tables, options.filters, positions, not_species)
 
     occurrences = group = survey = None
-    if options.occurrences is not None:
+    if options.occurrences:
         occurrences = read(options.occurrences, Role.OCCURRENCES)
-        if options.target_group is not None and not same_file(options.target_group, options.occurrences):
+        if options.target_group and _resolved(options.target_group) != _resolved(options.occurrences):
             group = read(options.target_group, Role.TARGET_GROUP)
     if options.survey is not None:
-        if options.occurrences is not None and same_file(options.survey, options.occurrences):
+        if any(same_file(options.survey, path) for path in options.occurrences):
             raise InputError(
                 f"--occurrences and --survey both name {options.survey}, so its presences would count twice. Leave "
                 "--occurrences out."
@@ -163,6 +167,10 @@ def read_record_tables(
         positions = _variable_positions(table, variables, options.background)
         survey = read_survey_table(table, options.tables, options.filters, recorded, positions, not_species)
     return RecordTables(occurrences, group, survey)
+
+
+def _resolved(paths: Iterable[PathLike]) -> set[Path]:
+    return {Path(path).resolve() for path in paths}
 
 
 def same_file(path: PathLike, other: PathLike) -> bool:

@@ -8,24 +8,25 @@ import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Mask, Values
-from maxent_sdm.data.sites import Sites, Variable
+from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.cells import Cells, draw_around, draw_background, read_cells, values_at
-from maxent_sdm.layers.crs import cell_areas_km2, transform_points
-from maxent_sdm.layers.stack import LayerStack, open_layers, stack_of
-from maxent_sdm.layers.study_area import open_study_area
+from maxent_sdm.layers.crs import cell_areas_km2, has_unequal_cells
+from maxent_sdm.layers.sea import open_land
+from maxent_sdm.layers.stack import LayerStack, open_layers
+from maxent_sdm.layers.study_area import StudyArea, open_study_area, overlap
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.records import Environment, Places, Records, RecordTable, Role
 from maxent_sdm.records.screening import require_usable
-from maxent_sdm.settings.options import PathLike
+from maxent_sdm.study.background import Draw
 from maxent_sdm.study.effort import BiasGrid
 from maxent_sdm.study.inputs import InputOptions, Inputs, open_background, read_record_tables
 from maxent_sdm.study.placement import PlacementCheck, place
-from maxent_sdm.study.variables import apparent_classes, warn_of_constant
+from maxent_sdm.study.variables import tell_of_constant
 from maxent_sdm.tables.source import require_path
 
-_SITES_TRIED = 200
+USUAL_SIZE, _CELLS_PER_RECORD, _LARGEST_SIZE = 10_000, 5, 320_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +39,10 @@ class RasterEnvironment(Environment):
     @property
     def names(self) -> tuple[str, ...]:
         return self.stack.names
+
+    @property
+    def quantities(self) -> tuple[str, ...]:
+        return tuple(layer.name for layer in self.stack.layers if not layer.categorical)
 
     def locate(self, records: Records) -> Places:
         grid, kept = self.stack.grid, np.flatnonzero(records.kept)
@@ -73,21 +78,40 @@ class RasterEnvironment(Environment):
 class DrawnBackground:
     """Background cells drawn at random from the layers, within any study area."""
 
-    def __init__(self, environment: RasterEnvironment, size: int, seed: int) -> None:
+    def __init__(self, environment: RasterEnvironment, size: int | None, seed: int) -> None:
         self._environment, self._size, self._seed = environment, size, seed
-        self.cells = self._as_sites(draw_background(environment.stack, size, seed, area=environment.study_area))
-        """The draw over the whole area, without effort."""
+        self._land: StudyArea | None = None
+        self.cells = self._drawn(self.draw_for(0))
+        """The usual draw over the whole area, without effort."""
 
-    def whole(self) -> Sites:
-        return self._with_effort([self.cells])[0]
+    def find_land(self, records: tuple[Floats, Floats]) -> None:
+        """If the layers have values at sea. The cells of these land species' records always count as land."""
+        self._land = open_land(self._environment.stack, records)
 
-    def around(self, presences: Sequence[Sites], km: float) -> list[Sites]:
+    def draw_for(self, records: int, land_only: bool = False) -> Draw:
+        """Enough cells for a species of this many records. Sizes double, so that many species share a draw."""
+        size = self._size or USUAL_SIZE
+        while self._size is None and size < min(_CELLS_PER_RECORD * records, _LARGEST_SIZE):
+            size *= 2
+        return Draw(size, land_only and self._land is not None)
+
+    def whole(self, draw: Draw) -> Sites:
+        usual = self.draw_for(0)
+        has_every_cell = len(self.cells) < usual.size and not draw.land_only
+        return self._with_effort([self.cells if draw == usual or has_every_cell else self._drawn(draw)])[0]
+
+    def around(self, presences: Sequence[Sites], km: float, draw: Draw) -> list[Sites]:
         """A draw for each set of presences, within `km` of them. It does not depend on the other sets."""
-        stack, area = self._environment.stack, self._environment.study_area
         points = [(sites.x, sites.y) for sites in presences]
-        draws = draw_around(stack, self._size, self._seed, points, km, area=area)
+        draws = draw_around(self._environment.stack, draw.size, self._seed, points, km, area=self._area(draw))
         with notices.collected(silent=True):  # the whole background has already shown the gaps in the bias grid
             return self._with_effort([self._as_sites(cells) for cells in draws])
+
+    def _drawn(self, draw: Draw) -> Sites:
+        return self._as_sites(draw_background(self._environment.stack, draw.size, self._seed, area=self._area(draw)))
+
+    def _area(self, draw: Draw) -> StudyArea | None:
+        return overlap(self._environment.study_area, self._land if draw.land_only else None)
 
     def _as_sites(self, cells: Cells) -> Sites:
         x, y = self._environment.stack.grid.centres(cells.rows, cells.columns)
@@ -100,15 +124,13 @@ class DrawnBackground:
 
 def read_raster_inputs(options: InputOptions) -> Inputs:
     """Read a study with --layers."""
-    for path in filter(None, (options.occurrences, options.target_group, options.survey)):
+    for path in filter(None, (*options.occurrences, *options.target_group, options.survey)):
         require_path(Path(path))  # before the layers are read, which may take minutes
     environment, background = _read_varying_layers(options)
     stack = environment.stack
-    _warn_of_averaged_classes(stack, _sites_with_data(background))
-    _warn_of_effort_as_variable(stack, options.bias_grid)
     return read_record_tables(options, not_species=(*stack.names, *options.variables.excluded)).as_inputs(
         lambda table: environment.place(table, options.tables.crs, options.filters),
-        tuple(Variable(layer.name, layer.categorical, origin=layer.origin) for layer in stack.layers),
+        tuple(layer.variable for layer in stack.layers),
         background,
         stack,
     )
@@ -132,7 +154,7 @@ def _read_varying_layers(options: InputOptions) -> tuple[RasterEnvironment, Reco
             )
         constant += found
     for name in constant:
-        warn_of_constant(name, on_rasters=True)
+        tell_of_constant(name, on_rasters=True)
     for notice in held_back:
         notices.tell(notice)
     return environment, background
@@ -145,6 +167,7 @@ def _open_environment(options: InputOptions, left_out: Sequence[str]) -> RasterE
         variables=options.variables.named,
         exclude=(*options.variables.excluded, *left_out),
         categorical=options.variables.categorical,
+        continuous=options.variables.continuous,
         nodata=nodata,
         align=options.align,
         time_step=options.time_step,
@@ -152,10 +175,10 @@ def _open_environment(options: InputOptions, left_out: Sequence[str]) -> RasterE
     frame = Frame.of_grid(stack.grid)
     return RasterEnvironment(
         frame=frame,
-        study_area=None if options.study_area is None else open_study_area(options.study_area, stack.grid, nodata),
+        study_area=open_study_area(options.study_area, stack.grid, nodata) if options.study_area else None,
         effort=options.open_effort(frame),
         stack=stack,
-        area_weights=options.area_weights and options.background is None and frame.geometry.geographic,
+        area_weights=options.area_weights and options.background is None and has_unequal_cells(stack.grid),
     )
 
 
@@ -173,35 +196,6 @@ def _sites_with_data(background: Records | DrawnBackground) -> Sites:
     if isinstance(background, DrawnBackground):
         return background.cells
     return background.sites(np.flatnonzero(background.account.having("kept", "no-effort")))
-
-
-def _warn_of_averaged_classes(stack: LayerStack, sites: Sites) -> None:
-    """Once resampled, codes no longer look like classes, so the layer's own cells are read."""
-    for layer in stack.layers:
-        if stack.shifts[layer.name] is not None or layer.categorical:
-            continue
-        step, own_crs = max(len(sites) // _SITES_TRIED, 1), layer.raster.grid.crs
-        x, y = sites.x[::step], sites.y[::step]
-        if stack.grid.crs and own_crs:
-            x, y = transform_points(x, y, stack.grid.crs, own_crs)
-        with notices.collected(silent=True):
-            values = values_at(stack_of([layer], stack.nodata.value, None), x, y)[layer.name]
-        if apparent_classes(values[np.isfinite(values)]):
-            notices.warn(
-                f"{layer.name} has only a few values, all whole, and --align averages them. If they are classes, add "
-                f"--categorical {layer.name}.",
-                "averaged-classes",
-            )
-
-
-def _warn_of_effort_as_variable(stack: LayerStack, bias_grid: PathLike | None) -> None:
-    for layer in stack.layers:
-        if bias_grid is not None and layer.path.resolve() == Path(bias_grid).resolve():
-            notices.warn(
-                f"{bias_grid} is the --bias-grid and also one of the layers, so the map may show where people looked. "
-                f"Unless that is meant, add --exclude {layer.name}.",
-                "effort-as-variable",
-            )
 
 
 def _complete(values: Values) -> Mask:

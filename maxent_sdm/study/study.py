@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,22 +12,26 @@ import numpy as np
 
 from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.errors import unknown_name
+from maxent_sdm.errors import stops_together, unknown_name
 from maxent_sdm.model.training import FittedOn, TrainingSites
+from maxent_sdm.notices import decide, listed
 from maxent_sdm.records.account import Account, FlagCount
 from maxent_sdm.records.flags import tell_of_flags
+from maxent_sdm.records.land import land_species
 from maxent_sdm.records.overview import Overview, overviews
 from maxent_sdm.records.records import Records, RecordTable, rows_by_label
-from maxent_sdm.records.rules import PRESENCE_RULES
-from maxent_sdm.records.screening import apply_rules, require_usable, warn_of_drops
-from maxent_sdm.settings.choices import ERROR_FLAGS
+from maxent_sdm.records.rules import PRESENCE_RULES, Rule
+from maxent_sdm.records.screening import apply_rules, fittable_species, require_usable, warn_of_drops
+from maxent_sdm.settings.options import as_list
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.study.background import NO_SITES, Background, buffer_refusal
+from maxent_sdm.study.background import NO_SITES, Background, Draw, buffer_refusal
 from maxent_sdm.study.columns import read_table_inputs
+from maxent_sdm.study.correction import choose_bias
 from maxent_sdm.study.folds import UserFolds
 from maxent_sdm.study.inputs import InputOptions, Inputs
 from maxent_sdm.study.labels import Label, read_labels
-from maxent_sdm.study.surveys import survey_sites, tell_of_coverage, with_survey
+from maxent_sdm.study.placement import refuse_costly_layers
+from maxent_sdm.study.surveys import records_in_survey, survey_sites, tell_of_coverage, with_survey
 from maxent_sdm.study.target_group import TargetGroups, groups_by_species
 from maxent_sdm.study.training_sites import training_sites
 
@@ -50,10 +55,13 @@ class SpeciesData:
     """How many of its records were dropped, by their status in records.csv."""
     refusal: str | None = None
     """Why it cannot be fitted as asked, as a message with the fix."""
+    too_few: bool = False
+    """The refusal is only that too few records are left, so the species is skipped, and does not fail the run."""
     flagged: Mapping[str, int] = field(default_factory=dict)
     """How many of its presences have each flag, other than outlier."""
     overview: Overview | None = None
-    """Only if the run makes reports."""
+    draw: Draw | None = None
+    """Of its background, if that comes from layers."""
     fitted_on: FittedOn = FittedOn()  # noqa: RUF009  (frozen)
     sites: TrainingSites | None = None
     """With `fitted_on`, what its model remembers of the inputs."""
@@ -73,6 +81,8 @@ class TableSummary:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    settings: Settings
+    """As they were asked for, with what the defaults `decided`."""
     variables: tuple[Variable, ...]
     species: tuple[SpeciesData, ...]
     """Those asked for, sorted by name."""
@@ -108,50 +118,90 @@ class Study:
             return
         if alone := [each for each in species if each.data.survey_alone]:
             yield alone  # they have no records to draw a buffer around
-        species, size = [each for each in species if not each.data.survey_alone], self.backgrounds.batch_size
-        for batch in (species[start : start + size] for start in range(0, len(species), size)):
-            yield [
-                replace(each, data=data, refusal=buffer_refusal(each.name, data, km))
-                for each, data in zip(batch, self.backgrounds.within_buffers([one.data for one in batch]), strict=True)
-            ]
+        by_draw: dict[Draw | None, list[SpeciesData]] = {}
+        for one in species:
+            if not one.data.survey_alone:
+                by_draw.setdefault(one.draw, []).append(one)
+        size = self.backgrounds.batch_size
+        for draw, alike in by_draw.items():
+            for batch in (alike[start : start + size] for start in range(0, len(alike), size)):
+                buffered = self.backgrounds.within_buffers([one.data for one in batch], draw)
+                yield [
+                    replace(one, data=data, refusal=one.refusal or buffer_refusal(one.name, data, km))
+                    for one, data in zip(batch, buffered, strict=True)
+                ]
 
 
-def prepare(settings: Settings) -> Study:
-    """Read the input files, and put together each species' training data."""
-    inputs = _read_inputs(InputOptions.from_settings(settings))
-    occurrences, folds = inputs.occurrences, UserFolds(inputs.tables)
-    has_records = occurrences is not inputs.survey
-    wanted = _wanted_species(occurrences.table, settings.species, inputs.observed) if has_records else []
-    background = Background(inputs, folds, settings.buffer)
+def prepare(asked: Settings) -> Study:
+    """Read the input files, decide what the options leave open, and put together each species' training data."""
+    with stops_together():
+        inputs = _read_inputs(InputOptions.from_settings(asked))
+        decided = _decisions(asked, inputs)
+        settings = replace(asked, **decided)
+        folds = UserFolds(inputs.tables)
+        background = Background(inputs, folds, settings.buffer)
+        species = _species(inputs, folds, background, settings, bias_asked=asked.bias is not None)
+        labels = read_labels(settings.labels, [each.name for each in inputs.variables], settings.encoding)
+    occurrences, frame = inputs.occurrences, inputs.environment.frame
+    return Study(
+        settings=settings,
+        variables=inputs.variables,
+        species=_remembering_inputs(species, inputs, settings),
+        layers=inputs.layers,
+        records=occurrences.account,
+        input_files=(*inputs.files, *map(Path, as_list(settings.labels))),
+        backgrounds=background,
+        tables=tuple(map(_summary, inputs.tables)),
+        crs=frame.assumed_crs,
+        crs_is_stated=bool(frame.crs or (not inputs.layers and occurrences.table.points.named_as_degrees)),
+        labels=labels,
+        decided=decided,
+        survey_rows=inputs.survey.account if inputs.survey is not None and inputs.has_records else None,
+    )
+
+
+def _decisions(asked: Settings, inputs: Inputs) -> dict[str, Any]:
+    decided: dict[str, Any] = {}
+    if asked.bias_is_open and inputs.variables:
+        continuous = [variable.name for variable in inputs.variables if not variable.categorical]
+        decided["bias"] = choose_bias(inputs.occurrences, continuous)
+    elif asked.bias is None:
+        decided["bias"] = asked.bias_method
+    classes = [variable.name for variable in inputs.variables if variable.categorical]
+    if len(classes) > len(asked.categorical):
+        decided["categorical"] = classes
+    return decided
+
+
+def _species(
+    inputs: Inputs, folds: UserFolds, background: Background, settings: Settings, bias_asked: bool
+) -> tuple[SpeciesData, ...]:
+    occurrences = inputs.occurrences
+    wanted = _wanted_species(occurrences.table, settings.species, inputs.observed) if inputs.has_records else []
     groups = _target_groups(inputs, folds, settings.group_column) if settings.uses_target_group else None
     in_own_group = occurrences.kept & (groups is not None and inputs.target_group is None)
-    if has_records:
-        apply_rules(occurrences, PRESENCE_RULES)
+    on_land = land_species(occurrences) if inputs.layers and inputs.has_records else []
+    background.find_land(occurrences, on_land)
+    refusals: dict[int, str | None] = {}
+    if inputs.has_records:
+        apply_rules(occurrences, [_against_survey(rule, inputs) for rule in PRESENCE_RULES])
         folds.require_for_all(occurrences)
+        if inputs.layers:
+            refuse_costly_layers(occurrences, inputs.layers)
+        refusals = fittable_species(occurrences, wanted) if inputs.survey is None else dict.fromkeys(wanted)
     for records in inputs.tables:
         warn_of_drops(records, routine_as_notes=True)
     used = {records: records.kept for records in inputs.tables}
     tell_of_flags(used | {occurrences: occurrences.account.accepted | in_own_group})
-    species = _species_data(wanted, inputs, folds, background, groups, settings.report) if wanted else ()
+    species = _species_data(refusals, on_land, inputs, folds, background, groups, settings) if refusals else ()
+    _tell_of_backgrounds(species)
+    if groups is not None and not bias_asked:
+        groups.stop_if_small(one.group for one in species if len(one.data.presences) and not one.refusal)
     if inputs.survey is not None:
         species = _with_surveys(species, inputs, inputs.survey, folds, background)
-        tell_of_coverage(
-            inputs.survey.table.label, {each.name: each.data for each in species}, has_records, settings.scale
-        )
-    return Study(
-        inputs.variables,
-        _remembering_inputs(species, inputs, settings),
-        inputs.layers,
-        occurrences.account,
-        (*inputs.files, *([Path(settings.labels)] if settings.labels else [])),
-        background,
-        tuple(map(_summary, inputs.tables)),
-        inputs.environment.frame.assumed_crs,
-        bool(inputs.environment.frame.crs or (not inputs.layers and occurrences.table.points.named_as_degrees)),
-        read_labels(settings.labels, [each.name for each in inputs.variables], settings.encoding),
-        decided={} if settings.bias else {"bias": settings.bias_method},
-        survey_rows=inputs.survey.account if inputs.survey is not None and has_records else None,
-    )
+        by_name = {one.name: one.data for one in species}
+        tell_of_coverage(inputs.survey.table.label, by_name, inputs.has_records, settings.scale)
+    return species
 
 
 def _read_inputs(options: InputOptions) -> Inputs:
@@ -182,31 +232,63 @@ def _target_groups(inputs: Inputs, folds: UserFolds, column: str | None) -> Targ
     return TargetGroups(records, folds.of(records), column)
 
 
+def _against_survey(rule: Rule, inputs: Inputs) -> Rule:
+    """The rule that needs to know the survey gets its test here."""
+    if rule.status != "in-survey" or inputs.survey is None:
+        return rule
+    return replace(rule, test=partial(records_in_survey, inputs.survey, inputs.observed))
+
+
 def _species_data(
-    wanted: list[int],
+    wanted: Mapping[int, str | None],
+    on_land: Sequence[bool],
     inputs: Inputs,
     folds: UserFolds,
     background: Background,
     groups: TargetGroups | None,
-    reported: bool,
+    settings: Settings,
 ) -> tuple[SpeciesData, ...]:
+    """`wanted` has each species' position in the table, with any reason that its flagged records leave too few."""
     occurrences, geometry = inputs.occurrences, inputs.environment.frame.geometry
     names, rows, fold_of_row = occurrences.table.species.names, occurrences.rows_by_species(), folds.of(occurrences)
     folders, dropped = folder_names(names), occurrences.account.dropped_by_species()
     memberships = groups_by_species(occurrences.table)
-    sites = background.whole if background.shared else NO_SITES
-    described = overviews(occurrences, wanted) if reported else [None] * len(wanted)
-
     species = []
-    for code, overview in zip(wanted, described, strict=True):
+    for code, overview in zip(wanted, overviews(occurrences, list(wanted), settings.report), strict=True):
         name, group = names[code], memberships[code][0] if len(memberships[code]) == 1 else None
         presences = occurrences.sites(rows[code], fold_of_row, numbered=True)
         target_group = groups.of(group).sites if groups else None
+        draw = background.draw_for(len(presences), bool(on_land) and on_land[code])
+        if target_group is not None and settings.estimates_effort:
+            # The estimate is a fit to the target group, so all its species share one background.
+            draw = background.draw_for(len(target_group), sum(on_land) > len(on_land) / 2)
+        sites = background.of(draw) if background.shared else NO_SITES
         data = TrainingData(inputs.variables, presences, sites, target_group, geometry, folds.names)
         refusal = groups.refusal(name, memberships[code]) if groups and len(presences) >= FEWEST_RECORDS else None
-        flagged = occurrences.account.flag_counts(rows[code], ERROR_FLAGS)
-        species.append(SpeciesData(name, folders[name], data, group, dropped[code], refusal, flagged, overview))
+        species.append(
+            SpeciesData(
+                name,
+                folders[name],
+                data,
+                group=group,
+                dropped=dropped[code],
+                refusal=wanted[code] or refusal,
+                too_few=wanted[code] is not None,
+                overview=overview,
+                draw=draw,
+            )
+        )
     return tuple(species)
+
+
+def _tell_of_backgrounds(species: Sequence[SpeciesData]) -> None:
+    if on_land := [one.name for one in species if one.draw and one.draw.land_only]:
+        whose = "the species lives" if len(species) == 1 else f"{listed(on_land, 3)} live"
+        decide(
+            f"Open sea was left out of the background and the maps, since the records show that {whose} on land.",
+            "--keep at-sea keeps it.",
+            "land-only",
+        )
 
 
 def _with_surveys(
@@ -241,7 +323,9 @@ def _remembering_inputs(species: Sequence[SpeciesData], inputs: Inputs, settings
     for one in species:
         rows = rows_by_name[one.name] if len(one.data.presences) else used[:0]
         sites = training_sites(records, rows, inputs.survey, one.data.survey)
-        remembering.append(replace(one, fitted_on=fitted_on, sites=sites))
+        remembering.append(
+            replace(one, fitted_on=replace(fitted_on, land_only=bool(one.draw and one.draw.land_only)), sites=sites)
+        )
     return tuple(remembering)
 
 

@@ -14,7 +14,6 @@ from maxent_sdm.records.screening import require_usable
 from maxent_sdm.records.survey import Observed
 
 _MANY_REPEATS = 0.1
-_NEARLY_ALL, _FEWEST_TO_TELL = 0.9, 5
 
 
 def survey_sites(survey: Records, observed: Mapping[str, Observed], folds: Integers | None) -> dict[str, Sites]:
@@ -54,7 +53,7 @@ def with_survey(data: TrainingData, survey: Sites | None, fewest_records: int) -
 
 
 def tell_of_coverage(label: str, species: Mapping[str, TrainingData], has_records: bool, scale: str) -> None:
-    """Say which species are fitted without the survey, or without their records, and which count some twice."""
+    """Say which species are fitted without the survey, or without their records."""
     if unsurveyed := [name for name, data in species.items() if data.survey is None]:
         problem = (
             f"{label} has no usable site for {len(unsurveyed):,} of the {len(species):,} species "
@@ -71,25 +70,19 @@ def tell_of_coverage(label: str, species: Mapping[str, TrainingData], has_record
             "not-surveyed",
         )
     if has_records and (alone := [name for name, data in species.items() if data.survey_alone]):
-        notices.warn(
+        notices.note(
             f"The survey is fitted alone for {notices.listed(alone, 12)}, because too few records are usable. The "
             "options that concern records, such as --bias and --buffer, do not apply there.",
             "survey-alone",
         )
-    if twice := [name for name, data in species.items() if _records_hold_survey(data)]:
-        notices.warn(
-            f"Nearly all the presences in {label} are among the records too, for {notices.listed(twice, 12)}. If they "
-            "are the same observations they count twice, and make the probabilities too sure. Remove them from the "
-            "records.",
-            "survey-in-records",
-        )
 
 
-def _records_hold_survey(data: TrainingData) -> bool:
-    """Where cells are so large that most absences share one with a record too, it shows nothing."""
-    survey = data.survey
-    if survey is None or survey.present is None or data.survey_alone:
-        return False
-    at_record = np.isin(survey.places, data.presences.places)
-    found, missed = at_record[survey.present], at_record[~survey.present]
-    return len(found) >= _FEWEST_TO_TELL and found.mean() >= _NEARLY_ALL and missed.sum() <= len(missed) / 2
+def records_in_survey(survey: Records, observed: Mapping[str, Observed], records: Records) -> Integers:
+    """The rows of the records that lie exactly where the survey found their species, and so would count twice."""
+    repeated = [np.empty(0, int)]
+    for species, rows in zip(records.table.species.names, records.rows_by_species(), strict=True):
+        if species in observed:
+            found = observed[species].present[survey.kept[observed[species].present]]
+            places = records.x[rows] + 1j * records.y[rows]
+            repeated.append(rows[np.isin(places, survey.x[found] + 1j * survey.y[found])])
+    return np.concatenate(repeated)

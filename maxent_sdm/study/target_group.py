@@ -1,5 +1,6 @@
 """The target group of each species: the records of other species that show where people looked."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,11 +9,14 @@ from maxent_sdm import notices
 from maxent_sdm.arrays import Integers
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
+from maxent_sdm.errors import stop
 from maxent_sdm.records.records import Records, RecordTable, Role, rows_by_label
 from maxent_sdm.records.species import read_names
 
 REFUSED_SHARE, WARNED_SHARE = 0.9, 0.5
 _FEWEST_SITES = 2
+_SMALL_GROUP = 140
+"""On the NCEAS data, a correction by 120 sites did more harm than good."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,21 @@ class TargetGroups:
         counts = np.bincount(records.table.species.codes[usable] + 1, minlength=len(self._keys) + 1)[1:]
         by_species = {self._keys[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}
         return TargetGroup(replace(sites, area=None, effort=None), len(usable), by_species)
+
+    def stop_if_small(self, groups: Iterable[str | None]) -> None:
+        """For a correction that the user did not ask for by name."""
+        sizes = {group: len(self.of(group).sites) for group in groups}
+        small = [
+            f"{notices.counted(size, 'site')} for {group}" if group else notices.counted(size, "site")
+            for group, size in sizes.items()
+            if size < _SMALL_GROUP
+        ]
+        if small:
+            stop(
+                f"The target group in {self._records.table.label} has only {notices.listed(small, 5)}. With under "
+                "about 150, a correction usually makes the map worse. Add records of more species, or choose with "
+                "--bias: approx-factor to correct all the same, or none (without the target group)."
+            )
 
     def refusal(self, species: str, groups: list[str]) -> str | None:
         """Why the species cannot be corrected with its target group. A doubtful group gets a warning."""

@@ -1,7 +1,6 @@
 """Which columns become variables, and what the background shows to be wrong with them."""
 
 import re
-import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +13,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.records.occurrences import TableOptions
 from maxent_sdm.records.presence import presence_columns
 from maxent_sdm.records.records import Records, RecordTable
-from maxent_sdm.records.species import species_columns
+from maxent_sdm.records.responses import species_columns
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
@@ -32,16 +31,16 @@ _BOOKKEEPING = re.compile(
 )
 _FEWEST_COUNTED = 20
 _FEW_VALUES = 20
-_HIGH_FILLS = (255, 999, 9999, 32767, 99999)
 
 
 @dataclass(frozen=True)
 class VariableOptions:
-    """The names in --variables, --exclude and --categorical."""
+    """The names in --variables, --exclude, --categorical and --continuous."""
 
     named: Sequence[str] = ()
     excluded: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    continuous: Sequence[str] = ()
 
 
 def candidate_columns(
@@ -118,7 +117,8 @@ def choose_variables(
             "columns-left-out",
         )
     if not options.named:
-        _warn_of_bookkeeping([cells[name] for name in chosen])
+        for name in _bookkeeping([cells[name] for name in chosen if not chosen[name]]):
+            del chosen[name]
     if not chosen:
         raise InputError(
             f"{table.label} has no column that can be a variable. Without --layers, the background needs a numeric "
@@ -164,18 +164,21 @@ def _counts_rows(values: Floats) -> bool:
     )
 
 
-def _warn_of_bookkeeping(columns: Sequence[Column]) -> None:
-    def is_suspect(column: Column) -> bool:
+def _bookkeeping(columns: Sequence[Column]) -> list[str]:
+    """The names of those that say how the data were gathered or divided, and not what a place is like."""
+
+    def is_bookkeeping(column: Column) -> bool:
         names_place = any(word in ("lon", "lng", "longitude", "lat", "latitude") for word in headers.words(column.name))
         return names_place or bool(_BOOKKEEPING.fullmatch(headers.key(column.name))) or _only_rises(column)
 
-    if found := [each.name for each in columns if is_suspect(each)]:
-        notices.warn(
-            f"{columns[0].table.label}: {notices.listed(found)} may say how the data were gathered or divided, and "
-            "not what the place is like, but every numeric column is a variable. Add --exclude "
-            f"{shlex.quote(','.join(found))}, or confirm the variables with --variables.",
+    names = [column.name for column in columns if is_bookkeeping(column)]
+    if names:
+        notices.decide(
+            f"Columns that describe the sampling, and not the place, were left out: {notices.listed(names)}.",
+            "To use one, name it with the others in --variables.",
             "bookkeeping-variable",
         )
+    return names
 
 
 def _numbers_with_units(column: Column) -> bool:
@@ -195,11 +198,11 @@ def _varies(column: Column, named_classes: bool, used: Mask, nodata: float | Non
     if np.fmin.reduce(values) < np.fmax.reduce(values):
         return True
     if np.isnan(values).all():
-        notices.warn(
+        notices.note(
             f"{column.table.label}: the column {column.name} has no values, so it is left out.", "empty-variable"
         )
     else:
-        warn_of_constant(column.name, on_rasters=False)
+        tell_of_constant(column.name, on_rasters=False)
     return False
 
 
@@ -213,13 +216,13 @@ def define_variables(
     )
 
 
-def warn_of_constant(name: str, on_rasters: bool) -> None:
+def tell_of_constant(name: str, on_rasters: bool) -> None:
     mask = " If it is a mask, give it as --study-area instead." if on_rasters else ""
-    notices.warn(f"{name} is constant over the background, so it is left out.{mask}", "constant-variable")
+    notices.note(f"{name} is constant over the background, so it is left out.{mask}", "constant-variable")
 
 
-def check_variables(variables: Sequence[Variable], values: Values) -> None:
-    """Point out contradictions, copies, classes taken as numbers, and likely no-data codes in the background."""
+def check_variables(variables: Sequence[Variable], values: Values, from_table: bool) -> None:
+    """Point out contradictions and copies in the background, and a table's columns that may be classes."""
     warn_of_impossible_bioclim(values)
     first_with: dict[bytes, str] = {}
     maybe_classes = []
@@ -233,10 +236,8 @@ def check_variables(variables: Sequence[Variable], values: Values) -> None:
             )
         if variable.categorical:
             check_class_count(name, len(set(column.tolist())))
-        elif count := apparent_classes(column):
+        elif from_table and (count := _apparent_classes(column)):
             maybe_classes.append((name, count))
-        else:
-            _warn_of_high_fill(name, column)
     for name, count in maybe_classes:
         notices.note(
             f"{name} has only {count} values, all whole. If they are classes, add --categorical {name}.",
@@ -244,22 +245,9 @@ def check_variables(variables: Sequence[Variable], values: Values) -> None:
         )
 
 
-def apparent_classes(values: Floats) -> int:
+def _apparent_classes(values: Floats) -> int:
     """How many, if the values look like class codes, and otherwise 0."""
     if len(set(values[:200].tolist())) > _FEW_VALUES or not np.array_equal(values, np.round(values)):
         return 0
     count = len(set(values.tolist()))
     return count if 2 < count <= min(_FEW_VALUES, len(values) / 5) else 0
-
-
-def _warn_of_high_fill(name: str, values: Floats) -> None:
-    """These may well be real, so the readers leave them in."""
-    top = values.max()
-    if top in _HIGH_FILLS:
-        others = values[values != top]
-        if len(others) and top - others.max() > np.ptp(others) > 0:
-            notices.warn(
-                f"{name} is {top:g} at {notices.counted(len(values) - len(others), 'background site')}, far above its "
-                f"other values. It is taken as real. If it marks missing data, add --nodata {top:g}.",
-                "possible-nodata",
-            )

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation.folds import FoldOptions, Folds
 from maxent_sdm.evaluation.nulls import NullSpecies
 from tests.support.analyses import analysed, noise, with_own_records_in_group
@@ -37,16 +38,25 @@ def test_a_null_species_is_like_the_real_one_in_all_but_place(reference):
     data = data.with_presences(data.presences.followed_by(sites.take(np.array([0, 0, 0, 5]))))
     null = NullSpecies(data, FoldOptions(reference=reference)).draw(np.random.default_rng(0))
 
-    def shape(each):
-        counts = np.unique(each.presences.places, return_counts=True)[1]
-        return sorted(counts), len(each.site_sets[name])
-
-    def places(each):
-        return set(each.presences.places) | set(each.site_sets[name].places)
-
-    assert shape(null) == shape(data)
-    assert places(null) == places(data)
+    assert len(null.presences) == len(data.presences) and null.site_sets[name] is sites
+    assert set(null.presences.places) <= set(sites.places)
     assert len(set(null.presences.places) & set(data.presences.places)) < 25
+
+
+def test_a_null_species_is_as_clustered_as_the_real_one_and_lands_all_over_a_coast():
+    random = np.random.default_rng(0)
+    x, y = random.uniform(0, 10, (2, 6000))
+    x, y = x[y < x], y[y < x]
+    land = Sites(x, y, {"a": x})
+    clump = land.take(np.argsort(np.hypot(x - 7, y - 3))[:40:2])
+    species = NullSpecies(TrainingData((Variable("a"),), clump, land), FoldOptions())
+    nulls = [species.draw(random).presences for _ in range(300)]
+
+    def spread(sites):
+        return np.median(np.hypot(sites.x - np.median(sites.x), sites.y - np.median(sites.y)))
+
+    assert np.median(list(map(spread, nulls))) == pytest.approx(spread(clump), rel=0.3)
+    assert np.mean([null.x.mean() for null in nulls]) == pytest.approx(x.mean(), abs=0.4)
 
 
 def test_null_records_follow_the_effort_as_closely_as_records_of_effort_alone():
