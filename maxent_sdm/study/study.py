@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from maxent_sdm.records.land import land_species
 from maxent_sdm.records.overview import Overview, overviews
 from maxent_sdm.records.records import Records, RecordTable, rows_by_label
 from maxent_sdm.records.rules import PRESENCE_RULES, Rule
-from maxent_sdm.records.screening import apply_rules, fittable_species, require_usable, warn_of_drops
+from maxent_sdm.records.screening import apply_rules, fittable_species, require_usable, scorable_sites, warn_of_drops
 from maxent_sdm.settings.options import as_list
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.background import NO_SITES, Background, Draw, buffer_refusal
@@ -89,6 +89,8 @@ class Study:
     layers: LayerStack | None
     records: Account
     """What became of each row of the occurrences."""
+    scorable: Callable[[], Sites]
+    """Reads the variables at every row that has them, dropped ones too."""
     input_files: tuple[Path, ...]
     backgrounds: Background
     tables: tuple[TableSummary, ...]
@@ -149,6 +151,7 @@ def prepare(asked: Settings) -> Study:
         species=_remembering_inputs(species, inputs, settings),
         layers=inputs.layers,
         records=occurrences.account,
+        scorable=partial(scorable_sites, occurrences),
         input_files=(*inputs.files, *map(Path, as_list(settings.labels))),
         backgrounds=background,
         tables=tuple(map(_summary, inputs.tables)),
