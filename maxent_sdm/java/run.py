@@ -115,11 +115,11 @@ def _carry_out(plan: _Plan, output: Path, command: str, notices: Sequence[Notice
                     continue
                 pages = Pages(job, inputs.geometry, {"command": command}, model_counts, notices)
                 results = _write_batch(fitted, plan.layout, pages, workers)
+                files = [file for name in fitted for file in plan.files[name]]
                 if not plan.layout.per_species_results(batch[0]):
-                    plan.results.add(results, last=batch is batches[-1])
-                files = (file for name in fitted for file in plan.files[name])
-                # A picture may be missing: sites without coordinates make no map.
-                publish(folder, [f for f in files if not f.endswith(".png") or (folder / f).exists()], output)
+                    plan.results.add(results, folder / RESULTS_FILE, last=batch is batches[-1])
+                    files.insert(0, RESULTS_FILE)  # the first file is never missing, and other runs may share this one
+                publish(folder, files, output)
     return failures
 
 

@@ -94,8 +94,11 @@ class ResultsFile:
             with suppress(InputError):
                 self._to_replace = _read(path)
 
-    def add(self, results: Sequence[Result], *, last: bool) -> None:
-        """Until the `last` results, an earlier run keeps its rows for the models that are not yet replaced."""
+    def add(self, results: Sequence[Result], staged: Path, *, last: bool) -> None:
+        """Write the longer table to `staged`, to be published together with the models.
+
+        Until the `last` results, an earlier run keeps its rows for the models that are not yet replaced.
+        """
         rows = [result_columns(result, self._flags) for result in results]
         earlier = self._rows
         if self._continues:  # read each time, as another run may be adding to it too
@@ -106,7 +109,7 @@ class ResultsFile:
         self._rows = [*earlier, *rows]
         done = {as_text(row["Species"]) for row in self._rows}
         waiting = [] if last else [row for row in self._to_replace if as_text(row["Species"]) not in done]
-        write_results(self._path, [*self._rows, *waiting])
+        write_results(staged, [*self._rows, *waiting])
 
     def _set_aside(self) -> None:
         names = (self._path.with_name(f"{self._path.name}.{number}") for number in count(1))

@@ -50,7 +50,7 @@ class Cluster:
         return workers
 
     def fit(self, options, run, *more):
-        """A run on the cluster. Each worker saves one model, and then stalls in saving a file until `release`."""
+        """A run on the cluster. Each worker saves one species, and then stalls in saving a file until `release`."""
         folder = self.folder
 
         def stall():
@@ -60,7 +60,7 @@ class Cluster:
             replace, fsync, saved = os.replace, os.fsync, []
 
             def stalling(file):
-                if any(str(path).endswith("model.json") for path in saved):
+                if {"model.json", "result.json"} <= set(map(os.path.basename, saved)):
                     (folder / f"stalled-{os.getpid()}").touch()
                     while not (folder / "released").exists():
                         time.sleep(0.01)

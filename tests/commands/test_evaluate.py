@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from maxent_sdm.store.models import load_models
+from tests.support.faults import ctrl_c_at, held_open, moves_of, visible
 from tests.support.tables import save, save_layers, scattered
 
 NAMES = ["Aus bus", "Cus dus"]
@@ -171,4 +172,20 @@ def test_repeat_visits_add_no_certainty(evaluate):
 
 def test_a_column_that_may_hold_the_surveys_absences_is_named(evaluate, fitted):
     told = evaluate(LONG.rename(columns={"presence": "value"}), "--background", fitted / "b.csv")[1]
-    assert "whatever it has in 'value'" in told and "--presence-column" in told
+    assert "'value' was taken to say whether" in told and "--presence-column" in told
+
+
+def test_the_table_and_the_report_are_replaced_together_or_not_at_all(evaluate, tmp_path):
+    out = tmp_path / "out"
+    words = ("--species", NAMES[0], "--output", out / "scores.csv", "--report", out / "page.html", "--overwrite")
+    evaluate(WIDE, *words)
+    new, old = visible(out), dict.fromkeys(visible(out), b"old")
+    for move in moves_of(lambda: evaluate(WIDE, *words)):
+        for name in old:
+            (out / name).write_bytes(b"old")
+        with held_open(out / "scores.csv") if move == 0 else ctrl_c_at(move):
+            told = evaluate(WIDE, *words, exits=1)[1]
+        if move == 0:
+            assert "scores.csv: Another program" in told and "Close it" in told and visible(out) == old
+        assert visible(out) in (old, new) and len(list(out.iterdir())) == 2
+    assert visible(out) == new

@@ -1,6 +1,7 @@
 """Whole runs, as scripts make them."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from maxent_sdm.java import run
+from tests.support.faults import ctrl_c_at, held_open, moves_of, visible
 from tests.support.java_maxent import FROG, read_asc, results
 
 
@@ -82,3 +84,27 @@ def test_a_calibration_run_on_tables_loads_no_slow_library(layers):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "numpy" in loaded and not loaded & {"matplotlib", "pandas", "scipy", "rasterio"}
+
+
+def test_ctrl_c_at_any_move_leaves_one_runs_files(maxent):
+    def results_in(folder):
+        return {name: text for name, text in visible(folder).items() if not name.endswith((".log", ".html"))}
+
+    earlier, again = maxent(), ("-r", "betamultiplier=3")
+    later = shutil.copytree(earlier, earlier.with_name("later"))
+    for move in moves_of(lambda: maxent(*again, into=later)):
+        folder = shutil.copytree(earlier, earlier.with_name(f"stopped{move}"))
+        with ctrl_c_at(move):
+            maxent(*again, into=folder, exits=1)
+        assert results_in(folder) in (results_in(earlier), results_in(later))
+    assert results_in(folder) == results_in(later) != results_in(earlier)
+
+
+@pytest.mark.parametrize("name", ["maxentResults.csv", f"{FROG}.asc"])
+def test_an_open_file_is_named_and_nothing_is_replaced(maxent, name):
+    folder = maxent()
+    before = visible(folder)
+    with held_open(folder / name):
+        maxent("-r", "betamultiplier=3", into=folder, exits=1)
+    assert f"{name}: Another program" in maxent.told
+    assert visible(folder) | {"maxent.log": b""} == before | {"maxent.log": b""}
