@@ -71,18 +71,19 @@ def unexplained(
     kept = [layer for name, layer in today.items() if name not in replaced]
     if not kept:
         return []
-    # Soil is rightly kept, but hardly a variable that comes from the same file or source as one that is replaced.
-    origins = {_origin(today[name]) for name in replaced}
-    keeps_climate = any(bioclim_number(layer.name) or _origin(layer) in origins for layer in kept)
+    # Soil is rightly kept, but hardly a climate variable, or one from the same file as another that is replaced.
+    files = {today[name].path for name in replaced}
+    keeps_climate = any(bioclim_number(layer.name) or layer.path in files for layer in kept)
     has_bioclim = any(_is_bioclim(layer) for layer in scenario if (layer.raster, layer.band) in used)
-    known, downloads = {*today, *(layer.name for layer in baseline)}, set(map(_origin, paired))
+    known = {*today, *(layer.name for layer in baseline)}
+    sources = {source_of(layer.path) for layer in paired} - {None}
 
     def is_spare(layer: Layer) -> bool:
-        if any(layer.raster == raster for raster, _ in used) and layer.origin:
+        if layer.origin and any(layer.raster == other.raster for other in paired):
             return True  # another date or depth
-        if has_bioclim and _is_bioclim(layer):
-            return True
-        if _origin(layer) in downloads and not keeps_climate:
+        if source_of(layer.path) in sources or (has_bioclim and _is_bioclim(layer)):
+            return True  # it is named as those that paired are
+        if not keeps_climate and any(layer.path == other.path for other in paired):
             return True
         return any(is_same_variable(layer.holds or layer.name, name) for name in known)
 
@@ -91,8 +92,3 @@ def unexplained(
 
 def _is_bioclim(layer: Layer) -> bool:
     return bioclim_number(layer.holds or layer.name) is not None
-
-
-def _origin(layer: Layer) -> object:
-    """Its source if the name shows one, or else its file."""
-    return source_of(layer.path) or layer.path

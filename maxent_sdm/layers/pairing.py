@@ -169,8 +169,8 @@ def _by_origin(variable: Variable, variables: Iterable[Variable], free: Sequence
         if layer.origin and plain_name(layer.origin.variable or layer.path.stem) == _inner_name(variable)
     ]
     fitting = [layer for layer in alike if _same_step(variable, layer)]
+    rivals = [each for each in variables if _inner_name(each) == _inner_name(variable) and each != variable]
     if fitting:
-        rivals = [each for each in variables if _inner_name(each) == _inner_name(variable) and each != variable]
         if any(_same_step(each, layer) for each in rivals for layer in fitting):
             return None
         if len(fitting) > 1:
@@ -180,7 +180,8 @@ def _by_origin(variable: Variable, variables: Iterable[Variable], free: Sequence
     if series:
         raise _other_dates(variable, series[0], [layer for layer in free if layer.raster == series[0].raster])
     for layer in free:
-        if (layer in alike or layer.name == variable.name) and variable.origin and layer.origin:
+        is_meant = (layer in alike or layer.name == variable.name) and not any(_same_step(one, layer) for one in rivals)
+        if is_meant and variable.origin and layer.origin:
             raise InputError(
                 f"The variable {variable.name} is at the depth or level {variable.origin.level}, but {layer.label} is "
                 f"at {layer.origin.level}. Give the same one, or add --rename {layer.name}={variable.name}."

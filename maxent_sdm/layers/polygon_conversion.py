@@ -98,7 +98,7 @@ def _km_per_unit(crs: str) -> float:
 def _cut_opposite(shape: shapely.Geometry, middle: float, gap: float = _OFF_THE_SEAM) -> shapely.Geometry:
     """A shape in degrees, whose edges are all short on the globe, cut along the meridian opposite `middle`."""
     parts, world = [], shapely.box(middle - 180 + gap, -90, middle + 180 - gap, 90)
-    for polygon in shapely.get_parts(shape):
+    for polygon in filter(shapely.get_exterior_ring, shapely.get_parts(shape)):
         shell, *holes = (_inside(shapely.get_coordinates(ring), world) for ring in shapely.get_rings(polygon))
         parts.append(shapely.difference(shell, shapely.union_all(holes)))
     return shapely.union_all(parts)

@@ -70,6 +70,17 @@ def test_a_scenario_may_keep_the_soil_and_hold_more_than_the_model_uses(tmp_path
         assert replaced["a"].keys() == {"bio1", "bio12"}
 
 
+def test_a_download_may_hold_other_variables_while_its_elevation_is_kept(tmp_path):
+    for name in ("bio_1", "elev"):
+        write_raster(tmp_path / f"now/wc2.1_10m_{name}.tif", VALUES)
+    for kind, bands in (("bioc", 19), ("prec", 12)):
+        write_raster(tmp_path / f"later/wc2.1_10m_{kind}_MIROC6_ssp585_2041-2060.tif", [VALUES] * bands)
+    variables = [Variable("wc2.1_10m_bio_1"), Variable("wc2.1_10m_elev")]
+    assert list(open_with_scenarios(tmp_path / "now", {"a": tmp_path / "later"}, variables)[1]["a"]) == [
+        variables[0].name
+    ]
+
+
 @pytest.mark.parametrize(
     ("later", "goes_on"),
     [("wc2.1_10m_bio_1", False), ("CHELSA_LGM_CCSM4_bio1", True), ("LIG_v1_2_5m/bio_1", True), ("bio1", True)],
