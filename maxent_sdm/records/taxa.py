@@ -29,7 +29,7 @@ _AUTHOR = re.compile(rf"[(\['‘\"&]|L$|[A-ZÀ-Ž][^\s\d]|({_PARTICLES})\b|d['�
 _YEAR = re.compile(r"\b(1[789]|20)\d\d[a-z]?\b")
 _LATIN = re.compile(r"(a|ae|i|is|us|um|ns|es|[aeiy]x|ps|ys|or|os|ense|[ai]le|[fg]er)$")
 _LABEL = re.compile(
-    r"\d|\b(agg|aggr|complex|group)\b|^(North|South|East|West)(ern)?$"
+    r"\d|\b(agg|aggr|complex|group)\b|^(North|South|East|West)(ern)?$|^(?!DC$)[A-Z]{2,3}$"
     r"|(?i:\b(clade|lineage|ecotype|morph|population|native|invasive|introduced|(fe)?male|adult|juvenile|breeding)\b)"
     r"|\b(s\. ?l(at)?\b|sl$|sens(u|\.) ?(lat|ampl)|auct\b|non )"  # a wider sense, or a name that was misapplied
 )
@@ -37,7 +37,8 @@ _LABEL = re.compile(
 _GENUS = re.compile(r"([A-Z][a-zë]{2,})(?: (?=[(A-ZÀ-Ž]).*[.,)].*)?")
 _ENGLISH = re.compile(
     r"\b(\w{3,}ed|(north|south|east|west)(ern)?|great(er)?|lesser|little|common|giant|pygmy|dwarf|american|european"
-    r"|african|asian|black|white|red|blue|green|yellow|brown|gr[ae]y|golden|sea|tree|wood|water|rock|mountain)\b"
+    r"|african|asian|black|white|red|blue|green|yellow|brown|gr[ae]y|golden|sea|tree|wood|water|rock|mountain"
+    r"|pacific|atlantic|arctic|eurasian|asiatic|australian|indian|chinese|japanese|mexican|tiger|harbou?r|of|the)\b"
 )
 _DOMESTIC = re.compile(
     r"canis \w+ familiaris|felis \w+ catus|bos \w+ (taurus|indicus)|capra \w+ hircus|ovis \w+ aries|mustela \w+ furo"
