@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from maxent_sdm.arrays import Floats, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.tables import headers
@@ -66,6 +66,7 @@ _FORMS = [
 ]
 """The ways to write a date, the fullest first. Each takes in the time and zone that follow it."""
 _ISO_TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:[^/ ]*$")
+_ROWS_AT_ONCE = 100_000
 _GROUPED_YEAR = re.compile(r"^([12])[, ](\d{3})$")
 
 
@@ -87,11 +88,13 @@ class Dates(NamedTuple):
     def spanning(self, other: Dates) -> Dates:
         return Dates(np.fmin(self.first, other.first), np.fmax(self.last, other.last))
 
-    def narrowed_by(self, other: Dates, where: Mask | bool = True) -> Dates:
+    def narrowed_by(self, other: Dates) -> Dates:
         """What two accounts of one day have in common. Where they contradict each other, it spans both."""
-        first, last, both = np.fmax(self.first, other.first), np.fmin(self.last, other.last), self.spanning(other)
-        agree = (first <= last) & where
-        return Dates(np.where(agree, first, both.first), np.where(agree, last, both.last))
+        shared = Dates(np.fmax(self.first, other.first), np.fmin(self.last, other.last))
+        return shared.where(shared.first <= shared.last, self.spanning(other))
+
+    def where(self, rows: Mask, otherwise: Dates) -> Dates:
+        return Dates(np.where(rows, self.first, otherwise.first), np.where(rows, self.last, otherwise.last))
 
 
 def date_columns(table: Table, filters: Filters) -> dict[str, int | None]:
@@ -131,59 +134,64 @@ def _named_like(table: Table, side: str, unit: str, taken: list[int]) -> list[in
 
 def dates_of(column: Callable[[str], Column | None], insist: bool) -> Dates | None:
     """From the columns that `date_columns` found, by purpose. With `insist`, many unreadable dates are an error."""
-    sides: dict[str, Dates] = {}
-    unclear: list[tuple[Column, Mask]] = []
-    for side in _SIDES:
-        for unit in ("year", "date"):
-            if (cells := column(side + unit)) is None:
-                continue
-            dates, is_range, is_unclear = read_dates(cells)
-            unclear.append((cells, is_unclear))
-            if unit == "year":
-                dates = _within_year(dates, column(side + "month"), column(side + "day"))
-            # A year, month and day beside a range are only its start.
-            if side in sides:
-                dates = _narrowed(dates, is_range, sides[side])
-            sides[side] = dates
-    if not sides:
+    found = {side + unit: cells for side in _SIDES for unit in _UNITS if (cells := column(side + unit)) is not None}
+    texts = {purpose: _DateColumn(cells) for purpose, cells in found.items() if purpose.endswith(("year", "date"))}
+    numbers = {purpose: _month_numbers(cells) for purpose, cells in found.items() if purpose.endswith("month")}
+    numbers |= {purpose: _day_numbers(cells) for purpose, cells in found.items() if purpose.endswith("day")}
+    if not texts:
         return None
-    end = sides.pop("end ", None)
-    dates, *starts = list(sides.values()) or [end]
-    assert dates is not None
-    dates = dates.narrowed_by(starts[0]) if starts else dates
-    dates = dates if end is None else dates.spanning(end)
-    for cells, is_unclear in unclear:
-        lost = is_unclear & ~dates.known
+    dates = Dates(*np.empty((2, len(next(iter(found.values())))), "M8[D]"))
+    for start in range(0, len(dates.first), _ROWS_AT_ONCE):  # so that millions of rows take little memory
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        moment, beginning, end = (_one_side(side, texts, numbers, rows) for side in _SIDES)
+        dates.first[rows], dates.last[rows] = moment.narrowed_by(beginning).spanning(end)
+    for purpose, text in texts.items():
+        lost = text.unclear & ~dates.known
         if insist and lost.sum() > dates.known.sum() / 20:
             raise InputError(
-                f"{cells.place(lost.argmax())} has no year of four digits, which --years needs. "
+                f"{found[purpose].place(lost.argmax())} has no year of four digits, which --years needs. "
                 "Write dates like 2019-05-31, or name a column of years with --year-column."
             )
     return dates
 
 
-def _narrowed(dates: Dates, is_range: Mask, parts: Dates) -> Dates:
-    keeps_range = is_range & (parts.first <= dates.last) & (parts.last >= dates.first)
-    first, last = dates.narrowed_by(parts)
-    return Dates(np.where(keeps_range, dates.first, first), np.where(keeps_range, dates.last, last))
+def _one_side(side: str, texts: dict[str, _DateColumn], numbers: dict[str, Integers], rows: slice) -> Dates:
+    """What the year, month, day and date say together of a record's moment, or of its start or its end."""
+    parts = Dates(*np.full((2, 1), "NaT", "M8[D]"))
+    if years := texts.get(side + "year"):
+        month, day = (numbers[side + unit][rows] if side + unit in numbers else 0 for unit in ("month", "day"))
+        parts = _within_year(years.dates(rows), month, day)
+    if not (written := texts.get(side + "date")):
+        return parts
+    dates = written.dates(rows)
+    # A year, month and day beside a range are only its start.
+    keeps_range = written.is_range[rows] & (parts.first <= dates.last) & (parts.last >= dates.first)
+    return dates.where(keeps_range, dates.narrowed_by(parts))
 
 
-def _within_year(years: Dates, month: Column | None, day: Column | None) -> Dates:
+def _within_year(years: Dates, month: Integers | int, day: Integers | int) -> Dates:
     """The rows that give one whole year, narrowed to their month and day where those are valid."""
-    if month is None:
-        return years
-    labels, start = month.labels(), years.first.astype("M8[Y]")
-    months = labels.spread(map(_month_number, labels.names), 0)
-    has_month = (months > 0) & (years.first == start) & (years.last + 1 == start + 1)
-    in_month = start.astype("M8[M]") + (months - 1)
-    first = np.where(has_month, in_month.astype("M8[D]"), years.first)
-    last = np.where(has_month, (in_month + 1).astype("M8[D]") - 1, years.last)
-    days = np.zeros(1) if day is None else np.nan_to_num(day.loose_numbers(largest=np.inf))
-    if ((days > 31) & (days <= 366) & (days != 99)).any():  # days of the year
-        return Dates(first, last)
-    on_day = first + (days.clip(0, 32).astype(int) - 1)
-    has_day = has_month & (on_day >= first) & (on_day <= last)
-    return Dates(np.where(has_day, on_day, first), np.where(has_day, on_day, last))
+    start = years.first.astype("M8[Y]")
+    has_month = (years.first == start) & (years.last + 1 == start + 1) & (month > 0)
+    in_month = start.astype("M8[M]") + (month - 1)
+    first, last = Dates(in_month.astype("M8[D]"), (in_month + 1).astype("M8[D]") - 1).where(has_month, years)
+    on_day = first + (day - 1)
+    return Dates(on_day, on_day).where(has_month & (on_day >= first) & (on_day <= last), Dates(first, last))
+
+
+def _month_numbers(column: Column) -> Integers:
+    labels = column.labels()
+    return labels.spread(map(_month_number, labels.names), 0).astype(np.int8)
+
+
+def _day_numbers(column: Column) -> Integers:
+    """From 1 to 31, or 0. Days of the year would pass for days of the month, so a column of them gives none."""
+    labels = column.labels()
+    numbers = [read_number(name)[0] for name in labels.names]
+    of_year = any(31 < number <= 366 and number != 99 for number in numbers)
+    return labels.spread((number if number in range(32) and not of_year else 0 for number in numbers), 0).astype(
+        np.int8
+    )
 
 
 @cache
@@ -194,26 +202,31 @@ def _month_number(text: str) -> int:
     return next((number for number, names in enumerate(_MONTH_NAMES, 1) if re.match(names, text.lower())), 0)
 
 
-def read_dates(column: Column) -> tuple[Dates, Mask, Mask]:
-    """A column of years, dates or ranges; which rows hold a range; and which hold text that is none of these.
+class _DateColumn:
+    """A column of years, dates or ranges of dates.
 
     A date like 01/02/2024 spans both its readings, unless the column's other dates allow only one order.
     """
-    labels = column.labels()
-    labels = labels.merged(_ISO_TIME.sub("", text) for text in labels.names)
-    readings = [[_spans(text, day_first) for text in labels.names] for day_first in (True, False)]
-    pairs = list(zip(*readings, strict=True))
-    # A day and month that are impossible in one order give the whole year in it.
-    shown = [any(_days(pair[order]) < _days(pair[1 - order]) for pair in pairs) for order in (0, 1)]
-    if shown[0] != shown[1]:
-        spans = readings[shown.index(True)]
-    else:
-        spans = [one + other if _days(one) == _days(other) else min(one, other, key=_days) for one, other in pairs]
-    first = np.array([*(min(found)[0] if found else None for found in spans), None], "M8[D]")
-    last = np.array([*(max(end for _, end in found) if found else None for found in spans), None], "M8[D]")
-    is_range = labels.spread((len(found) > 1 for found in readings[0]), False)
-    unclear = (not found and not _is_blank(text) for text, found in zip(labels.names, spans, strict=True))
-    return Dates(first[labels.codes], last[labels.codes]), is_range, labels.spread(unclear, False) & ~column.remarks
+
+    def __init__(self, column: Column) -> None:
+        labels = column.labels()
+        labels = labels.merged(_ISO_TIME.sub("", text) for text in labels.names)
+        readings = [(_spans(text, day_first=True), _spans(text, day_first=False)) for text in labels.names]
+        # A day and month that are impossible in one order give a longer span in it.
+        shown = {_days(one) > _days(other) for one, other in readings if _days(one) != _days(other)}
+        if len(shown) == 1:
+            spans = [pair[max(shown)] for pair in readings]
+        else:
+            spans = [a + b if _days(a) == _days(b) else min(a, b, key=_days) for a, b in readings]
+        self._codes = labels.codes
+        self._first = np.array([*(min(found)[0] if found else None for found in spans), None], "M8[D]")
+        self._last = np.array([*(max(end for _, end in found) if found else None for found in spans), None], "M8[D]")
+        self.is_range = labels.spread((len(found) > 1 for found, _ in readings), False)
+        unclear = (not found and not _is_blank(text) for text, found in zip(labels.names, spans, strict=True))
+        self.unclear = labels.spread(unclear, False) & ~column.remarks
+
+    def dates(self, rows: slice) -> Dates:
+        return Dates(self._first[self._codes[rows]], self._last[self._codes[rows]])
 
 
 def _days(spans: list[_Span]) -> int:

@@ -22,9 +22,9 @@ def at_sea(records: Records) -> Integers | None:
         offshore = rows[zones[rows] == borders.OFFSHORE]
         if not len(offshore):
             continue
-        trusted = rows[~errors[rows]]
-        places, joined = (_places_by_zone(records, some) for some in (trusted, trusted[~outliers[trusted]]))
-        if _on_land(joined) and places[borders.OFFSHORE] <= _MOST_WITH_OUTLIERS * places.sum():
+        places = _distinct(records, rows[~errors[rows]])
+        others = np.bincount(zones[places[~outliers[places]]], minlength=borders.INLAND + 1)
+        if _on_land(others) and (zones[places] == borders.OFFSHORE).mean() <= _MOST_WITH_OUTLIERS:
             rows_at_sea.append(offshore)
     return np.concatenate(rows_at_sea)
 
@@ -55,11 +55,16 @@ def strays_at_sea(records: Records, rows: Integers) -> Mask:
     return strays
 
 
-def _places_by_zone(records: Records, rows: Integers) -> Integers:
-    """Many records of one place count once."""
+def _distinct(records: Records, rows: Integers) -> Integers:
+    """One row for each place, so that many records of one place count once."""
     assert records.degrees is not None
     lon, lat = records.degrees
-    places = rows[np.unique(borders.zone_cells(lon[rows], lat[rows]), return_index=True)[1]]
+    return rows[np.unique(borders.zone_cells(lon[rows], lat[rows]), return_index=True)[1]]
+
+
+def _places_by_zone(records: Records, rows: Integers) -> Integers:
+    assert records.degrees is not None
+    (lon, lat), places = records.degrees, _distinct(records, rows)
     return np.bincount(borders.zones(lon[places], lat[places]), minlength=borders.INLAND + 1)
 
 

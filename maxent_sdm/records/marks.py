@@ -48,7 +48,7 @@ def rejected(records: Records) -> Mask | None:
 
 
 def obscured(records: Records) -> Mask | None:
-    rows, private = marked(sources.OBSCURED, records), getattr(records.table.points, "private", None)
+    rows, private = marked(sources.OBSCURED, records), records.table.points.private
     return rows if rows is None or private is None else rows & ~private
 
 

@@ -44,7 +44,7 @@ def states_uncertainty(table: RecordTable) -> bool:
 
 def stated_metres(records: Records, insist: bool = False) -> Floats:
     """The largest uncertainty that each row states, or NaN. With `insist`, other text in a kept row is an error."""
-    metres, private = np.full(len(records), np.nan), getattr(records.table.points, "private", None)
+    metres, private = np.full(len(records), np.nan), records.table.points.private
     for purpose, unit in _METRES_PER_UNIT.items():
         column = records.table.column(purpose) if insist else records.describing(purpose)
         if column is None:

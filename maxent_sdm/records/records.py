@@ -22,7 +22,7 @@ from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries,
 from maxent_sdm.records.dates import Dates, dates_of
 from maxent_sdm.records.filters import Filters, crowded, repeats
 from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed
-from maxent_sdm.records.points import Points, find_zone, read_points, warn_of_several_zones
+from maxent_sdm.records.points import Points, columns_about_points, read_points
 from maxent_sdm.records.presence import Absences
 from maxent_sdm.records.sources import OBSCURED
 from maxent_sdm.settings.choices import IMPRECISE
@@ -70,11 +70,9 @@ class RecordTable:
     def read(cls, table: Table, role: Role, columns: ColumnPositions, others: Iterable[int | None] = ()) -> RecordTable:
         """Read the `columns`, with "x" and "y" if the table has places, and any `others`, such as variables."""
         found = {purpose: position for purpose, position in columns.items() if position is not None}
-        zone = find_zone(table, found["x"]) if "x" in found else None
-        cells = table.read([*found.values(), *others, zone])
+        about_points = columns_about_points(table, found["x"]) if "x" in found else []
+        cells = table.read([*found.values(), *others, *about_points])
         points = read_points(cells, (found["x"], found["y"])) if "x" in found else Points.nowhere(cells)
-        if zone is not None:
-            warn_of_several_zones(points, cells[zone])
         return cls(role, cells, found, points, Labels([], np.full(len(cells), -1, np.int32)))
 
     def __len__(self) -> int:

@@ -214,11 +214,3 @@ def _tell_of_renaming(label: str, given: Sequence[str], names: Sequence[str], sy
         )
     if synonyms is not None and list(names) == renamed(given, None, merge=bool(merged)):
         notices.note(f"{synonyms.label} renames no species of {label}. Check its columns name and accepted.")
-
-
-def tell_of_renaming(label: str, names: Sequence[str], new_names: Sequence[str]) -> None:
-    _tell_of_renaming(label, names, new_names, None)
-
-
-def warn_of_unmerged(label: str, names: Sequence[str], chosen: Collection[str]) -> None:
-    pass

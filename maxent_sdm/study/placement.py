@@ -100,7 +100,7 @@ class PlacementCheck:
             self.refuse_swapped(f"Correct the header, or add --x-column '{y_name}' --y-column '{x_name}'.")
         if self._landed_count:
             self._warn_of_swapped_rows()
-            self._warn_of_lost_decimals()
+            self._check_for_lost_decimals()
         else:
             self._explain_why_none_landed()
 
@@ -148,13 +148,19 @@ class PlacementCheck:
                 "swapped-coordinates",
             )
 
-    def _warn_of_lost_decimals(self) -> None:
-        if self._records.conversion.in_degrees and lost_decimals(self._points):
-            notices.warn(
-                f"{self._table.label}: some coordinates are far too large to be degrees. They may have lost their "
-                "decimal points in a spreadsheet, or be in metres. Correct them to use those rows.",
-                "lost-decimal-points",
-            )
+    def _check_for_lost_decimals(self) -> None:
+        """A fit is refused if most rows are lost in this way."""
+        if not self._records.conversion.in_degrees or not lost_decimals(self._points):
+            return
+        text = (
+            f"{self._table.label}: some coordinates are far too large to be degrees. They may have lost their decimal "
+            "points in a spreadsheet, or be in metres. Correct those rows, or delete them."
+        )
+        lost = self._records.account.having("impossible-coordinates").sum()
+        if lost > self._landed_count and self._records.environment.names:
+            stop(text)
+        else:
+            notices.warn(text, "lost-decimal-points")
 
     def _explain_why_none_landed(self) -> None:
         table, points, frame, row = self._table, self._points, self._frame, self._missed[0]
