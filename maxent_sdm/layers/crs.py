@@ -22,6 +22,7 @@ _ECCENTRICITY = 0.0818191908426215
 _CROSS_KM = 0.05
 _NODES = 129  # a projection's distortion changes slowly, so it is measured on a lattice
 _SLIGHT = 0.01  # an error in distance or area that may be ignored
+_SLIGHT_IF_EQUAL_AREA = 0.05  # at the rim of a continent, where what one direction gains the other loses
 
 
 @functools.lru_cache(maxsize=64)
@@ -55,7 +56,8 @@ def geometry_of(crs: str, bounds: Bounds | None = None) -> Geometry:
     crosses = np.stack(_crosses(crs, x, y), axis=2)
     placed = np.isfinite(crosses).all(axis=(1, 2))
     scales = np.linalg.svd(crosses[placed], compute_uv=False) / unit
-    if np.abs(scales - 1).max(initial=0) <= _SLIGHT:
+    is_equal_area = np.abs(scales.prod(axis=1) - 1).max(initial=0) <= _SLIGHT
+    if np.abs(scales - 1).max(initial=0) <= (_SLIGHT_IF_EQUAL_AREA if is_equal_area else _SLIGHT):
         return Geometry(unit)
     middle = float(x[placed].mean()), float(y[placed].mean())
     spare = 1.1 if placed.all() else 4  # a map of the whole world is most distorted at its rim, between the points

@@ -81,7 +81,8 @@ class LayerStack:
         """Projected layers that state no system are taken to be in `crs`, if that is a projected one."""
         if self.grid.crs or crs is None or self.grid.geometry.geographic or geometry_of(crs).geographic:
             return self
-        return replace(self, grid=replace(self.grid, crs=parse_crs(crs).to_wkt(), crs_geometry=geometry_of(crs)))
+        crs = parse_crs(crs).to_wkt()
+        return replace(self, grid=replace(self.grid, crs=crs, crs_geometry=geometry_of(crs, self.grid.bounds)))
 
 
 def open_layers(
@@ -201,7 +202,8 @@ def _common_grid(layers: Sequence[Layer], align: Layer | None) -> tuple[Grid, li
         note(f"Resampling {_names(resampled)} onto the grid of {align.name}.", "resampled")
     shared = _overlap(layers, shifts, reference)
     moved = [shift and (shift[0] + shared.row, shift[1] + shared.column) for shift in shifts]
-    return reference if shared == reference.whole else reference.part(shared), moved
+    grid = reference if shared == reference.whole else reference.part(shared)
+    return replace(grid, crs_geometry=geometry_of(grid.crs, grid.bounds)) if grid.crs else grid, moved
 
 
 def _of_scenario(layer: Layer) -> bool:
