@@ -30,17 +30,14 @@ def at_sea(records: Records) -> Integers | None:
 
 
 def land_species(records: Records) -> list[bool]:
-    """For each of the table's species, whether ten or more kept places show that open sea is no habitat of it.
+    """For each of the table's species, whether its kept places show that open sea is no habitat of it.
 
     Under --keep at-sea none is. Nor is a species that is only known from the shore, which may live in the water.
     """
     if records.degrees is None or AT_SEA not in records.dropped_flags:
         return [False] * len(records.table.species.names)
     by_species = (_places_by_zone(records, rows) for rows in records.rows_by_species())
-    return [
-        bool(_on_land(places) and places.sum() >= _FEWEST_PLACES and places[borders.INLAND] > places[borders.INSHORE])
-        for places in by_species
-    ]
+    return list(map(_shows_land, by_species))
 
 
 def strays_at_sea(records: Records, rows: Integers) -> Mask:
@@ -66,6 +63,13 @@ def _places_by_zone(records: Records, rows: Integers) -> Integers:
     assert records.degrees is not None
     (lon, lat), places = records.degrees, _distinct(records, rows)
     return np.bincount(borders.zones(lon[places], lat[places]), minlength=borders.INLAND + 1)
+
+
+def _shows_land(places: Integers) -> bool:
+    """Fewer than ten places show it only if all are inland."""
+    if places.sum() < _FEWEST_PLACES:
+        return bool(0 < places[borders.INLAND] == places.sum())
+    return _on_land(places) and bool(places[borders.INLAND] > places[borders.INSHORE])
 
 
 def _on_land(places: Integers) -> bool:

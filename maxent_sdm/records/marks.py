@@ -14,7 +14,10 @@ _PURPOSES = ["subspecies", *(purpose for purpose, field in sources.FIELDS.items(
 
 
 def mark_columns(table: Table, filters: Filters) -> dict[str, int | None]:
-    return sources.find_columns(table, *_PURPOSES)
+    found = sources.find_columns(table, *_PURPOSES)
+    if found["marked as valid"] == found["marked by hand"]:  # a shapefile cuts both names to the same
+        found["marked as valid"] = None
+    return found
 
 
 def marked(mark: str, records: Records) -> Mask | None:

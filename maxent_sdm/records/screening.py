@@ -82,7 +82,7 @@ def fittable_species(records: Records, wanted: Sequence[int]) -> dict[int, str |
         are_species = [code for code in wanted if len(kept[code]) or not unidentified[flagged[code]].any()]
         wanted = are_species or wanted
     refusals = {code: _why_too_few(records, len(kept[code]), flagged[code]) for code in wanted}
-    if refusals and all(refusals.values()):
+    if refusals and all(refusals.values()) and records.environment.names:  # without variables, no fit is meant
         others = f" The same goes for {len(wanted) - 1:,} other species." if len(wanted) > 1 else ""
         stop(f"{names[wanted[0]]} cannot be fitted. {refusals[wanted[0]]}{others}")
     return refusals

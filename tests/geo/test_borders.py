@@ -3,6 +3,7 @@ import pytest
 import shapely
 
 from maxent_sdm.geo import borders
+from maxent_sdm.geo.distance import Geometry
 
 
 def test_land_is_told_from_sea():
@@ -31,3 +32,15 @@ def test_many_points_at_once_are_placed_as_they_are_one_by_one(code):
     shape = borders.shapes()[code]
     lon, lat = np.random.default_rng(0).uniform(shape.bounds[:2], shape.bounds[2:], (60_000, 2)).round(2).T
     assert np.array_equal(borders.inside(shape, lon, lat), shapely.intersects_xy(shape, lon, lat))
+
+
+@pytest.mark.parametrize("box", [(5, 35, 30, 47), (170, -25, 180, -10), (-30, 60, 0, 84)])
+def test_the_zones_agree_with_the_outlines(box):
+    lon, lat = np.random.default_rng(0).uniform(box[:2], box[2:], (5000, 2)).T
+    on_land = np.logical_or.reduce([borders.inside(shape, lon, lat) for shape in borders.shapes().values()])
+    lines = [*map(shapely.linestrings, borders.lines(borders.COAST))]
+    coast, zones = shapely.get_coordinates(shapely.segmentize(lines, 0.02)), borders.zones(lon, lat)
+    within_22, within_28 = (Geometry().within(km, lon, lat, *coast.T) for km in (22, 28))
+    assert on_land[zones == borders.INLAND].all() and not on_land[zones < borders.SHORE].any()
+    assert not (zones == borders.OFFSHORE)[within_22].any()
+    assert (zones == borders.OFFSHORE)[~within_28 & ~on_land].mean() > 0.995  # the rest lie around islets' towns

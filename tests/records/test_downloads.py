@@ -117,13 +117,13 @@ def test_inaturalist(tmp_path):
     text = (
         "id,observed_on,description,latitude,longitude,positional_accuracy,private_latitude,private_longitude,"
         "coordinates_obscured,species_guess,scientific_name,common_name\n"
-        f'1,2020-01-02,"Up a tree,\r\n\r\n""asleep"", 3, 4",-10.25,-65.5,8,1,1,true,perezoso,{SLOTH},Sloth\n'
+        f'1,2020-01-02,"Up a tree,\r\n\r\n""asleep"", 3, 4",-10.31,-65.42,8,-10.25,-65.5,true,perezoso,{SLOTH},Sloth\n'
         f"2,2015-01-02,,2.75,-60.125,5000,,,false,monkey,{SLOTH},Sloth\n"
     )
     path = save(tmp_path / "o.csv.zip", zipped({"observations-1.csv": text, "README.txt": "Exported at\nid: Unique"}))
     study, told = prepared(path)
     assert kept_records(study) == CLEAN
-    assert "1 record is obscured" in told
+    assert "private" in told and not study.records.flagged("obscured").any()
     for option in ({"years": "2020"}, {"max_uncertainty": 100}):
         study, told = prepared(path, **option)
         assert kept_records(study) == CLEAN[:1]
@@ -197,7 +197,7 @@ def test_stray_quotes_of_neighbouring_rows_in_unquoted_downloads(tmp_path, first
 def test_a_blank_status_is_an_absence_if_the_count_or_the_flag_says_so(tmp_path):
     rows = ["present|0|false", "||false", "|3|", "|0|", "||true", "absent|2|false"]
     header = "species|decimalLongitude|decimalLatitude|occurrenceStatus|individualCount|absence"
-    text = tabs(header, *(f"{SLOTH}|-60|{at}|{row}" for at, row in enumerate(rows)))
+    text = tabs(header, *(f"{SLOTH}|-60|{at}|{row}" for at, row in enumerate(rows, 1)))
     study, told = prepared(save(tmp_path / "obis.txt", text))
     assert statuses(study) == ["kept"] * 3 + ["absence"] * 3
     assert "where that is blank in 'individualCount' or 'absence'" in told
@@ -222,20 +222,20 @@ def test_the_column_names_of_other_sources(tmp_path, header):
 
 
 @pytest.mark.parametrize(
-    "names, chosen, warned",
+    "names, chosen, merged",
     [
         (["Solanum acaule", "Solanum acaule Bitter"], (), True),
         (["Puma concolor (Linnaeus, 1771)", "Puma concolor L."], (), True),
         (["Solanum acaule", "Solanum acaule Bitter", SLOTH], ("solanum acaule",), True),
-        (["Solanum acaule", "Solanum acaule Bitter", SLOTH], (SLOTH,), False),
+        (["Solanum acaule", "Solanum acaule Bitter", SLOTH], (SLOTH,), True),
         (["Solanum acaule", "Solanum acaule Bitter subsp. punae", "Solanum acaule punae"], (), True),
         (["Puma concolor North", "Puma concolor South", "Carex sp. A", "Carex sp. B"], (), False),
     ],
 )
-def test_names_of_one_species_get_a_warning(tmp_path, names, chosen, warned):
+def test_merging_the_names_of_one_species_is_told(tmp_path, names, chosen, merged):
     text = tabs("species|lon|lat", *(f"{name}|-60|1" for name in names))
     _, told = prepared(save(tmp_path / "o.txt", text), species=chosen)
-    assert ("--merge-names" in told) == warned
+    assert ("--no-merge-names" in told) == merged
 
 
 def test_a_name_beside_a_province_is_not_the_species(tmp_path):
@@ -281,5 +281,5 @@ def test_an_idigbio_archive_is_read_from_its_corrected_records(tmp_path):
 
 def test_ebird_records_that_are_not_vetted_are_passed_over(tmp_path):
     header = "SCIENTIFIC NAME\tLATITUDE\tLONGITUDE\n"
-    files = {f"ebd_CO_relMay-2024{end}.txt": f"{header}Avis ficta\t{len(end)}\t-75\n" for end in ("_unvetted", "")}
-    assert kept_records(prepared(save(tmp_path / "e.zip", zipped(files)))[0]) == [("Avis ficta", -75, 0)]
+    files = {f"ebd_CO_relMay-2024{end}.txt": f"{header}Avis ficta\t{len(end) + 1}\t-75\n" for end in ("_unvetted", "")}
+    assert kept_records(prepared(save(tmp_path / "e.zip", zipped(files)))[0]) == [("Avis ficta", -75, 1)]

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from maxent_sdm import notices
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo import borders
 from maxent_sdm.records.frame import transformed
 from maxent_sdm.records.rules import FLAGS
 from maxent_sdm.settings import choices
 from maxent_sdm.settings.settings import Settings
+from maxent_sdm.study.study import prepare
 from tests.support.tables import COLUMNS, ROWS, prepared, save, save_layer, scattered, statuses
 
 # A country's code and name, the middle of a range in it, its capital, and a place well inside another country.
@@ -27,6 +29,9 @@ COUNTRIES = [
 MARKS = {
     "fossil": [("basisOfRecord", "FOSSIL_SPECIMEN"), ("isfossil", "1")],
     "captive": [("basisOfRecord", "LivingSpecimen"), ("establishmentMeans", "MANAGED"), ("EXOTIC CODE", "X")],
+    "rejected": [("manually-marked-outlier", "true"), ("identificationVerificationStatus", "incorrect")],
+    "obscured": [("coordinates_obscured", "true")],
+    "imprecise": [("coordinateUncertaintyInMeters", "150000")],
     "unverified": [("quality_grade", "needs_id"), ("APPROVED", "0")],
     "not-a-species": [("taxonRank", "GENUS"), ("species", "Mus sp."), ("species", "Mus fictus x alter")],
 }
@@ -59,6 +64,7 @@ def species_with_errors(random, name):
     plant("wrong-country", lambda x, y: random.normal(abroad, 0.3))
     plant("centroid", lambda x, y: random.normal(capital, 0.002))
     plant("centroid", lambda x, y: max(borders.shapes()[code].geoms, key=lambda part: part.area).centroid.coords[0])
+    plant("at-sea", lambda x, y: (random.uniform(75, 95), random.uniform(-35, -25)))
     plant("outlier", lambda x, y: (random.uniform(-175, -135), random.uniform(-50, 0)))
     return rows + [rows[0] | {column: cell, "planted": flag} for flag in MARKS for column, cell in MARKS[flag]]
 
@@ -68,7 +74,7 @@ def test_planted_errors_are_flagged_and_clean_records_are_not(tmp_path, seed):
     random = np.random.default_rng(seed)
     table = pd.DataFrame([row for number in range(25) for row in species_with_errors(random, f"s{number}")])
     study, _ = prepared(save(tmp_path / "r.csv", table.drop(columns="planted")))
-    for flag in FLAGS:
+    for flag in FLAGS.keys() - {"odd-climate"}:
         assert study.records.flagged(flag)[table.planted == flag].mean() >= 0.95, flag
     assert study.records.flagged(*FLAGS)[table.planted == ""].mean() < 0.01
 
@@ -86,9 +92,21 @@ def test_planted_errors_are_flagged_and_clean_records_are_not(tmp_path, seed):
         ("wascaptive", "captive", "1|1.0", "0"),
         ("EXOTIC CODE", "captive", "X", "N|P"),
         ("quality_grade", "unverified", "casual|needs_id", "research"),
-        ("identificationVerificationStatus", "unverified", "Unconfirmed - plausible|Not accepted|0", "Accepted|1"),
+        ("identificationVerificationStatus", "unverified", "Unconfirmed - plausible|0", "Accepted|1"),
+        ("identificationVerificationStatus", "rejected", "Not accepted - incorrect|rejected", "Accepted - correct"),
+        ("degreeOfEstablishment", "captive", "released|failing|casual|d006", "reproducing|established"),
+        ("CATEGORY", "captive", "domestic", "species|issf|form"),
+        ("algorithm.marked.outlier", "rejected", "true", "false"),
+        ("geoprivacy", "obscured", "obscured", "open"),
+        (
+            "informationWithheld",
+            "obscured",
+            "Coordinate uncertainty increased to 27443m at the request of the observer|Location generalised",
+            "collector's name|Location not generalised|Coordinates rounded to 100 m|Date obscured",
+        ),
+        ("dataGeneralizations", "obscured", "Generalised to 10km|Rounded to 0.1 degrees", "Rounded to 0.01 degrees"),
         ("verificationStatus", "unverified", "unverifiable|under validation|validation requested", "verified|Probable"),
-        ("CATEGORY", "not-a-species", "spuh|slash|hybrid", "species|issf|domestic"),
+        ("CATEGORY", "not-a-species", "spuh|slash|hybrid", "species|issf"),
         ("taxonRank", "not-a-species", "FAMILY|subgenus|complex", "SPECIES|subspecies|variety|UNRANKED|7000"),
         ("identificationQualifier", "not-a-species", "cf.|aff. alter|alter?", "sp. nov.|cf. var. alba"),
     ],
@@ -124,15 +142,15 @@ def test_places_that_only_seem_to_be_in_the_wrong_country(tmp_path):
 def test_a_fish_off_england_is_not_flipped_but_a_plant_is(tmp_path):
     rows = ["fish,2,54", "fish,2.1,54.5", "fish,-1,54", "plant,2,54.5", "plant,-1,54", "plant,-1.5,53"]
     found = flags_in(tmp_path, "species,lon,lat,countryCode\n" + ",GB\n".join([*rows, ""]))
-    assert found == [set(), set(), set(), {"flipped"}, set(), set()]
+    assert found == [set(), set(), set(), {"flipped", "at-sea"}, set(), set()]
 
 
 def test_a_flipped_record_is_told_where_it_belongs(tmp_path):
     study, told = prepared(save(tmp_path / "r.csv", "lon,lat,iso2\n-66,-18,BO\n65.5,-19.25,BO\n"))
     study.records.write(tmp_path / "out.csv")
     written = pd.read_csv(tmp_path / "out.csv").loc[1, ["x", "status", "flags", "likely_lon", "likely_lat"]]
-    assert written.tolist() == [65.5, "kept", "flipped", -65.5, -19.25]
-    assert "belongs at longitude -65.5, latitude -19.25" in told and told.count("--clean") == 1
+    assert written.tolist() == [65.5, "flagged", "flipped;at-sea", -65.5, -19.25]
+    assert "Dropped 1 record because of the flag flipped. --keep flipped,at-sea keeps them." in told
 
 
 def test_projected_records_are_compared_in_degrees(tmp_path):
@@ -142,41 +160,83 @@ def test_projected_records_are_compared_in_degrees(tmp_path):
     assert flags_in(tmp_path, table) == [set()] * 3
 
 
-def test_flags_drop_only_on_request_and_in_the_target_group_too(tmp_path, layers):
+def inland(count, seed=0, **columns):
+    """Sites on the layers' grid, far from its coast."""
+    return scattered(400, seed).query("lon < -52 and lat < 1")[:count].assign(**columns)
+
+
+def test_errors_are_dropped_unless_kept_and_in_the_target_group_too(tmp_path, layers):
     marks = {"basisOfRecord": ["FOSSIL_SPECIMEN", "LIVING_SPECIMEN"] + [""] * 28}
-    path, group = (save(tmp_path / f"{seed}.csv", scattered(30, seed, species=seed, **marks)) for seed in (2, 3))
-    for options, dropped in (({}, 0), ({"drop": "fossil"}, 1), ({"clean": True}, 2)):
-        study, told = prepared(path, layers=layers, target_group=group, **options)
-        species = study.species[0]
+    path, group = (save(tmp_path / f"{seed}.csv", inland(30, seed, species=seed, **marks)) for seed in (2, 3))
+    for options, dropped in (({"clean": False}, 0), ({"keep": "captive"}, 1), ({}, 2)):
+        study, told = prepared(path, layers=layers, target_group=group, bias="approx-factor", **options)
         assert statuses(study) == ["flagged"] * dropped + ["kept"] * (30 - dropped)
-        assert len(species.data.target_group) == 30 - dropped and sum(species.flagged.values()) == 2 - dropped
-        assert told.count("Add --clean") == (dropped < 2) and "swapped" not in told
+        assert len(study.species[0].data.target_group) == 30 - dropped
+        assert told.count("--keep fossil") == (2 if dropped else 0) and "swapped" not in told
 
 
-def test_other_species_flags_are_told_only_if_they_are_in_the_target_group(tmp_path, layers):
-    path = save(tmp_path / "r.csv", scattered(30, species=["a", "b sp.", "c"] * 10))
-    assert "--clean" not in prepared(path, layers=layers, species="a")[1]
-    assert "10 records are flagged" in prepared(path, layers=layers, species="a", bias="approx-factor")[1]
+def test_dropping_is_a_decision_and_kept_doubts_are_no_warning(tmp_path, layers):
+    marks = {"isfossil": [1, 1] + [0] * 28, "captive": [0, 1, 1] + [0] * 27, "quality_grade": "needs_id"}
+    with notices.collected(silent=True) as told:
+        study = prepare(Settings(occurrences=save(tmp_path / "r.csv", inland(30, species="a", **marks)), layers=layers))
+    assert not notices.warnings_in(told) and study.species[0].overview.removed == {"fossil": 2, "captive": 1}
+    assert [notice.done for notice in told if notice.code == "flagged"] == [
+        "Dropped 3 records because of flags (2 fossil, 1 captive)."
+    ]
+
+
+def test_other_species_flags_are_not_told(tmp_path, layers):
+    path = save(tmp_path / "r.csv", inland(30, species=["a", "b sp.", "c"] * 10))
+    assert "not-a-species" not in prepared(path, layers=layers, species="a")[1]
+    assert "10 records because of the flag not-a-species" in prepared(path, layers=layers)[1]
 
 
 def test_an_outlier_is_a_note_and_survives_clean(tmp_path):
-    path = save(tmp_path / "r.csv", scattered(50).to_csv(index=False) + "100,40,0,0\n")
+    path = save(tmp_path / "r.csv", inland(50).to_csv(index=False) + "100,40,0,0\n")
     study, told = prepared(path, clean=True)
-    assert flags_of(study)[-1] == {"outlier"} and study.records.kept.all() and "Add --clean" not in told
+    assert flags_of(study)[-1] == {"outlier"} and study.records.kept.all()
+    assert "Kept 1 record flagged as outlier, for you to judge (row 51)." in told
     assert statuses(prepared(path, clean=True, drop=["outlier"])[0])[-1] == "flagged"
 
 
-def test_a_fit_warns_once_and_names_the_concern_of_each_species(sdm, tmp_path, layers):
-    path = save(tmp_path / "r.csv", scattered(60, species=list("abc") * 20, isfossil=[1, 1] + [0] * 58))
-    quick = ["--layers", layers, "--cv", "none", "--no-report", "--no-map", "--features", "l"]
-    assert sdm("fit", "--occurrences", path, *quick, "--output", tmp_path / "run").stderr.count("--clean") == 1
-    concerns = pd.read_csv(tmp_path / "run/summary.csv").concerns.astype(str)
-    assert concerns.str.contains("flagged-records", na=False).tolist() == [True, True, False]
+def test_only_a_flag_that_was_asked_for_is_missed(tmp_path):
+    path = save(tmp_path / "r.csv", inland(9, basisOfRecord=""))
+    assert "not checked" not in prepared(path)[1]
+    assert "not checked for these: flipped, unverified." in prepared(path, drop="fossil,unverified,flipped")[1]
 
 
-def test_clean_says_what_it_could_not_check(tmp_path):
-    _, told = prepared(save(tmp_path / "r.csv", scattered(9, basisOfRecord="")), clean=True)
-    assert "not checked for these: unverified, flipped, wrong-country." in told
+def test_the_red_lists_codes_count_only_in_its_own_tables(tmp_path):
+    table = pd.DataFrame({"lon": -60, "lat": -3, "presence": [1, 2, 3, 4, 5, 6]})
+    found = flags_in(tmp_path, table.assign(origin=1, seasonal=1))
+    assert found == [set(), set(), {"unverified"}, {"rejected"}, {"rejected"}, {"unverified"}]
+    assert flags_in(tmp_path, table) == [set()] * 6
+
+
+def test_movebanks_outliers_are_rejected_unless_marked_as_valid(tmp_path):
+    rows = ["true,,", "false,true,", "true,true,true", "false,,"]
+    header = "location-long,location-lat,visible,algorithm-marked-outlier,manually-marked-valid"
+    assert flags_in(tmp_path, "\n-60,-3,".join([header, *rows])) == [set(), {"rejected"}, set(), {"rejected"}]
+    assert flags_in(tmp_path, "lon,lat,visible\n-60,-3,false\n") == [set()]
+
+
+def test_a_domestic_form_is_not_its_wild_species(tmp_path):
+    names = ["Canis lupus", "Canis lupus familiaris L.", "Canis lupus dingo", "Mus musculus domesticus", "Felis catus"]
+    table = pd.DataFrame({"species": names, "lon": -60, "lat": -3})
+    assert flags_in(tmp_path, table) == [set(), {"captive"}, set(), set(), set()]
+    assert flags_in(tmp_path, table, species="Canis lupus familiaris") == [set()] * 5
+    download = table[:3].assign(species="Canis lupus", infraspecificEpithet=["", "familiaris", "lupus"])
+    assert flags_in(tmp_path, download) == [set(), {"captive"}, set()]
+
+
+def test_the_middle_of_a_small_island_is_no_centroid(tmp_path):
+    lon, lat = np.random.default_rng(0).uniform((167.92, -29.06), (167.99, -29.0), (40, 2)).T
+    assert flags_in(tmp_path, pd.DataFrame({"lon": lon, "lat": lat, "countryCode": "NF"})) == [set()] * 40
+
+
+def test_an_atlas_of_many_species_has_squares_on_its_diagonal(tmp_path):
+    x, y = np.repeat(205_000 + 10_000 * np.indices((15, 15)).reshape(2, -1), 80, axis=1)
+    study, _ = prepared(save(tmp_path / "r.csv", pd.DataFrame({"x": x, "y": y})), crs=27700)
+    assert not study.records.flagged("placeholder").any()
 
 
 def test_the_option_knows_every_flag():
@@ -189,7 +249,7 @@ def test_records_without_countries_need_no_borders(tmp_path):
     code = (
         "import sys; from maxent_sdm.study.study import *; from maxent_sdm.geo.borders import _outlines;"
         "prepare(Settings(occurrences=sys.argv[1], report=False));"
-        "assert not _outlines.cache_info().misses and not {'shapely', 'scipy'} & set(sys.modules)"
+        "assert not _outlines.cache_info().misses and 'scipy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, save(tmp_path / "r.csv", scattered(50))], check=True)
 
@@ -206,7 +266,10 @@ def test_na_is_namibia_only_where_its_rows_lie_there(tmp_path):
 @pytest.mark.parametrize("step, start", [(1, 0), (1, -20), (0.25, -5), (30, 0), (1000, 500)])
 def test_a_lattice_meets_the_axes_and_the_diagonal_by_chance(tmp_path, step, start):
     x, y = start + step * np.random.default_rng(0).integers(40, size=(2, 400))
-    assert (x == y).any() and not set().union(*flags_in(tmp_path, pd.DataFrame({"x": x, "y": y}))) - {"outlier"}
+    assert (x == y).any() and not set().union(*flags_in(tmp_path, pd.DataFrame({"x": x, "y": y}))) - {
+        "outlier",
+        "imprecise",
+    }
     y[:150] = x[:150]
     assert (
         prepared(save(tmp_path / "r.csv", pd.DataFrame({"x": x, "y": y})))[0].records.flagged("placeholder")[:150].all()

@@ -2,24 +2,31 @@
 
 import itertools
 
+import numpy as np
 import pandas as pd
+import pytest
 
 from maxent_sdm import notices
+from maxent_sdm.errors import InputError
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
 from maxent_sdm.records.records import Environment, Role
 from maxent_sdm.records.rules import RULES, STATUSES, rules_for, rules_named
-from maxent_sdm.records.screening import screen, warn_of_drops
+from maxent_sdm.records.screening import scorable_sites, screen, warn_of_drops
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.study.inputs import InputOptions
+from maxent_sdm.study.rasters import read_raster_inputs
 from maxent_sdm.tables.table import open_table
 from tests.support.tables import (
     cells,
     prepared,
     save,
     scattered,
+    statuses,
 )
 
 
-def test_every_row_has_its_status_and_each_reason_one_warning(tmp_path, layers):
+def test_every_row_has_its_status_and_each_reason_one_message(tmp_path, layers):
     rows = {
         "=a,-69.75,4.75,1,2000,5": "kept",
         "=a,-69.25,4.25,1,2000,": "duplicate",
@@ -45,7 +52,9 @@ def test_every_row_has_its_status_and_each_reason_one_warning(tmp_path, layers):
     assert list(written)[:8] == ["row", "species", "x", "y", "status", "layer", "flags", "given_name"]
     assert written.status.tolist() == list(rows.values()) and set(written.status) <= STATUSES.keys()
     assert written.iloc[-1, :6].tolist() == [16, "'=a", -40.5, -3, "no-data", "down"]
-    assert told.count("1 record dropped, because ") == len(set(rows.values()) - {"kept", "other-species"})
+    assert told.count("1 record dropped, because ") + told.count("Dropped 1 record because ") == len(
+        set(rows.values()) - {"kept", "other-species"}
+    )
     assert "because the date is not within --years (line 16)" in told
     assert "no value in down (line 19)" in told
     presences = study.species[0].data.presences
@@ -99,3 +108,24 @@ def test_a_warning_has_its_rule_as_its_code(tmp_path):
     with notices.collected(silent=True) as told:
         warn_of_drops(screen(table, Environment(), RULES))
     assert [notice.code for notice in told] == ["no-species", "no-coordinates"]
+
+
+def test_rows_are_excluded_by_their_number_in_the_main_table_only(tmp_path, layers):
+    path = save(tmp_path / "r.csv", "Title\n" + scattered(6, species="a").to_csv(index=False))
+    survey = save(tmp_path / "s.csv", scattered(20, 1, species="a", presence=[0, 1] * 10))
+    study, _ = prepared(path, layers=layers, survey=survey, drop_rows=[2, 6])
+    assert statuses(study) == ["kept", "excluded", "kept", "kept", "kept", "excluded"] and study.survey_rows.kept.all()
+    assert prepared(None, layers=layers, survey=survey, drop_rows=[20])[0].records.counts()["excluded"] == 1
+    with pytest.raises(InputError, match=r"--drop-rows names row 7, but .* has 6 records"):
+        prepared(path, layers=layers, drop_rows=[7])
+
+
+def test_dropped_records_can_be_scored_if_they_have_the_variables(tmp_path, layers):
+    table = scattered(6, isfossil=[0, 1, 0, 1, 1, 0])
+    table.loc[3:4, "lon"] = [-40.5, 100]
+    settings = Settings(occurrences=save(tmp_path / "r.csv", table), layers=layers, drop_rows=[3])
+    records = read_raster_inputs(InputOptions.from_settings(settings)).occurrences
+    sites = scorable_sites(records)
+    assert dict(zip(sites.row, sites.values["across"], strict=True)) == {n + 1: table.across[n] for n in (0, 1, 2, 5)}
+    records.account.write(tmp_path / "out.csv", np.array([0.5, 0.25, 1, np.nan, np.nan, 0]))
+    np.testing.assert_equal(pd.read_csv(tmp_path / "out.csv").suitability.values, [0.5, 0.25, 1, np.nan, np.nan, 0])

@@ -1,21 +1,25 @@
+import numpy as np
 import pytest
 
 from maxent_sdm.errors import InputError
-from maxent_sdm.records.taxa import Synonyms, is_uncertain, renamed, species_names
+from maxent_sdm.records.taxa import Synonyms, is_uncertain, name_no_species, renamed, species_names
 from tests.support.tables import prepared, save, scattered
 
 ONE_SPECIES = """Mus fictus|mus fictus|Mus_fictus|Mus fictus L.|Mus fictus L|Mus fictus (Linnaeus, 1758)|Mus fictus L.f.
 Mus fictus Müller & Éluard ex Hook. f.|Mus fictus de Winton, 1897|Mus fictus d'Orbigny|mus fictus linnaeus, 1758
-Mus fictus major|Mus fictus kiang|Mus fictus fictus BITTER|MUS FICTUS MINOR|Mus (Nannomys) fictus|Mus fictus s.l.
+Mus fictus major|Mus fictus kiang|Mus fictus fictus BITTER|MUS FICTUS MINOR|Mus (Nannomys) fictus|Mus fictus s.s.
 Mus fictus Bitter subsp. aemulans (Bitt. et Wittm.) Hawkes|Mus fictus var.alba|Mus fictus f. sp. tritici
-Mus fictus 'Album'|Mus fictus sp. nov.|Mus_fictus_major|Mus fictus major/minor|Mus fictus (Domestic type)"""
+Mus fictus 'Album'|Mus fictus sp. nov.|Mus_fictus_major|Mus fictus major/minor|Mus fictus(L.) DC.
+Mus fictus (Domestic type)"""
 UNCERTAIN = """Mus sp.|Mus sp. 1|Mus sp2|Mus spp|Mus_sp|Mus cf. fictus|cf. Mus fictus|Mus fictus cf.
 Mus aff. fictus|Mus ? fictus
 Mus fictus x alter|Mus fictus × Mus alter|Mus ×fictus|× Musrattus fictus|Mus fictus/alter|Mus/Rattus sp.
-Mus fictus or alter|Mus hybrid|Mus indet.|Mus (Nannomys) sp."""
+Mus fictus or alter|Mus sect. Ficti|Mus subg. Nannomys|Mus hybrid|Mus indet.|Mus (Nannomys) sp."""
 LEFT_ALONE = """can01|vole|sp|sp 1|Virtual bird 1|Virtual bird 2|Virtual bird A|Species X|Mus|Mus L.|Rubus fictus agg.
 Eastern gray squirrel|Eastern gray kangaroo|great spotted kiwi|Little blue heron|Pato de collar|red fox|a/b
-Puma concolor North|Mus affinis|Mus spretus|Iris hybrida|Carex flava 2"""
+Puma concolor North|Mus affinis|Mus spretus|Iris hybrida|Carex flava 2
+Mus fictus s.l.|Mus fictus L. s. lat.|Mus fictus sensu lato|Mus fictus auct. non L.|Mus fictus UK|Mus fictus Clade B
+Mus fictus female|Pacific harbor seal"""
 
 
 def names(text):
@@ -73,3 +77,38 @@ def test_a_study_keeps_the_given_names_and_watches_the_synonyms_file(tmp_path):
     study, told = prepared(path, synonyms=table, merge_names=True, species=["Mus fictus"])
     assert [(each.name, len(each.data.presences)) for each in study.species] == [("Mus fictus", 6)]
     assert len(study.records.given_names.names) == 3 and table in study.input_files and "--merge-names" not in told
+
+
+@pytest.mark.parametrize(
+    "given, genera",
+    [
+        ("Mus fictus|Mus|Mus L.|Mus (L.) Smith", "Mus|Mus L.|Mus (L.) Smith"),
+        ("Mus fictus|Poa annua|Carex", "Carex"),
+        ("Coyote|Snowshoe hare|Red fox|Moose", ""),
+        ("Coyote|Moose|Bison|Puma concolor", ""),
+        ("Carex", ""),
+    ],
+)
+def test_a_bare_genus_among_binomials_is_no_species(given, genera):
+    assert "|".join(np.array(names(given))[name_no_species(names(given))]) == genera
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"species": ["Mus fictus L.", "Mus fictus major", "Mus fictus subsp. major Smith", "Mus fictus minor"] * 3},
+        {"species": "Mus fictus", "infraspecificEpithet": ["", "major", "major", "minor"] * 3},
+    ],
+)
+@pytest.mark.parametrize(
+    "chosen, count", [("Mus fictus", 12), ("Mus fictus L.", 12), ("Mus fictus major", 6), ("Mus fictus ssp. minor", 3)]
+)
+def test_a_chosen_name_takes_all_the_records_of_its_taxon(tmp_path, columns, chosen, count):
+    study, _ = prepared(save(tmp_path / "r.csv", scattered(12, **columns)), species=[chosen])
+    assert [(species.name, len(species.data.presences)) for species in study.species] == [(chosen, count)]
+
+
+def test_a_species_and_its_subspecies_cannot_share_records(tmp_path):
+    path = save(tmp_path / "r.csv", scattered(6, species=["Mus fictus", "Mus fictus major"] * 3))
+    with pytest.raises(InputError, match="--no-merge-names"):
+        prepared(path, species=["Mus fictus", "Mus fictus major"])
