@@ -23,14 +23,12 @@ TRAINING_SETS = 5
 CONSTANTS = tuple(np.geomspace(0.05, 4.64, 7))
 EFFORT_WEIGHTS = (-1, -2)
 """The paper's text gives -1, but the relative entropy in its caption, 0.8, is that of -2. Both are run."""
-ADDED_SHARE = 0.001
 
 
 class Method(NamedTuple):
     bias: str
     visits: int = 0
     """The number of sites drawn from the effort, if the effort itself is unknown."""
-    added_share: float | None = None
 
 
 METHODS = {
@@ -39,8 +37,6 @@ METHODS = {
     "factor": Method("factor"),
     "approx-factor, 1,000 sites": Method("approx-factor", 1_000),
     "approx-factor, 10,000 sites": Method("approx-factor", 10_000),
-    f"1,000 sites, --added-share {ADDED_SHARE}": Method("approx-factor", 1_000, ADDED_SHARE),
-    f"10,000 sites, --added-share {ADDED_SHARE}": Method("approx-factor", 10_000, ADDED_SHARE),
 }
 
 
@@ -108,15 +104,13 @@ def errors(
     counts = dict.fromkeys(method.visits for method in METHODS.values() if method.visits)
     groups = {count: seen[_sample(effort, count, random)] for count in counts}
     rows = []
-    for label, (bias, visits, added_share) in METHODS.items():
+    for label, (bias, visits) in METHODS.items():
         if visits:
             known = {"target_group": groups[visits]}
         else:
             known = {} if bias == "none" else {"effort": np.exp(effort[fitted_rows])}
         for constant in constants:
-            model = maxent_sdm.MaxentEstimator(
-                features="linear,quadratic", penalty_constant=constant, bias=bias, added_share=added_share
-            )
+            model = maxent_sdm.MaxentEstimator(features="linear,quadratic", penalty_constant=constant, bias=bias)
             with _without_warnings():
                 error = relative_entropy(target, model.fit(values, present, **known).decision_function(seen))
             rows.append({"method": label, "records": size, "constant": constant, "relative_entropy": error})
@@ -157,9 +151,7 @@ def run(results: Results) -> None:
 def plot(curves: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(9, 6.4), layout="constrained")
     panels = figure.subplots(len(EFFORT_WEIGHTS), curves.target.nunique(), sharex=True)
-    styles = zip(
-        (BLACK, ORANGE, BLUE, GREEN, GREEN, PINK, PINK), ("o-", "s-", "D-", "v:", "^--", "v:", "^--"), strict=True
-    )
+    styles = zip((BLACK, ORANGE, BLUE, GREEN, PINK), ("o-", "s-", "D-", "v:", "^--"), strict=True)
     style_of = dict(zip(METHODS, styles, strict=True))
     groups = curves.groupby(["effort_weight", "target"], sort=False)
     for axes, ((weight, target), panel) in zip(panels.flat, groups, strict=True):

@@ -53,8 +53,8 @@ class NullSpecies:
     def __init__(self, data: TrainingData, options: FoldOptions) -> None:
         self._data = data
         reference = Reference.to_draw_from(data, options.reference)
-        order = reference.sites.canonical_order
-        sites, self._weights = reference.sites.take(order), reference.weights[order]
+        _, distinct, place = np.unique(reference.sites.places, return_index=True, return_inverse=True)
+        sites, self._weights = reference.sites.take(distinct), np.bincount(place, reference.weights)
         self._as_records = _with_user_folds(_with_area_and_effort(sites, data), data, options)
         records = data.presences.take(data.presences.canonical_order)
         _, first, self._counts = np.unique(records.places, return_index=True, return_counts=True)

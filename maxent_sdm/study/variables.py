@@ -29,7 +29,7 @@ _BOOKKEEPING = re.compile(
     r"|(individual|observation)?count|abundance|effort(hours|distancekm)?|durationminutes|numberobservers"
     r"|(row|record|site|plot|point|cell|sample|station)code"
 )
-_FEWEST_COUNTED = 20
+_FEWEST_COUNTED, _FEWEST_TO_TIE = 20, 200
 _FEW_VALUES = 20
 
 
@@ -146,9 +146,9 @@ def _starts_like_an_id(column: Column) -> bool:
 
 
 def _only_rises(column: Column) -> bool:
-    """As the numbers of some of a larger table's rows do, or a measurement that the table is sorted by."""
+    """As the numbers of some of a larger table's rows do. A long table that is sorted by a measurement has ties."""
     return (
-        len(column) >= _FEWEST_COUNTED
+        len(column) >= _FEWEST_TO_TIE
         and _starts_like_an_id(column)
         and bool((np.diff(column.loose_numbers(largest=np.inf)) > 0).all())
     )

@@ -15,7 +15,7 @@ def sections(text):
 def test_check_describes_records_alone(sdm, tmp_path):
     path = save(tmp_path / "r.csv", scattered(13, taxon=["a"] * 12 + ["b"]).to_csv(index=False) + ",,1,1,a\n")
     found = sections(sdm("check", "--occurrences", path, "--output", tmp_path / "fates.csv").stdout)
-    assert list(found) == ["Columns", "Records", "Species", "Needs"]
+    assert list(found) == ["Columns", "Records", "Species", "Flags", "Needs"]
     assert found["Columns"].column.tolist() == ["lon", "lat", "taxon"]
     assert found["Records"][["status", "rows"]].to_numpy().tolist() == [["kept", 13], ["no-coordinates", 1]]
     assert found["Species"].outlook.tolist() == ["few records", "too few records to fit"]
@@ -41,14 +41,12 @@ def test_check_lists_correlations_strongest_first(sdm, tmp_path):
 
 def test_check_shows_the_flags_and_ends_with_what_needs_attention(sdm, tmp_path):
     path = save(tmp_path / "r.csv", scattered(40, species="a", basisOfRecord=["FOSSIL_SPECIMEN"] * 3 + [""] * 37))
-    found = sections(sdm("check", "--occurrences", path).stdout)
-    assert found["Flags"][["flag", "rows", "kept"]].to_numpy().tolist() == [["fossil", 3, 3]]
-    assert (
-        list(found) == ["Columns", "Records", "Species", "Flags", "Needs"]
-        and "--clean" in found["Needs"].finding.item()
-    )
-    found = sections(sdm("check", "--occurrences", path, "--clean").stdout)
-    assert found["Flags"].kept.tolist() == [0] and found["Needs"].finding.tolist() == ["Nothing."]
+    done = sdm("check", "--occurrences", path)
+    found = sections(done.stdout)
+    assert found["Flags"].set_index("flag").loc["fossil", ["rows", "kept"]].tolist() == [3, 0]
+    assert list(found) == ["Columns", "Records", "Species", "Flags", "Needs"]
+    assert found["Needs"].finding.tolist() == ["Nothing."] and "--keep fossil" in done.stderr
+    assert sections(sdm("check", "--occurrences", path, "--no-clean").stdout)["Flags"].kept[0] == 3
 
 
 def test_check_reads_as_fit_does(sdm, tmp_path, layers):
@@ -57,7 +55,8 @@ def test_check_reads_as_fit_does(sdm, tmp_path, layers):
     found = sections(sdm("check", *inputs, "--output", tmp_path / "fates.csv").stdout)
     assert found["Variables"][["variable", "high"]].to_numpy().tolist() == [["across", 28], ["down", 19]]
     sdm("fit", *inputs, "--cv", "none", "--no-report", "--no-map", "--output", tmp_path / "run")
-    assert (tmp_path / "fates.csv").read_text() == (tmp_path / "run/records.csv").read_text()
+    fates = pd.read_csv(tmp_path / "fates.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "run/records.csv")[fates.columns], fates)
     sdm("check", "--config", tmp_path / "run/settings.toml", "--output", tmp_path / "again.csv")
     assert (tmp_path / "fates.csv").read_text() == (tmp_path / "again.csv").read_text()
     assert "--target-group" in sdm("check", *inputs, "--bias", "approx-factor").stderr

@@ -22,11 +22,11 @@ def test_null_models_tell_a_real_species_from_survey_effort():
     analysis, _ = analysed(training(), **options)
     assert analysis.summary["null_p"] == 1 / 20
     values = []
-    for seed in range(5):
+    for seed in range(20):
         data = training(seed)
         follower = data.with_presences(draw(data.target_group, np.ones(400), 40, np.random.default_rng(seed)))
         values.append(analysed(follower, **options)[0].summary["null_p"])
-    assert np.mean(values) > 0.25
+    assert np.mean(values) > 0.35
 
 
 @pytest.mark.parametrize("reference", ["uniform", "effort", "target-group"])
@@ -60,12 +60,14 @@ def test_a_null_species_is_as_clustered_as_the_real_one_and_lands_all_over_a_coa
 
 
 def test_null_records_follow_the_effort_as_closely_as_records_of_effort_alone():
-    data, random = training(background=1000), np.random.default_rng(0)
-    followers = data.with_presences(data.target_group.take(np.arange(300)))
+    data, random = training(background=3000), np.random.default_rng(0)
+    effort = data.background.effort.clip(max=50)
+    data = replace(data, background=replace(data.background, effort=effort))
+    followers = data.with_presences(draw(data.background, effort, 300, random))
     species = NullSpecies(followers, FoldOptions(reference="effort"))
     nulls = [np.log(species.draw(random).presences.effort).mean() for _ in range(50)]
     assert np.log(followers.presences.effort).mean() == pytest.approx(np.mean(nulls), abs=3 * np.std(nulls))
-    assert np.mean(nulls) - np.log(data.background.effort).mean() > 10 * np.std(nulls)
+    assert np.mean(nulls) - np.log(effort).mean() > 10 * np.std(nulls)
 
 
 def test_a_null_species_keeps_the_users_folds():

@@ -183,3 +183,12 @@ def test_the_added_share_restores_the_slope_that_many_records_flatten():
     flat, restored = (np.diff(each.exponent({"v00": np.array([0.0, 1.0])}))[0] for each in models)
     assert flat < 0.2
     assert restored == pytest.approx(0.7, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("bias", "sites", "weight"), [("approx-factor", 300, 100), ("none", 300, 100), ("none", 4000, 400)]
+)
+def test_many_added_presences_are_limited_and_a_few_are_not(bias, sites, weight):
+    for records, expected in ((2000, weight), (40, 40)):
+        sampling = sampling_for(training(presences=records, background=sites), Recipe(bias=bias, most_added_share=0))
+        assert sampling.prior[sites:].sum() == pytest.approx(min(expected, sampling.space.added))

@@ -16,7 +16,7 @@ def test_an_unknown_encoding_is_refused(options, encoding):
 
 
 def test_flags_are_dropped_in_their_usual_order_and_outliers_only_by_name():
-    assert Settings(drop=["outlier, Fossil,", "fossil"]).dropped_flags == ("fossil", "outlier")
+    assert Settings(drop=["outlier, Fossil,", "fossil"], clean=False).dropped_flags == ("fossil", "outlier")
     assert Settings().dropped_flags == ERROR_FLAGS
     assert Settings(clean=True, drop="outlier").dropped_flags == (*ERROR_FLAGS, *DOUBT_FLAGS, "outlier")
     assert Settings(keep="fossil").dropped_flags == ERROR_FLAGS[1:]

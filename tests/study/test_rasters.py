@@ -31,21 +31,13 @@ def test_a_point_on_an_edge_belongs_to_the_cell_to_its_north_and_east(tmp_path, 
     assert (cells(study), study.species[0].name) == ([(1, 0)], "sloth")
 
 
-@pytest.mark.parametrize("declared", [(), ("cover",)])
-def test_classes_are_not_averaged_without_a_word(tmp_path, declared):
+def test_classes_are_not_averaged(tmp_path):
     folder, random = save_layers(tmp_path / "env"), np.random.default_rng(0)
-    save_layer(folder / "cover.tif", random.choice([10, 20, 50], (3 * ROWS, 3 * COLUMNS)), size=1 / 3)
+    patches = random.choice([10, 20, 30, 40, 50, 60], (ROWS, COLUMNS)).repeat(3, 0).repeat(3, 1)
+    save_layer(folder / "cover.tif", np.roll(patches, 1, (0, 1)), size=1 / 3)
     save_layer(folder / "height.tif", random.integers(0, 900, (3 * ROWS, 3 * COLUMNS)), size=1 / 3)
-    _, told = prepared(save(tmp_path / "r.csv", SITES), layers=[folder], align="across", categorical=declared)
-    assert ("add --categorical cover" in told) == (not declared)
-    assert "--categorical height" not in told
-
-
-def test_a_bias_grid_among_the_layers_is_pointed_out(tmp_path):
-    folder, records = save_layers(tmp_path / "env"), save(tmp_path / "r.csv", SITES)
-    effort = save_layer(folder / "effort.tif", np.random.default_rng(0).uniform(1, 2, (ROWS, COLUMNS)))
-    assert "--exclude effort" in prepared(records, layers=[folder], bias_grid=effort)[1]
-    assert "--exclude effort" not in prepared(records, layers=[folder], bias_grid=effort, exclude=["effort"])[1]
+    study, _ = prepared(save(tmp_path / "r.csv", SITES), layers=[folder], align="across")
+    assert study.decided["categorical"] == ["cover"] and not (study.background.values["cover"] % 10).any()
 
 
 @pytest.mark.parametrize("packed", [False, True])

@@ -36,7 +36,11 @@ def test_folds_are_coded_alike_in_every_table(tmp_path, layers):
         save(tmp_path / "b.csv", scattered(3, block=[2, None, 1])),
         save(tmp_path / "g.csv", scattered(2)),
     )
-    data = prepared(path, background=background, target_group=group, fold_column="block")[0].species[0].data
+    data = (
+        prepared(path, background=background, target_group=group, fold_column="block", bias="approx-factor")[0]
+        .species[0]
+        .data
+    )
     assert data.fold_names[1:] == ("2", "10")
     assert [part.fold.tolist() for part in (data.presences, data.background, data.target_group)] == [
         [2, 1, 1],

@@ -32,11 +32,11 @@ def test_one_table_may_be_both_records_and_background(tmp_path):
 
 
 @pytest.mark.parametrize(("top", "doubted"), [(255, True), (9999, True), (101, False)])
-def test_a_high_value_that_may_mark_missing_data_is_named(tmp_path, top, doubted):
+def test_a_high_value_far_from_the_others_is_missing(tmp_path, top, doubted):
     cover = np.random.default_rng(0).integers(0, 101, (ROWS, COLUMNS))
     cover[0] = top
     layers, records = [save_layer(tmp_path / "cover.tif", cover)], save(tmp_path / "r.csv", SITES)
-    assert (f"add --nodata {top}" in prepared(records, layers=layers)[1]) == doubted
+    assert (prepared(records, layers=layers)[0].background.values["cover"].max() == 100) == doubted
 
 
 def test_only_measurements_are_variables(from_tables):
@@ -45,7 +45,15 @@ def test_only_measurements_are_variables(from_tables):
     used = {"effort": count, "fold": count % 3, "guild": count % 2}
     background = scattered(50, **others, **used, Alt=count**2).to_csv()
     records = scattered(10, species=["a", "b"] * 5, effort=1, fold=1, guild=1, ALT=count[:10])
-    study, told = from_tables(records, background, bias_column="effort", fold_column="fold", group_column="guild")
+    study, told = from_tables(
+        records,
+        background,
+        bias_column="effort",
+        fold_column="fold",
+        group_column="guild",
+        bias="approx-factor",
+        cv_reference="effort",
+    )
     assert names(study) == ["Alt", "across", "down"]
     assert study.species[0].data.presences.values["Alt"].tolist() == [0, 2, 4, 6, 8]
     assert all(
@@ -80,7 +88,7 @@ def test_missing_values(from_tables):
     study, told = from_tables(
         records, scattered(50, rain=[-999, *range(49)], snow=[-32768, *range(49)]), exclude=["snow"]
     )
-    assert len(study.background) == 50 and "--nodata -999" in told
+    assert len(study.background) == 49 and "--nodata nan" in told
 
 
 def test_class_names_are_coded_alike_in_every_table(from_tables):
@@ -124,7 +132,10 @@ def test_identical_layers_and_likely_classes_are_pointed_out(tmp_path):
         save_layer(tmp_path / f"env/{name}.tif", np.arange(ROWS * COLUMNS).reshape(ROWS, COLUMNS) % 4)
     path = save(tmp_path / "r.csv", scattered(30))
     told = prepared(path, layers=tmp_path / "env", categorical=["two"])[1]
-    assert "one and two are identical" in told and "--categorical one" in told and "--categorical two" not in told
+    assert "one and two are identical" in told
+    sites = save(tmp_path / "b.csv", scattered(60, one=np.arange(60) % 4, two=np.arange(60) % 5))
+    told = prepared(sites, background=sites, categorical=["two"])[1]
+    assert "--categorical one" in told and "--categorical two" not in told
 
 
 @pytest.mark.parametrize(
@@ -145,18 +156,18 @@ def test_a_copy_of_a_coordinate_is_left_out(from_tables):
     assert [each.name for each in study.variables] == ["across", "down"]
 
 
-def test_bookkeeping_columns_get_a_warning(from_tables):
-    columns = {"Fold": np.arange(60) % 5, "survey_year": 2000 + np.arange(60) % 7, "ref": np.arange(60) ** 2}
-    sites = scattered(60, frost_days=np.arange(60) % 9, **columns)
+def test_bookkeeping_columns_are_no_variables_unless_they_are_named(from_tables):
+    rows = np.arange(300)
+    sites = scattered(300, frost_days=rows % 9, Fold=rows % 5, survey_year=2000 + rows % 7, ref=rows**2)
     study, told = from_tables(sites, sites)
-    assert len(study.variables) == 6 and "--exclude Fold,ref,survey_year," in told
-    assert "--exclude" not in from_tables(sites, sites, variables=["Fold", "down"])[1]
+    assert names(study) == ["across", "down", "frost_days"] and "left out: Fold, ref and survey_year" in told
+    assert names(from_tables(sites, sites, variables=["Fold", "down"])[0]) == ["Fold", "down"]
 
 
 @pytest.mark.parametrize("name", [".part2", "random", "año", "count", "effort_hours", "cell_lat"])
-def test_more_columns_that_are_no_environment_get_a_warning(tmp_path, name):
+def test_more_columns_that_are_no_environment_are_left_out(tmp_path, name):
     path = save(tmp_path / "r.csv", scattered(30, presence=1).assign(**{name: [3, 1, 2] * 10}))
-    assert f"{name} may say how the data were gathered" in prepared(path, background=path)[1]
+    assert names(prepared(path, background=path)[0]) == ["across", "down"]
 
 
 def test_a_presence_column_that_passed_for_a_variable_is_named(tmp_path):
