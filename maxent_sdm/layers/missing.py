@@ -86,8 +86,7 @@ class MissingData:
         self.findings: set[Finding] = set()
 
     def _possible_high_fills(self) -> list[int]:
-        small = [fill for fill in _SMALL_FILLS if fill > 255 or self._layer.dtype == "uint8"]
-        fills = [*small, *_HIGH_FILLS] if self._layer.nodata is None else list(_HIGH_FILLS)
+        fills = (*_SMALL_FILLS, *_HIGH_FILLS)
         return [fill for fill in fills if fill not in self._stated and fill not in dict(self._layer.legend)]
 
     def valid(self, stored: np.ndarray) -> Mask:

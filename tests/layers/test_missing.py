@@ -57,7 +57,9 @@ def test_a_real_depth_of_9999_is_kept(tmp_path, told):
     assert not told()
 
 
-@pytest.mark.parametrize(("fill", "dtype"), [(255, "uint8"), (999, "int16"), (9999, "float32"), (65535, "uint16")])
+@pytest.mark.parametrize(
+    ("fill", "dtype"), [(255, "uint8"), (255, "float32"), (999, "int16"), (9999, "float32"), (65535, "uint16")]
+)
 def test_a_high_undeclared_fill_is_missing(tmp_path, told, fill, dtype):
     cover = VALUES % 100
     path = write_raster(tmp_path / "cover.tif", cover, dtype=dtype, nodata=None, fill=fill)
