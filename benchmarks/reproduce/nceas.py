@@ -68,7 +68,7 @@ def survey_scores(region: Region, *options: object) -> pd.DataFrame:
         fit = ["fit", *region.input_options, *repeated("--species", species), "--cv", "none", "--no-report"]
         sdm(*fit, *options, "--output", run)
         for survey in region.surveys:
-            sdm("evaluate", run, "--sites", survey, "--output", Path(scratch, survey.name))
+            sdm("evaluate", run, "--sites", survey, "--all-sites", "--output", Path(scratch, survey.name))
             tables.append(pd.read_csv(Path(scratch, survey.name)))
         scores = pd.concat(tables).merge(pd.read_csv(run / "summary.csv", usecols=["species", "converged", "concerns"]))
     # A mean over fewer species would pass for the same figure.
