@@ -72,6 +72,8 @@ class MaxentTable:
         first, second = names[start + 1 : start + 3]
         if any(name and read_number(name)[1] != TEXT for name in (first, second)):
             raise InputError(f"{self.label} has no header. Add a first row of names, such as species,lon,lat.")
+        if headers.roles(names[start : start + 2]) == {"x", "y"} and "species" not in headers.roles(names):
+            raise InputError(f"{self.label} starts with its coordinates. Add a first column with the species' name.")
         if not (headers.axis_of(first) and headers.axis_of(second)) and headers.roles(names) == {"species", "x", "y"}:
             species, (x, y) = find_species(self._table, None), find_coordinates(self._table, None, None)
             warn(f"{self.label}: the coordinates are not in columns 2 and 3. {names[x]} and {names[y]} are used.")

@@ -8,7 +8,7 @@ from maxent_sdm import notices
 from maxent_sdm.arrays import Floats
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.distance import Geometry, are_degrees
-from maxent_sdm.geo.grid import WGS84, Grid
+from maxent_sdm.geo.grid import WGS84, Bounds, Grid
 from maxent_sdm.records.points import Points
 
 _FEWEST_DEGREES = 0.1
@@ -37,7 +37,8 @@ class Frame:
     def of_tables(cls, first: Points, crs: str | None) -> "Frame":
         """Without rasters: --crs, or the first table's own system, or degrees if it can be in degrees, or metres."""
         if (crs := crs or stated_crs(first)) is not None:
-            return cls(geometry_in(crs), crs)
+            is_in_it = stated_crs(first) in (crs, None) and looks_projected(first)
+            return cls(geometry_in(crs, _bounds(first) if is_in_it else None), crs)
         if not looks_projected(first) if first.named_as_degrees else _share_of_degrees(first.x, first.y) > 0.99:
             return cls(Geometry())
         tell = notices.warn if first.named_as_degrees else notices.note
@@ -158,12 +159,19 @@ def lost_decimals(points: Points) -> bool:
     return bool((sizes >= 1000).sum() > (sizes < 1000).sum())
 
 
-def geometry_in(crs: str) -> Geometry:
+def _bounds(points: Points) -> Bounds:
+    """Of most of the points, so that a mistyped one does not count."""
+    (west, east), (south, north) = np.nanquantile([points.x, points.y], (0.01, 0.99), axis=1).T.tolist()
+    return west, south, east, north
+
+
+def geometry_in(crs: str, bounds: Bounds | None = None) -> Geometry:
+    """Given the `bounds` of the ground, distances are true even where the projection stretches them."""
     if crs == WGS84:  # known without the slow import
         return Geometry()
     from maxent_sdm.layers.crs import geometry_of
 
-    return geometry_of(crs)
+    return geometry_of(crs, bounds)
 
 
 def _share_of_degrees(x: Floats, y: Floats) -> float:

@@ -112,15 +112,6 @@ def with_private_places(points: Points, x_column: Column, y_column: Column) -> P
     return replace(points, x=np.where(private, x, points.x), y=np.where(private, y, points.y), private=private)
 
 
-def find_zone(table: Table, x: int) -> int | None:
-    """Kept only until `RecordTable.read` uses `columns_about_points`."""
-    return None
-
-
-def warn_of_several_zones(points: Points, column: Column) -> None:
-    """Kept only until `RecordTable.read` uses `columns_about_points`."""
-
-
 def _zone_column(table: Table, x: int) -> int | None:
     """One that may hold UTM zones, unless the coordinates are named as degrees."""
     named = table.equally_good(headers.ZONE, [x])

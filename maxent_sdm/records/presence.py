@@ -1,6 +1,7 @@
 """The ways of writing that a species was or was not found."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -147,7 +148,7 @@ def _state_of_absence(text: str) -> int:
 
 def presence_state(text: str) -> int:
     """ABSENT, PRESENT, BLANK or UNCLEAR."""
-    word = "".join(text.rpartition("/")[2].casefold().replace("_", " ").replace("-", " ").split())
+    word = re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", text.rpartition("/")[2]).casefold())
     value, form = read_number(text.lstrip(">≥~").removesuffix("+") or text)
     if form == TEXT:
         return _WORDS.get(word, UNCLEAR) if "/" not in text or "://" in text else UNCLEAR

@@ -55,13 +55,6 @@ def is_binomial(text: str) -> bool:
     return match is not None and _EVERYDAY_WORDS.isdisjoint((match[1].lower(), match[2]))
 
 
-def species_columns(table: Table, taken: Collection[int | None]) -> list[int]:
-    """Kept only until `study.variables` imports it from `responses`."""
-    from maxent_sdm.records import responses
-
-    return responses.species_columns(table, taken)
-
-
 def as_latin(name: str) -> str:
     """A column's name as a binomial is written, also from GuloGulo."""
     return re.sub(r"^([A-Z][a-z]+)([A-Z][a-z]+)$", r"\1 \2", name).capitalize()

@@ -7,7 +7,7 @@ from maxent_sdm import notices
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables.layout import Layout, filled_width
 from maxent_sdm.tables.numbers import MISSING, read_number
-from maxent_sdm.tables.rows import Block, split_rows
+from maxent_sdm.tables.rows import Block, EvenBlock, split_rows
 from maxent_sdm.tables.source import Source
 
 _FILLER = ' \t"\n\xa0'
@@ -45,7 +45,7 @@ def record_blocks(source: Source, layout: Layout) -> Iterator[tuple[Block, list[
                     uneven.append(line)
                 row += [""] * (len(layout.names) - len(row))
         unpaired += sorted(block.unpaired - left_out)[:1]
-        if not left_out:
+        if not left_out and width == len(layout.names):  # otherwise its rows may have been lengthened
             yield block, remarks
         elif kept := [index for index, line in enumerate(block.lines) if line not in left_out]:
             yield Block([block.rows[index] for index in kept], [block.lines[index] for index in kept]), remarks
@@ -58,6 +58,13 @@ def _doubtful_rows(block: Block, layout: Layout) -> Iterable[tuple[int, list[str
     if width != len(layout.names) or width < 2 or last >= width:
         return zip(block.lines, block.rows, strict=True)
     last_name, filled = layout.header[last].strip('"') if last >= 0 else "\0", layout.fullest_column
+    if isinstance(block, EvenBlock) and not (
+        block.lines[0] < layout.first_line
+        or "" in block.column(filled)
+        or last_name in "\0".join(block.column(last))
+        or any(map(_DOUBTFUL_START.match, block.column(0)))
+    ):
+        return []
     return [
         (line, row)
         for line, row in zip(block.lines, block.rows, strict=True)

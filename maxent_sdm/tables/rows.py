@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 from maxent_sdm.errors import InputError
@@ -50,6 +51,23 @@ class Block:
         return [row[position] for row in self.rows]
 
 
+class EvenBlock(Block):
+    """Rows of one width, as a single list of cells. Millions of rows are read in half the time without a list each."""
+
+    def __init__(self, cells: list[str], width: int, first_line: int) -> None:
+        """A line break follows each row, as a cell of its own."""
+        self._cells, self._step = cells, width + 1
+        self.lines = list(range(first_line, first_line + len(cells) // self._step))
+        self.unpaired, self.start_quoted = set(), set()
+
+    @cached_property
+    def rows(self) -> list[list[str]]:  # type: ignore[override]
+        return [self._cells[start : start + self._step - 1] for start in range(0, len(self._cells), self._step)]
+
+    def column(self, position: int) -> list[str]:
+        return self._cells[position :: self._step]
+
+
 def split_rows(pieces: Iterable[str], dialect: Dialect, label: str) -> Iterator[Block]:
     """The rows of a text, a block at a time, however it is cut into pieces."""
     rest, line = "", 1
@@ -66,14 +84,28 @@ def split_rows(pieces: Iterable[str], dialect: Dialect, label: str) -> Iterator[
             text = _SPACES.sub(lambda run: run[1] or ("\t" if run[2] else ""), text)
         if dialect.quoted and '"' in text:
             block, unfinished = _split_quoted(text, dialect, line, is_last=piece is None)
+            line += text.count("\n") - unfinished.count("\n")
         else:
-            rows = list(csv.reader(text.split("\n")[:-1], delimiter=dialect.separator, quoting=csv.QUOTE_NONE))
-            block, unfinished = Block(rows, list(range(line, line + len(rows)))), ""
+            block, unfinished = _split_unquoted(text, dialect, line), ""
+            line += len(block.lines)
         rest = unfinished + rest
-        line += text.count("\n") - unfinished.count("\n")
-        if block.rows:
+        if isinstance(block, EvenBlock):
+            yield block
+        elif block.rows:
             _check_widths(block, label)
             yield block
+
+
+def _split_unquoted(text: str, dialect: Dialect, first_line: int) -> Block:
+    separator, width = dialect.separator, dialect.width
+    if 0 < width <= limits.COLUMNS:
+        cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
+        cells.pop()
+        count = text.count("\n")
+        if count and len(cells) == count * (width + 1) and set(cells[width :: width + 1]) == {"\n"}:
+            return EvenBlock(cells, width, first_line)
+    rows = [row.split(separator) for row in text.split("\n")[:-1]]
+    return Block(rows, list(range(first_line, first_line + len(rows))))
 
 
 def _split_quoted(text: str, dialect: Dialect, first_line: int, is_last: bool) -> tuple[Block, str]:

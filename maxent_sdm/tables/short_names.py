@@ -5,7 +5,10 @@ from collections.abc import Iterable
 
 from maxent_sdm.tables import headers
 
-_TELLING = ("decimallatitude", "basisofrecord", "scientificname", "qualitygrade", "taxonrank", "occurrencestatus")
+_TELLING = (
+    "decimallatitude", "basisofrecord", "scientificname", "qualitygrade", "taxonrank", "occurrencestatus",
+    "captivecultivated", "establishmentmeans", "degreeofestablishment",
+)  # fmt: skip
 _CELLS = {
     "occurrence(status)?": r"(?i).*(presen|absen|detect).*|[01pa]|true|false|yes|no",
     ".*(count|quantity|individuals)": r"\d{1,5}(\.0*)?|X",

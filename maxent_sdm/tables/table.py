@@ -282,7 +282,8 @@ class JoinedTable(Table):
         first, self._parts = parts[0], parts
         self.path, self.line_word, self.delimiter = first.path, first.line_word, first.delimiter
         self.from_workbook, self.sheet, self.geometry, self.crs = first.from_workbook, "", None, None
-        self.label = notices.listed(dict.fromkeys(part.path for part in parts), 4)
+        paths = dict.fromkeys(part.path for part in parts)
+        self.label = notices.listed([first.path, *(path.name for path in list(paths)[1:])], 3)
         self._source, self._peeked, self._sizes = first._source, {}, list[int]()
         keyed = [_numbered_keys(part.names) for part in parts]
         keys = dict.fromkeys(chain.from_iterable(keyed))

@@ -55,7 +55,7 @@ def _stray_cells(source: Source, sheet: bytes) -> list[str]:
         return []
     height = max((row for row, cells in in_row.items() if cells > 1), default=0) + 1000
     width = max((number[name] for name, cells in in_column.items() if cells > 1), default=0) + 100
-    strays, last_row, last_column = [], 0, 0
+    strays, last_row, last_column = list[str](), 0, 0
     for match in _FILLED_CELL.finditer(sheet):
         row, column = int(match[2]), number[match[1]]
         if (row > height or column > width) and len(strays) < _MOST_STRAYS:

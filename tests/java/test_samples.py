@@ -82,6 +82,12 @@ def test_a_constant_layer_and_a_single_record_give_a_readable_model(sdm, maxent,
     assert "only 1 usable record" in maxent.told
 
 
+def test_a_samples_file_without_its_species_is_refused(maxent):
+    rewrite("frog.csv", lambda n, row: ",".join([*row[1:], "5"]) if n else "lon,lat,depth")
+    maxent(exits=2)
+    assert "starts with its coordinates" in maxent.told
+
+
 def test_only_a_grids_exact_name_replaces_its_values(maxent):
     plain, rows = results(maxent())[FROG], Path("frog.csv").read_text().splitlines()
     for name in ("HEAT", "heat"):

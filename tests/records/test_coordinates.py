@@ -144,10 +144,18 @@ def test_a_header_that_names_both_sides_gives_no_sign(tmp_path):
 
 def test_rows_that_lost_their_decimal_points_are_impossible(tmp_path, layers):
     table = save(tmp_path / "r.csv", SITES.mul(np.where(FOUND, 1e6, 1), axis=0))
-    for options in ({}, {"layers": layers}):
-        study, told = prepared(table, **options)
-        assert statuses(study) == ["impossible-coordinates"] * 45 + ["kept"] * 15
-        assert "lost their decimal points" in told
+    study, told = prepared(table)
+    assert statuses(study) == ["impossible-coordinates"] * 45 + ["kept"] * 15
+    assert "lost their decimal points" in told
+    with pytest.raises(InputError, match="lost their decimal points"):
+        prepared(table, layers=layers)
+
+
+def test_thinning_goes_by_true_distances_on_web_mercator(tmp_path):
+    text = "x,y\n" + "".join(f"{1e6 + 15_000 * step},8400000\n" for step in range(2))  # 7.5 km apart at 60° north
+    path = save(tmp_path / "r.csv", text)
+    kept = [statuses(prepared(path, crs="EPSG:3857", thin=km)[0]).count("kept") for km in (7, 10)]
+    assert kept == [2, 1]
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,7 @@ def test_a_column_named_absence_is_true_for_an_absence(tmp_path, words, options)
 @pytest.mark.parametrize(
     "state, cells",
     [
-        (PRESENT, ["1", "TRUE", "Yes", "present", "PRESENT", "12", "1.0", "0,5", "X", "+", ">10", "P"]),
+        (PRESENT, ["1", "TRUE", "Yes", "present", "PRESENT", "present.", "12", "1.0", "0,5", "X", "+", ">10", "P"]),
         (ABSENT, ["0", "FALSE", "no", "Absent", "0.0", "0,00", "not detected", "N"]),
         (BLANK, ["", "NA", "n/a", "-9999", "?"]),
         (UNCLEAR, ["maybe", "-1", "yes/no"]),

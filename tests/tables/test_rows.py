@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from maxent_sdm.tables.rows import Dialect, split_rows
+from maxent_sdm.tables.rows import Dialect, EvenBlock, split_rows
 from maxent_sdm.tables.table import open_table
 from maxent_sdm.tables.texts import Texts
 from tests.support.tables import save
@@ -14,7 +14,7 @@ def test_each_cell_is_in_its_column(seed):
     random = np.random.default_rng(seed)
     rows = random.choice(["", "a", "-1.5", "río 物", " "], (40, 6)).tolist()
     block = next(split_rows(["".join(";".join(row) + "\n" for row in rows)], Dialect(";", width=6), ""))
-    assert block.rows == rows
+    assert isinstance(block, EvenBlock) and block.rows == rows
     assert [block.column(at) for at in (5, 0, 2)] == [[row[at] for row in rows] for at in (5, 0, 2)]
     assert next(split_rows(["a;b;c\nd\n"], Dialect(";", width=2), "")).column(0) == ["a", "d"]
 
