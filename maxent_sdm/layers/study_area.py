@@ -18,6 +18,8 @@ from maxent_sdm.layers.missing import NodataRule
 from maxent_sdm.layers.reader import reading
 from maxent_sdm.layers.stack import open_single
 
+_MOST_CODES = 3  # a raster of more values is a layer, given for its extent
+
 
 class StudyArea(ABC):
     """Ground that limits a study. Points are given in the coordinate system of the grid, or of the tables."""
@@ -130,25 +132,26 @@ class _MaskArea(_FileArea):
     def __init__(self, path: Path, asked_crs: str | None, asked_in_degrees: bool, nodata: float | None) -> None:
         stack = replace(open_single(path, "--study-area"), nodata=NodataRule(nodata))
         grid = self._grid = stack.grid
-        all_inside, low, high = True, np.inf, -np.inf
+        may_cover_all, codes = True, np.empty(0)
         self._bits = np.zeros((grid.height, (grid.width + 7) // 8), np.uint8)
         with reading(stack) as reader:
             for window, patches in zip(reader.tiling, reader.map(reader.read, reader.tiling), strict=True):
                 patch, start = patches[stack.names[0]], window.column // 8
                 values = patch.filled()
                 inside = patch.valid & (values != 0)
-                if all_inside := all_inside and bool(inside.all()):
-                    low, high = min(low, values.min()), max(high, values.max())
+                if may_cover_all:
+                    codes = np.union1d(codes, values)
+                    may_cover_all = bool(inside.all()) and len(codes) <= _MOST_CODES
                 packed = np.packbits(inside, axis=1, bitorder="little")
                 if packed.any():  # untouched pages of the array take no memory
                     self._bits[window.row : window.row + window.height, start : start + packed.shape[1]] = packed
         if not self._bits.any():
             raise InputError(f"The mask {path} is zero or no-data everywhere. Give the study area's cells the value 1.")
-        if all_inside and low < high and nodata is None:
+        if may_cover_all and len(codes) > 1 and nodata is None:
             stop(
-                f"The mask {path} runs from {low:g} to {high:g} and has no zero or no-data, so it would leave nothing "
-                f"out. Change the value that marks the outside to 0, or name it, as in --nodata {high:g}. If there is "
-                "none, give --nodata nan."
+                f"The mask {path} runs from {codes[0]:g} to {codes[-1]:g} and has no zero or no-data, so it would leave nothing "
+                f"out. Change the value that marks the outside to 0, or name it, as in --nodata {codes[-1]:g}. "
+                "If there is none, give --nodata nan."
             )
         crs = grid.crs or (WGS84 if grid.geometry.geographic and not asked_in_degrees else None)
         if crs and asked_crs is None:

@@ -62,4 +62,5 @@ def test_a_mask_that_leaves_nothing_out_stops(tmp_path):
         open_study_area(path, None)
     assert open_study_area(path, None, 255).contains(x, y).tolist() == [True, False]
     assert open_study_area(path, None, np.nan).contains(x, y).all()
-    assert open_study_area(write_raster(path, [[1, 1]]), None).contains(x, y).all()
+    for values in ([[1, 1]], [[5.1, 6.2, 7.3, 4.9]]):  # these mean their extent
+        assert open_study_area(write_raster(path, values), None).contains(x, y).all()
