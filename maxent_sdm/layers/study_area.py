@@ -149,8 +149,8 @@ class _MaskArea(_FileArea):
             raise InputError(f"The mask {path} is zero or no-data everywhere. Give the study area's cells the value 1.")
         if may_cover_all and len(codes) > 1 and nodata is None:
             stop(
-                f"The mask {path} runs from {codes[0]:g} to {codes[-1]:g} and has no zero or no-data, so it would leave nothing "
-                f"out. Change the value that marks the outside to 0, or name it, as in "
+                f"The mask {path} runs from {codes[0]:g} to {codes[-1]:g} and has no zero or no-data, so it "
+                "would leave nothing out. Change the value that marks the outside to 0, or name it, as in "
                 f"--nodata {codes[-1]:g}. If there is none, give --nodata nan."
             )
         crs = grid.crs or (WGS84 if grid.geometry.geographic and not asked_in_degrees else None)
