@@ -52,7 +52,7 @@ _TIME = (
 )
 _ZONE = r"[+-](?:0\d|1[0-4]):?(?:00|30|45)\b"
 _FORMS = [
-    re.compile(rf"(?<!\d){form}(?!\d)")
+    rf"(?<!\d){form}(?!\d)"
     for form in (
         rf"{_YEAR}([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?:{_TIME}|{_ZONE})?(?:/(?P<until>(?:\d\d-)?\d\d)(?:{_TIME})?$)?",
         rf"{_YEAR}(?P<month>0\d|1[0-2])(?P<day>[0-3]\d)(?:\d{{6}}|{_TIME})?",
@@ -64,7 +64,8 @@ _FORMS = [
         rf"{_YEAR}(?:[-/](?P<last_year>\d\d)$|'?(?P<decade>s)\b|[.,]0+$)?",
     )
 ]
-"""The ways to write a date, the fullest first. Each takes in the time and zone that follow it."""
+"""The ways to write a date, the fullest first. Each takes in the time and zone that follow it.
+They are compiled when first used, since most runs read no dates."""
 _ISO_TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:[^/ ]*$")
 _ROWS_AT_ONCE = 100_000
 _GROUPED_YEAR = re.compile(r"^([12])[, ](\d{3})$")
@@ -242,9 +243,9 @@ def _spans(text: str, day_first: bool) -> list[_Span]:
     """The dates in a cell. If it also has a day or month that belongs to none, as "3-17 May 2019", their years."""
     text, spans = _GROUPED_YEAR.sub(r"\1\2", text.lower()), []
     for form in _FORMS:
-        for match in form.finditer(text):
+        for match in re.finditer(form, text):
             spans += _spans_of(match.groupdict(), day_first)
-        if not (text := form.sub(" ", text).strip()):
+        if not (text := re.sub(form, " ", text).strip()):
             return spans
     if re.search(rf"\d|{_MONTH}", text):
         return [(date(first.year, 1, 1), date(last.year, 12, 31)) for first, last in spans]

@@ -113,5 +113,5 @@ def test_a_layer_that_costs_most_records_is_refused(tmp_path, read, cut):
     with pytest.raises(InputError, match=r"of the 40 records .* --exclude soil.*--study-area"):
         check(30)
     check(80)
-    check(30, study_area=layer(tmp_path / "area.tif", 0.01, blank_from=25))
+    check(30, study_area=tmp_path / "soil.tif")
     check(100, pd.concat([EXACT[:10], EXACT.assign(lon=EXACT.lon + 3)]))
