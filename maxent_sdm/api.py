@@ -31,6 +31,7 @@ from maxent_sdm.settings.options import Options, PathLike, as_list
 from maxent_sdm.settings.prediction import EvaluateOptions, MapOptions, PredictSitesOptions
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.settings.simulation import SimulateOptions
+from maxent_sdm.store.run_folder import RunFolder
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -103,6 +104,37 @@ def fit(
     execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite, resume=resume)
     summary = fit_run(_checked(settings), Path(output), execution, _repeating("fit", output))
     return pd.DataFrame(summary.rows, columns=summary.columns)
+
+
+def report(
+    run: PathLike,
+    *,
+    labels: PathLike | None = None,
+    figure_format: Sequence[str] | None = None,
+    dpi: int | None = None,
+    jobs: int | None = 1,
+) -> Path:
+    """`sdm report`: draw a run's pages and figures again from its stored results, and return its first page.
+
+    Args:
+        run: A folder that `fit` wrote with reports.
+        labels: A table of variable, label and unit. This and the next two are the run's own unless given.
+        figure_format: Any of png, svg and pdf.
+        dpi: The resolution of the PNG figures.
+        jobs: The number of cores, as for `fit`.
+
+    Example:
+        >>> from dataclasses import replace
+        >>> table = fit(replace(settings, cv="none", report=True), "drawn")
+        >>> report("drawn", figure_format="pdf").name
+        'report.html'
+    """
+    from maxent_sdm.commands.report import report as run_report  # loads matplotlib
+
+    options = {"labels": labels, "figure_format": figure_format, "dpi": dpi}
+    return run_report(
+        Path(run), {name: value for name, value in options.items() if value is not None}, Execution(jobs=jobs)
+    )
 
 
 @_taking(PredictSitesOptions)
@@ -281,5 +313,6 @@ def _checked(settings: Settings, needs_sites: bool = True) -> Settings:
 
 
 def _repeating(command: str, output: PathLike) -> str:
-    """The command line that repeats a run."""
-    return shlex.join(["sdm", command, "--config", str(Path(output) / "settings.toml"), "--output", "again"])
+    """The command line that repeats a run, from beside its folder. Pages show it, so it names none above that."""
+    config = RunFolder(Path(Path(output).absolute().name)).settings
+    return shlex.join(["sdm", command, "--config", str(config), "--output", "again"])

@@ -1,31 +1,34 @@
 """Everything that a run computes for one species, and the chain of fitters that it uses."""
 
-from collections.abc import Mapping
+import logging
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from maxent_sdm.analysis.checks import Evidence
-from maxent_sdm.analysis.concerns import warn_of_concerns
-from maxent_sdm.analysis.result_rows import fit_tables, null_table, summary_row, validation_details
-from maxent_sdm.arrays import Row
+from maxent_sdm.analysis import summaries
+from maxent_sdm.analysis.diagnostics import diagnose
+from maxent_sdm.analysis.result import NullModels, Result
+from maxent_sdm.analysis.shared import NOTHING_SHARED, Shared
 from maxent_sdm.data.hashing import generator, seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation.cross_validation import cross_validate
-from maxent_sdm.evaluation.effects import jackknife_table, permutation_importance, response_curves
+from maxent_sdm.evaluation.effects import jackknife_gains, permutation_importance, response_curves
 from maxent_sdm.evaluation.folds import FoldOptions, bootstrap
 from maxent_sdm.evaluation.nulls import null_test
 from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.evaluation.selection import Selected, SelectionOptions
 from maxent_sdm.evaluation.tuning import Tuned, TuningOptions
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
-from maxent_sdm.fitting.maxent import Maxent, with_effort
+from maxent_sdm.fitting.maxent import Maxent
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, warn
 from maxent_sdm.progress import Spread
+from maxent_sdm.settings.choices import parse_features
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.survey.fitter import Surveyed
 from maxent_sdm.survey.validation import validate_survey
@@ -47,8 +50,7 @@ class AnalysisOptions:
     jackknife: bool = False
     replicates: int = 0
     report: bool = False
-    """Compute what only the report shows: importance, response curves and the uncorrected model."""
-    background_given: bool = False
+    """Compute what only the report shows: importance and response curves."""
     effort_given: bool = False
     seed: int = 0
 
@@ -66,7 +68,6 @@ class AnalysisOptions:
             jackknife=settings.jackknife,
             replicates=settings.replicates,
             report=settings.report,
-            background_given=settings.background is not None,
             effort_given=settings.known_effort,
             seed=settings.seed,
         )
@@ -98,67 +99,59 @@ def fitter_for(options: AnalysisOptions, seed: int) -> Fitter:
     return Surveyed(fitter) if options.survey else fitter
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """A species' model, and its results as the run folder holds them."""
-
+class Analysis(NamedTuple):
     model: Model
-    summary: Row
-    """The species' row of summary.csv, from `presences` on."""
-    tables: dict[str, list[Row]]
-    """Those of `result_rows.TABLES` that the options ask for; each is written as a CSV file of that name."""
-    validation: Row
-    """Empty without validation. `block_km`; per fold, `signatures` and `roc` (presences found at ROC_SHARES)."""
-    uncorrected: Model | None
-    """For the report of a model with a bias correction: the same fit without it."""
+    result: Result
+    """Not yet finished: it has no map and no concerns."""
 
 
 def analyse(
-    species: str,
-    data: TrainingData,
-    options: AnalysisOptions,
-    *,
-    effort: Model | None = None,
-    flagged: Mapping[str, int] | None = None,
-    spread: Spread = map,
+    species: str, data: TrainingData, options: AnalysisOptions, shared: Shared = NOTHING_SHARED, spread: Spread = map
 ) -> Analysis:
-    """Fit, validate and describe one species.
+    """Fit, validate and describe one species. What its steps have to tell goes into the result, and no further."""
+    if data.survey_alone:
+        options = options.without_records()
+    with collected(silent=True) as notices:
+        model, result = _analyse(species, data, options, shared, spread)
+    told = sorted((notice for notice in notices if notice.level >= logging.INFO), key=lambda notice: -notice.level)
+    return Analysis(model, msgspec.structs.replace(result, notices=told))
 
-    `effort` is the estimate from the whole target group, if one is used. `flagged` counts its records by doubtful flag.
-    """
-    options = options.without_records() if data.survey_alone else options
+
+def _analyse(species: str, data: TrainingData, options: AnalysisOptions, shared: Shared, spread: Spread) -> Analysis:
     seed, reference = options.seed_of(species), options.folds.reference
-    fitter = fitter_for(options, seed)
-    whole = data if effort is None else with_effort(data, effort)
+    fitter, whole = fitter_for(options, seed), shared.applied_to(data)
     fit = fitter.fit(whole)
     replicates = tuple(spread(partial(_replicate, fit, seed), range(options.replicates))) if options.replicates else ()
     described = describe(replace(fit.model, replicates=replicates), whole, species, reference)
     model = described.model
 
-    validation = on_survey = None
+    validation = on_survey = nulls = None
     if options.folds.method != "none":
         validation = None if data.survey_alone else cross_validate(data, fitter, options.folds, spread)
         on_survey = None if data.survey is None else validate_survey(data, fitter, options.folds, validation, spread)
-    scored = validation.scored if validation else []
-    nulls = None
-    if validation and scored and options.null_models:
+    fold_models = [fold.model for fold in validation.scored] if validation else []
+    if validation and fold_models and options.null_models:
         nulls = null_test(whole, validation, fitter, options.null_models, seed, spread)
-    evidence = Evidence(
-        fit, whole, validation, options.background_given, options.effort_given, flagged or {}, survey=on_survey
+    explains = options.report and len(data.found)
+    selects = options.selection is not None
+    result = Result(
+        species=species,
+        data=summaries.data_summary(data),
+        steps=[summaries.step_of(choice, options.tuning) for choice in fit.choices],
+        model=summaries.model_summary(model),
+        replicates=[summaries.model_summary(replicate) for replicate in model.replicates],
+        diagnostics=diagnose(fit.model, fit.data, fit.fixed.recipe, effort_given=options.effort_given),
+        train_auc=described.train_auc,
+        train_log_loss=described.train_log_loss,
+        thresholds=described.thresholds,
+        validation=summaries.cross_validation(validation, selects=selects) if validation else None,
+        nulls=NullModels(nulls.p, nulls.auc.tolist(), nulls.gain.tolist()) if nulls else None,
+        survey=summaries.survey_test(on_survey) if on_survey else None,
+        importance=permutation_importance(model, whole, reference, seed) if explains else [],
+        responses=response_curves(model, whole, fold_models) if explains else [],
+        jackknife=jackknife_gains(fit, validation, spread) if options.jackknife else [],
     )
-    summary = summary_row(described, evidence) | {"concerns": warn_of_concerns(evidence, species)}
-
-    tables = fit_tables(described, evidence)
-    if nulls:
-        summary["null_p"], tables["null_models"] = nulls.p, null_table(nulls)
-    if options.jackknife:
-        tables["jackknife"] = jackknife_table(fit, validation, spread)
-    if options.report and len(data.found):
-        tables["importance"] = [each._asdict() for each in permutation_importance(model, whole, reference, seed)]
-        tables["responses"] = response_curves(model, whole, [result.model for result in scored])
-    uncorrected = _uncorrected(fit, whole) if options.report and options.recipe.bias != "none" else None
-    details = validation_details(validation) if validation else {}
-    return Analysis(model, summary, tables, details, uncorrected)
+    return Analysis(model, result)
 
 
 def _replicate(fit: Fit, seed: int, number: int) -> Model:
@@ -168,13 +161,17 @@ def _replicate(fit: Fit, seed: int, number: int) -> Model:
     return fit.refit(data if data.survey is None else replace(data, survey=bootstrap(data.survey, random)))
 
 
-def _uncorrected(fit: Fit, whole: TrainingData) -> Model | None:
-    """With the fit's variables, features and penalty, so that only the correction differs."""
-    recipe = fit.fixed.recipe
-    recipe = replace(recipe, bias="none", features=recipe.classes(len(fit.data.presences)))
+def uncorrected_model(model: Model, data: TrainingData, options: AnalysisOptions) -> Model | None:
+    """The fit again with the model's variables, features and penalty, so that only the bias correction differs."""
+    if model.summary is None or model.summary.bias == "none" or data.survey_alone:
+        return None
+    recipe = replace(options.recipe, bias="none", regularization=model.summary.regularization)
+    if not options.ensemble:
+        recipe = replace(recipe, features=parse_features(model.summary.features))
+    fitter = fitter_for(replace(options, recipe=recipe, tuning=None, selection=None), options.seed_of(model.species))
     try:
         with collected(silent=True):
-            return fit.fixed.with_recipe(recipe).fit(whole.using(fit.model.names)).model
+            return fitter.fit(data.using(model.names)).model
     except (InputError, np.linalg.LinAlgError) as error:
-        warn(f"The report cannot show the model without its bias correction: {error}", "no-uncorrected-model")
+        warn(f"The report of {model.species} cannot show the uncorrected model: {error}", "no-uncorrected-model")
         return None

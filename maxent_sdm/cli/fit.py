@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from maxent_sdm.cli import console
-from maxent_sdm.cli.options import Command, command_line, declared_options, path_option, typed
+from maxent_sdm.cli.options import PATH, Command, command_line, declared_options, path_option, typed
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.notices import collected, note
 from maxent_sdm.settings.choices import MOST_REFITS, SELECTION_BIAS_REPEATS
@@ -26,6 +26,11 @@ _PROTOCOLS_SHOWN = (
 
 _SETTINGS, _EXECUTION = Settings.declared(), Execution.declared()
 _INPUTS = {name: option for name, option in _SETTINGS.items() if option.group not in (MODEL, VALIDATION, OUTPUT)}
+_AS_THE_RUN: dict[str, dict[str, Any]] = {
+    "labels": {},
+    "figure_format": {"help": "Save figures as any of png, svg and pdf.  [default: as the run did]"},
+    "dpi": {"default": None, "help": "Resolution of the PNG figures, in dots per inch.  [default: the run's]"},
+}
 _output_folder = path_option("--output", "DIR", "Folder for the results.  [required]")
 _config = path_option("--config", "FILE", "Read options from TOML, such as a run's settings.toml.", group=RUNNING)
 
@@ -65,11 +70,12 @@ def check(**options: Any) -> None:
 def fit(**options: Any) -> None:
     """Fit a model for each species; write maps, scores and reports.
 
-    Needs --occurrences or --survey, --output, and --layers or --background.
+    The first example is all that most studies need. The defaults clean the records, recognise class layers and
+    correct for sampling bias where the data allow it, and each says what it did and how to undo it.
 
     \b
-      sdm fit --layers env/ --occurrences sloth.csv --categorical biome --output run/
-      sdm fit --layers env/ --occurrences sloth.csv --target-group mammals.zip --output corrected/
+      sdm fit --layers env/ --occurrences gbif.zip --output run/
+      sdm fit --layers env/ --occurrences gbif.zip --target-group mammals.zip --output run/
       sdm fit --config run/settings.toml --output again/
     """
     from maxent_sdm.commands.fit.run import fit_run
@@ -85,6 +91,24 @@ def fit(**options: Any) -> None:
             f"{len(failed):,} of {len(summary.rows):,} species failed ({', '.join(failed[:5])}"
             f"{', …' if len(failed) > 5 else ''}). {output / 'summary.csv'} says why."
         )
+
+
+@click.command("report", cls=Command)
+@click.argument("run", type=PATH)
+@declared_options({name: replace(_SETTINGS[name], **as_run) for name, as_run in _AS_THE_RUN.items()})
+@declared_options(_EXECUTION, "jobs")
+@console.reporting
+def report(run: Path, jobs: int | None, **options: Any) -> None:
+    """Draw a run's pages and figures again, from the results in its folder.
+
+    It reads none of the run's inputs, and fits nothing.
+
+    \b
+      sdm report run/ --labels labels.csv --figure-format pdf
+    """
+    from maxent_sdm.commands.report import report as draw
+
+    note(f"The reports were drawn again; start with {draw(run, typed(options), Execution(jobs=jobs))}")
 
 
 _SPLITTING = {

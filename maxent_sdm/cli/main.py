@@ -13,6 +13,7 @@ from maxent_sdm.version import __version__
 _COMMANDS = {
     "check": ("fit", "Read the inputs as fit would, and show what was found."),
     "fit": ("fit", "Fit a model for each species; write maps, scores and reports."),
+    "report": ("fit", "Draw a run's pages and figures again."),
     "predict": ("predict", "Apply models to sites, other regions or other climates."),
     "evaluate": ("predict", "Score models against an independent survey."),
     "compare": ("predict", "Test whether two runs, or two evaluations, differ."),
@@ -47,7 +48,7 @@ def sdm(quiet: bool, verbose: bool) -> None:
     """Species distribution models by maximum entropy, corrected for where people looked.
 
     \b
-      sdm fit --layers env/ --occurrences sloth.csv --target-group mammals.zip --output run/
+      sdm fit --layers env/ --occurrences gbif.zip --output run/
       sdm evaluate run/ --sites survey.csv --layers env/
     """
 

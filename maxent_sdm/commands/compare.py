@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from maxent_sdm.analysis.result import CrossValidation
 from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.atomic import check_output_file
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.evaluation.comparison import paired_t_test
 from maxent_sdm.notices import counted, note, warn
-from maxent_sdm.store.results import SpeciesResult
+from maxent_sdm.store.output_folder import refuse_half_replaced
+from maxent_sdm.store.results import read_result
 from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
 from maxent_sdm.tables.table import open_table
 from maxent_sdm.tables.writer import write_rows
@@ -41,6 +43,7 @@ def compare(
     for path in (first, second):
         if not path.exists():
             raise InputError(f"{path} does not exist. Give two run folders, or two tables from sdm evaluate.")
+        refuse_half_replaced(path)
     if first.is_dir() != second.is_dir():
         raise InputError(f"{first} and {second} are a folder and a file. Give two run folders, or two evaluate tables.")
     rows = (_compare_runs if first.is_dir() else _compare_surveys)(first, second, species)
@@ -79,35 +82,39 @@ def _paired(
     return [pair for key, pair in sorted(pairs.items()) if not wanted or key in map(name_key, wanted)]
 
 
+class _Validated(NamedTuple):
+    records: CrossValidation
+    has_survey: bool
+
+
 def _compare_runs(first: Path, second: Path, species: Sequence[str]) -> list[Row]:
     rows: list[Row] = []
     pairs = _paired(_validated(first), _validated(second), species, f"{first} and {second}")
-    for name, a, b in pairs:
+    for name, (a, _), (b, _) in pairs:
         _check_same_folds(a, b, f"{name} in {first} and {second}")
-        folds = a.tables["folds"]
-        ratio = sum(fold["test_presences"] for fold in folds) / sum(fold["train_presences"] for fold in folds)
+        ratio = sum(fold.test_presences for fold in a.folds) / sum(fold.train_presences for fold in a.folds)
         for metric in _FOLD_METRICS:
-            in_a, in_b = (np.array([fold.get(metric) for fold in each.tables["folds"]], float) for each in (a, b))
+            in_a, in_b = (np.array([getattr(fold, metric) for fold in run.folds]) for run in (a, b))
             rows.append({**_test(metric, in_a, in_b, ratio), "species": name})
-        if failed := [fold["fold"] for each in (a, b) for fold in each.tables["folds"] if fold["status"] != "scored"]:
-            warn(f"{name}: fold {', '.join(sorted(set(failed)))} failed in a run, and is left out of the test.")
-    if any(each.summary.cv_survey_auc is not None for _, *both in pairs for each in both):
+        if failed := {fold.fold for fold in (*a.folds, *b.folds) if fold.status != "scored"}:
+            warn(f"{name}: fold {', '.join(sorted(failed))} failed in a run, and is left out of the test.")
+    if any(a.has_survey or b.has_survey for _, a, b in pairs):
         note(
             "These tests are of held-out records, and not of the survey, whose scores are in summary.csv. "
             "To test the probabilities, compare the tables that sdm evaluate gives on other sites."
         )
-    if any(a.validation.get("block_km") for _, a, _ in pairs):
+    if any(a.records.block_km for _, a, _ in pairs):
         note("These are corrected resampled t-tests. On spatial folds their p-values are approximate.")
     return rows
 
 
-def _validated(run: Path) -> dict[str, SpeciesResult]:
+def _validated(run: Path) -> dict[str, _Validated]:
     """The validated species of a run folder, or of one species' folder."""
     folders = [run] if SpeciesFolder(run).result.is_file() else [file.parent for file in RunFolder(run).model_files()]
-    results = [result for folder in folders if (result := SpeciesFolder(folder).read_result()) is not None]
+    results = [result for folder in folders if (result := read_result(SpeciesFolder(folder))) is not None]
     if not results:
         raise InputError(f"{run} holds no fitted species. Give a folder that sdm fit wrote.")
-    validated = {result.summary.species: result for result in results if "folds" in result.tables}
+    validated = {one.species: _Validated(one.validation, one.survey is not None) for one in results if one.validation}
     if not validated:
         raise InputError(
             f"{run} has no folds to compare. Fit it with --cv spatial or random, and 15 or more presences."
@@ -115,19 +122,18 @@ def _validated(run: Path) -> dict[str, SpeciesResult]:
     return validated
 
 
-def _check_same_folds(a: SpeciesResult, b: SpeciesResult, where: str) -> None:
-    signatures = a.validation["signatures"], b.validation["signatures"]
-    both = [pair for pair in zip(*signatures, strict=False) if None not in pair]
+def _check_same_folds(a: CrossValidation, b: CrossValidation, where: str) -> None:
+    both = [(first, second) for first, second in zip(a.signatures, b.signatures, strict=False) if first and second]
 
     def differ(part: int) -> bool:
         return any(abs(first[part] - second[part]) > 1e-7 for first, second in both)
 
-    if len(signatures[0]) != len(signatures[1]) or differ(0):
+    if len(a.folds) != len(b.folds) or differ(0):
         raise InputError(
             f"The folds of {where} differ, so their scores cannot be paired. Fit both on the same records and filters, "
             "with the same --cv, --folds, --block-size and --seed."
         )
-    kinds = a.summary.cv_reference, b.summary.cv_reference
+    kinds = a.reference, b.reference
     if kinds[0] != kinds[1]:
         shared = next(kind for kind in kinds if kind != "uniform")
         raise InputError(

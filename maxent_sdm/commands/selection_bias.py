@@ -1,24 +1,25 @@
 """`sdm selection-bias`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from maxent_sdm.analysis.analysis import AnalysisOptions
 from maxent_sdm.analysis.selection_bias import FEWEST_RECORDS, SelectionBias, measure_selection_bias
 from maxent_sdm.arrays import Row
-from maxent_sdm.commands.fit.batches import announce_set_aside, batches_to_fit
+from maxent_sdm.commands.fit.announcing import announce_set_aside
+from maxent_sdm.commands.fit.batches import batches_to_fit
 from maxent_sdm.commands.fit.models import check_selection
 from maxent_sdm.commands.workers import open_workers
 from maxent_sdm.errors import InputError
-from maxent_sdm.notices import collected, note, warn, warnings_in
+from maxent_sdm.notices import collected, note, warn
 from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.settings.choices import MOST_REFITS
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder
 from maxent_sdm.store.run_folder import RunFolder
-from maxent_sdm.store.run_record import RunRecord
+from maxent_sdm.store.run_record import RunRecord, without_folders
 from maxent_sdm.store.settings_file import write_settings
 from maxent_sdm.study.labels import Labels
 from maxent_sdm.study.study import SpeciesData, prepare
@@ -34,12 +35,13 @@ class SelectionBiasSummary:
 
 
 def run_selection_bias(
-    settings: Settings, output: Path, repeats: int, execution: Execution, command: str
+    asked: Settings, output: Path, repeats: int, execution: Execution, command: str
 ) -> SelectionBiasSummary:
-    _check_options(settings, repeats)
+    _check_options(asked, repeats)
     folder = OutputFolder(output, "selection-bias", overwrite=execution.overwrite)
     with open_workers(execution) as workers, collected() as notices:
-        study = prepare(settings)
+        study = prepare(asked)
+        settings = study.settings
         check_selection(settings, study)
         split = "by spatial blocks" if settings.cv == "spatial" and study.background.has_coordinates else "at random"
         note(f"The records are split in three {split}, {repeats:,} times.")
@@ -48,7 +50,7 @@ def run_selection_bias(
         measured: dict[str, SelectionBias | None] = {}
         for batch in batches_to_fit(study, FEWEST_RECORDS):
             announce_set_aside(batch.set_aside, FEWEST_RECORDS)
-            failed += [each.summary.species for each in batch.set_aside if each.summary.status == "failed"]
+            failed += [each.species for each in batch.set_aside if each.status == "failed"]
             measured |= {each.name: measure(each) for each in tracked(batch.species, "Measuring", len(batch.species))}
         results = {name: result for name, result in measured.items() if result is not None}
         if not results:
@@ -61,10 +63,10 @@ def run_selection_bias(
             run = RunFolder(destination)
             for file, rows in tables.items():
                 write_rows(run.path / file, rows)
-            write_settings(run.settings, settings, study.decided, f"selection-bias --repeats {repeats}")
-            warnings = warnings_in(notices)
-            record = RunRecord.start(command, settings, study.input_files, notices, execution.cores)
-            replace(record, repeats=repeats).write(run)
+            write_settings(run.settings, asked, study.decided, f"selection-bias --repeats {repeats}")
+            record = RunRecord.start(command, asked, study.input_files, notices, execution.cores, repeats=repeats)
+            record.write(run)
+            warnings = [without_folders(text, record.input_paths) for text in record.warnings]
             if settings.report:
                 from maxent_sdm.report.selection_bias import write_selection_bias_report
 

@@ -1,6 +1,7 @@
 """Maxent as a scikit-learn classifier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from maxent_sdm.analysis.analysis import AnalysisOptions, fitter_for
-from maxent_sdm.analysis.checks import Evidence
-from maxent_sdm.analysis.concerns import warn_of_concerns, with_advice
+from maxent_sdm.analysis.concerns import concerns_of
+from maxent_sdm.analysis.summaries import bare_result
 from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError, unknown_name
@@ -20,17 +21,16 @@ from maxent_sdm.evaluation import metrics
 from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import estimate_effort, with_effort
+from maxent_sdm.notices import warn
 from maxent_sdm.settings.choices import OWN_REFERENCE, parse_features
 
 # The concerns that apply to a bare table, with advice in terms of the estimator's parameters.
-_CONCERNS = with_advice(
-    {
-        "not-converged": "Raise regularization, or use fewer feature classes.",
-        "zero-effort": "Check that the effort covers every row where the species was recorded.",
-        "unsurveyed-peak": "Leave those rows out, or use bias='approx-factor'.",
-        "heavy-records": "Use bias='factor', or a smoother effort.",
-    }
-)
+_ADVICE = {
+    "not-converged": "Raise regularization, or use fewer feature classes.",
+    "zero-effort": "Check that the effort covers every row where the species was recorded.",
+    "unsurveyed-peak": "Leave those rows out, or use bias='approx-factor'.",
+    "heavy-records": "Use bias='factor', or a smoother effort.",
+}
 
 
 class MaxentEstimator(ClassifierMixin, BaseEstimator):
@@ -52,7 +52,8 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         The correction for where people looked: "none", "debias", "factor" or "approx-factor". "debias" and "factor"
         need `effort` or `target_group` in `fit`, and "approx-factor" needs `target_group`.
     added_share
-        The most that presences added to the background or target group may weigh together, as a share of it.
+        The most that presences added to the background or target group may weigh together, as a share of it. By
+        default it is limited as in `sdm fit`, and 1 lifts the limit.
     categorical
         The names or positions of the columns that hold classes, as numeric codes, or a boolean for each column.
     ensemble
@@ -139,7 +140,8 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
         if reference == "effort" and effort is None:
             data = with_effort(data, estimate_effort(data, options.recipe))
         fit = fitter_for(options, options.seed).fit(data)
-        warn_of_concerns(Evidence(fit, data, located=False), concerns=_CONCERNS)
+        for concern in concerns_of(bare_result(fit.model, _placeless(data), options.recipe), _ADVICE):
+            warn(concern.text, concern.code)
         self._model = describe(fit.model, data, "", reference).model
         assert fit.model.summary is not None
         self.gain_, self.converged_ = fit.model.summary.gain, fit.model.summary.converged
@@ -231,7 +233,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
             regularization=given["regularization"],
             penalty_constant=given["penalty_constant"],
             bias=given["bias"] or "none",
-            most_added_share=given["added_share"] or 1.0,
+            most_added_share=given["added_share"] or 0.0,
         )
         if recipe.features == ("indicator",) and not any(variable.categorical for variable in variables):
             raise InputError("features='indicator' applies only to classes. Name them in categorical, or add features.")
@@ -256,6 +258,11 @@ def _require_inputs_of(bias: str, has_effort: bool, has_group: bool) -> None:
 def _sites(values: Values, effort: Floats | None = None) -> Sites:
     numbers = np.arange(len(next(iter(values.values()))), dtype=float)
     return Sites(numbers, numbers, values, effort=effort)
+
+
+def _placeless(data: TrainingData) -> TrainingData:
+    """The rows' numbers stand in for coordinates, and a message must not give them as a place."""
+    return data.with_presences(replace(data.presences, x=np.full(len(data.presences), np.nan)))
 
 
 def _checked_effort(effort: ArrayLike | None, rows: int) -> Floats | None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
+from msgspec import Struct
 
-from maxent_sdm.arrays import Floats, Row, Values
+from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation import metrics
@@ -63,7 +64,7 @@ def effect_sizes(model: Model, data: TrainingData) -> dict[str, float]:
     }
 
 
-class Importance(NamedTuple):
+class Importance(Struct, frozen=True):
     """A row of importance.csv."""
 
     variable: str
@@ -115,24 +116,37 @@ def percentages(amounts: Mapping[str, float]) -> dict[str, float]:
     return {name: 100 * max(amount, 0) / total for name, amount in amounts.items()}
 
 
-def response_curves(model: Model, data: TrainingData, fold_models: Sequence[Model] = ()) -> list[Row]:
-    """On the cloglog scale, over the training range or classes, with the lowest and highest of the folds' curves."""
-    model, fold_models = model.without_geography(), [each.without_geography() for each in fold_models]
-    points = [(variable, step) for variable in model.variables for step in _steps(model, variable).tolist()]
-    varied, steps = np.array([variable.name for variable, _ in points]), np.array([step for _, step in points])
+class Response(Struct, frozen=True):
+    """Suitability (cloglog) over one variable's training range or classes, with the others at typical values."""
+
+    variable: str
+    values: list[float]
+    classes: list[str]
+    """The name of each value, for a categorical variable."""
+    cloglog: list[float]
+    fold_min: list[float] = []
+    fold_max: list[float] = []
+
+
+def response_curves(model: Model, data: TrainingData, fold_models: Sequence[Model] = ()) -> list[Response]:
+    """The response to each of the model's variables, with the lowest and the highest of the folds' curves."""
+    steps = {variable.name: _steps(model, variable) for variable in model.variables}
+    varied = np.repeat(list(steps), [len(values) for values in steps.values()])
+    every_step = np.concatenate(list(steps.values()))
     values = {
-        each.name: np.where(varied == each.name, steps, typical_value(each, data.found)) for each in data.variables
+        variable.name: np.where(varied == variable.name, every_step, typical_value(variable, data.found))
+        for variable in data.variables
     }
-    curves = {"cloglog": model.predict(values)}
+    curves = [model.without_geography().predict(values)]
     if fold_models:
-        by_fold = [each.predict(values) for each in fold_models]
-        curves |= {"fold_min": np.min(by_fold, axis=0), "fold_max": np.max(by_fold, axis=0)}
-    rows: list[Row] = []
-    for position, (variable, step) in enumerate(points):
-        label = variable.class_name(step) if variable.categorical else ""
-        heights = {name: curve.item(position) for name, curve in curves.items()}
-        rows.append({"variable": variable.name, "value": step, "class": label, **heights})
-    return rows
+        by_fold = [fold.without_geography().predict(values) for fold in fold_models]
+        curves += [np.min(by_fold, axis=0), np.max(by_fold, axis=0)]
+    responses = []
+    for variable in model.variables:
+        own, heights = steps[variable.name].tolist(), [curve[varied == variable.name].tolist() for curve in curves]
+        classes = [variable.class_name(code) for code in own] if variable.categorical else []
+        responses.append(Response(variable.name, own, classes, *heights))
+    return responses
 
 
 def _steps(model: Model, variable: Variable) -> Floats:
@@ -156,20 +170,27 @@ def _without_and_only(score: Callable[[list[str]], Score], among: Sequence[str],
     return score([other for other in among if other != name]), score([name])
 
 
-def jackknife_table(fit: Fit, validation: Validation | None, spread: Spread = map) -> list[Row]:
-    """The rows of jackknife.csv. Each fold's scores start from that fold's own variables and settings."""
+class Jackknife(Struct, frozen=True):
+    """A row of jackknife.csv."""
+
+    variable: str
+    gain_without: float
+    gain_only: float
+    cv_auc_without: float | None = None
+    cv_gain_without: float | None = None
+    cv_auc_only: float | None = None
+    cv_gain_only: float | None = None
+
+
+def jackknife_gains(fit: Fit, validation: Validation | None, spread: Spread = map) -> list[Jackknife]:
+    """The fit without each variable and with it alone. Each fold starts from its own variables and settings."""
     names = fit.data.names
     gains = jackknife(names, partial(_training_gain, fit), spread)
-    rows: list[Row] = [
-        {"variable": name, "gain_without": without, "gain_only": only} for name, (without, only) in gains.items()
-    ]
-    if validation is not None and validation.scored:
-        by_fold = list(spread(partial(_held_out_jackknife, validation.folds, names), validation.scored))
-        for row, means in zip(rows, np.mean(by_fold, axis=0).tolist(), strict=True):
-            (auc_without, gain_without), (auc_only, gain_only) = means
-            row |= {"cv_auc_without": auc_without, "cv_auc_only": auc_only}
-            row |= {"cv_gain_without": gain_without, "cv_gain_only": gain_only}
-    return rows
+    if validation is None or not validation.scored:
+        return [Jackknife(name, *gains[name]) for name in names]
+    by_fold = list(spread(partial(_held_out_jackknife, validation.folds, names), validation.scored))
+    held_out = dict(zip(names, np.mean(by_fold, axis=0).tolist(), strict=True))
+    return [Jackknife(name, *gains[name], *without, *only) for name, (without, only) in held_out.items()]
 
 
 def _training_gain(fit: Fit, names: list[str]) -> float:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_sdm.analysis.checks import heavy_records, unsurveyed_peak
+from maxent_sdm.analysis.concerns import concerns_of
+from maxent_sdm.analysis.result import Concern
+from maxent_sdm.analysis.summaries import bare_result
 from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
@@ -33,6 +35,12 @@ _PERMUTATION_SEED = 11111
 _NODES = 24
 _MOST_MESS_VALUES = 20_000
 _ROUNDING = 1e-9  # keeps in range the record that a threshold was taken from
+_ADVICE = {
+    "flat-model": "Try other variables, or a lower betamultiplier.",
+    "unsurveyed-peak": "Crop the layers to the region that was surveyed.",
+    "heavy-records": "Use biastype=3, or a smoother bias grid.",
+}
+"""The concerns that are told, with advice in terms of Maxent's flags."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +73,7 @@ class FittedModel:
     predictor: Predictor
     result: Result
     notices: Sequence[Notice]
+    concerns: Sequence[Concern]
 
 
 def fit_split(job: Job, split: Split) -> FittedModel:
@@ -73,7 +82,9 @@ def fit_split(job: Job, split: Split) -> FittedModel:
     with collected() as notices:
         _require_features(data, flags)
         whole = fit(split.name, data, flags)
-        _warn_of_concerns(whole)
+        concerns = concerns_of(bare_result(whole.model, whole.data, whole.recipe), _ADVICE)
+        for concern in concerns:
+            warn(f"{split.name}: {concern.text}", concern.code, split.name)
         scored = Scored(whole.model, whole.space, split, flags)
         result, refit, alone = _result(whole, scored, flags), partial(_refit, split, data, flags), {}
         with_curves = flags.responsecurves and flags.writeplotdata
@@ -91,7 +102,7 @@ def fit_split(job: Job, split: Split) -> FittedModel:
     if with_curves:
         single = {name: Predictor(each.model, flags) for name, each in alone.items()}
         write_plot_data(job.folder, data, whole.space, predictor, single)
-    return FittedModel(split, predictor, result, notices)
+    return FittedModel(split, predictor, result, notices, concerns)
 
 
 def _recipe(flags: Flags, presences: int) -> Recipe:
@@ -122,10 +133,8 @@ def _require_features(data: TrainingData, flags: Flags) -> None:
     if any(variable.categorical for variable in data.variables):
         return
     if not classes or (classes == ("product",) and len(data.variables) < 2):
-        raise InputError(
-            f"no feature class is left for {counted(len(data.presences), 'training record')}. "
-            f"Switch on linear or another class{', or add noautofeature' * flags.autofeature}."
-        )
+        fix = "Switch on linear or another class" + (", or add noautofeature" if flags.autofeature else "")
+        raise InputError(f"no feature class is left for {counted(len(data.presences), 'training record')}. {fix}.")
 
 
 def fit(name: str, data: TrainingData, flags: Flags) -> Fit:
@@ -214,17 +223,6 @@ def auc_drops(model: Model, data: TrainingData) -> dict[str, float]:
         order = random.order(len(values[name]))
         drops[name] = whole - score({name: values[name][order]}) if name in model.members[0].exponent.used else 0.0
     return drops
-
-
-def _warn_of_concerns(whole: Fit) -> None:
-    name = whole.model.species
-    if not whole.model.term_count:
-        flat = "no variable helped to predict the records, so the model is flat: it rates every site the same."
-        warn(f"{name}: {flat}", "flat-model", name)
-    if fault := unsurveyed_peak(whole.model, whole.data.background):
-        warn(f"{name}: {fault} Crop the layers to the region that was surveyed.", "unsurveyed-peak", name)
-    if fault := heavy_records(whole.data, whole.recipe):
-        warn(f"{name}: {fault} Use biastype=3, or a smoother bias grid.", "heavy-records", name)
 
 
 def _result(whole: Fit, scored: Scored, flags: Flags) -> Result:

@@ -2,18 +2,21 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from maxent_sdm.arrays import Row
+from maxent_sdm.analysis.result import HoldOut
+from maxent_sdm.analysis.result import Result as SpeciesResult
+from maxent_sdm.analysis.summaries import data_summary, model_summary
 from maxent_sdm.atomic import write_text
+from maxent_sdm.commands.fit.figure_data import figure_data
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.data.sites import TrainingData
-from maxent_sdm.evaluation.effects import response_curves
+from maxent_sdm.evaluation.effects import Importance, Jackknife, response_curves
 from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.java.fitting import FittedModel, Job
 from maxent_sdm.java.outputs import picture_files
@@ -21,9 +24,8 @@ from maxent_sdm.java.scores import Result
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import Spread, tracked
 from maxent_sdm.report.page import environment, warning_on_failure
-from maxent_sdm.report.species.content import Replicate, SpeciesReport, TestSample
+from maxent_sdm.report.species.content import Replicate, SpeciesReport
 from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface
-from maxent_sdm.store.results import SummaryRow
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,30 +94,33 @@ class Pages:
         return _templates().get_template(template).render(context | parts)
 
     def _report(self, fitted: FittedModel) -> SpeciesReport:
-        job, split, result, model = self.job, fitted.split, fitted.result, fitted.predictor.model
+        job, split, scores, model = self.job, fitted.split, fitted.result, fitted.predictor.model
         data = TrainingData(job.variables, split.train, job.background, geometry=self.geometry)
-        tables = {"importance": _importance_rows(result), "jackknife": _jackknife_rows(result)}
-        test = result.test
-        report = SpeciesReport(
-            model=model,
-            data=data,
-            summary=SummaryRow(
-                species=split.name,
-                status="fitted",
-                presences=len(split.train),
-                train_auc=result.auc,
-                cv_gain=test.gain if test else None,
-            ),
-            tables=tables | {"responses": response_curves(model, data) if job.flags.responsecurves else []},
-            test=TestSample(split.test, test.auc, test.gain) if split.test and test else None,
-            scale=job.flags.outputformat,
-            replicate=self._replicate(split.species),
-            notices=self._notices([fitted]),
-            record=self.record,
+        result = SpeciesResult(
+            species=split.name,
+            data=data_summary(data),
+            model=model_summary(model),
+            train_auc=scores.auc,
+            hold_out=HoldOut(len(split.test), scores.test.auc, scores.test.gain)
+            if split.test and scores.test
+            else None,
+            importance=_importance(scores),
+            responses=response_curves(model, data) if job.flags.responsecurves else [],
+            jackknife=_jackknife(scores),
+            concerns=[*fitted.concerns],
         )
-        if not (job.folder / f"{split.name}.tif").is_file():
-            return report
-        return replace(report, maps={"suitability": self._surface(split.name, LARGE_SIDE)})
+        scale, mapped = job.flags.outputformat, (job.folder / f"{split.name}.tif").is_file()
+        figures = figure_data(model, data, result, scale=scale, mapped=mapped, test=split.test)
+        raised = {concern.code for concern in fitted.concerns}
+        return SpeciesReport(
+            result=result,
+            figures=figures,
+            maps=figures.surfaces | ({"suitability": self._surface(split.name, LARGE_SIDE)} if mapped else {}),
+            scale=scale,
+            replicate=self._replicate(split.species),
+            run_notices=[notice for notice in self._notices([fitted]) if notice.code not in raised],
+            provenance=self.record,
+        )
 
     def _replicate(self, species: str) -> Replicate | None:
         flags = self.job.flags
@@ -146,21 +151,16 @@ def _write_page(shared: tuple[Pages, Sequence[FittedModel]], position: int) -> N
     pages.write_model(models[position])
 
 
-def _importance_rows(result: Result) -> list[Row]:
-    return [
-        {"variable": name, "permutation_importance": result.importance[name], "auc_drop": drop}
-        for name, drop in sorted(result.auc_drops.items(), key=lambda pair: -pair[1])
-    ]
+def _importance(result: Result) -> list[Importance]:
+    drops = sorted(result.auc_drops.items(), key=lambda pair: -pair[1])
+    return [Importance(name, result.importance[name], drop) for name, drop in drops]
 
 
-def _jackknife_rows(result: Result) -> list[Row]:
+def _jackknife(result: Result) -> list[Jackknife]:
     rows = []
     for name, only in result.only.items():
         without = result.without[name]
-        row = {"variable": name, "gain_only": only.gain, "gain_without": without.gain}
-        rows.append(
-            row | {"cv_gain_only": only.test_gain, "cv_gain_without": without.test_gain} if result.test else row
-        )
+        rows.append(Jackknife(name, without.gain, only.gain, None, without.test_gain, None, only.test_gain))
     return rows
 
 

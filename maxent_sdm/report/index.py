@@ -1,22 +1,19 @@
 """The index of a run: every species, and what became of it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from maxent_sdm.analysis.concerns import concerns_in
+from maxent_sdm.analysis.result import Outcome, Result, Unfitted, fitted_among
+from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.report.page import write_page
 from maxent_sdm.report.species.content import status_counts
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.store.results import SpeciesResult, SummaryRow
-from maxent_sdm.store.run_folder import RunFolder
-from maxent_sdm.study.study import Study
+from maxent_sdm.store.run_record import RunRecord
 
-_MOST_MAPS = 12
+MOST_MAPS = 12
 _MOST_MAP_BYTES = 2_000_000
-_MAIN_MAP = re.compile(r'<div id="map">\s*<figure>.*?src="([^"]*)"', re.DOTALL)
 
 
 class Scoring(NamedTuple):
@@ -30,50 +27,47 @@ class Scoring(NamedTuple):
 
 
 def write_index(
-    run: RunFolder, study: Study, results: Sequence[SpeciesResult], settings: Settings, record: Mapping[str, Any]
+    path: Path,
+    outcomes: Sequence[Outcome],
+    settings: Settings,
+    record: RunRecord,
+    *,
+    notices: Sequence[Notice],
+    pages: Mapping[str, str],
+    maps: Mapping[str, str],
 ) -> None:
-    """`record` is run.json, with the warnings that are not one species' own."""
-    fitted = [each for each in results if each.fitted]
-    folders = {each.summary.species: run.species(each.summary.folder) for each in fitted}
-    concerns = {each.summary.species: concerns_in(each.notices) for each in fitted}
-    pages = {name: folder.report for name, folder in folders.items() if folder.has_report()}
+    """`notices` are the run's own. `pages` and `maps` have the addresses of the species' pages and first maps."""
+    fitted = fitted_among(outcomes)
+    is_small = sum(map(len, maps.values())) <= _MOST_MAP_BYTES
     write_page(
-        run.report,
+        path,
         "index.html",
-        fitted=[each.summary for each in fitted],
-        tables=by_scoring(fitted, {each.name: each.group for each in study.species}, settings),
-        unfitted=[each.summary for each in results if not each.fitted],
-        statuses=Counter(each.summary.status for each in results),
-        pages={name: page.relative_to(run.path).as_posix() for name, page in pages.items()},
-        maps=_main_maps(pages) if len(pages) <= _MOST_MAPS else {},
-        concerns=concerns,
-        concern_counts=Counter((each.code, each.title) for raised in concerns.values() for each in raised),
+        fitted=fitted,
+        tables=by_scoring(fitted, settings),
+        unfitted=[outcome for outcome in outcomes if isinstance(outcome, Unfitted)],
+        statuses=Counter(outcome.status for outcome in outcomes),
+        pages=pages,
+        maps={species: address for species, address in maps.items() if address and is_small},
+        concern_counts=Counter((concern.code, concern.title) for one in fitted for concern in one.concerns or ()),
         settings=settings,
-        record=record,
-        records=status_counts(study.records.counts()),
-        survey_rows=status_counts(study.survey_rows.counts() if study.survey_rows else {}),
+        warnings=warnings_in(notices),
+        decisions=[notice for notice in notices if notice.done],
+        record=record.provenance,
+        records=status_counts(record.records),
+        survey_rows=status_counts(record.survey_rows),
     )
 
 
-def by_scoring(
-    results: Sequence[SpeciesResult], groups: Mapping[str, str | None], settings: Settings
-) -> dict[Scoring, list[SummaryRow]]:
+def by_scoring(results: Sequence[Result], settings: Settings) -> dict[Scoring, list[Result]]:
     """A species that has no scores goes with those that would have been scored alike."""
-    if settings.reference == "uniform" or (settings.reference == "effort" and settings.known_effort):
-        groups = {}
-    spatial = any(each.validation.get("block_km") for each in results)
+    by_group = settings.reference == "target-group" or (settings.estimates_effort and settings.reference == "effort")
+    spatial = any(result.validation and result.validation.block_km for result in results)
     tables = defaultdict(list)
-    for each in results:
-        row = each.summary
-        unblocked = spatial and row.cv_auc is not None and not each.validation.get("block_km")
-        scoring = (
-            Scoring(on_survey=True) if row.survey_sites else Scoring(False, groups.get(row.species) or "", unblocked)
-        )
-        tables[scoring].append(row)
+    for result in results:
+        if result.data.survey_sites:
+            scoring = Scoring(on_survey=True)
+        else:
+            unblocked = spatial and result.validation is not None and not result.validation.block_km
+            scoring = Scoring(group=(by_group and result.group) or "", random_folds=unblocked)
+        tables[scoring].append(result)
     return dict(sorted(tables.items()))
-
-
-def _main_maps(pages: Mapping[str, Path]) -> dict[str, str]:
-    """The address of the map on each page's first screen, if they are small enough to show them all."""
-    maps = {name: found[1] for name, page in pages.items() if (found := _MAIN_MAP.search(page.read_text("utf-8")))}
-    return maps if sum(map(len, maps.values())) <= _MOST_MAP_BYTES else {}

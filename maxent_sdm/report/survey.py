@@ -80,7 +80,8 @@ def _calibration(result: SurveyResult) -> Panel:
     else:
         band, label = wilson_interval(found, found + others), "Share of sites with the species"
         lines = [Line("", means, found / (found + others), style.BLUE, marker="o", band=band)]
-        lines += [plots.DIAGONAL] * (scale == "probability")  # suitability need not follow it
+        if scale == "probability":  # suitability need not follow it
+            lines.append(plots.DIAGONAL)
     predicted = "Predicted probability" if scale == "probability" else "Predicted suitability (cloglog)"
     draw = partial(plots.unit_curves, predicted, label, lines, title="Calibration")
     return Panel(f"Calibration of {result.model.species}", draw)

@@ -4,6 +4,8 @@ Each function takes a file's parsed contents, of any version, and returns what t
 Version 2 of settings.toml, run.json and result.json says that it is version 1, and only has more entries.
 """
 
+import logging
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -109,3 +111,100 @@ def _training_sites(sites: Document, fitted_records: int, on_cells: bool) -> Tra
     role = np.repeat([RECORD, SURVEY_PRESENCE, SURVEY_ABSENCE], [records, len(found) - records, len(missed)])
     x, y = np.array([*found, *missed], float).T
     return TrainingSites(role, x, y, given=None if on_cells else (x, y))
+
+
+def upgraded_result(document: Document, version: int) -> Document:
+    """The entries of result.json. It was a row of summary.csv and the rows of each table, with null for NaN.
+
+    What only a report needs was not stored, nor were checksums.
+    """
+    if version == FORMAT_VERSION:
+        return document
+    row, details = _with_nan(document["summary"]), document["validation"]
+    tables = {name: list(map(_with_nan, rows)) for name, rows in document["tables"].items()}
+    names = row["variables"].split(";") if "variables" in row else []
+    survey = {name: row.get(name) for name in ("survey_sites", "survey_presences")}
+    entries = {name: row[name] for name in ("species", "folder", "train_auc", "train_log_loss")}
+    entries |= {name: tables.get(name, []) for name in ("thresholds", "importance", "jackknife")}
+    entries |= {
+        "data": {"records": row["presences"], **survey},
+        "model": _model_summary(row) | {"names": names},
+        "diagnostics": {"added_share": math.nan},
+        "replicates": list(map(_model_summary, tables.get("replicates", []))),
+        "responses": _responses(tables.get("responses", [])),
+        "steps": [],
+        **_notices_and_concerns(document),
+    }
+    if "selection" in tables:
+        verdicts = [[v["variable"], v["selected"], v["reason"], v.get("dropped_by", "")] for v in tables["selection"]]
+        entries["steps"].append({"step": "selection", "verdicts": verdicts})
+    if "tuning" in tables:
+        entries["steps"].append({"step": "tuning", "candidates": tables["tuning"]})
+    if "folds" in tables:
+        entries["validation"] = _validation(row, tables, details)
+    if "null_models" in tables:
+        scores = _columns(tables["null_models"])
+        entries["nulls"] = {"p": row["null_p"], "auc": scores["cv_auc"], "gain": scores["cv_gain"]}
+    if "cv_survey_auc" in row:
+        entries["survey"] = {name.removeprefix("cv_"): score for name, score in row.items()}
+        entries["survey"]["calibration"] = tables["survey_calibration"]
+    if "novel_share" in row:
+        entries["map"] = {"novel_share": row["novel_share"]}
+    return entries
+
+
+def _with_nan(row: Document) -> Document:
+    return {name: math.nan if value is None else value for name, value in row.items()}
+
+
+def _columns(rows: list[Document]) -> Document:
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def _model_summary(row: Document) -> Document:
+    return {
+        "fit": {"unregularized_gain": math.nan, "iterations": 0, "violation": math.nan} | row,
+        "terms": row["terms"],
+    }
+
+
+def _responses(rows: list[Document]) -> list[Document]:
+    responses = []
+    for name in dict.fromkeys(row["variable"] for row in rows):
+        curve = _columns([row for row in rows if row["variable"] == name])
+        responses.append(
+            curve | {"variable": name, "values": curve["value"], "classes": [*filter(None, curve["class"])]}
+        )
+    return responses
+
+
+def _validation(row: Document, tables: Mapping[str, list[Document]], details: Document) -> Document:
+    scores = ("auc", "gain", "log_loss", "boyce", "omission")
+    return {
+        **{name: {"mean": row[f"cv_{name}"], "sd": row[f"cv_{name}_sd"]} for name in scores},
+        "reference": row["cv_reference"],
+        "scored_folds": row["cv_folds"],
+        "block_km": details["block_km"],
+        "signatures": details["signatures"],
+        "folds": [
+            fold | {"variables": fold["variables"].split(";") if "variables" in fold else None}
+            for fold in tables["folds"]
+        ],
+        "members": _columns(tables["fold_members"]),
+    }
+
+
+def _notices_and_concerns(document: Document) -> Document:
+    """Version 1 stored only texts, and had no concerns, so it is yet to be judged. Version 2 had them as warnings."""
+    from maxent_sdm.analysis.concerns import CONCERNS  # loads the fitters, which reading a model does not need
+
+    if "notices" not in document:
+        levels = {"warnings": logging.WARNING, "notes": logging.INFO}
+        return {"notices": [[level, text] for kind, level in levels.items() for text in document[kind]]}
+    notices, concerns = [], []
+    for notice in document["notices"]:
+        if check := CONCERNS.get(notice["code"]):
+            concerns.append({**notice, **check._asdict(), "finding": notice["text"], "advice": ""})
+        else:
+            notices.append([notice["level"], notice["text"], notice["code"]])
+    return {"notices": notices, "concerns": concerns}

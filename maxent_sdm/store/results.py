@@ -1,174 +1,130 @@
-"""What became of a species: its row of summary.csv, and its result.json."""
+"""Saving and reading a species' result, and telling which of its files are still as they were written."""
 
-import logging
-import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self
+import json
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
+from msgspec.structs import replace
 
-from maxent_sdm.arrays import Row
-from maxent_sdm.notices import Notice
-from maxent_sdm.settings.settings import Settings
+from maxent_sdm.analysis.concerns import finished
+from maxent_sdm.analysis.result import Concern, Result
+from maxent_sdm.analysis.tables import TABLES
+from maxent_sdm.atomic import replacing, write_text
+from maxent_sdm.errors import InputError
+from maxent_sdm.model.map_summary import MapSummary
+from maxent_sdm.model.model import Model
+from maxent_sdm.store.migrations import upgraded_result, version_of
+from maxent_sdm.store.model_file import write_model
+from maxent_sdm.store.run_folder import SpeciesFolder, read_json, write_json
+from maxent_sdm.tables.writer import write_rows
 
-Status = Literal["fitted", "skipped", "failed"]
-
-
-def _only_if(wanted: Callable[[Settings], bool]) -> Any:
-    """A column that only some runs have."""
-    return field(default=None, metadata={"wanted": wanted})
-
-
-def _validates(settings: Settings) -> bool:
-    return settings.cv != "none"
-
-
-def _validates_survey(settings: Settings) -> bool:
-    return _validates(settings) and settings.survey is not None
+_Packed = TypeVar("_Packed")
+_READ_AT_ONCE = 2**20
 
 
-@dataclass(frozen=True, kw_only=True)
-class SummaryRow:
-    """A row of summary.csv, whose columns are these fields in order. docs/outputs.md says what they mean.
-
-    None is a figure that was not computed for this species, and NaN one that is undefined.
-    """
-
-    species: str
-    folder: str = ""
-    status: Status
-    presences: int
-    background: int | None = None
-    bias: str | None = None
-    features: str | None = None
-    regularization: float | None = None
-    terms: int | None = None
-    gain: float | None = None
-    converged: bool | None = None
-    train_auc: float | None = None
-    train_log_loss: float | None = None
-    cv_reference: str | None = _only_if(_validates)
-    cv_auc: float | None = _only_if(_validates)
-    cv_auc_sd: float | None = _only_if(_validates)
-    cv_gain: float | None = _only_if(_validates)
-    cv_log_loss: float | None = _only_if(_validates)
-    cv_boyce: float | None = _only_if(_validates)
-    cv_omission: float | None = _only_if(_validates)
-    null_p: float | None = _only_if(_validates)
-    variables: str | None = _only_if(lambda settings: settings.selects)
-    cv_gain_sd: float | None = _only_if(_validates)
-    cv_log_loss_sd: float | None = _only_if(_validates)
-    cv_boyce_sd: float | None = _only_if(_validates)
-    cv_omission_sd: float | None = _only_if(_validates)
-    cv_folds: int | None = _only_if(_validates)
-    message: str | None = None
-    eoo_km2: float | None = _only_if(lambda settings: settings.report)
-    aoo_km2: float | None = _only_if(lambda settings: settings.report)
-    # New columns go here, since users' scripts may find the released ones by position.
-    novel_share: float | None = _only_if(lambda settings: bool(settings.layers) and settings.map)
-    concerns: str | None = None
-    survey_sites: int | None = _only_if(lambda settings: settings.survey is not None)
-    survey_presences: int | None = _only_if(lambda settings: settings.survey is not None)
-    cv_survey_auc: float | None = _only_if(_validates_survey)
-    cv_survey_log_loss: float | None = _only_if(_validates_survey)
-    cv_prevalence_log_loss: float | None = _only_if(_validates_survey)
-    cv_records_auc: float | None = _only_if(_validates_survey)
-    cv_records_log_loss: float | None = _only_if(_validates_survey)
-    cv_calibration_slope: float | None = _only_if(_validates_survey)
-
-    @classmethod
-    def columns(cls, settings: Settings) -> list[str]:
-        """The header of a run's summary.csv, which does not depend on what became of its species."""
-        return [each.name for each in fields(cls) if "wanted" not in each.metadata or each.metadata["wanted"](settings)]
-
-    def as_row(self) -> Row:
-        """The cells that have a value, by column."""
-        return {name: value for name, value in vars(self).items() if value is not None}
+def save_fit(folder: SpeciesFolder, model: Model, result: Result, *, will_be_mapped: bool) -> Result:
+    """Write a species' model and tables, and last its result, which is finished unless it must wait for its map."""
+    tables = {folder.table(name): rows for name, rows_of in TABLES.items() if (rows := rows_of(result))}
+    for path, rows in tables.items():
+        write_rows(path, rows)
+    write_model(folder.model, model)
+    result = replace(result, checksums=checksums(folder.path, [*folder.model_files, *tables]))
+    if not will_be_mapped:
+        result = finished(result)
+    write_json(folder.unfinished if will_be_mapped else folder.result, result)
+    return result
 
 
-@dataclass(frozen=True)
-class SpeciesResult:
-    """What summary.csv, the reports, --resume and `sdm compare` need to know of a species."""
-
-    summary: SummaryRow
-    notices: list[Notice] = field(default_factory=list)
-    """Its warnings, then its notes. Their text does not name the species."""
-    tables: dict[str, list[Row]] = field(default_factory=dict)
-    """As in the CSV files of these names. Once saved, an undefined figure is None."""
-    validation: Row = field(default_factory=dict)
-    """As in `evaluation.analysis.Analysis`."""
-
-    @property
-    def fitted(self) -> bool:
-        return self.summary.status == "fitted"
-
-    @property
-    def warnings(self) -> list[str]:
-        return [each.text for each in self.notices if each.level == logging.WARNING]
-
-    @property
-    def notes(self) -> list[str]:
-        return [each.text for each in self.notices if each.level == logging.INFO]
-
-    def brief(self) -> "SpeciesResult":
-        """Without the tables, which a run of thousands of species cannot keep in memory."""
-        return SpeciesResult(self.summary, self.notices, validation={"block_km": self.validation.get("block_km")})
-
-    def judged(self, **columns: Any) -> Self:
-        """With these columns in its summary, and with the concerns that they raise."""
-        from maxent_sdm.analysis.checks import Figures  # loads the fitters, which a prediction does not need
-        from maxent_sdm.analysis.concerns import joined_codes, warnings_from
-
-        def raised_by(row: SummaryRow) -> Iterator[Notice]:
-            figures = {name: value for name, value in row.as_row().items() if name in Figures._fields}
-            return warnings_from(Figures(**figures), row.species)
-
-        summary = replace(self.summary, **columns)
-        known = {each.code for each in self.notices}
-        if self.summary.concerns is not None:  # the fit judged the other columns, and knew of any survey
-            known |= {each.code for each in raised_by(self.summary)}
-        new = [each for each in raised_by(summary) if each.code not in known]
-        notices = sorted([*self.notices, *new], key=lambda each: -each.level)
-        return replace(self, summary=replace(summary, concerns=joined_codes(notices)), notices=notices)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "summary": self.summary.as_row(),
-            "warnings": self.warnings,
-            "notes": self.notes,
-            "tables": self.tables,
-            "validation": self.validation,
-            "notices": [each._asdict() for each in self.notices],
-        }
-
-    @classmethod
-    def from_json(cls, document: Any) -> Self:
-        """Raises `msgspec.ValidationError` for anything but a result.json."""
-        saved = msgspec.convert(document, _SavedResult)
-        cells = {name: math.nan if value is None else value for name, value in saved.summary.items()}
-        summary = msgspec.convert(cells, SummaryRow)
-        if saved.notices is None:
-            notices = [Notice(logging.WARNING, text, species=summary.species) for text in saved.warnings]
-            notices += [Notice(logging.INFO, text, species=summary.species) for text in saved.notes]
-        else:
-            notices = [Notice(each.level, each.text, each.code, each.species) for each in saved.notices]
-        result = cls(summary, notices, saved.tables, saved.validation)
-        return result.judged() if summary.concerns is None else result  # the first release had no concerns
+def save_finished(folder: SpeciesFolder, mapped: MapSummary) -> Result:
+    """Finish the saved result of a species whose maps are now written."""
+    result = read_saved(folder)
+    if result is None:
+        raise InputError(f"{folder.unfinished} was removed or changed while sdm ran. Run it again with --resume.")
+    result = replace(finished(result, mapped), checksums=result.checksums | checksums(folder.path, folder.maps))
+    write_json(folder.result, result)
+    folder.unfinished.unlink(missing_ok=True)
+    return result
 
 
-class _SavedNotice(msgspec.Struct):
-    level: int
-    text: str
-    code: str
-    species: str
+def read_result(folder: SpeciesFolder) -> Result | None:
+    """The finished result, of any version up to this one. None if it is missing or damaged."""
+    result = _read(folder.result)
+    return finished(result, result.map) if result and result.concerns is None else result
 
 
-class _SavedResult(msgspec.Struct):
-    summary: Row
-    warnings: list[str]
-    notes: list[str]
-    tables: dict[str, list[Row]]
-    validation: Row
-    notices: list[_SavedNotice] | None = None
-    """The first release saved only the texts."""
+def read_saved(folder: SpeciesFolder) -> Result | None:
+    """The result, finished or not."""
+    return _read(folder.unfinished) or read_result(folder)
+
+
+def _read(path: Path) -> Result | None:
+    document = read_json(path)
+    if not isinstance(document, dict):
+        return None
+    version = version_of(document, path)
+    try:
+        return msgspec.convert(upgraded_result(document, version), Result, strict=False)
+    except (msgspec.ValidationError, LookupError, TypeError, AttributeError):
+        return None
+
+
+def stored_concerns(folder: SpeciesFolder, species: str) -> list[Concern]:
+    """Those of the fit of a model in this folder. A model that was shared by itself has none."""
+    result = read_result(folder)
+    return result.concerns or [] if result and result.species == species else []
+
+
+def checksums(folder: Path, files: Iterable[Path]) -> dict[str, int]:
+    """Of those of the files that exist, by their names inside the folder."""
+    return {file.relative_to(folder).as_posix(): _checksum(file) for file in files if file.is_file()}
+
+
+def damaged_files(folder: SpeciesFolder, written: Mapping[str, int]) -> set[Path]:
+    """The files that are gone, or no longer have the checksums that they were `written` with."""
+    now = checksums(folder.path, (folder.path / name for name in written))
+    return {folder.path / name for name, checksum in written.items() if now.get(name) != checksum}
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while part := file.read(_READ_AT_ONCE):
+            checksum = zlib.crc32(part, checksum)
+    return checksum
+
+
+def save_report_checksums(folder: SpeciesFolder, written: Mapping[str, int]) -> None:
+    write_text(folder.report_checksums, json.dumps(written))
+
+
+def has_whole_report(folder: SpeciesFolder) -> bool:
+    written = read_json(folder.report_checksums)
+    return isinstance(written, dict) and not damaged_files(folder, written)
+
+
+def write_packed(path: Path, value: object) -> None:
+    """Store a struct that holds arrays, as compressed MessagePack."""
+    packed = msgspec.msgpack.encode(value, enc_hook=_packed_array)
+    with replacing(path) as partial:
+        partial.write_bytes(zlib.compress(packed, 1))
+
+
+def read_packed(path: Path, kind: type[_Packed]) -> _Packed | None:
+    """None if it is missing or damaged."""
+    try:
+        return msgspec.msgpack.decode(zlib.decompress(path.read_bytes()), type=kind, dec_hook=_unpacked_array)
+    except (OSError, ValueError, zlib.error, msgspec.DecodeError):
+        return None
+
+
+def _packed_array(value: Any) -> Any:
+    return (value.dtype.str, value.shape, value.tobytes()) if value.ndim else value.item()
+
+
+def _unpacked_array(kind: type, packed: Any) -> np.ndarray:
+    dtype, shape, contents = packed
+    return np.frombuffer(contents, dtype).reshape(shape)

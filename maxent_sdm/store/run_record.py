@@ -6,21 +6,22 @@ import math
 import os
 import platform
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 
+from maxent_sdm.analysis.result import Unfitted
 from maxent_sdm.errors import InputError
-from maxent_sdm.notices import Notice
+from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.settings.combinations import checked
-from maxent_sdm.settings.options import flag
-from maxent_sdm.settings.settings import DEFAULTS, Settings
-from maxent_sdm.store.migrations import upgraded_settings
+from maxent_sdm.settings.options import as_list, flag
+from maxent_sdm.settings.settings import DEFAULTS, PATH_OPTIONS, Settings
+from maxent_sdm.store.migrations import FORMAT_VERSION, upgraded_settings, version_of
 from maxent_sdm.store.run_folder import RunFolder, read_json, write_json
 from maxent_sdm.store.settings_file import as_stored
 from maxent_sdm.version import __version__
@@ -30,49 +31,87 @@ _KEPT_ON_RESUMING = ("clean", "keep", "continuous", "background_size", "bias", "
 _FIX = "Resume with what the run had, or start again with --overwrite."
 
 
-@dataclass(frozen=True)
-class RunRecord:
+class RunRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The entries of run.json. With the species' folders and settings.toml, it is all that the reports need."""
+
+    format_version: int = FORMAT_VERSION
     command: str
     started: str
+    versions: dict[str, str]
     settings: dict[str, Any]
     inputs: dict[str, str]
     """The SHA-256 of each input file, by absolute path."""
-    notices: Sequence[Notice]
+    notices: list[Notice] = []
+    """What was told while the inputs were read."""
+    warnings: list[str]
+    """Once it is finished, all that it gave."""
+    records: dict[str, int] = {}
+    survey_rows: dict[str, int] = {}
+    """Each counts the rows of a table by status."""
+    labels: dict[str, tuple[str, str]] = {}
+    """The label and the unit that --labels gave each variable."""
+    folders: list[str] = []
+    """Of the fitted species."""
+    unfitted: list[Unfitted] = []
     repeats: int | None = None
     """Of `sdm selection-bias`."""
     finished: str | None = None
 
     @classmethod
     def start(
-        cls, command: str, settings: Settings, inputs: Iterable[Path], notices: Iterable[Notice], threads: int
+        cls,
+        command: str,
+        settings: Settings,
+        inputs: Iterable[Path],
+        notices: Iterable[Notice],
+        threads: int,
+        **more: Any,
     ) -> Self:
         """The record of a run that has read its `inputs`, and has given these `notices` so far."""
-        return cls(command, _now(), as_stored(settings), _checksums(inputs, threads), tuple(notices))
+        told = list(dict.fromkeys(notice for notice in notices if notice.level >= logging.INFO))
+        return cls(
+            command=command,
+            started=_now(),
+            versions=_versions(),
+            settings=as_stored(settings),
+            inputs=_checksums(inputs, threads),
+            notices=told,
+            warnings=warnings_in(told),
+            **more,
+        )
 
-    def finish(self, notices: Iterable[Notice]) -> Self:
-        return replace(self, notices=tuple(notices), finished=_now())
-
-    @property
-    def warnings(self) -> list[Notice]:
-        """The distinct warnings, in order."""
-        return list({each.text: each for each in self.notices if each.level >= logging.WARNING}.values())
-
-    def as_json(self) -> dict[str, Any]:
-        """The entries of run.json. `versions` names the libraries that are loaded by now."""
-        entries = {
-            "command": self.command,
-            "started": self.started,
-            "versions": _versions(),
-            "settings": self.settings,
-            "inputs": self.inputs,
-            "repeats": self.repeats,
-            "warnings": [each.text for each in self.warnings],
-            "finished": self.finished,
-        }
-        return {name: value for name, value in entries.items() if value is not None}
+    def finish(self, notices: Iterable[Notice], folders: list[str], unfitted: list[Unfitted]) -> Self:
+        ending = {"warnings": warnings_in(notices), "versions": self.versions | _versions(), "finished": _now()}
+        return msgspec.structs.replace(self, folders=folders, unfitted=unfitted, **ending)
 
     def write(self, run: RunFolder) -> None:
-        write_json(run.run_record, self.as_json(), indent=1)
+        write_json(run.run_record, self, indent=1)
+
+    @property
+    def input_paths(self) -> list[str]:
+        """The files and folders that the options name."""
+        return [path for name in PATH_OPTIONS for path in as_list(self.settings.get(name))]
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """What pages say of the run. They leave out the libraries that only some of its steps load."""
+        inputs = {without_folders(path, self.input_paths): checksum for path, checksum in self.inputs.items()}
+        if len(inputs) < len(self.inputs):  # files of one name, in different folders
+            inputs = {
+                f"{without_folders(path, self.input_paths)} ({number})": checksum
+                for number, (path, checksum) in enumerate(self.inputs.items(), 1)
+            }
+        versions = {name: version for name, version in self.versions.items() if name not in ("scipy", "pandas")}
+        return {"command": self.command, "started": self.started, "versions": versions, "inputs": inputs}
+
+
+def without_folders(text: str, paths: Iterable[str | Path]) -> str:
+    """The text without the folders above these inputs, which may give a person's name away when a page is shared."""
+    folders = {Path(os.path.abspath(path)).parent for path in paths}
+    for folder in sorted(folders, key=lambda folder: -len(folder.parts)):
+        if folder.name:
+            text = text.replace(f"{folder}{os.sep}", "")
+    return text
 
 
 def _now() -> str:
@@ -100,22 +139,25 @@ def _checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-class _EarlierRun(msgspec.Struct):
-    format_version: int
-    settings: dict[str, Any]
-    inputs: dict[str, str]
-
-
-def _earlier_run(run: RunFolder) -> _EarlierRun | None:
+def read_record(run: RunFolder) -> RunRecord | None:
+    """Of any version up to this one. None if it is missing or damaged."""
+    document = read_json(run.run_record)
+    if isinstance(document, dict):
+        version_of(document, run.run_record)
     try:
-        return msgspec.convert(read_json(run.run_record), _EarlierRun)
+        return msgspec.convert(document, RunRecord, strict=False)
     except msgspec.ValidationError:
-        if not run.model_files():
-            return None
+        return None
+
+
+def _earlier_run(run: RunFolder) -> RunRecord | None:
+    record = read_record(run)
+    if record is None and run.model_files():
         raise InputError(
             f"{run.path} has models but no readable {run.run_record.name}, so it is unknown how they were fitted. "
             "Start again with --overwrite."
-        ) from None
+        )
+    return record
 
 
 def settings_to_resume(run: RunFolder, settings: Settings) -> Settings:
@@ -127,6 +169,8 @@ def settings_to_resume(run: RunFolder, settings: Settings) -> Settings:
     if earlier is None:
         return settings
     asked, earlier_defaults = upgraded_settings(earlier.settings, earlier.format_version)
+    if asked.get("nodata") in ("nan", "inf", "-inf"):  # JSON has no such numbers
+        asked["nodata"] = float(asked["nodata"])
     started = checked(Settings(**earlier_defaults | asked), ())
     left_open = [name for name in _KEPT_ON_RESUMING if getattr(settings, name) == DEFAULTS[name]]
     settings = replace(settings, **{name: getattr(started, name) for name in left_open})
@@ -135,14 +179,14 @@ def settings_to_resume(run: RunFolder, settings: Settings) -> Settings:
     return settings
 
 
-def check_resumable(run: RunFolder, inputs: Mapping[str, str]) -> bool:
-    """Whether the folder holds a run to carry on from. One with other `inputs` is refused, naming them."""
+def resumed_record(run: RunFolder, record: RunRecord) -> RunRecord | None:
+    """The record that carries on from the folder's run, if it holds one. One with other inputs is refused."""
     earlier = _earlier_run(run)
     if earlier is None:
-        return False
-    if changes := _changed_inputs(earlier.inputs, inputs):
+        return None
+    if changes := _changed_inputs(earlier.inputs, record.inputs):
         raise InputError(f"{run.path} cannot be resumed with other inputs: {'; '.join(changes)}. {_FIX}")
-    return True
+    return msgspec.structs.replace(record, command=earlier.command, started=earlier.started)
 
 
 def _changed_settings(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
@@ -155,7 +199,7 @@ def _changed_settings(before: Mapping[str, Any], now: Mapping[str, Any]) -> list
 
 def _as_saved(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
-        return None
+        return str(value)
     return list(value) if isinstance(value, tuple) else value
 
 

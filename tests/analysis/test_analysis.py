@@ -3,13 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from maxent_sdm.analysis.analysis import fitter_for
+from maxent_sdm.analysis.analysis import fitter_for, uncorrected_model
+from maxent_sdm.analysis.tables import TABLES, summary_row
 from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.evaluation.selection import Selection
 from maxent_sdm.evaluation.tuning import Tuning
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import Maxent, fit_model
 from maxent_sdm.settings.choices import PROTOCOLS
+from maxent_sdm.settings.settings import Settings
 from tests.support.analyses import analysed, options_of
 from tests.support.training import training
 
@@ -33,7 +35,7 @@ def test_replicates_spread_less_with_more_records():
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_the_scales_add_up_whichever_records_fitted_the_model(protocol):
     data = training(presences=120)
-    model = analysed(data, features="lq", select=2, select_protocol=protocol)[0].model
+    model = analysed(data, features="lq", select=2, select_protocol=protocol, added_share=1)[0].model
     space = Reference.of(data, "uniform", with_presences=True).sites
     raw = model.predict(space.values, "raw")
     assert raw.sum() == pytest.approx(1)
@@ -56,9 +58,11 @@ def test_no_random_draw_depends_on_the_order_of_the_rows(options, monkeypatch):
     parts = {name: getattr(data, name) for name in ("presences", "background", "target_group")}
     shuffled = replace(data, **{name: sites.take(random.permutation(len(sites))) for name, sites in parts.items()})
     first, second = (analysed(each, bias="approx-factor", **options)[0] for each in (data, shuffled))
-    assert second.summary == pytest.approx(first.summary, abs=1e-4, nan_ok=True)
-    for name in first.tables.keys() & {"null_models", "replicates", "importance"}:
-        assert second.tables[name] == [pytest.approx(row, abs=1e-3) for row in first.tables[name]]
+    settings = Settings(occurrences="r", select=2)
+    one, other = (summary_row(analysis.result, settings) for analysis in (first, second))
+    assert other == pytest.approx(one, abs=1e-4, nan_ok=True)
+    for name in ("null_models", "replicates", "importance"):
+        assert TABLES[name](second.result) == [pytest.approx(row, abs=1e-3) for row in TABLES[name](first.result)]
 
 
 def test_a_refit_keeps_what_selection_and_tuning_chose():
@@ -74,11 +78,13 @@ def test_the_uncorrected_model_differs_only_in_its_correction(options):
     data = training(presences=120)
     analysis, _ = analysed(data, bias="approx-factor", report=True, **options)
     summary = analysis.model.summary
-    recipe = Recipe(features=tuple(summary.features.split(",")), regularization=summary.regularization)
+    recipe = Recipe(
+        features=tuple(summary.features.split(",")), regularization=summary.regularization, most_added_share=0
+    )
     expected = fit_model(data.using(analysis.model.names), recipe)
-    assert analysis.uncorrected.members[0].exponent.terms == expected.members[0].exponent.terms
+    uncorrected = uncorrected_model(analysis.model, data, options_of(bias="approx-factor", **options))
+    assert uncorrected.members[0].exponent.terms == expected.members[0].exponent.terms
 
 
-@pytest.mark.parametrize("options", [{"bias": "approx-factor"}, {"report": True}])
-def test_no_uncorrected_model_is_fitted_unless_a_report_shows_it(options):
-    assert analysed(training(), **options)[0].uncorrected is None
+def test_a_model_without_a_correction_has_no_uncorrected_one():
+    assert uncorrected_model(analysed(training())[0].model, training(), options_of()) is None

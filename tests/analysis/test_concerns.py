@@ -1,21 +1,17 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from maxent_sdm.analysis.analysis import analyse
-from maxent_sdm.analysis.checks import Figures
-from maxent_sdm.analysis.concerns import CONCERNS, concerns_in, warnings_from
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.notices import collected, warnings_in
-from tests.support.analyses import analysed, noise, options_of
+from maxent_sdm.notices import warnings_in
+from tests.support.analyses import analysed, noise, result_with
 from tests.support.training import draw, training
 
 
 def warnings(data, **options):
-    with collected(silent=True) as notices:
-        analyse("s", data, options_of(**{"report": False, "cv": "none", **options}))
-    return " ".join(warnings_in(notices))
+    return " ".join(warnings_in(analysed(data, **options)[0].result.told))
 
 
 @pytest.mark.parametrize("bias", ["factor", "debias"])
@@ -46,37 +42,42 @@ def test_overconfidence_on_held_out_records_is_named():
     assert "overconfident" in warnings(training(presences=40), features="t", regularization=0.05, cv="random")
 
 
-@pytest.mark.parametrize(("bias", "option"), [("none", "--background-size"), ("approx-factor", "--target-group")])
-def test_presences_that_swamp_the_sample_space_are_named(bias, option):
-    assert option in warnings(training(presences=300), bias=bias, features="l")
-    assert option not in warnings(training(presences=60), bias=bias, features="l")
-
-
-def test_a_concern_carries_its_code_and_species():
-    with collected(silent=True) as notices:
-        analyse("vole", training(presences=6), options_of(cv="none", report=False, regularization=1000))
-    assert [(each.code, each.species) for each in notices] == [("few-records", "vole"), ("flat-model", "vole")]
-
-
 def codes(data, **options):
-    return set(analysed(data, **options)[0].summary["concerns"].split(";")) - {""}
+    return [concern.code for concern in analysed(data, **options)[0].result.concerns]
+
+
+@pytest.mark.parametrize("bias", ["none", "approx-factor"])
+def test_presences_swamp_the_sample_space_only_when_their_limit_is_lifted(bias):
+    assert "added-presences" in codes(training(presences=300), bias=bias, features="l", added_share=1)
+    assert "added-presences" not in codes(training(presences=60), bias=bias, features="l", added_share=1)
+    assert "added-presences" not in codes(training(presences=300), bias=bias, features="l")
+    assert "added-presences" not in codes(training(presences=300), bias=bias, features="l", added_share=0.1)
+
+
+def test_concerns_come_in_a_fixed_order():
+    assert codes(training(presences=6), regularization=1000) == ["few-records", "flat-model"]
 
 
 @pytest.mark.parametrize(
     ("figures", "expected"),
     [
-        (Figures(15, 0.55, 1e-9, 0.25, 0.1), []),
-        (Figures(15), []),
-        (Figures(14), ["few-records"]),
-        (Figures(50, 0.549, 0.2), ["no-skill"]),
-        (Figures(50, 0.9, 0.0), ["no-skill"]),
-        (Figures(50, 0.9, 1.0, 0.251, 0.101), ["high-omission", "extrapolates"]),
+        ({"records": 15, "auc": 0.55, "gain": 1e-9, "omission": 0.25, "novel_share": 0.1}, []),
+        ({"records": 15}, []),
+        ({"records": 14}, ["few-records"]),
+        ({"auc": 0.549, "gain": 0.2}, ["no-skill"]),
+        ({"auc": 0.9, "gain": 0.0}, ["no-skill"]),
+        ({"auc": 0.9, "omission": 0.251, "novel_share": 0.101}, ["high-omission", "extrapolates"]),
     ],
 )
 def test_the_limits_of_the_figures(figures, expected):
-    raised = concerns_in(warnings_from(figures, "s"))
-    assert [each.code for each in raised] == expected
-    assert all(each.text.endswith(CONCERNS[each.code].advice) for each in raised)
+    assert [concern.code for concern in result_with(**figures).concerns] == expected
+
+
+@pytest.mark.parametrize("tuned", [False, True])
+def test_only_a_run_that_was_not_tuned_is_told_to_tune(tuned):
+    options = {"tune": True, "tune_regularization": "0.02,0.05"} if tuned else {"regularization": 0.05}
+    text = warnings(training(presences=40), features="t", cv="random", **options)
+    assert "leaves out" in text and bool(re.search(r"--tune(?![-\w])", text)) != tuned
 
 
 @pytest.mark.parametrize(("classes", "records", "raised"), [(400, 40, True), (13, 93, False), (4, 5, False)])
@@ -96,13 +97,6 @@ def test_an_effort_that_is_upside_down_is_named(power, raised):
     assert ("effort-mismatch" in codes(replace(data, **sets), features="l", bias_column="e")) == raised
 
 
-def test_flagged_records_are_counted():
-    with collected(silent=True) as notices:
-        analyse("s", training(), options_of(cv="none", report=False, features="l"), flagged={"fossil": 3})
-    assert [each.code for each in notices] == ["flagged-records"]
-    assert "3 fossil" in notices[0].text
-
-
 @pytest.mark.parametrize(("grid", "raised"), [("1,900,1000", True), ("0.02,1,1000", False), ("1", False)])
 def test_tuning_on_the_edge_of_its_grid_is_named(grid, raised):
     assert ("grid-edge" in codes(training(), tune=True, features="lqh", tune_regularization=grid)) == raised
@@ -111,9 +105,3 @@ def test_tuning_on_the_edge_of_its_grid_is_named(grid, raised):
 @pytest.mark.parametrize(("signal", "raised"), [(0, True), (2, False)])
 def test_folds_that_select_other_variables_are_named(signal, raised):
     assert ("unstable-selection" in codes(noise(0, signal), select=2, features="l", cv="random")) == raised
-
-
-def test_the_added_share_answers_the_concern_that_names_it():
-    data, options = training(presences=300), {"bias": "approx-factor", "features": "l"}
-    assert "--added-share" in warnings(data, **options)
-    assert "added-presences" not in codes(data, added_share=0.001, **options)

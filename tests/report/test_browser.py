@@ -17,9 +17,9 @@ from maxent_sdm.report.drawing.style import Classes
 from maxent_sdm.report.index import write_index
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.store.results import SpeciesResult, SummaryRow
 from maxent_sdm.store.run_folder import RunFolder
-from maxent_sdm.study.study import prepare
+from maxent_sdm.store.run_record import RunRecord
+from tests.support.analyses import result_with
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
@@ -116,16 +116,11 @@ def test_many_concerns_leave_the_verdict_and_the_map_on_a_phones_first_screen(sp
     assert verdict < picture < min(reasons, 400)
 
 
-def test_the_index_sorts_and_filters(sample_data, tmp_path):
-    settings = Settings(
-        occurrences=sample_data / "occurrences.csv", layers=[sample_data / "layers"], categorical=["soil"]
-    )
-    results = [
-        SpeciesResult(SummaryRow(species=name, folder=name, status="fitted", presences=30, cv_auc=auc)).judged()
-        for name, auc in {"ant": 0.8, "bee": None, "cow": 0.5, "owl": 0.9}.items()
-    ]
-    run = RunFolder(tmp_path)
-    write_index(run, prepare(settings), results, settings, {"warnings": []})
+def test_the_index_sorts_and_filters(tmp_path):
+    settings, run = Settings(occurrences="records.csv", layers=["env"]), RunFolder(tmp_path)
+    results = [result_with(name, auc=auc) for name, auc in {"ant": 0.8, "bee": None, "cow": 0.5, "owl": 0.9}.items()]
+    record = RunRecord.start("sdm fit", settings, [], [], 1)
+    write_index(run.report, results, settings, record, notices=[], pages={}, maps={})
     rising, falling, *filtered = found_by(run.report.read_text("utf-8") + USE_INDEX, tmp_path)
     assert (rising, falling) == (["cow", "ant", "owl", "bee"], ["owl", "ant", "cow", "bee"])
     assert filtered == [["owl", "ant"], ["cow"], ["owl", "cow"]]

@@ -2,21 +2,22 @@
 
 import pytest
 
+from maxent_sdm.analysis.result import DataSummary
 from maxent_sdm.report.index import Scoring, by_scoring
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.store.results import SpeciesResult, SummaryRow
+from tests.support.analyses import result_with
 from tests.support.pages import Page
 
 GROUPS = {"wren": "birds", "owl": "birds", "oak": "trees"}
 
 
-def result(species, block_km=50.0, **scores):
-    row = SummaryRow(species=species, status="fitted", presences=20, **{"cv_auc": 0.7, **scores})
-    return SpeciesResult(row, validation={"block_km": block_km}).brief()
+def result(species, block_km=50.0, auc=0.7, survey_sites=None):
+    data = DataSummary(records=20, survey_sites=survey_sites)
+    return result_with(species, auc=auc, block_km=block_km, group=GROUPS.get(species), data=data).brief()
 
 
 def tables(results, **options):
-    found = by_scoring(results, GROUPS, Settings(occurrences="records.csv", layers=["env"], **options))
+    found = by_scoring(results, Settings(occurrences="records.csv", layers=["env"], **options))
     return {scoring: [row.species for row in rows] for scoring, rows in found.items()}
 
 
@@ -27,7 +28,7 @@ def test_groups_are_apart_when_each_was_scored_against_its_own_sites(reference, 
 
 
 def test_surveys_and_folds_that_could_not_be_spatial_are_apart():
-    results = [result("a"), result("b", None), result("c", survey_sites=40), result("d", None, cv_auc=None)]
+    results = [result("a"), result("b", None), result("c", survey_sites=40), result("d", None, auc=None)]
     assert tables(results) == {Scoring(): ["a", "d"], Scoring(random_folds=True): ["b"], Scoring(on_survey=True): ["c"]}
     assert tables([result("a", None), result("b", None)], cv="random") == {Scoring(): ["a", "b"]}
 

@@ -35,7 +35,7 @@ def started(options, run):
     words = [*SDM, "fit", *map(str, options), "--jobs", "2", "--output", str(run)]
     heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
     process = subprocess.Popen(words, start_new_session=True, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
-    wait_for(lambda: len(list(run.glob("*/model.json"))) >= 3)
+    wait_for(lambda: len(list(run.glob("*/result.json"))) >= 3)
     return process
 
 
@@ -58,7 +58,8 @@ def test_resume_finishes_an_interrupted_run_without_refitting(sdm, options, whol
         assert process.returncode == 1
         assert "--resume" in message
         assert "Traceback" not in message
-    saved = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/model.json")}
+    models = [result.with_name("model.json") for result in tmp_path.glob("*/result.json")]
+    saved = {path: path.stat().st_mtime_ns for path in models}
     assert len(saved) < len(SPECIES)
     assert all(json.loads(path.read_text())["members"] for path in saved)
     sdm("fit", *options, "--jobs", 1, "--resume", "--output", tmp_path)
@@ -83,7 +84,7 @@ def test_a_full_disk_leaves_no_partial_file_and_can_be_resumed(sdm, options, who
     write_text = Path.write_text
 
     def filling(path, text, **details):
-        if path.parent.name != "s05" or "model" not in path.name:
+        if '"s05"' not in text or "model" not in path.name:
             return write_text(path, text, **details)
         write_text(path, text[:100], **details)
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -131,7 +132,7 @@ def test_a_report_that_fails_gives_exit_1_and_costs_no_result(sdm, tmp_path_fact
     tables = write_tables(tmp_path_factory.mktemp("one"), ["beta"])
     options = (*tables, "--cv", "none", "--jobs", 1, "--output", tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr("maxent_sdm.commands.fit.reports.write_species_report", lambda *_, **__: 1 / 0)
+        patch.setattr("maxent_sdm.commands.report.write_species_report", lambda *_, **__: 1 / 0)
         assert "1 report could not be written" in sdm("fit", *options, exits=1).stderr
     assert (tmp_path / "summary.csv").is_file()
     assert "1 of 1 species" in sdm("fit", *options, "--resume").stderr

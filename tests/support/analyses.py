@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from maxent_sdm.analysis.analysis import AnalysisOptions, analyse
+from maxent_sdm.analysis.analysis import Analysis, AnalysisOptions, analyse
+from maxent_sdm.analysis.concerns import finished
+from maxent_sdm.analysis.result import CrossValidation, DataSummary, ModelSummary, Result, Score
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
-from maxent_sdm.notices import collected
+from maxent_sdm.model.map_summary import MapSummary
+from maxent_sdm.model.model import FitSummary
 from maxent_sdm.settings.settings import Settings
 
 
@@ -26,9 +29,21 @@ def noise(seed, signal=0.0, variables=30, presences=40):
 
 
 def analysed(data, **options):
-    with collected(silent=True) as notices:
-        analysis = analyse("s", data, options_of(**{"report": False, "cv": "none", **options}))
-    return analysis, " ".join(notice.text for notice in notices)
+    """The finished analysis, and all that it tells as one text."""
+    model, result = analyse("s", data, options_of(**{"report": False, "cv": "none", **options}))
+    result = finished(result)
+    return Analysis(model, result), " ".join(notice.text for notice in result.told)
+
+
+def result_with(species="s", records=30, auc=None, gain=1.0, omission=0.1, block_km=None, novel_share=None, **parts):
+    """A finished result that has only these figures."""
+    fit = FitSummary(records, 1000, "none", "linear", 1.0, 1.0, 1.0, 5, 0.0, True)
+    if auc is not None:
+        scores = {"auc": Score(auc), "gain": Score(gain), "omission": Score(omission)}
+        parts["validation"] = CrossValidation(scored_folds=5, block_km=block_km, **scores)
+    parts = {"data": DataSummary(records=records), "model": ModelSummary(fit=fit, terms=3), **parts}
+    result = Result(species=species, folder=species, **parts)
+    return finished(result, None if novel_share is None else MapSummary(novel_share))
 
 
 def with_own_records_in_group(data):

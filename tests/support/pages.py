@@ -6,12 +6,14 @@ from html.parser import HTMLParser
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from maxent_sdm.analysis.analysis import AnalysisOptions, analyse
-from maxent_sdm.notices import collected
+import msgspec
+
+from maxent_sdm.analysis.analysis import AnalysisOptions, analyse, uncorrected_model
+from maxent_sdm.analysis.concerns import finished
+from maxent_sdm.commands.fit.figure_data import figure_data
 from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.species.page import write_species_report
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.store.results import SummaryRow
 
 
 class Page(HTMLParser):
@@ -72,22 +74,27 @@ def svg_labels(svg):
     return [each.text for each in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
 
 
-def report_of(data, species="alpha", **options):
+def report_of(data, species="alpha", *, drawn_on=None, test=None, **options):
+    """The report of a fit to `data`. Its figures are of the sites `drawn_on`, if those are given."""
     settings = Settings(occurrences="records.csv", background="background.csv", **{"cv": "none", **options})
-    with collected(silent=True) as notices:
-        result = analyse(species, data, AnalysisOptions.from_settings(settings))
-    return SpeciesReport(
-        model=result.model,
-        data=data,
-        summary=SummaryRow(species=species, status="fitted", **result.summary),
-        tables=result.tables,
-        block_km=result.validation.get("block_km"),
-        fold_rocs=result.validation.get("roc", ()),
+    analysis_options = AnalysisOptions.from_settings(settings)
+    model, result = analyse(species, data, analysis_options)
+    figures = figure_data(
+        model,
+        drawn_on or data,
+        result,
         reference=settings.reference,
         scale=settings.scale,
-        settings=settings,
-        notices=notices,
+        uncorrected=uncorrected_model(model, data, analysis_options),
+        test=test,
     )
+    return SpeciesReport(
+        result=finished(result), figures=figures, maps=figures.surfaces, scale=settings.scale, settings=settings
+    )
+
+
+def with_result(report, **changes):
+    return replace(report, result=msgspec.structs.replace(report.result, **changes))
 
 
 def page_of(report, folder, **changes):

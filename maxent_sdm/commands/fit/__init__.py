@@ -1,1 +1,1 @@
-"""`sdm fit`. run.py has its steps in order; the long ones are in models.py, maps.py and reports.py."""
+"""`sdm fit`. run.py has its steps in order. The long ones are shared.py, models.py, maps.py and reports.py."""

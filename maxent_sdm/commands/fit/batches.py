@@ -1,24 +1,26 @@
 """Which species of a study are fitted, in which batches, and why the others are not."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Literal, TypeVar
 
-from maxent_sdm.commands.fit.announcing import announce
+from msgspec.structs import replace
+
+from maxent_sdm.analysis.result import Cleaning, DataSummary, Outcome, Unfitted
 from maxent_sdm.errors import InputError
-from maxent_sdm.notices import Notice, counted, listed, warn
-from maxent_sdm.store.results import SpeciesResult, Status, SummaryRow
+from maxent_sdm.notices import counted
 from maxent_sdm.study.study import SpeciesData, Study
 
 _MOST_NAMED = 5
+_Outcome = TypeVar("_Outcome", bound=Outcome)
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
     species: Sequence[SpeciesData]
     """Ready to be fitted. The last batch may have none."""
-    set_aside: Sequence[SpeciesResult]
+    set_aside: Sequence[Unfitted]
     """Those that were found, since the batch before, not to be."""
 
 
@@ -32,14 +34,14 @@ def batches_to_fit(study: Study, fewest_records: int) -> Iterator[Batch]:
     batches = _batches(study, fewest_records)
     first = next(batches)
     if not first.species:
-        failed_first = sorted((each.summary for each in first.set_aside), key=lambda row: row.status != "failed")
-        reasons = [f"{row.species}: {row.message}" for row in failed_first[:_MOST_NAMED]]
+        failed_first = sorted(first.set_aside, key=lambda one: one.status != "failed")
+        reasons = [f"{one.species}: {one.message}" for one in failed_first[:_MOST_NAMED]]
         raise InputError("\n  ".join(["No species can be fitted.", *reasons]))
     return chain([first], batches)
 
 
 def _batches(study: Study, fewest_records: int) -> Iterator[Batch]:
-    def set_aside(species: Iterable[SpeciesData]) -> list[SpeciesResult]:
+    def set_aside(species: Iterable[SpeciesData]) -> list[Unfitted]:
         return [result for each in species if (result := _set_aside(each, fewest_records))]
 
     waiting = set_aside(study.species)
@@ -52,8 +54,10 @@ def _batches(study: Study, fewest_records: int) -> Iterator[Batch]:
         yield Batch([], waiting)
 
 
-def _set_aside(species: SpeciesData, fewest_records: int) -> SpeciesResult | None:
+def _set_aside(species: SpeciesData, fewest_records: int) -> Unfitted | None:
     count = len(species.data.presences)
+    if species.too_few and species.refusal:
+        return unfitted(species, "skipped", species.refusal)
     if count < fewest_records and not species.data.survey_alone:
         reason = f"It has {counted(count, 'usable record')} and needs {fewest_records}."
         dropped = ", ".join(f"{number:,} {status}" for status, number in species.dropped.items())
@@ -61,18 +65,15 @@ def _set_aside(species: SpeciesData, fewest_records: int) -> SpeciesResult | Non
     return None if species.refusal is None else unfitted(species, "failed", species.refusal)
 
 
-def unfitted(species: SpeciesData, status: Status, reason: str) -> SpeciesResult:
-    summary = SummaryRow(species=species.name, status=status, presences=len(species.data.presences), message=reason)
-    return SpeciesResult(summary, [Notice(logging.WARNING, reason, status, species.name)])
+def unfitted(species: SpeciesData, status: Literal["skipped", "failed"], reason: str) -> Unfitted:
+    data = DataSummary(records=len(species.data.presences))
+    return Unfitted(species=species.name, status=status, message=reason, data=data)
 
 
-def announce_set_aside(results: Sequence[SpeciesResult], fewest_records: int) -> None:
-    """Tell the user why. Several skipped species make one message."""
-    skipped = [each.summary.species for each in results if each.summary.status == "skipped"]
-    if several := len(skipped) > 1:
-        warn(
-            f"{len(skipped):,} species were skipped, because each has fewer than {fewest_records} usable records: "
-            f"{listed(skipped, _MOST_NAMED + 1)}. sdm check shows what became of their records.",
-            "skipped",
-        )
-    announce(each for each in results if not (several and each.summary.status == "skipped"))
+def with_cleaning(outcome: _Outcome, species: SpeciesData) -> _Outcome:
+    """The outcome with the species' place in the run, and with what became of its records."""
+    overview = species.overview
+    extent = overview.extent._asdict() if overview and overview.extent else {}
+    removed = dict(overview.removed) if overview else {}
+    outcome = replace(outcome, cleaning=Cleaning(dropped=dict(species.dropped), dropped_by_flag=removed, **extent))
+    return outcome if isinstance(outcome, Unfitted) else replace(outcome, folder=species.folder, group=species.group)

@@ -16,7 +16,6 @@ from maxent_sdm.projection.suitability import write_suitability
 from maxent_sdm.projection.training import TrainingLimits, write_fit_maps
 from maxent_sdm.settings.options import as_list
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.store.results import SpeciesResult
 from maxent_sdm.store.run_folder import SpeciesFolder
 
 _MOST_MODELS_HELD = 256
@@ -30,21 +29,6 @@ class _MapJob:
     """Absolute, since a cluster's workers have another working directory."""
     threads: int
     tags: Mapping[str, str]
-
-
-def write_maps(
-    layers: LayerStack,
-    folders: Sequence[SpeciesFolder],
-    efforts: Sequence[tuple[Model, Path]],
-    *,
-    settings: Settings,
-    workers: Workers,
-    tags: Mapping[str, str],
-) -> dict[str, SpeciesResult]:
-    """As `map_species`. Returns these species' results, which now hold what their maps show."""
-    mapped = map_species(layers, folders, efforts, settings=settings, workers=workers, tags=tags)
-    results = [folder.add_to_result(novel_share=shown.novel_share).brief() for folder, shown in mapped]
-    return {result.summary.species: result for result in results}
 
 
 def map_species(

@@ -1,29 +1,25 @@
-"""A run's maps and layers, read at the bounded sizes that its reports draw."""
+"""A run's layers and saved maps, read at the bounded sizes that its reports draw."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
 from maxent_sdm.arrays import Floats, X, Y
-from maxent_sdm.commands.fit.models import FitJob
-from maxent_sdm.data.sites import Sites
+from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.cells import read_cells, read_preview
 from maxent_sdm.layers.stack import LayerStack, open_single
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import outside_training
-from maxent_sdm.report.species.content import SpeciesReport
-from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, lattice, window_around
-from maxent_sdm.settings.settings import Settings
-from maxent_sdm.store.results import SummaryRow
+from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, lattice
 from maxent_sdm.store.run_folder import SpeciesFolder
 
-_CLOSE_UP_BELOW = 0.25  # of the cells with data
+_CLOSE_UP_BELOW = 0.4  # of the rectangle that has data
 _MOST_VALUES = 4_000_000
-_NOTABLE_NOVEL_SHARE = 0.01
+_STRAY_SHARE = 0.05
+_MARGIN, _FEWEST_CELLS, _NARROWEST = 0.15, 12, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +34,15 @@ class LayerSample:
         side = min(side, int((_MOST_VALUES / len(stack.layers)) ** 0.5))
         rows, columns, grid = lattice(stack.grid.part(window), side)
         rows, columns = rows + window.row, (columns + window.column) % stack.grid.width
-        return cls(read_cells(stack, np.repeat(rows, grid.width), np.tile(columns, grid.height), jobs=jobs), grid)
+        values = read_cells(stack, np.repeat(rows, grid.width), np.tile(columns, grid.height), jobs=jobs)
+        return cls(values, grid)
+
+    @classmethod
+    def under(cls, stack: LayerStack, sites: Sites, jobs: int = 1) -> "LayerSample":
+        return cls.read(stack, _window_of(stack.grid, sites.x, sites.y, margin=0.03), SMALL_SIDE, jobs)
 
     def surface(self, values: Floats) -> Surface:
-        return Surface(values.reshape(self.grid.height, self.grid.width), self.grid)
+        return Surface(values.reshape(self.grid.height, self.grid.width).astype(np.float32), self.grid)
 
     def predicted(self, model: Model, scale: str = "cloglog") -> Surface:
         x, y = self.grid.centres(*self.grid.whole.cells(np.arange(self.grid.height * self.grid.width)))
@@ -53,88 +54,57 @@ class LayerSample:
         return self.surface(np.where(mapped, outside_training(model, self.values), np.nan))
 
 
-@dataclass(frozen=True, eq=False)
-class Previews:
-    """Gives each species' report its maps. What the species share of the layers is read once."""
-
-    job: FitJob
-    layers: LayerStack
-    under_background: LayerSample | None
-    """Only when all species share their background, and a correction or an effort is to be drawn."""
-    whole_extent: LayerSample | None
-    """Only when some map may need hatching."""
-
-    @classmethod
-    def read(cls, job: FitJob, layers: LayerStack, summaries: Sequence[SummaryRow], threads: int) -> Self:
-        settings, under_background, whole_extent = job.settings, None, None
-        if settings.buffer is None and (settings.bias_method != "none" or job.efforts):
-            under_background = _under_background(layers, next(iter(job.species.values())).data.background, threads)
-        if any(_may_extrapolate(settings, each) for each in summaries):
-            whole_extent = LayerSample.read(layers, layers.grid.whole, LARGE_SIDE, threads)
-        return cls(job, layers, under_background, whole_extent)
-
-    def added_to(self, report: SpeciesReport, name: str) -> SpeciesReport:
-        data, correction = report.data, report.correction
-        folder, effort = self.job.folder_of(name), self.job.efforts.get(name)
-        training = [sites for sites in (data.background, data.presences, data.survey) if sites is not None]
-        maps = _saved_maps(folder, self.layers.grid, *training)
-        if report.model.survey is not None:
-            # The page has one map of it, so as for suitability, a doubtful range far away must not be cut off.
-            is_close = "close_up" in maps and not any(each.code == "extrapolates" for each in report.concerns)
-            maps["probability"] = (
-                _close_up(folder.probability, _window_of(self.layers.grid, *training))
-                if is_close
-                else Surface(*read_preview(folder.probability, LARGE_SIDE))
-            )
-        if self.whole_extent is not None and _may_extrapolate(self.job.settings, report.summary):
-            maps["novel"] = self.whole_extent.novel(report.model)
-        if correction is not None or effort is not None:
-            sample = self.under_background or _under_background(self.layers, data.background)
-            if effort is not None:
-                maps["effort"] = sample.predicted(effort, "raw")
-            if correction is not None:
-                both = sample.predicted(correction.uncorrected), sample.predicted(report.model)
-                correction = replace(correction, maps=both)
-        return replace(report, maps=maps, correction=correction)
+def without_sea(surfaces: dict[str, Surface], folder: SpeciesFolder) -> dict[str, Surface]:
+    """The surfaces, blank where the saved map of a land species is, although the layers may have values there."""
+    if not surfaces:
+        return {}
+    mapped, grid = read_preview(folder.suitability, LARGE_SIDE)
+    masked = {}
+    for name, surface in surfaces.items():
+        rows, columns, _ = grid.cells_of(*surface.grid.centres(*np.indices(surface.values.shape)))
+        masked[name] = Surface(np.where(np.isfinite(mapped[rows, columns]), surface.values, np.nan), surface.grid)
+    return masked
 
 
-def _may_extrapolate(settings: Settings, summary: SummaryRow) -> bool:
-    """A background drawn from the whole map misses only a few stray cells, which are not worth reading it again for."""
-    limited = settings.buffer or settings.study_area or settings.background or settings.bias_method == "approx-factor"
-    return bool(limited or (summary.novel_share or 0) >= _NOTABLE_NOVEL_SHARE)
+def focus_of(grid: Grid, data: TrainingData) -> Window:
+    """The cells around a species' records and survey sites."""
+    sites = data.found if data.survey is None else data.found.followed_by(data.survey)
+    return _window_of(grid, sites.x, sites.y, _MARGIN, without_strays=True)
 
 
-def _window_of(grid: Grid, *sites: Sites) -> Window:
-    """The cells around the sites. On a grid that circles the globe it may run past the last column."""
-    rows, columns, inside = grid.cells_of(*(np.concatenate([getattr(each, axis) for each in sites]) for axis in "xy"))
+def _window_of(grid: Grid, x: Floats, y: Floats, margin: float, *, without_strays: bool = False) -> Window:
+    """The cells around the places. On a grid that circles the globe it may run past the last column."""
+    rows, columns, inside = grid.cells_of(x, y)
     if not inside.any():
         return grid.whole
     rows, columns, limits = rows[inside], columns[inside], grid.whole
     wrapped = np.where(columns < grid.width // 2, columns + grid.width, columns)
     if grid.circles_globe and np.ptp(wrapped) < np.ptp(columns) / 2:
         columns, limits = wrapped, Window(0, 0, grid.height, 2 * grid.width)
-    return window_around(rows, columns).overlap(limits) or grid.whole
+    cells = np.array([rows, columns])
+    if without_strays:  # a few records far from the rest must not shrink the picture of them all
+        low, high = np.quantile(cells, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=1, keepdims=True, method="nearest")
+        reach = max((high - low).max(), _FEWEST_CELLS) / 2
+        cells = cells[:, ((low - reach <= cells) & (cells <= high + reach)).all(axis=0)]
+    sides = np.ptp(cells, axis=1) + 1
+    longest = max(sides.max(), _FEWEST_CELLS)
+    height, width = (math.ceil(max(side, _NARROWEST * longest) + 2 * margin * longest) for side in sides)
+    row, column = (cells.min(axis=1) + cells.max(axis=1) + 1 - (height, width)) // 2
+    return Window(int(row), int(column), height, width).overlap(limits) or grid.whole
 
 
-def _under_background(stack: LayerStack, background: Sites, jobs: int = 1) -> LayerSample:
-    return LayerSample.read(stack, _window_of(stack.grid, background), SMALL_SIDE, jobs)
-
-
-def _saved_maps(folder: SpeciesFolder, grid: Grid, *training: Sites) -> dict[str, Surface]:
-    """The species' maps, and a close-up when the training sites fill only a small part of them."""
-    whole = Surface(*read_preview(folder.suitability, LARGE_SIDE))
-    maps = {"suitability": whole}
-    for name, path in (("suitability_sd", folder.suitability_sd), ("disagreement", folder.disagreement)):
-        if path.is_file():
-            maps[name] = Surface(*read_preview(path, SMALL_SIDE))
-    if folder.training_area.is_file():
-        maps["training_area"] = Surface(*read_preview(folder.training_area, LARGE_SIDE))
-    window = _window_of(grid, *training)
-    share_with_data = np.prod(whole.data_window.shape) / whole.values.size
-    training_share = window.height * window.width / (grid.height * grid.width)
-    lost_detail = whole.grid.width < grid.width and share_with_data < _CLOSE_UP_BELOW
-    if training_share < _CLOSE_UP_BELOW * share_with_data or lost_detail:
-        maps["close_up"] = _close_up(folder.suitability, window)
+def saved_maps(folder: SpeciesFolder, focus: Window) -> dict[str, Surface]:
+    """The species' rasters, and close-ups of the `focus` if it is only a small part of them."""
+    sides = {folder.suitability_sd: SMALL_SIDE, folder.disagreement: SMALL_SIDE}
+    found = [folder.suitability, *(path for path in folder.maps if path != folder.suitability and path.is_file())]
+    maps = {path.stem: Surface(*read_preview(path, sides.get(path, LARGE_SIDE))) for path in found}
+    whole, grid = maps["suitability"], open_single(folder.suitability, "A preview").grid
+    filled = np.multiply(whole.data_window.shape, grid.width / whole.grid.width)
+    lost_detail = whole.grid.width < grid.width and np.prod(filled) < grid.height * grid.width / 4
+    if np.prod(focus.shape) < _CLOSE_UP_BELOW * np.prod(filled) or lost_detail:
+        maps["close_up"] = _close_up(folder.suitability, focus)
+        if "probability" in maps:
+            maps["probability_close_up"] = _close_up(folder.probability, focus)
     return maps
 
 

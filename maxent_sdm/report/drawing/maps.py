@@ -41,15 +41,17 @@ def map_panel(
     hatching: Hatching | None = None,
     land: Surface | None = None,
     width: float = style.WIDTH,
+    keyed: bool = True,
 ) -> Panel:
     """A map of a surface.
 
     The heading is the `species`, in italics if it is Latin, and then the title. Coasts are drawn if the grid has a
     coordinate system. Otherwise the grey ground under sparse values is `land`, or without a key the surface itself.
     """
-    heading = [*name_parts(species), (": " * bool(species and title) + title, False)]
+    heading = [*name_parts(species), (f": {title}" if species and title else title, False)]
     drawing = _Map(heading, surface, key, points, outlines, hatching, surface if key is None else land, width)
-    return Panel("Map: " + "".join(text for text, _ in heading), drawing.draw)
+    draw = drawing.draw if keyed else drawing.draw_without_key
+    return Panel("Map: " + "".join(text for text, _ in heading), draw)
 
 
 class Facet(NamedTuple):
@@ -65,7 +67,7 @@ def map_series(
 ) -> Chart:
     """Maps of one quantity on one grid, which share a key. `name` is that of the quantity."""
     width = style.WIDTH if columns < 3 or len(facets) == 1 else _NARROW
-    start = f"{name}: " * (len(facets) == 1)
+    start = f"{name}: " if len(facets) == 1 else ""
     maps = [
         _Map([(start + title, False)], surface, key, (), outlines, hatching, None, width)
         for title, surface, hatching in facets

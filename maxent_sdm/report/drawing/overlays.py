@@ -28,10 +28,19 @@ class Points:
     colour: str = "white"
     marker: str = "o"
     outlined: bool = True
+    size: float | None = None
+    """The largest diameter, in points."""
 
     def pen(self, size: float) -> Pen:
-        edge = style.BLACK if self.outlined else self.colour
-        return {"ls": "", "marker": self.marker, "ms": size, "mfc": self.colour, "mec": edge, "mew": 0.45}
+        edge, size = style.BLACK if self.outlined else self.colour, min(size, self.size or size)
+        return {
+            "ls": "",
+            "marker": self.marker,
+            "ms": size,
+            "mfc": self.colour,
+            "mec": edge,
+            "mew": min(size / 6, 0.45),
+        }
 
     def draw(self, plot: Plot, grid: Grid, size: float) -> None:
         west, south, east, north = grid.bounds
@@ -57,6 +66,13 @@ class Outline:
         inside = np.pad(area.values > 0, 1).astype(float)
         x, y = area.grid.centres(np.arange(-1, area.grid.height + 1), np.arange(-1, area.grid.width + 1))
         return cls(name, [np.asarray(ring) for ring in contour_generator(x, y, inside).lines(0.5)], colour, dashes)
+
+    @classmethod
+    def of_grid(cls, name: str, grid: Grid) -> Self:
+        """Around another map."""
+        west, south, east, north = grid.bounds
+        corners = np.array([(west, south), (east, south), (east, north), (west, north), (west, south)])
+        return cls(name, [corners], style.BLACK)
 
     @property
     def pen(self) -> Pen:

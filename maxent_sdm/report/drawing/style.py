@@ -150,7 +150,7 @@ class Classes:
 
     def named_if_in(self, *arrays: Floats) -> "Classes":
         """The classes that no cell has lose their names, and so their places in a legend."""
-        names = [name * any((each == at).any() for each in arrays) for at, name in enumerate(self.names)]
+        names = [name if any((cells == at).any() for cells in arrays) else "" for at, name in enumerate(self.names)]
         return Classes(names, self.colours)
 
     def pixels(self, values: Floats) -> Pixels:

@@ -1,80 +1,102 @@
 """The methods text about the data: records, variables, background and sampling bias."""
 
 from maxent_sdm.notices import counted, listed
+from maxent_sdm.records.account import FLAGGED
+from maxent_sdm.records.rules import FLAGS, STATUSES
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.wording import sentences
 from maxent_sdm.settings.choices import parse_years
+from maxent_sdm.settings.settings import Settings
 
-_FLAGGED = {
-    "fossil": "were fossils",
-    "captive": "were of cultivated or captive individuals",
-    "unverified": "had not been accepted by their source's reviewers",
-    "not-a-species": "were not identified to one species",
-    "flipped": "had swapped or wrongly signed coordinates",
-    "wrong-country": "lay in another country over 25 km from the stated one",
-    "placeholder": "had zero or equal coordinates",
-    "centroid": "lay within 2 km of a country's centre or capital",
-    "outlier": "lay far from all other records of the species",
+_REMOVED = {
+    "excluded": "that we judged to be wrong",
+    "absence": "of absence",
+    "no-presence": "not marked as presences",
+    "no-coordinates": "without coordinates",
+    "unreadable-coordinates": "with unreadable coordinates",
+    "zero-coordinates": "at the coordinates 0, 0",
+    "impossible-coordinates": "with impossible coordinates",
+    "no-year": "without a year",
+    "fossil": "of fossils",
+    "captive": "of cultivated or captive individuals",
+    "unverified": "not accepted by their source's reviewers",
+    "rejected": "marked by their source as wrong or extinct",
+    "not-a-species": "not identified to one species",
+    "flipped": "with swapped or wrongly signed coordinates",
+    "wrong-country": "in another country over 25 km from the stated one",
+    "placeholder": "with zero or equal coordinates",
+    "at-sea": "at sea over 25 km from land",
+    "obscured": "with deliberately obscured coordinates",
+    "imprecise": "with too imprecise a position",
+    "centroid": "within 2 km of a country's centre or capital",
+    "outlier": "far from all other records of the species",
+    "odd-climate": "in conditions far from those of the other records",
+    "off-grid": "beyond the edge of the layers",
+    "outside-study-area": "outside the study area",
+    "no-data": "where a variable had no value",
+    "no-effort": "where the sampling effort was unknown",
+    "in-survey": "repeating a presence of the survey",
 }
+"""What follows the number of records that a status or a flag removed. `DataMethods` adds those that have limits."""
 
 
 class DataMethods:
     """Each part is empty unless the run did it."""
 
     def __init__(self, report: SpeciesReport, cite: Citations) -> None:
-        self._report, self._cite = report, cite
-        self._settings, self._fit = report.settings, report.fit
+        self._report, self._cite, self._settings = report, cite, report.settings
+        self._data, self._fit, self._cleaning = report.result.data, report.result.model.fit, report.result.cleaning
 
     @property
     def replicate(self) -> str:
         if (replicate := self._report.replicate) is None:
             return ""
-        drawn = ", so its records were drawn with replacement" * (replicate.kind == "bootstrap")
-        return f"This model is one of {replicate.count:,} {replicate.kind} replicates{drawn}."
+        text = f"This model is one of {replicate.count:,} {replicate.kind} replicates"
+        return f"{text}, so its records were drawn with replacement." if replicate.kind == "bootstrap" else f"{text}."
+
+    @property
+    def decisions(self) -> str:
+        """What the defaults decided, other than to remove records, which `cleaning` counts for this species alone."""
+        return sentences(*(notice.done for notice in self._report.decisions if notice.code not in STATUSES | FLAGS))
 
     @property
     def names(self) -> str:
-        if (settings := self._settings) is None:
-            return ""
-        return sentences(
-            settings.merges_names and "Authors and ranks below species were removed from names.",
-            settings.synonyms and "Synonyms were replaced by their accepted names.",
-        )
+        renamed = self._settings is not None and self._settings.synonyms is not None
+        return "Synonyms were replaced by their accepted names." if renamed else ""
 
     @property
     def cleaning(self) -> str:
-        """Only the checks that the table allowed."""
-        overview, asked = self._report.overview, self._settings.dropped_flags if self._settings else ()
-        flags = [flag for flag in asked if overview is None or flag in overview.tested]
-        *others, last = [_FLAGGED[flag] for flag in flags] or [""]
-        return last and f"We removed records that {', '.join(others)}{', or ' * bool(others)}{last}."
+        """How many records each rule removed, in the order in which the rules were applied."""
+        counts: dict[str, int] = {}
+        for status, count in self._cleaning.dropped.items():
+            counts |= self._cleaning.dropped_by_flag if status == FLAGGED else {status: count}
+        if not counts:
+            return ""
+        removed = listed(f"{count:,} {self._removed_for(reason)}" for reason, count in counts.items())
+        if self._data.survey_alone:
+            return f"Of the species' records, we removed {removed}."
+        total = self._data.records + sum(self._cleaning.dropped.values())
+        return f"Of {counted(total, 'record')}, we removed {removed}, which left {self._data.records:,}."
+
+    def _removed_for(self, reason: str) -> str:
+        settings = self._settings or Settings()
+        with_limits = {
+            "outside-years": f"not dated {self.years}",
+            "too-uncertain": f"with a stated uncertainty of over {settings.max_uncertainty or 0:,g} m",
+            "duplicate": f"{'in the cell' if settings.layers else 'at the coordinates'} of another record",
+            "thinned": f"within {settings.thin or 0:g} km of another record",
+        }
+        return (_REMOVED | with_limits).get(reason) or f"because {(STATUSES | FLAGS).get(reason, reason)}"
 
     @property
     def extent(self) -> str:
-        if not (self._report.overview and self._report.overview.extent):
+        if self._cleaning.eoo_km2 is None:
             return ""
         return (
             "Extent of occurrence (the convex hull) and area of occupancy (on a 2 km grid) were measured on an "
             "equal-area projection, before records were thinned or limited to the modelled area."
         )
-
-    @property
-    def filters(self) -> str:
-        if (settings := self._settings) is None:
-            return ""
-        has_places = self._report.data.background.has_coordinates
-        steps = (
-            self.years and f"limited to those {self.years}",
-            settings.max_uncertainty is not None
-            and f"dropped if their stated uncertainty exceeded {settings.max_uncertainty:,g} m",
-            settings.study_area and "limited to the study area",
-            has_places
-            and not (settings.keep_duplicates or self._report.data.survey_alone)
-            and f"reduced to one per {'cell' if settings.layers else 'pair of coordinates'}",
-            settings.thin and f"thinned to at least {settings.thin:g} km apart",
-        )
-        return f"Records were {listed(filter(None, steps))}." if any(steps) else ""
 
     @property
     def years(self) -> str:
@@ -89,60 +111,66 @@ class DataMethods:
     def layers(self) -> str:
         if (settings := self._settings) is None:
             return ""
+        resampled = any(notice.code == "resampled" and not notice.done for notice in self._report.run_notices)
         return sentences(
-            settings.align and "The layers were resampled onto a common grid where their grids differed.",
+            resampled and f"Layers on other grids were resampled onto the grid of {settings.align}.",
             settings.time_step and f"Of layers with a time axis, we used step {settings.time_step}.",
         )
 
     @property
     def background(self) -> str:
         total = self._fit.background
-        added = self._fit.bias != "approx-factor" and total > len(self._report.data.background)
+        added = self._fit.bias != "approx-factor" and total > self._data.background
         return sentences(self._background_drawn, added and f"Adding presence sites to it made {total:,}.")
 
     @property
     def _background_drawn(self) -> str:
-        settings, sites = self._settings, self._report.data.background
+        settings, count = self._settings, self._data.background
         if settings is None:
-            return f"The background had {counted(len(sites), 'point')}."
+            return f"The background had {counted(count, 'point')}."
+        asked = settings.background_size or 10_000
         if settings.background is not None:
-            source = f"{counted(len(sites), 'point')} that we supplied"
-        elif len(sites) == (settings.background_size or 10_000):
-            source = f"{counted(len(sites), 'cell')} drawn at random from those with data"
+            source = f"{counted(count, 'point')} that we supplied"
+        elif count >= asked:
+            source = f"{counted(count, 'cell')} drawn at random from those with data"
         elif settings.bias_grid is not None:  # cells without effort are dropped after the draw
-            source = f"{counted(len(sites), 'cell')} with known effort, from a random draw of at most "
-            source += f"{settings.background_size or 10_000:,} with data"
+            source = f"{counted(count, 'cell')} with known effort, from a random draw of at most {asked:,} with data"
         else:
-            source = f"{counted(len(sites), 'cell')} with data"
-        source += " inside the study area" if settings.study_area else ""
-        source += f" within {settings.buffer:,g} km of a record" if settings.buffer else ""
-        return f"The background was {source}{', weighted by their true area' if sites.area is not None else ''}."
+            source = f"{counted(count, 'cell')} with data"
+        if settings.study_area:
+            source += " inside the study area"
+        if settings.buffer:
+            source += f" within {settings.buffer:,g} km of a record"
+        if self._data.area_weighted:
+            source += ", weighted by their true area"
+        return f"The background was {source}."
 
     @property
     def added_share(self) -> str:
-        if self._settings is None or self._settings.added_share is None:
+        """Only if a limit lowered the weight of the added presences."""
+        diagnostics = self._report.result.diagnostics
+        if not diagnostics.added_were_limited:
             return ""
         sites = "target-group sites" if self._fit.bias == "approx-factor" else "background"
         return (
-            f"Presences that were added to the {sites} were weighted to make up at most "
-            f"{100 * self._settings.added_share:g}% of the total."
+            f"Presences that were added to the {sites} were weighted to make up "
+            f"{100 * diagnostics.added_share:.2g}% of the total."
         )
 
     @property
     def target_group(self) -> str:
-        settings, group = self._settings, self._report.data.target_group
-        text = counted(len(group or ()), "target-group site")
+        settings, text = self._settings, counted(self._data.target_group, "target-group site")
         if settings is None:
             return text
-        steps = (
-            (self.filters or self.cleaning) and "filtered in the same way",
-            settings.buffer and f"limited to {settings.buffer:,g} km from a record of the species",
-        )
-        kept = f", {listed(filter(None, steps))}" if any(steps) else ""
-        whose = "species of the same group" if settings.group_column else "similar species"
-        if not (settings.group_column or settings.target_group):
-            whose = "all the species in the data"
-        return f"{text} (records of {whose}{kept})"
+        whose = "all the species in the data"
+        if settings.group_column:
+            whose = "species of the same group"
+        elif settings.target_group:
+            whose = "similar species"
+        kept = "filtered in the same way"
+        if settings.buffer:
+            kept += f" and limited to {settings.buffer:,g} km from a record of the species"
+        return f"{text} (records of {whose}, {kept})"
 
     @property
     def effort(self) -> str:

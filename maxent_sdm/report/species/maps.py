@@ -2,21 +2,23 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import cycle
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats
-from maxent_sdm.geo.grid import Grid
+from maxent_sdm.analysis.tables import member_rows
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.maps import WIDE, map_numbers, map_panel
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points
 from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.species.record_map import record_map
-from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, density_on, grid_for_points, means_on
+from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, density_on
 
 _UNLIKE_A_GAP = "#ff9ec4"  # a map of points has white gaps
+_CLOSE_UP, _REGION = 310.0, 170.0  # widths
+_MOST_HIDDEN = 0.1  # of the range, by the records on it
 
 
 class SpeciesMaps:
@@ -28,125 +30,114 @@ class SpeciesMaps:
     most_folds = 20
 
     def __init__(self, report: SpeciesReport) -> None:
-        self._report, self._data = report, report.data
-        self.from_rasters = "suitability" in report.maps
-        self.overlaid = len(report.data.found) + len(report.test.presences if report.test else ()) <= self.most_overlaid
-        self.shows_target_group = report.data.target_group is not None and report.data.background.effort is None
+        self._report, self._figures, self._maps = report, report.figures, report.maps
+        self.from_rasters = "suitability" in report.maps and "suitability" not in report.figures.surfaces
+        tested = report.result.hold_out.records if report.result.hold_out else 0
+        self.overlaid = report.result.data.records + tested <= self.most_overlaid
 
     @property
     def reduced(self) -> bool:
-        """Whether the main map shows only a sample of the raster's cells."""
-        size = self._report.layer_cell_size
-        return bool(self.from_rasters and size and self._main and self._main.grid.cell_size[0] > 1.001 * size[0])
+        """Whether the first map shows only a sample of the raster's cells."""
+        size, first = (
+            self._figures.cell_size,
+            self._shown("close_up", LARGE_SIDE) or self._shown("suitability", LARGE_SIDE),
+        )
+        return bool(self.from_rasters and size and first and first.grid.cell_size[0] > 1.001 * size[0])
+
+    def _shown(self, name: str, side: int = SMALL_SIDE) -> Surface | None:
+        surface = self._maps.get(name)
+        if surface is not None and not name.endswith("close_up"):
+            surface = surface.part(surface.data_window)
+        return surface and surface.reduced(side)
 
     @cached_property
-    def _point_grid(self) -> Grid | None:
-        both = (self._data.background, self._data.found)
-        x, y = np.concatenate([each.x for each in both]), np.concatenate([each.y for each in both])
-        placed = np.isfinite(self._data.background.x).any()
-        return grid_for_points(x, y, self._data.geometry, self._report.crs) if placed else None
-
-    def _at_background(self, values: Floats) -> Surface | None:
-        sites = self._data.background
-        return None if self._point_grid is None else means_on(self._point_grid, sites.x, sites.y, values)
-
-    def _given(self, name: str, side: int = SMALL_SIDE) -> Surface | None:
-        surface = self._report.maps.get(name)
-        return surface and surface.part(surface.data_window).reduced(side)
-
-    @cached_property
-    def _main(self) -> Surface | None:
-        if self.from_rasters:
-            return self._given("suitability", SMALL_SIDE if "close_up" in self._report.maps else LARGE_SIDE)
-        return self._at_background(self._report.model.predict(self._data.background.located, self._report.scale))
-
-    @cached_property
-    def _land(self) -> Surface:
-        """The ground under maps of the training data."""
-        assert self._main is not None
-        return (self._given("close_up") or self._main).reduced(SMALL_SIDE)
+    def _land(self) -> Surface | None:
+        """The ground under maps of the records."""
+        return self._shown("close_up") or self._shown("suitability")
 
     @cached_property
     def hatching(self) -> Hatching | None:
-        novel = self._report.maps.get("novel")
+        novel = self._maps.get("novel")
         return Hatching("Extrapolated", novel) if novel and (novel.values > 0).any() else None
 
     @cached_property
     def _outlines(self) -> list[Outline]:
-        area = self._report.maps.get("training_area")
+        area = self._maps.get("training_area")
         return [Outline.around("Training area", area)] if area else []
 
-    def _main_panel(self, title: str, surface: Surface, ramp: style.Ramp, points: list[Points]) -> Panel:
-        species, outlines = self._report.model.species, self._outlines
-        return map_panel(
-            title, surface, ramp, species=species, points=points, outlines=outlines, hatching=self.hatching, width=WIDE
-        )
+    def _main_panels(
+        self, whole: Surface, close_up: Surface | None, ramp: style.Ramp, points: list[Points]
+    ) -> list[Panel]:
+        """The species' map. A close-up comes first, with the whole region beside it."""
+        panel = partial(map_panel, key=ramp, hatching=self.hatching)
+        first = partial(panel, "", species=self._report.result.species, points=points, outlines=self._outlines)
+        if close_up is None:
+            return [first(whole, width=WIDE)]
+        outlines = [*self._outlines, Outline.of_grid("", close_up.grid)]
+        region = panel("Whole region", whole.reduced(SMALL_SIDE), outlines=outlines, width=_REGION, keyed=False)
+        return [first(close_up, width=_CLOSE_UP), region]
+
+    def _record_size(self, surface: Surface) -> float | None:
+        """The diameter at which the records hide little of the range that they lie in."""
+        result = self._report.result
+        cuts = [getattr(threshold, self._report.scale) for threshold in result.thresholds if threshold.rule == "p10"]
+        if not cuts:
+            return None
+        in_range = np.count_nonzero(surface.values >= cuts[0]) * (0.8 * _CLOSE_UP / max(surface.values.shape)) ** 2
+        return float(np.clip(math.sqrt(_MOST_HIDDEN * in_range / result.data.records), 1.8, 4.5))
 
     def suitability(self) -> Chart | None:
-        if (main := self._main) is None:
+        whole, close_up = self._shown("suitability", LARGE_SIDE), self._shown("close_up", LARGE_SIDE)
+        if whole is None:
             return None
-        report, records, close_up = self._report, self._data.found, self._given("close_up", LARGE_SIDE)
-        colour = "white" if self.from_rasters else _UNLIKE_A_GAP
-        points = [Points("Records", records.x, records.y, colour)] if self.overlaid and len(records) else []
-        if report.test and self.overlaid:
-            points.append(Points("Test records", report.test.presences.x, report.test.presences.y, style.RED, "^"))
-        detailed = close_up or main
-        ramp = style.suitability_ramp(report.scale, main.values, detailed.values)
-        panels = [self._main_panel("", main, ramp, points)]
-        if close_up:
-            # The first panel is the one on the page's first screen, so a doubtful range far away must not be second.
-            position = 1 if any(each.code == "extrapolates" for each in report.concerns) else 0
-            panels.insert(position, self._main_panel("close-up", close_up, ramp, points))
+        records, detailed, points = self._figures.records, close_up or whole, []
+        if self.overlaid and len(records.x):
+            colour = "white" if self.from_rasters else _UNLIKE_A_GAP
+            points.append(Points("Records", *records, colour, size=self._record_size(detailed)))
+        if self.overlaid and self._figures.test_records:
+            points.append(Points("Test records", *self._figures.test_records, style.RED, "^"))
+        ramp = style.suitability_ramp(self._report.scale, whole.values, detailed.values)
+        panels = self._main_panels(whole, close_up, ramp, points)
         if not self.overlaid:
-            counts = density_on(self._land.grid, records.x, records.y)
+            counts = density_on(detailed.grid, *records)
             key = style.count_ramp("Records in each square", counts.values)
-            panels.append(map_panel("Records", counts, key, land=self._land, width=WIDE))
+            panels.append(map_panel("Records", counts, key, land=self._land, width=_CLOSE_UP if close_up else WIDE))
         return Chart(panels, map_numbers(suitability=detailed))
 
     def probability(self) -> Chart | None:
-        report, survey = self._report, self._data.survey
-        if self._main is None or survey is None or survey.present is None:
+        whole, close_up = self._shown("probability", LARGE_SIDE), self._shown("probability_close_up", LARGE_SIDE)
+        sites, found = self._figures.survey_sites, self._figures.survey_found
+        if whole is None or sites is None or found is None:
             return None
-        surface = self._given("probability", LARGE_SIDE)
-        surface = surface or self._at_background(report.model.predict(self._data.background.located, "probability"))
-        assert surface is not None
-        outcomes = (("Not found", ~survey.present, "#bbbbbb", "v"), ("Found", survey.present, _UNLIKE_A_GAP, "o"))
+        outcomes = (("Not found", ~found, "#bbbbbb", "v"), ("Found", found, _UNLIKE_A_GAP, "o"))
         points = [
-            Points(name, survey.x[sites], survey.y[sites], colour, marker)
-            for name, sites, colour, marker in outcomes
-            if sites.any() and len(survey) <= self.most_overlaid
+            Points(name, sites.x[which], sites.y[which], colour, marker)
+            for name, which, colour, marker in outcomes
+            if which.any() and len(found) <= self.most_overlaid
         ]
         # A rare species' probabilities are all small, and would be one dark colour on a scale that ran to 1.
-        ramp = replace(style.suitability_ramp("probability"), high=math.ceil(style.largest(surface.values) * 10) / 10)
-        panel = self._main_panel("", surface, ramp, points)
-        return Chart([panel], map_numbers(probability=surface))
+        highest = math.ceil(style.largest(whole.values, (close_up or whole).values) * 10) / 10
+        ramp = replace(style.suitability_ramp("probability"), high=highest)
+        return Chart(self._main_panels(whole, close_up, ramp, points), map_numbers(probability=close_up or whole))
 
     def uncertainty(self) -> Chart | None:
-        model, values, scale = self._report.model, self._data.background.located, self._report.scale
-        found = {name: self._given(name) for name in ("suitability_sd", "disagreement")}
-        if not self.from_rasters and model.replicates:
-            found["suitability_sd"] = self._at_background(model.replicate_sd(values, scale))
-        if not self.from_rasters and len(model.members) > 1:
-            found["disagreement"] = self._at_background(model.disagreement(model.member_exponents(values), scale))
-        surfaces = {name: surface for name, surface in found.items() if surface is not None}
+        scale = self._report.scale
+        titles = {"suitability_sd": "Among bootstrap refits", "disagreement": "Among the ensemble's members"}
+        if scale == "probability":
+            titles["disagreement"] += " (cloglog)"
+        surfaces = {name: surface for name in titles if (surface := self._shown(name))}
         if not surfaces:
             return None
-        titles = {"suitability_sd": "Among bootstrap refits", "disagreement": "Among the ensemble's members"}
-        titles["disagreement"] += " (cloglog)" * (scale == "probability")
-        ramp = style.spread_ramp(f"Standard deviation ({scale})", *(each.values for each in surfaces.values()))
-        return Chart([map_panel(titles[name], each, ramp) for name, each in surfaces.items()], map_numbers(**surfaces))
+        ramp = style.spread_ramp(f"Standard deviation ({scale})", *(surface.values for surface in surfaces.values()))
+        panels = [map_panel(titles[name], surface, ramp) for name, surface in surfaces.items()]
+        return Chart(panels, map_numbers(**surfaces))
 
     def effort(self) -> Chart | None:
-        if self._main is None:
-            return None
-        background, group = self._data.background, self._data.target_group
-        if self.shows_target_group and group is not None:
-            counts = density_on(self._land.grid, group.x, group.y)
+        if counts := self._maps.get("target_group"):
             key = style.count_ramp("Target-group sites in each square", counts.values)
-            return Chart([map_panel("Where people looked", counts, key, land=self._land)], map_numbers(sites=counts))
-        effort = self._given("effort")
-        if effort is None and background.effort is not None:
-            effort = self._at_background(background.effort)
+            panel = map_panel("Where people looked", counts, key, land=self._shown("suitability"))
+            return Chart([panel], map_numbers(sites=counts))
+        effort = self._shown("effort") or self._shown("effort_at_points")
         if effort is None or not (effort.values > 0).any():
             return None
         relative = Surface(effort.values / np.nanmean(effort.values), effort.grid)
@@ -154,14 +145,9 @@ class SpeciesMaps:
         return Chart([map_panel("Where people looked", relative, ramp)], map_numbers(relative_effort=relative))
 
     def correction(self) -> Chart | None:
-        correction, values = self._report.correction, self._data.background.located
-        if correction is None or self._main is None:
-            return None
-        models = (correction.uncorrected, self._report.model)
-        before, after = correction.maps or (self._at_background(model.predict(values)) for model in models)
+        before, after = self._shown("uncorrected"), self._shown("corrected")
         if before is None or after is None:
             return None
-        before, after = (each.part(after.data_window).reduced(SMALL_SIDE) for each in (before, after))
         change = Surface(after.values - before.values, after.grid)
         ramp = style.change_ramp("Corrected minus uncorrected (cloglog)", change.values, least=0.2)
         panels = [
@@ -171,18 +157,19 @@ class SpeciesMaps:
         return Chart(panels, map_numbers(uncorrected=before, corrected=after, change=change))
 
     def records(self) -> Chart | None:
-        overview = self._report.overview
-        return record_map(overview, on_earth=self._report.crs is not None) if overview else None
+        overview = self._figures.overview
+        return record_map(overview, on_earth=self._figures.crs is not None) if overview else None
 
     def folds(self) -> Chart | None:
-        members = self._report.tables.get("fold_members")
-        names = [row["fold"] for row in self._report.tables.get("folds", ())]
-        if self._main is None or not members or not 0 < len(names) <= self.most_folds:
+        validation = self._report.result.validation
+        if self._land is None or validation is None or len(validation.folds) > self.most_folds:
             return None
-        shown = [members[at] for at in np.random.default_rng(0).permutation(len(members))[: self.most_in_folds]]
+        members = validation.members
+        shown = np.random.default_rng(0).permutation(len(members.row))[: self.most_in_folds]
+        x, y, names = (np.array(column)[shown] for column in (members.x, members.y, members.fold))
         points = []
-        for position, name in enumerate(names):
-            x, y = np.array([(row["x"], row["y"]) for row in shown if row["fold"] == name], float).reshape(-1, 2).T
-            colour, marker = style.COLOURS[position % len(style.COLOURS)], style.MARKERS[position % len(style.MARKERS)]
-            points.append(Points(f"Fold {style.shortened(str(name), 14)}", x, y, colour, marker, outlined=False))
-        return Chart([map_panel("Records by fold", self._land, None, points=points, outlines=self._outlines)], members)
+        for fold, colour, marker in zip(validation.folds, cycle(style.COLOURS), cycle(style.MARKERS)):
+            own, name = names == fold.fold, f"Fold {style.shortened(fold.fold, 14)}"
+            points.append(Points(name, x[own], y[own], colour, marker, outlined=False))
+        panel = map_panel("Records by fold", self._land, None, points=points, outlines=self._outlines)
+        return Chart([panel], member_rows(self._report.result))

@@ -1,17 +1,15 @@
-"""The methods text. It says what was done, and holds no results or file names. The ODMAP table reuses its parts."""
+"""The methods text. It says what was done and chosen, and holds no scores. The ODMAP table reuses its parts."""
 
 from collections import Counter
 
-from maxent_sdm.evaluation.selection import ELIMINATION
+from maxent_sdm.analysis.result import MemberSummary
 from maxent_sdm.fitting.geography import DISTANCES
-from maxent_sdm.model.model import Member
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.citations import Citations
 from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.species.data_methods import DataMethods
 from maxent_sdm.report.species.survey_methods import SurveyMethods
 from maxent_sdm.report.wording import feature_initials, sentences
-from maxent_sdm.settings.choices import FEATURE_CLASSES
 from maxent_sdm.version import __version__
 
 _SMOOTH_FEATURES = {"cosine": "random Fourier", "bump": "Gaussian radial basis"}
@@ -23,7 +21,7 @@ class Methods:
     def __init__(self, report: SpeciesReport) -> None:
         self.report, self.cite = report, Citations()
         self.data, self.survey = DataMethods(report, self.cite), SurveyMethods(report)
-        self._settings, self._fit = report.settings, report.fit
+        self._settings, self._result, self._fit = report.settings, report.result, report.result.model.fit
 
     @property
     def paragraphs(self) -> dict[str, str]:
@@ -31,7 +29,8 @@ class Methods:
         data = self.data
         parts = {
             "Data": (self.opening, data.replicate, data.layers),
-            "Cleaning": (data.names, data.cleaning, data.filters, data.extent),
+            "Preparation": (data.decisions, data.names),
+            "Cleaning": (data.cleaning, data.extent),
             "Background and sampling bias": (data.background, data.correction, data.added_share),
             "Variable selection": (self.selection,),
             "Model": (self.model, self.tuning),
@@ -42,17 +41,20 @@ class Methods:
             "Variable importance": (self.importance,),
             "Uncertainty": (self.refits,),
         }
-        if self.report.data.survey_alone:
+        if self._result.data.survey_alone:
             del parts["Background and sampling bias"]
         return {heading: text for heading, each in parts.items() if (text := sentences(*each))}
 
     @property
     def opening(self) -> str:
-        variables = self.report.data.names
-        if self.report.data.survey_alone:
+        variables = [variable.name for variable in self._result.data.variables]
+        if self._result.data.survey_alone:
             how, source = "regression", self.survey.phrase
         else:
-            how, source = f"maximum entropy ({self.cite('maxent')})", counted(self.report.records, "presence record")
+            how, source = (
+                f"maximum entropy ({self.cite('maxent')})",
+                counted(self._result.data.records, "presence record"),
+            )
         return (
             f"We modelled the distribution of {self.report.taxon} by {how} with maxent-sdm {__version__}, "
             f"from {source} "
@@ -62,20 +64,20 @@ class Methods:
 
     @property
     def selection(self) -> str:
-        if (settings := self._settings) is None or not settings.selects:
+        settings, selection = self._settings, self.report.selection
+        if settings is None or selection is None:
             return ""
-        # An earlier step may have left no more than --select asks for. Older runs do not say which step it was.
-        used = {row.get("dropped_by", ELIMINATION) for row in self.report.table("selection") if not row["selected"]}
-        eliminates = settings.select == "auto" or (settings.select is not None and ELIMINATION in used)
+        dropped = Counter(verdict.dropped_by for verdict in selection.verdicts if not verdict.selected)
+        if not dropped:
+            return "Variable selection kept all the variables."
         until = "held-out gain began to fall" if settings.select == "auto" else f"{settings.select} remained"
-        steps = (
-            settings.max_correlation
-            and f"keeping the better predictor of any continuous pair with |r| above {settings.max_correlation:g}",
-            settings.max_vif
-            and f"dropping the variable with the highest variance inflation factor "
-            f"until all the factors were under {settings.max_vif:g}",
-            eliminates and f"recursive elimination until {until}",
-        )
+        steps = {
+            "correlation": "keeping the better predictor of any continuous pair with |r| above "
+            f"{settings.max_correlation or 0:g}",
+            "vif": "dropping the variable with the highest variance inflation factor until all the factors were under "
+            f"{settings.max_vif or 0:g}",
+            "elimination": f"recursive elimination until {until}",
+        }
         if not self.report.reuses_selecting_records:
             protocol = (
                 f"One part of the records selected the variables and the other {self._fit.presences:,} fitted them"
@@ -86,17 +88,16 @@ class Methods:
             protocol = (
                 "The same records selected and fitted the variables, which tends to inflate their estimated effects"
             )
-        how = ", and then by ".join(str(step) for step in steps if step)
-        return f"Variables were selected by {how}. {protocol} ({self.cite('selection')})."
+        how = ", and then by ".join(f"{how} ({dropped[step]} dropped)" for step, how in steps.items() if dropped[step])
+        kept = self.report.labels.listed(self._result.model.names)
+        return f"Variables were selected by {how}. That left {kept}. {protocol} ({self.cite('selection')})."
 
     @property
     def model(self) -> str:
-        if self.report.data.survey_alone:
+        if self._result.data.survey_alone:
             return ""
         if self.report.ensemble:
             return self._ensemble
-        if self.report.table("tuning"):
-            return "The model was fitted under an L1 penalty."
         constant = self._settings and self._settings.penalty_constant
         penalty = f"one penalty constant of {constant:g} and " if constant else ""
         return (
@@ -106,42 +107,45 @@ class Methods:
 
     @property
     def _ensemble(self) -> str:
-        members, multiplier = self.report.model.members, self._fit.regularization
-        smooth = any(each.exponent.waves and each.exponent.waves.shape == "cosine" for each in members)
+        members, multiplier = self._result.model.members, self._fit.regularization
+        smooth = any("cosine" in member.features for member in members)
         mean = "the mean" if len({each.share for each in members}) == 1 else "a weighted mean"
         kinds = "; ".join(f"{count} with {kind}" for kind, count in Counter(map(_features_of, members)).items())
         return sentences(
             f"The model is an ensemble: {mean} of the linear predictors of {len(members)} maxent fits "
-            f"({kinds}), whose penalties and sample spaces follow the software's fixed recipe.",
+            f"({kinds}), with the penalties and sample spaces of the software's ensemble.",
             smooth and f"Random Fourier features ({self.cite('fourier')}) give smooth responses.",
             multiplier != 1 and f"The members' penalties were multiplied by {multiplier:g}.",
         )
 
     @property
     def tuning(self) -> str:
-        if not (rows := self.report.table("tuning")):
+        if (tuning := self.report.tuning) is None:
             return ""
-        sets = dict.fromkeys(row["features"] for row in rows)
+        sets = dict.fromkeys(candidate.features for candidate in tuning.candidates)
         classes = dict.fromkeys(name for each in sets for name in each.split(","))
         features = f"{listed(classes)} features"
         if len(sets) > 1:
             key = ", ".join(f"{feature_initials(name)} {name}" for name in classes)
             features = f"the feature sets {listed(map(feature_initials, sets))} ({key})"
-        multipliers = listed(f"{each:g}" for each in sorted({row["regularization"] for row in rows}))
-        if (by := self.report.tuned_by) == "aicc":
+        multipliers = listed(
+            f"{each:g}" for each in sorted({candidate.regularization for candidate in tuning.candidates})
+        )
+        if tuning.by == "aicc":
             rule = f"the one with the lowest AICc ({self.cite('aicc')})"
-        elif by == "auc":
+        elif tuning.by == "auc":
             rule = "the one with the highest cross-validated AUC"
         else:
             rule = "the simplest whose cross-validated gain was within one standard error of the best (paired by fold)"
         return (
-            f"We compared {counted(len(rows), 'candidate')}, made of {features} with regularization multipliers of "
-            f"{multipliers}, and chose {rule}."
+            f"We compared {counted(len(tuning.candidates), 'candidate')}, made of {features} with regularization "
+            f"multipliers of {multipliers}, and chose {rule}: {listed(tuning.chosen.features.split(','))} features "
+            f"with a multiplier of {tuning.chosen.regularization:g}."
         )
 
     @property
     def geography(self) -> str:
-        if self.report.model.geography is None:
+        if not self.report.geography:
             return ""
         return (
             "To allow for what the environment does not explain, we added a spatial term: the smoothed log ratio of "
@@ -159,13 +163,16 @@ class Methods:
 
     @property
     def clamping(self) -> str:
-        whose = "each member's " * self.report.ensemble
-        capped = f" and {whose}predictions capped at their training maximum" * (self._fit.bias == "approx-factor")
-        return f"Variables were clamped to their training range{capped}." if self._settings else ""
+        if self._settings is None:
+            return ""
+        if self._fit.bias != "approx-factor":
+            return "Variables were clamped to their training range."
+        capped = "each member's predictions" if self.report.ensemble else "predictions"
+        return f"Variables were clamped to their training range and {capped} capped at their training maximum."
 
     @property
     def novelty(self) -> str:
-        if self.report.summary.novel_share is None:
+        if self._result.map is None:
             return ""
         return (
             "We counted a cell as extrapolated where any variable lay outside its training range, that is, where the "
@@ -176,16 +183,16 @@ class Methods:
     def validation(self) -> str:
         report, settings = self.report, self._settings
         if not report.validated:
-            if (test := self.report.test) is not None:
-                return f"The model was tested on {counted(len(test.presences), 'record')} kept out of the fit."
+            if (test := self._result.hold_out) is not None:
+                return f"The model was tested on {counted(test.records, 'record')} kept out of the fit."
             return "" if report.survey_validated else "The model was not validated on held-out records."
         steps = (
             settings and settings.estimates_effort and "effort estimation",
-            settings and settings.selects and "variable selection",
-            settings and settings.tune and "tuning",
+            report.selection and "variable selection",
+            report.tuning and "tuning",
             self.geography and "the fit of the spatial term",
         )
-        failed = sum(row["status"] != "scored" for row in report.table("folds"))
+        failed = sum(fold.status != "scored" for fold in report.folds)
         blocks = f" ({self.cite('blocks')})" if self.report.block_km else ""
         nested = f", repeating {listed(filter(None, steps))} inside each fold" if any(steps) else ""
         return sentences(
@@ -206,34 +213,39 @@ class Methods:
 
     @property
     def nulls(self) -> str:
-        if not (count := len(self.report.table("null_models"))):
+        if self._result.nulls is None:
             return ""
+        count = len(self._result.nulls.auc)
         return (
             f"The held-out AUC was compared with that of {counted(count, 'null model')} ({self.cite('nulls')}). Each "
-            f"had as many records, drawn at random from {self.report.reference_phrase}, and took the same steps."
+            f"had as many records, {self.null_records}, and took the same steps."
         )
+
+    @property
+    def null_records(self) -> str:
+        if self._result.data.has_coordinates:
+            return (
+                f"in the pattern of the real ones but shifted and flipped at random over {self.report.reference_phrase}"
+            )
+        return f"drawn at random from {self.report.reference_phrase}"
 
     @property
     def importance(self) -> str:
         return sentences(
-            self.report.table("importance")
+            self._result.importance
             and "We measured importance as the fall in training AUC when a variable's values were permuted.",
-            self.report.table("jackknife") and "The model was also refitted without, and with only, each variable.",
+            self._result.jackknife and "The model was also refitted without, and with only, each variable.",
         )
 
     @property
     def refits(self) -> str:
-        if not (count := len(self.report.model.replicates)):
+        if not (count := len(self._result.replicates)):
             return ""
         return (
             f"We measured uncertainty as the standard deviation over {count} bootstrap refits with the same settings."
         )
 
 
-def _features_of(member: Member) -> str:
-    """The kinds that have weight in it."""
-    kinds = {term.kind.removeprefix("reverse_") for term in member.exponent.terms}
-    names = [name for name in FEATURE_CLASSES if name in kinds]
-    if waves := member.exponent.waves:
-        names.append(_SMOOTH_FEATURES[waves.shape])
+def _features_of(member: MemberSummary) -> str:
+    names = [_SMOOTH_FEATURES.get(name, name) for name in member.features]
     return f"{listed(names)} features" if names else "no weighted feature"

@@ -2,13 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from maxent_sdm.evaluation.collinearity import STRONG_CORRELATION
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.species.content import SpeciesReport
 from maxent_sdm.report.species.methods import Methods
-from maxent_sdm.report.surface import unbroken
 from maxent_sdm.report.wording import THRESHOLDS, fixed, is_number, p_value, percent, sentences, significant
 from maxent_sdm.version import __version__
 
@@ -64,7 +61,7 @@ def _for_survey(methods: Methods) -> tuple[dict[str, str], dict[str, str]]:
         "Model settings (fitting)": methods.survey.model,
         "Performance on validation data": methods.survey.scores,
     }
-    if methods.report.data.survey_alone:
+    if methods.report.result.data.survey_alone:
         of_records = ("Background data", "Errors and biases", "Performance on training data")
         replaced |= added | dict.fromkeys(of_records, "Not applicable to a survey alone.")
         replaced["Coefficients"] = "Posterior modes."
@@ -74,7 +71,7 @@ def _for_survey(methods: Methods) -> tuple[dict[str, str], dict[str, str]]:
 
 def _overview(methods: Methods) -> Section:
     report, years = methods.report, methods.data.years
-    members = len(report.model.members)
+    members = len(report.result.model.members)
     steps = (
         "Records were checked and matched to the variables",
         methods.selection and "variables were selected",
@@ -119,23 +116,20 @@ def _overview(methods: Methods) -> Section:
 
 
 def _extent(report: SpeciesReport) -> str:
-    sites, unit = report.data.background, report.data.geometry.km_per_unit
-    placed = np.isfinite(sites.x) & np.isfinite(sites.y)
-    x, y = sites.x[placed], sites.y[placed]
-    if np.array_equal(x, y):
+    if report.figures.background_bounds is None:
         return ""
-    if unit is not None:
-        return f"The background spans {significant(np.ptp(x) * unit)} by {significant(np.ptp(y) * unit)} km."
-    x = unbroken(x)
-    west, east = (fixed(each - 360 if each > 180 else each, 2) for each in (x.min(), x.max()))
-    return f"The background spans longitude {west} to {east} and latitude {fixed(y.min(), 2)} to {fixed(y.max(), 2)}."
+    west, south, east, north = report.figures.background_bounds
+    if unit := report.figures.geometry.km_per_unit:
+        return f"The background spans {significant((east - west) * unit)} by {significant((north - south) * unit)} km."
+    first, last = (fixed(longitude - 360 if longitude > 180 else longitude, 2) for longitude in (west, east))
+    return f"The background spans longitude {first} to {last} and latitude {fixed(south, 2)} to {fixed(north, 2)}."
 
 
 def _resolution(report: SpeciesReport) -> str:
-    if not report.layer_cell_size:
+    if not report.figures.cell_size:
         return ""
-    unit = report.data.geometry.km_per_unit
-    across, down = (significant(size * (unit or 1)) for size in report.layer_cell_size)
+    unit = report.figures.geometry.km_per_unit
+    across, down = (significant(size * (unit or 1)) for size in report.figures.cell_size)
     return f"Cells of {across} by {down} {'km' if unit else 'degrees'}."
 
 
@@ -147,16 +141,14 @@ def _crs_name(crs: str) -> str:
 
 def _biodiversity(methods: Methods) -> Section:
     report, data = methods.report, methods.data
-    dropped = "; ".join(f"{each.records:,} ({each.meaning})" for each in report.dropped_records)
     return {
         "Taxon names": report.taxon,
         "Taxonomic reference system": Entry(data.names, "the checklist that the names follow"),
         "Ecological level": _ask("whether you model a species, populations or individuals"),
         "Data sources": _ask("the DOI or address of the records, and when you obtained them"),
         "Sampling design": _ask("how the records were collected"),
-        "Sample size": f"{counted(report.records, 'presence record')}.",
-        "Cleaning and scaling": sentences(data.cleaning, data.filters, dropped and f"Records dropped: {dropped}.")
-        or _NONE,
+        "Sample size": f"{counted(report.result.data.records, 'presence record')}.",
+        "Cleaning and scaling": data.cleaning or _NONE,
         "Absence data": _NONE,
         "Background data": sentences(data.background, data.added_share),
         "Errors and biases": data.correction,
@@ -167,7 +159,8 @@ def _partitioning(methods: Methods) -> Section:
     report = methods.report
     return {
         "Training data": sentences(
-            f"The final model was fitted to {counted(report.fit.presences, 'record')}.", methods.data.replicate
+            f"The final model was fitted to {counted(report.result.model.fit.presences, 'record')}.",
+            methods.data.replicate,
         ),
         "Validation data": sentences(methods.validation, methods.survey.validation),
         "Test data": _ask("any independent survey that you scored with sdm evaluate"),
@@ -176,13 +169,17 @@ def _partitioning(methods: Methods) -> Section:
 
 def _predictors(methods: Methods) -> Section:
     report = methods.report
-    names = (report.labels.with_name(each.name) + ", categorical" * each.categorical for each in report.data.variables)
+    names = [
+        report.labels.with_name(variable.name) + (", categorical" if variable.categorical else "")
+        for variable in report.result.data.variables
+    ]
+    crs = report.figures.crs
     return {
         "Predictor variables": f"{'; '.join(names)}.",
         "Data sources": _ask("the source and version of each variable"),
         "Spatial extent": _ask("the extent of the layers as you obtained them"),
         "Spatial resolution": Entry(_resolution(report), "the resolution as you obtained them, if it differed"),
-        "Coordinate reference system": _crs_name(report.crs) if report.crs else _ask("the one that your inputs use"),
+        "Coordinate reference system": _crs_name(crs) if crs else _ask("the one that your inputs use"),
         "Temporal extent": _ask("the period that the variables describe"),
         "Data processing": Entry(methods.data.layers, "anything that you did to the layers beforehand"),
     }
@@ -197,27 +194,25 @@ def _transfer(methods: Methods) -> Section:
 
 
 def _model(methods: Methods) -> Section:
-    report, fit = methods.report, methods.report.fit
-    chosen = f"The choice was {report.feature_phrase} features, with a multiplier of {fit.regularization:g}."
-    pairs, term = len(report.correlated_pairs), report.model.geography
-    kept = f"Kept: {report.labels.listed(report.model.names)}."
-    rules = "; ".join(THRESHOLDS.get(row["rule"], str(row["rule"])) for row in report.table("thresholds"))
+    report, fit = methods.report, methods.report.result.model.fit
+    pairs, weight = len(report.figures.correlations.strong), report.result.model.geography_weight
+    rules = "; ".join(THRESHOLDS[threshold.rule] for threshold in report.result.thresholds)
     return {
-        "Variable pre-selection": sentences(methods.selection, kept) if methods.selection else _NONE,
+        "Variable pre-selection": methods.selection or _NONE,
         "Multicollinearity": f"{counted(pairs, 'pair') if pairs else 'No pair'} of the model's continuous variables "
         f"had |r| of {STRONG_CORRELATION} or more over the background.",
         "Model settings (fitting)": sentences(
-            methods.model, methods.tuning and chosen, f"The fit {'converged' if fit.converged else 'did not converge'}."
+            methods.model, f"The fit {'converged' if fit.converged else 'did not converge'}."
         ),
         "Model settings (extrapolation)": methods.clamping or _ask("whether variables were clamped"),
-        "Coefficients": f"Penalised maximum likelihood estimates, of which {report.model.term_count:,} are not zero.",
+        "Coefficients": f"Penalised maximum likelihood estimates, of which {report.result.model.terms:,} are not zero.",
         "Parameter uncertainty": methods.refits or _NONE,
         "Variable importance": methods.importance or _NONE,
         "Model selection": methods.tuning or _NONE,
         "Model averaging and ensembles": methods.model if report.ensemble else _NONE,
         "Spatial autocorrelation": sentences(
             methods.geography or "Not modelled.",
-            term and f"That weight was {term.weight:.2f}.",
+            weight is not None and f"That weight was {weight:.2f}.",
             report.block_km and "Validation held out spatial blocks.",
         ),
         "Threshold selection": Entry(rules and f"Computed: {rules}.", "which rule you used, if any"),
@@ -225,16 +220,17 @@ def _model(methods: Methods) -> Section:
 
 
 def _assessment(methods: Methods) -> Section:
-    report, auc = methods.report, methods.report.summary.train_auc
+    report, auc = methods.report, methods.report.result.train_auc
+    gain = fixed(report.result.model.fit.gain)
     return {
         "Performance on training data": sentences(
-            f"Regularized gain {fixed(report.fit.gain)}{' (mean of the members)' * report.ensemble}.",
+            f"{'Mean regularized gain of the members' if report.ensemble else 'Regularized gain'} {gain}.",
             is_number(auc) and f"AUC {fixed(auc)} against the uniform background.",
         ),
         "Performance on validation data": _held_out_scores(report),
         "Performance on test data": _ask("the scores from sdm evaluate, if you have an independent survey"),
         "Response shapes": Entry(
-            "Partial response curves were drawn." if report.table("responses") else "",
+            "Partial response curves were drawn." if report.result.responses else "",
             "whether the responses are ecologically plausible",
         ),
         "Expert judgement": _ask("whether someone who knows the species has looked at the map"),
@@ -242,24 +238,23 @@ def _assessment(methods: Methods) -> Section:
 
 
 def _held_out_scores(report: SpeciesReport) -> str:
-    if not report.validated:
-        return f"AUC {fixed(report.test.auc)} against the background." if report.test else report.why_unvalidated
-    s = report.summary
-    scores = {
-        "AUC": (s.cv_auc, s.cv_auc_sd),
-        "Boyce index": (s.cv_boyce, s.cv_boyce_sd),
-        "gain": (s.cv_gain, s.cv_gain_sd),
-        "omission": (s.cv_omission, s.cv_omission_sd),
-    }
-    known = (f"{name} {fixed(mean)} ± {fixed(sd)}" for name, (mean, sd) in scores.items() if is_number(mean))
+    validation, test, nulls = report.result.validation, report.result.hold_out, report.result.nulls
+    if validation is None or not report.validated:
+        return f"AUC {fixed(test.auc)} against the background." if test else report.why_unvalidated
+    scores = {"AUC": validation.auc, "Boyce index": validation.boyce, "gain": validation.gain}
+    scores["omission"] = validation.omission
+    known = (
+        f"{name} {fixed(score.mean)} ± {fixed(score.sd)}" for name, score in scores.items() if is_number(score.mean)
+    )
     return sentences(
         f"Mean ± SD over folds, against {report.reference_phrase}: {listed(known)}.",
-        is_number(s.null_p) and f"The p-value against null models is {p_value(s.null_p)}.",
+        nulls and f"The p-value against null models is {p_value(nulls.p)}.",
     )
 
 
 def _prediction(methods: Methods) -> Section:
-    report, share = methods.report, methods.report.summary.novel_share
+    report = methods.report
+    share = report.result.map and report.result.map.novel_share
     folds = report.validated and "The spread of scores and responses over folds."
     replicates = report.replicate and f"The spread over the species' {report.replicate.count:,} replicates."
     novel = f"Of the area above the 10th-percentile threshold, {percent(share)} is extrapolated."

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from maxent_sdm.evaluation.collinearity import STRONG_CORRELATION
 from maxent_sdm.progress import Spread
-from maxent_sdm.report.drawing.chart import draw_charts
+from maxent_sdm.report.drawing.chart import Chart, draw_chart, draw_charts
 from maxent_sdm.report.figure_files import DEFAULT_FORMATS, MAPS, PLOTS, Formats
 from maxent_sdm.report.page import write_page
 from maxent_sdm.report.species import plots
@@ -22,8 +22,8 @@ def write_species_report(
     *,
     formats: Formats = DEFAULT_FORMATS,
     insert: str = "",
-) -> None:
-    """Write a species' page. With a `figures` folder, first save each figure there.
+) -> str:
+    """Write a species' page, and return its `first_map`. With a `figures` folder, also save each figure there.
 
     `insert` is escaped HTML from a caller that has tables of its own, and keeps no figures/ folder.
     """
@@ -31,11 +31,13 @@ def write_species_report(
     charts = {name: getattr(maps, name)() for name in MAPS}
     charts |= {name: getattr(plots, name)(report) for name in PLOTS}
     drawable = {name: chart for name, chart in charts.items() if chart is not None and chart.panels}
+    pictures = draw_charts(drawable, figures, formats, spread)
     write_page(
         path,
         "species.html",
         report=report,
-        pictures=draw_charts(drawable, figures, formats, spread),
+        result=report.result,
+        pictures=pictures,
         maps=maps,
         plots=plots,
         methods=methods,
@@ -44,3 +46,10 @@ def write_species_report(
         saved_as=formats.kinds if figures else (),
         insert=insert,
     )
+    return pictures["suitability"][0].address if "suitability" in pictures else ""
+
+
+def first_map(report: SpeciesReport) -> str:
+    """The address of the picture of its suitability, or nothing if it has no map."""
+    chart = SpeciesMaps(report).suitability()
+    return draw_chart(Chart(chart.panels[:1]))[0].address if chart else ""

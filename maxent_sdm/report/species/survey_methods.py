@@ -9,21 +9,23 @@ class SurveyMethods:
     """Each part is empty for a species without a survey."""
 
     def __init__(self, report: SpeciesReport) -> None:
-        self._report, self._sites, self._alone = report, report.data.survey, report.data.survey_alone
+        self._report, self._data = report, report.result.data
+        self._alone = self._data.survey_alone
 
     @property
     def phrase(self) -> str:
-        if self._sites is None or self._sites.present is None:
+        sites, found = self._data.survey_sites, self._data.survey_presences
+        if not sites:
             return ""
-        found = int(self._sites.present.sum())
-        return f"a presence-absence survey of {counted(len(self._sites), 'site')} ({counted(found, 'presence')})"
+        return f"a presence-absence survey of {counted(sites, 'site')} ({counted(found or 0, 'presence')})"
 
     @property
     def model(self) -> str:
-        if (term := self._report.model.survey) is None:
+        if not self.phrase:
             return ""
-        terms = "a smooth effect of each continuous variable"
-        terms += " and an effect of each class" * any(effect.categorical for effect in term.effects)
+        terms, used = "a smooth effect of each continuous variable", self._report.result.model.used
+        if any(variable.categorical and variable.name in used for variable in self._data.variables):
+            terms += " and an effect of each class"
         if self._alone:
             start = f"We regressed presence on {terms}"
         else:
@@ -35,7 +37,7 @@ class SurveyMethods:
 
     @property
     def output(self) -> str:
-        if self._sites is None:
+        if not self.phrase:
             return ""
         return "The probability of presence is that of finding the species with the survey's method and plot size."
 
@@ -47,8 +49,8 @@ class SurveyMethods:
         if settings.fold_column is not None:
             folds = "folds that were assigned beforehand"
         else:
-            folds = "spatial folds" if settings.cv == "spatial" and report.data.background.has_coordinates else "folds"
-        together = ", holding out each fold's records and survey sites together" * (not self._alone)
+            folds = "spatial folds" if settings.cv == "spatial" and self._data.has_coordinates else "folds"
+        together = "" if self._alone else ", holding out each fold's records and survey sites together"
         return (
             f"The probabilities were cross-validated over {folds}{together}. They were scored by the AUC within "
             "folds, the calibration slope, and the log loss beside that of the training sites' prevalence."
@@ -56,12 +58,11 @@ class SurveyMethods:
 
     @property
     def scores(self) -> str:
-        s = self._report.summary
-        if not self._report.survey_validated:
+        if (test := self._report.result.survey) is None:
             return ""
         return sentences(
-            f"At held-out survey sites the log loss was {fixed(s.cv_survey_log_loss)}, against "
-            f"{fixed(s.cv_prevalence_log_loss)} for prevalence alone.",
-            is_number(s.cv_survey_auc) and f"The AUC was {fixed(s.cv_survey_auc)}.",
-            is_number(s.cv_calibration_slope) and f"The calibration slope was {fixed(s.cv_calibration_slope, 2)}.",
+            f"At held-out survey sites the log loss was {fixed(test.survey_log_loss)}, against "
+            f"{fixed(test.prevalence_log_loss)} for prevalence alone.",
+            is_number(test.survey_auc) and f"The AUC was {fixed(test.survey_auc)}.",
+            is_number(test.calibration_slope) and f"The calibration slope was {fixed(test.calibration_slope, 2)}.",
         )

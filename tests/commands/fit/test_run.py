@@ -41,16 +41,13 @@ def test_the_run_folder_has_the_documented_files_and_columns(sdm, tables, tmp_pa
         "run.json",
         "beta",
     }
-    names = "thresholds folds fold_members selection tuning jackknife null_models replicates"
+    names = "thresholds folds fold_members selection tuning jackknife null_models replicates training_sites"
     assert {path.stem for path in tmp_path.glob("beta/*.csv")} == set(names.split())
-    assert (
-        (tmp_path / "summary.csv")
-        .read_text()
-        .startswith(
-            "species,folder,status,presences,background,bias,features,regularization,terms,gain,converged,train_auc,"
-            "train_log_loss,cv_reference,cv_auc,cv_auc_sd,cv_gain,cv_log_loss,cv_boyce,cv_omission,null_p,variables,"
-        )
+    released = (
+        "folder,status,presences,background,bias,features,regularization,terms,gain,converged,train_auc,train_log_loss,"
+        "cv_reference,cv_auc,cv_auc_sd,cv_gain,cv_log_loss,cv_boyce,cv_omission,null_p,variables"
     )
+    assert summary(tmp_path)[released.split(",")].notna().all(axis=None)
     folds, row = pd.read_csv(tmp_path / "beta/folds.csv"), summary(tmp_path).loc["beta"]
     assert (row.cv_auc, row.cv_auc_sd) == pytest.approx((folds.auc.mean(), folds.auc.std()))
     members = pd.read_csv(tmp_path / "beta/fold_members.csv")

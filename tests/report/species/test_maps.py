@@ -55,7 +55,7 @@ def test_a_species_astride_the_antimeridian_gets_a_close_up_of_a_global_map(sdm,
     inputs = ("--layers", tmp_path / "layers", "--occurrences", tmp_path / "dove.csv", "--buffer", 400)
     sdm("fit", *inputs, *QUICK, "--regularization", 0.01, "--output", tmp_path / "run")
     folder = tmp_path / "run/dove"
-    assert {"175°E", "180°", "175°W"} <= set(Page(folder / "report.html").labels("Map: dove: close-up"))
+    assert {"175°E", "180°", "175°W"} <= set(Page(folder / "report.html").labels("Map: dove"))
     drawn = pd.read_csv(folder / "figures/suitability.csv")
     assert np.ptp(drawn.x) < 25
     assert np.allclose(

@@ -6,7 +6,7 @@ import json
 import pandas as pd
 import pytest
 
-from maxent_sdm.commands.fit import reports
+from maxent_sdm.commands import report as reports
 from tests.support.pages import Page, page_of, report_of
 from tests.support.training import training, write_tables
 
@@ -54,7 +54,7 @@ def three_species(tmp_path):
 
 def test_index_links_every_page_and_a_failed_one_costs_nothing_else(sdm, three_species, tmp_path, monkeypatch):
     def fail_for_beta(report, *others, **options):
-        if report.model.species == "beta":
+        if report.result.species == "beta":
             raise ValueError("no ink")
         write(report, *others, **options)
 
