@@ -39,11 +39,11 @@ _EVERYDAY = (
 )
 _EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
 _ABOUT_A_SITE = re.compile(
-    r"(is|has|in|on|near|dist|distance|use|keep|burnt|no|num)( .*)?|(\w{2,}[^e]ed)( (before|often|by .*))?"
+    r"(is|has|in|on|near|dist|distance|use|keep|burnt|n|no|num)( .*)?|(\w{2,}[^e]ed)( (before|often|by .*))?"
     r"|(.* )?(elev|alt|altitude|depth|aspect|temp|rain|ph|ndvi|bio|year|month|day|week|hour|minute|min|sec|time|date|"
     r"age|sex|male|female|adult|juvenile|effort|duration|visit|observers?|fold|train|test|training|group|block|weight|flag|"
     r"valid|ok|qc|outlier|duplicate|error|accuracy|precision|uncertainty|native|wild|captive|dead|alive|photo|voucher|"
-    r"gps|wet|dry|shade|canopy|treatment|control|season|m|km|cm|mm|ha|pct|percent)"
+    r"gps|wet|dry|shade|canopy|treatment|control|season|m|km|cm|mm|ha|pct|percent|prec|snow|comment)s?"
 )
 _PROVIDERS = frozenset({"gbif", "inat", "ebird", "vertnet", "idigbio", "obis", "ala", "bison", "ecoengine"})
 _EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?( [(A-ZÀ-Þ].*)?")

@@ -114,3 +114,10 @@ def test_an_archive_of_several_files(tmp_path, key):
     members = {"meta.xml": meta, "e1": "1,1.5,5\n", "e2": "2,2.5,6\n", "o1": "1,2,Aus bus\n", "o2": "2,1,Cus dus\n"}
     table = read(save(tmp_path / "a.zip", zipped(members)))
     assert table.points.x.tolist() == [2.5, 1.5] and names(table) == ["Aus bus", "Cus dus"]
+
+
+def test_files_must_share_their_utm_zone(tmp_path):
+    text = "species,easting,northing,zone\nAus bus,500000,5000000,{}\n"
+    assert len(read(files(tmp_path, a=text.format(33), b=text.format("33N")), crs="EPSG:32633")) == 2
+    with pytest.raises(InputError, match="different UTM zones"):
+        read(files(tmp_path, a=text.format(33), b=text.format(34)), crs="EPSG:32633")

@@ -114,3 +114,11 @@ def test_the_placemarks_of_every_folder(tmp_path, pack):
     )
     study, _ = prepared(save(tmp_path / "r.kml", pack(text)))
     assert kept_records(study) == [("Aus bus", 10.5, 48.25), ("Cus dus", 11.5, 48.25)]
+
+
+@pytest.mark.parametrize("name", ["p.gpkg", "p.shp"])
+def test_an_exclamation_mark_in_the_path(tmp_path, name):
+    (tmp_path / "plain").mkdir()
+    expected = kept_records(prepared(save_points(tmp_path / "plain" / name))[0])
+    folder = (tmp_path / "plain").rename(tmp_path / "Maps!")
+    assert kept_records(prepared(folder / name)[0]) == expected
