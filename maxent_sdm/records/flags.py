@@ -15,8 +15,6 @@ from maxent_sdm.records.records import Records
 from maxent_sdm.settings.choices import ODD_CLIMATE, OUTLIER
 from maxent_sdm.tables.table import Table
 
-FLAGGED_RECORDS = "flagged-records"
-
 OUTLIERS = "outliers"
 """The code of the note."""
 

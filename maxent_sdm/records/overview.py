@@ -36,8 +36,6 @@ class Overview:
     flags: Mapping[str, FlagCount]
     removed: Mapping[str, int]
     """How many records each flag removed. A record with several counts for the first."""
-    tested: set[str]
-    """The flags that the table could be checked for."""
     groups: list[Group]
     """Those that are kept without a flag come first. There is none for duplicates, which lie under other records."""
     unflipped: tuple[Floats, Floats]
@@ -62,7 +60,6 @@ def overviews(records: Records, species: Sequence[int], mapped: bool = True) -> 
             Footprint(x[counted], y[counted]).extent if len(counted) else None,
             account.flag_table(rows),
             removed_by_flag(records, rows),
-            account.tested - {"rejected", "at-sea", "obscured", "imprecise", "odd-climate"},
             _groups(records, rows[shown[rows]], x, y) if mapped else [],
             (flips.lon[flipped], flips.lat[flipped]),
             geometry,

@@ -15,7 +15,7 @@ from maxent_sdm.study.rasters import read_raster_inputs
 from tests.support.tables import save
 
 EXACT = pd.DataFrame(np.random.default_rng(0).uniform((-60, -11), (-59, -10), (40, 2)), columns=["lon", "lat"])
-EXACT = (EXACT * 0.85 + (-8.925, -1.575)).round(5).assign(species="a")
+EXACT = EXACT.mul(0.85).add([-8.925, -1.575]).round(5).assign(species="a")
 
 
 def layer(path, cell, columns=None, blank_from=None):
