@@ -54,7 +54,7 @@ class NullSpecies:
         self._data = data
         reference = Reference.to_draw_from(data, options.reference)
         _, distinct, place = np.unique(reference.sites.places, return_index=True, return_inverse=True)
-        sites, self._weights = reference.sites.take(distinct), np.bincount(place, reference.weights)
+        sites, self._weights = reference.sites.take(distinct), np.bincount(place, reference.weights).astype(float)
         self._as_records = _with_user_folds(_with_area_and_effort(sites, data), data, options)
         records = data.presences.take(data.presences.canonical_order)
         _, first, self._counts = np.unique(records.places, return_index=True, return_counts=True)

@@ -1,10 +1,10 @@
 """Scoring a model against reference sites, and the thresholds and scales that its training data give it."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Row
+from maxent_sdm.arrays import Floats
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
@@ -86,9 +86,6 @@ class Threshold:
     reference: str
     probability: float | None = None
     """Only for a model with a survey."""
-
-    def as_row(self) -> Row:
-        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from maxent_sdm.arrays import Integers, Values
+from maxent_sdm.arrays import Integers
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.java.flags import Flags
 from maxent_sdm.notices import counted, listed, note, warn
 from maxent_sdm.records.coordinates import find_coordinates
+from maxent_sdm.records.environment import Environment, Places, Rows
 from maxent_sdm.records.frame import Conversion, Frame
 from maxent_sdm.records.points import read_points_as_written
 from maxent_sdm.records.presence import ABSENT, BLANK, fallback_columns, presence_columns, read_doubtful_presence
-from maxent_sdm.records.records import Environment, Places, Records, RecordTable, Role
+from maxent_sdm.records.records import Records, RecordTable, Role
 from maxent_sdm.records.rules import rules_named
 from maxent_sdm.records.screening import apply_rules, screen, warn_of_drops
 from maxent_sdm.records.species import find_species, read_names
@@ -134,23 +135,19 @@ class _MaxentEnvironment(Environment):
     def from_grids(self) -> list[str]:
         return [name for name in self.stack.names if name not in self.columns] if self.stack else []
 
-    def locate(self, records: Records) -> Places:
-        """The centre of a row's cell, if it has one, so that duplicates are found by cell."""
-        x, y = records.x, records.y
-        if self.stack is not None:
-            rows, columns, inside = self.stack.grid.cells_of(x, y)
-            x, y = np.where(inside, self.stack.grid.centres(rows, columns), (x, y))
-        return Places(x, y, np.arange(len(records)))
-
-    def values_at(self, records: Records) -> Values:
+    def sample(self, rows: Rows) -> Places:
+        """A place is the centre of its row's cell, if it has one, so that duplicates are found by cell."""
         nodata = self.flags.nodata if self.flags.nodata != Flags.nodata else None
-        cells = records.table.cells
-        values = {name: read_measurements(cells[at], nodata, guess=False) for name, at in self.columns.items()}
-        if self.stack is None or not self.from_grids:
-            return values
-        from maxent_sdm.layers.cells import values_at
+        values = {name: read_measurements(rows.cells[at], nodata, guess=False) for name, at in self.columns.items()}
+        x, y = rows.x, rows.y
+        if self.stack is not None:
+            from maxent_sdm.layers.cells import values_at
 
-        return values | values_at(self.stack.using(self.from_grids), records.x, records.y, jobs=self.flags.jobs)
+            if self.from_grids:
+                values |= values_at(self.stack.using(self.from_grids), x, y, jobs=self.flags.jobs)
+            row, column, inside = self.stack.grid.cells_of(x, y)
+            x, y = np.where(inside, self.stack.grid.centres(row, column), (x, y))
+        return Places(x, y, np.arange(len(x)), values)
 
 
 def read_complete_rows(table: MaxentTable, variables: Sequence[str], flags: Flags) -> Sites:

@@ -6,22 +6,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers, Mask, Values
-from maxent_sdm.data.hashing import Hashes, fingerprints, scramble, seed_for
+from maxent_sdm.data.hashing import fingerprints, scramble, seed_for
 from maxent_sdm.data.names import name_key
 from maxent_sdm.data.sites import Sites
-from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.geo.grid import WGS84
 from maxent_sdm.records.account import Account
 from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries, with_namibia
 from maxent_sdm.records.dates import Dates, dates_of
+from maxent_sdm.records.environment import Environment, Places, Rows
 from maxent_sdm.records.filters import Filters, crowded, repeats
-from maxent_sdm.records.frame import Conversion, Frame, looks_projected, transformed
+from maxent_sdm.records.frame import Conversion, looks_projected, transformed
 from maxent_sdm.records.points import Points, columns_about_points, read_points
 from maxent_sdm.records.presence import Absences
 from maxent_sdm.records.sources import OBSCURED
@@ -29,9 +27,6 @@ from maxent_sdm.settings.choices import IMPRECISE
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.table import Cells, Table
-
-if TYPE_CHECKING:
-    from maxent_sdm.layers.study_area import StudyArea
 
 ColumnPositions = Mapping[str, int | None]
 """Positions by purpose, such as "x", "species" or "year". None stands for a column that the table lacks."""
@@ -118,65 +113,6 @@ class RecordTable:
             full.append(f"{names.names[name]} subsp. {epithets.names[epithet]}" if is_binomial else names.names[name])
         codes[rows] = len(names.names) + pair_of_row
         return Labels(full, codes).merged(full)
-
-
-@dataclass(frozen=True, eq=False)
-class Places:
-    """Where a table's variables are read: the centres of the cells that hold its rows, or else the rows' own points."""
-
-    x: Floats
-    y: Floats
-    of_row: Integers
-    """Each row's position in `x` and `y`. It may be -1 for a row that was already dropped."""
-
-    @cached_property
-    def keys(self) -> Hashes:
-        """Equal for places whose coordinates are equal."""
-        return fingerprints((self.x, self.y))
-
-
-class Effort(Protocol):
-    """Sampling effort that the user supplies."""
-
-    source: str
-    """The file or column that holds it, as messages name it."""
-    files: tuple[Path, ...]
-
-    def name_in(self, table: RecordTable) -> str:
-        """What records.csv gives as the layer of a row that has no effort."""
-
-    def at(self, records: Records) -> Floats:
-        """For each row; NaN where it is unknown. Only the kept rows need have one."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Environment:
-    """What records are placed among. This one has no variables; its subclasses read them from rasters or columns."""
-
-    frame: Frame = Frame(Geometry())  # noqa: RUF009  (frozen)
-    study_area: StudyArea | None = None
-    effort: Effort | None = None
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Of the variables."""
-        return ()
-
-    @property
-    def quantities(self) -> tuple[str, ...]:
-        """The names of the variables that are not classes."""
-        return ()
-
-    def locate(self, records: Records) -> Places:
-        return Places(records.x, records.y, np.arange(len(records)))
-
-    def values_at(self, records: Records) -> Values:
-        """Each variable at each of the records' places; NaN where it is missing."""
-        return {}
-
-    def areas_at(self, x: Floats, y: Floats) -> Floats | None:
-        """The area of the cell at each point, if sites are weighted by it."""
-        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -268,22 +204,20 @@ class Records:
 
     @cached_property
     def places(self) -> Places:
-        return self.environment.locate(self)
+        return self.environment.sample(Rows(self.x, self.y, self.kept, self.table.cells))
 
-    @cached_property
+    @property
     def values(self) -> Values:
         """The variables at each of the `places`."""
-        return self.environment.values_at(self)
+        return self.places.values
 
     @cached_property
     def effort(self) -> Floats | None:
         """For each row, if the study has sampling effort and the table needs it."""
         source = self.environment.effort
-        return source.at(self) if source is not None and self.table.role in ROLES_WITH_EFFORT else None
-
-    @cached_property
-    def _areas(self) -> Floats | None:
-        return self.environment.areas_at(self.places.x, self.places.y)
+        if source is None or self.table.role not in ROLES_WITH_EFFORT:
+            return None
+        return source.at(self.places, self.kept, self.table.column("effort"))
 
     def rows_by_species(self) -> list[Integers]:
         """The kept rows of each of the table's species."""
@@ -296,7 +230,7 @@ class Records:
             self.places.x[at],
             self.places.y[at],
             {name: values[at] for name, values in self.values.items()},
-            area=None if self._areas is None else self._areas[at],
+            area=None if self.places.area is None else self.places.area[at],
             effort=None if self.effort is None else self.effort[rows],
             fold=None if folds is None else folds[rows],
             row=rows + 1 if numbered else None,

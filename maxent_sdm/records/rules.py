@@ -160,8 +160,12 @@ def _outside_study_area(records: Records) -> Failures:
     area = records.environment.study_area
     if area is None:
         return None
-    places, rows = records.places, np.flatnonzero(records.kept)
-    return rows[~area.contains(places.x, places.y)[places.of_row[rows]]]
+    rows, grid = np.flatnonzero(records.kept), records.environment.frame.grid
+    x, y = records.x[rows], records.y[rows]
+    if grid is None:
+        return rows[~area.contains(x, y)]
+    cells, cell_of_row = np.unique(np.ravel_multi_index(grid.cells_of(x, y)[:2], grid.whole.shape), return_inverse=True)
+    return rows[~area.contains(*grid.centres(*np.divmod(cells, grid.width)))[cell_of_row]]
 
 
 def _no_data(records: Records) -> Failures:
@@ -178,7 +182,7 @@ def _no_effort(records: Records) -> Failures:
     source = records.environment.effort
     if source is None or records.effort is None:
         return None
-    return {source.name_in(records.table): np.flatnonzero(np.isnan(records.effort))}
+    return {source.name_in(records.table.column("effort")): np.flatnonzero(np.isnan(records.effort))}
 
 
 def _within_species(choose: Callable[[Records, Integers, str], Integers]) -> Callable[[Records], Failures]:

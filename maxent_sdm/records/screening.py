@@ -10,9 +10,10 @@ from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError, stop
 from maxent_sdm.records import flags
 from maxent_sdm.records.account import FLAGGED, KEPT, Account
+from maxent_sdm.records.environment import Environment
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Conversion
-from maxent_sdm.records.records import Environment, Records, RecordTable, rows_by_label
+from maxent_sdm.records.records import Records, RecordTable, rows_by_label
 from maxent_sdm.records.rules import FLAGS, RULES, STATUSES, Rule, rules_named
 from maxent_sdm.records.sources import NOT_A_SPECIES, OBSCURED
 from maxent_sdm.settings.choices import IMPRECISE

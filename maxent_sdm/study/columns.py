@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from maxent_sdm.arrays import Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.records.environment import Environment, Places, Rows
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.presence import possible_presence_columns, warn_of_possible_absences
-from maxent_sdm.records.records import Environment, Records, RecordTable, Role
+from maxent_sdm.records.records import Records, RecordTable, Role
 from maxent_sdm.records.rules import rules_named
 from maxent_sdm.records.screening import require_usable, screen
 from maxent_sdm.settings.options import PathLike
@@ -48,9 +48,9 @@ class ColumnEnvironment(Environment):
     def quantities(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables if not variable.categorical)
 
-    def values_at(self, records: Records) -> Values:
-        cells, used = records.table.cells, records.kept
-        return {each.name: read_variable(cells[each.name], each, self.nodata, used) for each in self.variables}
+    def sample(self, rows: Rows) -> Places:
+        values = {one.name: read_variable(rows.cells[one.name], one, self.nodata, rows.used) for one in self.variables}
+        return Places(rows.x, rows.y, np.arange(len(rows.x)), values)
 
 
 def read_table_inputs(options: InputOptions) -> Inputs:

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.arrays import Floats
+from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
+from maxent_sdm.records.environment import Places
 from maxent_sdm.records.frame import Frame, transformed
-from maxent_sdm.records.records import Records, RecordTable
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.variables import read_measurements
@@ -25,23 +25,20 @@ class EffortColumn:
     def __init__(self, name: str, nodata: float | None) -> None:
         self.source, self._nodata = f"the column '{name}'", nodata
 
-    def name_in(self, table: RecordTable) -> str:
-        return _effort_column(table).name
+    def name_in(self, column: Column | None) -> str:
+        assert column is not None
+        return column.name
 
-    def at(self, records: Records) -> Floats:
-        column = _effort_column(records.table)
+    def at(self, places: Places, used: Mask, column: Column | None) -> Floats:
+        assert column is not None
         with notices.collected(silent=True):  # efforts span orders of magnitude, so none looks like a no-data code
-            effort = read_measurements(column, self._nodata, records.kept)
-        if (negative := (effort < 0) & records.kept).any():
+            effort = read_measurements(column, self._nodata, used)
+        if (negative := (effort < 0) & used).any():
             raise InputError(
                 f"{column.place(negative.argmax())} is negative, and sampling effort cannot be. Give the effort "
                 "itself, not its logarithm, and leave the cell empty where it is unknown."
             )
         return effort
-
-
-def _effort_column(table: RecordTable) -> Column:
-    return table.cells[table.columns["effort"]]
 
 
 class BiasGrid:
@@ -62,14 +59,13 @@ class BiasGrid:
                 "coordinate system. Give the rasters a .prj file, or the tables --crs."
             )
 
-    def name_in(self, table: RecordTable) -> str:
+    def name_in(self, column: Column | None) -> str:
         return self._path.name
 
-    def at(self, records: Records) -> Floats:
-        places, kept = records.places, np.flatnonzero(records.kept)
-        used, place_of_kept = np.unique(places.of_row[kept], return_inverse=True)
-        effort = np.full(len(records), np.nan)
-        effort[kept] = self._read(places.x[used], places.y[used])[place_of_kept]
+    def at(self, places: Places, used: Mask, column: Column | None) -> Floats:
+        distinct, place_of_used = np.unique(places.of_row[used], return_inverse=True)
+        effort = np.full(len(used), np.nan)
+        effort[used] = self._read(places.x[distinct], places.y[distinct])[place_of_used]
         return effort
 
     def added_to(self, backgrounds: Sequence[Sites]) -> list[Sites]:

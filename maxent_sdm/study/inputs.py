@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import listed
+from maxent_sdm.records.environment import Environment
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
-from maxent_sdm.records.records import ColumnPositions, Environment, Records, RecordTable, Role
+from maxent_sdm.records.records import ColumnPositions, Records, RecordTable, Role
 from maxent_sdm.records.survey import Observed
 from maxent_sdm.records.survey_table import SurveyTable, read_survey_table
 from maxent_sdm.settings.options import PathLike, as_list

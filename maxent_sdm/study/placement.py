@@ -10,9 +10,10 @@ from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError, stop
 from maxent_sdm.records.account import FLAGGED
+from maxent_sdm.records.environment import Environment
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Conversion, looks_projected, lost_decimals
-from maxent_sdm.records.records import Environment, Records, RecordTable
+from maxent_sdm.records.records import Records, RecordTable
 from maxent_sdm.records.rules import rules_for
 from maxent_sdm.records.screening import drops_in_brief, screen
 
@@ -83,8 +84,8 @@ class PlacementCheck:
         self._records, self._region = records, region
         self._table, self._points, self._frame = records.table, records.table.points, records.environment.frame
         landed = region(records.x, records.y) if landed is None else landed.copy()
-        if (flagged := records.account.having(FLAGGED)).any():  # they were dropped before anything was read there
-            landed[flagged] = region(records.x[flagged], records.y[flagged])
+        if (unread := records.account.having(FLAGGED, "outside-study-area")).any():
+            landed[unread] = region(records.x[unread], records.y[unread])
         missed = (~np.isnan(records.x) & ~landed) | records.account.having("impossible-coordinates")
         self._landed_count, self._missed_count = int(landed.sum()), int(missed.sum())
         self._landed, self._missed = _sample(landed), _sample(missed)

@@ -15,9 +15,10 @@ from maxent_sdm.layers.crs import cell_areas_km2, has_unequal_cells
 from maxent_sdm.layers.sea import open_land
 from maxent_sdm.layers.stack import LayerStack, open_layers
 from maxent_sdm.layers.study_area import StudyArea, open_study_area, overlap
+from maxent_sdm.records.environment import Environment, Places, Rows
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
-from maxent_sdm.records.records import Environment, Places, Records, RecordTable, Role
+from maxent_sdm.records.records import Records, RecordTable, Role
 from maxent_sdm.records.screening import require_usable
 from maxent_sdm.study.background import Draw
 from maxent_sdm.study.effort import BiasGrid
@@ -44,25 +45,18 @@ class RasterEnvironment(Environment):
     def quantities(self) -> tuple[str, ...]:
         return tuple(layer.name for layer in self.stack.layers if not layer.categorical)
 
-    def locate(self, records: Records) -> Places:
-        grid, kept = self.stack.grid, np.flatnonzero(records.kept)
-        rows, columns, _ = grid.cells_of(records.x[kept], records.y[kept])
-        cells, cell_of_kept = np.unique(rows * grid.width + columns, return_inverse=True)
-        of_row = np.full(len(records), -1)
-        of_row[kept] = cell_of_kept
-        return Places(*grid.centres(*np.divmod(cells, grid.width)), of_row)
-
-    def values_at(self, records: Records) -> Values:
-        return read_cells(self.stack, *self._cells_centred_on(records.places.x, records.places.y))
-
-    def areas_at(self, x: Floats, y: Floats) -> Floats | None:
-        return cell_areas_km2(self.stack.grid, *self._cells_centred_on(x, y)) if self.area_weights else None
-
-    def _cells_centred_on(self, x: Floats, y: Floats) -> tuple[Integers, Integers]:
-        """Unlike `Grid.cells_of` it never wraps, which matters on a grid that spans more than 360 degrees."""
+    def sample(self, rows: Rows) -> Places:
         grid = self.stack.grid
-        across, down = grid.cell_size
-        return ((grid.north - y) // down).astype(np.int64), ((x - grid.west) // across).astype(np.int64)
+        row, column, _ = grid.cells_of(rows.x[rows.used], rows.y[rows.used])
+        cells, cell_of_used = np.unique(row * grid.width + column, return_inverse=True)
+        of_row = np.full(len(rows.used), -1)
+        of_row[rows.used] = cell_of_used
+        row, column = np.divmod(cells, grid.width)
+        return Places(*grid.centres(row, column), of_row, read_cells(self.stack, row, column), self.areas(row, column))
+
+    def areas(self, rows: Integers, columns: Integers) -> Floats | None:
+        """Of these cells, if sites are weighted by them."""
+        return cell_areas_km2(self.stack.grid, rows, columns) if self.area_weights else None
 
     def has_data(self, x: Floats, y: Floats) -> Mask:
         return _complete(values_at(self.stack, x, y))
@@ -115,7 +109,7 @@ class DrawnBackground:
 
     def _as_sites(self, cells: Cells) -> Sites:
         x, y = self._environment.stack.grid.centres(cells.rows, cells.columns)
-        return Sites(x, y, cells.values, area=self._environment.areas_at(x, y))
+        return Sites(x, y, cells.values, area=self._environment.areas(cells.rows, cells.columns))
 
     def _with_effort(self, draws: list[Sites]) -> list[Sites]:
         effort = self._environment.effort

@@ -57,8 +57,6 @@ class SpeciesData:
     """Why it cannot be fitted as asked, as a message with the fix."""
     too_few: bool = False
     """The refusal is only that too few records are left, so the species is skipped, and does not fail the run."""
-    flagged: Mapping[str, int] = field(default_factory=dict)
-    """How many of its presences have each flag, other than outlier."""
     overview: Overview | None = None
     draw: Draw | None = None
     """Of its background, if that comes from layers."""
@@ -307,7 +305,7 @@ def _with_surveys(
         each = species.get(name) or SpeciesData(name, folders[name], no_records)
         data = with_survey(each.data, sites.get(name), FEWEST_RECORDS)
         if data.survey_alone:
-            each, data = replace(each, flagged={}), replace(data, background=background.whole)
+            data = replace(data, background=background.whole)
         species[name] = replace(each, data=data)
     return tuple(replace(species[name], folder=folders[name]) for name in sorted(species))
 

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from maxent_sdm.errors import InputError
+from maxent_sdm.records.environment import Environment
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
-from maxent_sdm.records.records import Environment, Role
+from maxent_sdm.records.records import Role
 from maxent_sdm.records.screening import screen
 from maxent_sdm.tables.table import open_table
 from tests.support.tables import prepared, save, scattered, statuses

@@ -8,9 +8,10 @@ import pytest
 
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
+from maxent_sdm.records.environment import Environment
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.occurrences import TableOptions, read_occurrences
-from maxent_sdm.records.records import Environment, Role
+from maxent_sdm.records.records import Role
 from maxent_sdm.records.rules import RULES, STATUSES, rules_for, rules_named
 from maxent_sdm.records.screening import scorable_sites, screen, warn_of_drops
 from maxent_sdm.settings.settings import Settings
