@@ -4,6 +4,7 @@ The names in `__all__` are the public interface, and keep working in later relea
 """
 
 import importlib
+import importlib.util
 from typing import TYPE_CHECKING, Any
 
 from maxent_sdm.version import __version__ as __version__
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
         fit,
         predict_maps,
         predict_sites,
+        report,
         selection_bias,
         simulate,
     )
@@ -37,6 +39,7 @@ __all__ = [
     "fit",
     "predict_maps",
     "predict_sites",
+    "report",
     "selection_bias",
     "simulate",
 ]
@@ -58,4 +61,6 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    """Without scikit-learn the estimator is left out, since `help` would fail on it."""
+    has_estimator = importlib.util.find_spec("sklearn") is not None
+    return [*(name for name in __all__ if has_estimator or _HOMES.get(name) != "estimator"), "__version__"]

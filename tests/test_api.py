@@ -93,3 +93,9 @@ def test_help_imports_nothing_heavy(words):
 def test_two_mappings_of_scenarios_are_refused(tmp_path):
     with pytest.raises(maxent_sdm.InputError, match="Give them all in scenarios"):
         maxent_sdm.predict_maps("run", "env", tmp_path, scenarios={"a": "a"}, scenario={"b": "b"})
+
+
+def test_without_scikit_learn_only_the_estimator_is_missing_and_says_how_to_get_it():
+    code = "import sys; sys.modules['sklearn'] = None; import maxent_sdm as m; help(m); m.fit; m.MaxentEstimator"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "selection_bias" in done.stdout and "pip install scikit-learn" in done.stderr.splitlines()[-1]

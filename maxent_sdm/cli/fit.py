@@ -10,7 +10,7 @@ import click
 from maxent_sdm.cli import console
 from maxent_sdm.cli.options import PATH, Command, command_line, declared_options, path_option, typed
 from maxent_sdm.errors import InputError, RunError
-from maxent_sdm.notices import collected, note
+from maxent_sdm.notices import collected, listed, note
 from maxent_sdm.settings.choices import MOST_REFITS, SELECTION_BIAS_REPEATS
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.options import MODEL, OUTPUT, RUNNING, VALIDATION, Option, whole
@@ -79,17 +79,18 @@ def fit(**options: Any) -> None:
       sdm fit --config run/settings.toml --output again/
     """
     from maxent_sdm.commands.fit.run import fit_run
+    from maxent_sdm.store.run_folder import RunFolder
 
     settings, execution, output = _configured(options)
     output = _required(output)
     summary = fit_run(settings, output, execution, command_line())
     if console.is_chatty():
         console.print_table(summary.rows, [name for name in _SUMMARY_SHOWN if any(name in row for row in summary.rows)])
-    note(f"Results are in {output}" + (f"; start with {output / 'report.html'}" if settings.report else "."))
+    run = RunFolder(output)
+    note(f"Results are in {output}" + (f"; start with {run.report}" if settings.report else "."))
     if failed := summary.failed:
         raise RunError(
-            f"{len(failed):,} of {len(summary.rows):,} species failed ({', '.join(failed[:5])}"
-            f"{', …' if len(failed) > 5 else ''}). {output / 'summary.csv'} says why."
+            f"{len(failed):,} of {len(summary.rows):,} species failed ({listed(failed, 6)}). {run.summary} says why."
         )
 
 

@@ -24,7 +24,7 @@ from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder, refuse_half_replaced
 from maxent_sdm.store.results import checksums, read_packed, read_result, save_report_checksums
-from maxent_sdm.store.run_folder import RunFolder
+from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
 from maxent_sdm.store.run_record import RunRecord, read_record, without_folders
 from maxent_sdm.store.settings_file import read_settings
 from maxent_sdm.study.labels import Label, read_labels
@@ -43,8 +43,10 @@ def report(path: Path, options: Mapping[str, Any], execution: Execution) -> Path
     outcomes: list[Outcome] = [*record.unfitted]
     names = set()
     for folder in tracked(record.folders, "Reading results", len(record.folders)):
-        if (result := read_result(run.species(folder))) is None or not run.species(folder).figure_data.is_file():
-            raise InputError(f"{path / folder} lacks its results. To make them again, repeat sdm fit with --resume.")
+        if (result := read_result(run.species(folder))) is None or not _has_figure_data(run.species(folder)):
+            raise InputError(
+                f"{path / folder} lacks some of its results. To make them again, repeat sdm fit with --resume."
+            )
         outcomes.append(result.brief())
         names |= {variable.name for variable in result.data.variables}
     if options.get("labels"):
@@ -76,6 +78,11 @@ def _finished_record(run: RunFolder) -> RunRecord:
         f"{run.path} was fitted {cause}, so it holds too little to draw its figures. To fit it again with reports: "
         f"sdm fit --config {run.settings} --report --output FOLDER"
     )
+
+
+def _has_figure_data(folder: SpeciesFolder) -> bool:
+    figures = read_packed(folder.figure_data, FigureData)
+    return figures is not None and (figures.focus is None or folder.suitability.is_file())
 
 
 def for_each_species(

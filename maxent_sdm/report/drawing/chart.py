@@ -1,15 +1,13 @@
 """A figure made of panels: joined in its files, and separate on a page, so that they reflow on a phone."""
 
-import base64
 import io
-import re
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
@@ -21,11 +19,9 @@ from maxent_sdm.atomic import replacing, write_text
 from maxent_sdm.progress import Spread
 from maxent_sdm.report.drawing.sheet import POINTS_PER_INCH, Sheet
 from maxent_sdm.report.drawing.style import styled
+from maxent_sdm.report.drawing.svg import Drawing
 from maxent_sdm.report.figure_files import DEFAULT_FORMATS, Formats
 from maxent_sdm.tables.writer import write_rows
-
-_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-_DEFINITIONS = re.compile(r"<defs>.*?</defs>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,33 +108,27 @@ def _draw(chart: Chart, formats: Formats | None) -> _Drawn:
         figure, places = _lay_out(sheets[:count], chart.columns, sheets[count:])
         if formats and 1 < count <= len(ascii_lowercase):
             _letter(figure, places[:count])
-        svg = _compact_svg(figure)
+        ids = [str(sheet.get_gid()) for sheet in sheets]
+        svg = Drawing(figure, ids)
         images = {kind: _image(figure, svg, kind, formats.dpi) for kind in formats.kinds} if formats else {}
     for sheet in sheets:
         sheet.remove()  # its marks would otherwise wait for the garbage collector
     pictures = [
-        Picture(panel.description, svg_address(part), place.width, place.height)
-        for panel, place, part in zip(panels, places, _split_svg(svg, places), strict=True)
+        Picture(panel.description, svg.address_of(name, *place), place.width, place.height)
+        for panel, place, name in zip(panels, places, ids, strict=True)
     ]
     return pictures, images
 
 
-def svg_address(svg: str) -> str:
-    """A data: address. Unlike base64, escaping adds little to the images inside."""
-    for character in "%#\"'<>&\n":
-        svg = svg.replace(character, f"%{ord(character):02X}")
-    return "data:image/svg+xml," + re.sub(r"[^\x00-\x7f]+", lambda text: quote(text[0]), svg)
-
-
 def _lay_out(sheets: Sequence[Sheet], columns: int, below: Sequence[Sheet]) -> tuple[Figure, list[_Place]]:
     """One figure with the sheets in rows and those `below` centred under them, and the place of each."""
-    step, height = max(sheet.width for sheet in sheets), 0
+    widths = [max(sheet.width for sheet in sheets[column::columns]) for column in range(min(columns, len(sheets)))]
+    lefts, width, height = [0, *accumulate(widths)], sum(widths), 0
     places: list[_Place] = []
     for start in range(0, len(sheets), columns):
         row = sheets[start : start + columns]
-        places += [_Place(column * step, height, sheet.width, sheet.height) for column, sheet in enumerate(row)]
+        places += [_Place(left, height, sheet.width, sheet.height) for left, sheet in zip(lefts, row, strict=False)]
         height += max(sheet.height for sheet in row)
-    width = step * min(columns, len(sheets))
     for sheet in below:
         places.append(_Place((width - sheet.width) // 2, height, sheet.width, sheet.height))
         height += sheet.height
@@ -154,14 +144,13 @@ def _letter(figure: Figure, places: Sequence[_Place]) -> None:
     sheet = Sheet(*figure.get_size_inches() * POINTS_PER_INCH)
     for letter, place in zip(ascii_lowercase, places, strict=False):
         sheet.text(place.left + 2, sheet.height - place.top - 13, letter, "left", size=10, weight="bold")
-    sheet.set_gid("panel_letters")
     sheet.place(figure, 0, 0)
 
 
-def _image(figure: Figure, svg: str, kind: str, dpi: int) -> bytes:
+def _image(figure: Figure, svg: Drawing, kind: str, dpi: int) -> bytes:
     """The contents of a file of this kind. `svg` was already drawn for the page."""
     if kind == "svg":
-        return f"{svg}\n".encode(errors="replace")
+        return f"{svg.whole()}\n".encode()
     stream = io.BytesIO()
     if kind == "png":
         figure.set_dpi(dpi)
@@ -203,39 +192,3 @@ def _save_numbers(numbers: Sequence[Row] | Mapping[str, Floats], path: Path) -> 
     table = np.column_stack(list(numbers.values()))
     lines = (",".join(["%.9g"] * len(numbers)) + "\n") * len(table) % tuple(table.ravel().tolist())
     write_text(path, ",".join(numbers) + "\n" + lines.replace("nan", ""))
-
-
-def _compact_svg(figure: Figure) -> str:
-    """The figure as SVG on one line, without what would only make a page larger."""
-    stream = io.StringIO()
-    figure.savefig(stream, format="svg", metadata=_NO_METADATA)
-    svg = "<svg" + stream.getvalue().partition("<svg")[2]
-    svg = re.sub(r'<g id="(?!panel_)[^"]*"', "<g", svg)
-    svg = re.sub(r'(?<=href="data:image/png;base64,)[^"]+', _with_palette, svg)
-    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(?<=\.\d\d)\d+", "", path[0]), svg)
-    return " ".join(line.strip() for line in svg.split("\n")).replace("> <", "><").rstrip()
-
-
-def _with_palette(encoded: re.Match[str]) -> str:
-    """The same PNG image at one byte a cell or less, in place of four."""
-    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(encoded[0]))).convert("RGBA")).view(np.uint32)[..., 0]
-    colours = np.unique(pixels)
-    if len(colours) > 256:
-        return encoded[0]
-    image, stream = Image.fromarray(np.searchsorted(colours, pixels).astype(np.uint8)), io.BytesIO()
-    image.putpalette(colours.tobytes(), "RGBA")
-    image.save(stream, "png")
-    return base64.b64encode(stream.getvalue()).decode()
-
-
-def _split_svg(svg: str, places: Sequence[_Place]) -> Iterator[str]:
-    """An SVG document for each panel. Each gets all the definitions, since panels share their markers."""
-    definitions = "".join(_DEFINITIONS.findall(svg))
-    drawing = _DEFINITIONS.sub("", svg).removesuffix("</g></svg>")
-    groups = re.split(r'<g id="panel_\w+">', drawing)[1 : len(places) + 1]
-    for (left, top, width, height), group in zip(places, groups, strict=True):
-        yield (
-            '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-            f'width="{width}pt" height="{height}pt" viewBox="{left} {top} {width} {height}">{definitions}'
-            f'<rect x="{left}" y="{top}" width="{width}" height="{height}" fill="white"/><g>{group}</svg>'
-        )

@@ -114,7 +114,7 @@ class _Map:
         return self._with_keys(Sheet(style.WIDTH, height + 2), legend, style.WIDTH / 2)
 
     def _legend(self, width: float) -> tuple[Legend, float]:
-        """And its height with the colour bar."""
+        """The legend, and its height with the colour bar."""
         legend = Legend(self._entries(_basemap(self.surface.grid)), width)
         return legend, legend.height + (42 if isinstance(self.key, Ramp) else 0)
 

@@ -115,14 +115,15 @@ class Sheet(Artist):
         renderer.close_group("sheet")
 
     def text(self, x: float, y: float, text: str, align: _Align = "center", **options: Any) -> None:
-        """`y` is that of the first line's baseline."""
+        """Write a text. `y` is that of the first line's baseline."""
         options = {"horizontalalignment": align, "rotation_mode": "anchor", **options}
         for position, line in enumerate(text.split("\n")):
             if line:
-                self._marks.append(_Label(x, y - position * LINE_HEIGHT, line, **options))
+                families = ["sans-serif", *style.other_fonts(line)]
+                self._marks.append(_Label(x, y - position * LINE_HEIGHT, line, family=families, **options))
 
     def heading(self, parts: Sequence[tuple[str, bool]], centre: float) -> None:
-        """Along the top edge. Each part is a text, and whether it is in italics."""
+        """Write a heading along the top edge. Each part is a text, and whether it is in italics."""
         parts = [(style.shortened(text, int(self.width / 6)), italic) for text, italic in parts if text]
         whole = text_width("".join(text for text, _ in parts), 10)
         size = 10 * min(1, (self.width - 4) / (whole or 1))
@@ -157,14 +158,14 @@ class Sheet(Artist):
         self._marks.append(_Cells(pixels, box))
 
     def colour_bar(self, ramp: Ramp, left: float, bottom: float, width: float) -> None:
-        """It is 40 points high with its labels."""
+        """Draw the key of a colour scale, 40 points high with its labels."""
         plot, ticks = Plot(self, Box(left, bottom + 32, width, 7)), ramp.ticks
         self.image(ramp.gradient[None], plot.box)
         places = ramp.position(np.array(list(ticks)))
         plot.x_axis(dict(zip(places, ticks.values(), strict=True)), ramp.label)
 
     def legend(self, legend: Legend) -> None:
-        """Along the bottom edge."""
+        """Draw the legend along the bottom edge."""
         for position, row in enumerate(legend.rows, 1):
             x, y = (self.width - sum(each.width for each in row) + 11) / 2, legend.height - _LEGEND_ROW * position
             for name, pen, sample, width in row:
@@ -239,9 +240,10 @@ class _Label(Text):
     """
 
     def draw(self, renderer: RendererBase) -> None:
-        if isinstance(renderer, RendererAgg):
+        is_pdf = not renderer.flipy()
+        if isinstance(renderer, RendererAgg) or (is_pdf and len(self.get_fontfamily()) > 1):  # not all fonts embed
             self._fill(renderer)
-        elif renderer.flipy():  # SVG, and not PDF
+        elif not is_pdf:
             x, y = self.get_transform().transform(self.get_position())
             context, font = renderer.new_gc(), self.get_fontproperties()
             context.set_foreground(self.get_color())
@@ -250,7 +252,7 @@ class _Label(Text):
         else:
             super().draw(renderer)
 
-    def _fill(self, renderer: RendererAgg) -> None:
+    def _fill(self, renderer: RendererBase) -> None:
         outline, width = _outline(self.get_text(), self.get_fontproperties())
         shift = {"left": 0, "center": -width / 2, "right": -width}[self.get_horizontalalignment()]
         to_sheet = Affine2D().translate(shift, 0).rotate_deg(self.get_rotation()).translate(*self.get_position())

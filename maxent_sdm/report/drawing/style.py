@@ -9,11 +9,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
+from matplotlib.ft2font import FT2Font
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
@@ -64,6 +67,37 @@ def styled() -> Iterator[None]:
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield
+
+
+@lru_cache(maxsize=2000)
+def other_fonts(text: str) -> tuple[str, ...]:
+    """The families of installed fonts that have those of the text's letters that ours lacks, such as Chinese ones."""
+    if text.isascii():
+        return ()
+    missing, families = set(map(ord, text)) - _letters_in(font_manager.findfont("DejaVu Sans")), []
+    for path in _installed_fonts() if missing else ():
+        if found := missing & _letters_in(path):
+            font_manager.fontManager.addfont(path)  # matplotlib does not notice a font that is installed after it
+            families.append(font_manager.get_font(path).family_name)
+            missing -= found
+        if not missing:
+            break
+    return tuple(families)
+
+
+@cache
+def _installed_fonts() -> list[str]:
+    """Plain ones without serifs first."""
+    return sorted(font_manager.findSystemFonts(), key=lambda path: ("Sans" not in path, "Regular" not in path, path))
+
+
+@cache
+def _letters_in(path: str) -> frozenset[int]:
+    try:
+        font = FT2Font(path)
+    except (OSError, RuntimeError):  # a font that FreeType cannot read
+        return frozenset()
+    return frozenset(font.get_charmap() if font.scalable else ())
 
 
 def shortened(text: str, longest: int = 24) -> str:

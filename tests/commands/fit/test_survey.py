@@ -141,11 +141,11 @@ def test_a_long_survey_gives_the_same_map_and_its_rows_are_accounted_for(run, fi
     assert pd.read_csv(tmp_path / "run/survey_rows.csv").status[-5:].tolist() == list(faults)
 
 
-def test_records_that_repeat_the_survey_are_noticed(fit, study, tmp_path):
+def test_records_that_repeat_the_survey_count_once(fit, study, tmp_path):
     sites = pd.read_csv(study / "survey.csv")
     twice = save(tmp_path / "twice.csv", sites[sites.east == 1][["lon", "lat"]].assign(species="east"))
-    assert "count twice" in " ".join(fit(tmp_path / "run", "--occurrences", twice, *LEAN).stderr.split())
-    assert "count twice" not in " ".join((study / "told.txt").read_text().split())
+    assert "counts once" in " ".join(fit(tmp_path / "run", "--occurrences", twice, *LEAN).stderr.split())
+    assert "counts once" not in " ".join((study / "told.txt").read_text().split())
 
 
 def test_a_resumed_run_makes_the_same_richness(run, fit, tmp_path):
@@ -244,18 +244,20 @@ def test_evaluate_scores_the_probability(sdm, run, study, layers, tmp_path):
     assert 0.6 < scores.calibration_slope < 1.6
     assert f"{scores.bernoulli_log_loss:.3f}" in Page(tmp_path / "scores.html").check().row("east")
     for name in ("others", "survey"):
-        sdm("evaluate", run, "--sites", study / f"{name}.csv", "--layers", layers, "--output", tmp_path / f"{name}.csv")
+        inputs = ("--sites", study / f"{name}.csv", "--layers", layers, "--all-sites")
+        sdm("evaluate", run, *inputs, "--output", tmp_path / f"{name}.csv")
     compared = pd.read_csv(io.StringIO(sdm("compare", tmp_path / "others.csv", tmp_path / "survey.csv").stdout))
     assert {"brier", "bernoulli_log_loss", "calibration_slope"} <= set(compared.dropna(subset="p").metric)
 
 
-def test_evaluate_warns_of_fitted_sites_and_can_leave_them_out(sdm, run, study, layers):
+def test_evaluate_leaves_out_the_fitted_sites(sdm, run, study, layers):
     def evaluate(name, *options, exits=0):
         done = sdm("evaluate", run / "east", "--sites", study / name, "--layers", layers, *options, exits=exits)
         return done.stdout, " ".join(done.stderr.split())
 
-    assert "--survey that was used in training: east (250 of 580)" in evaluate("all.csv")[1]
-    assert "used in training" not in evaluate("others.csv")[1]
+    used = 250 + pd.read_csv(study / "all.csv").east[400:].sum()  # the survey's sites, and the records
+    assert f"left out: east ({used} of 580)" in evaluate("all.csv")[1]
+    assert "left out" not in evaluate("others.csv")[1]
     scores, told = evaluate("all.csv", "--new-sites-only")
     sites, row = pd.read_csv(study / "all.csv"), pd.read_csv(io.StringIO(scores)).iloc[0]
     assert (row.presences, row.absences) == (sites.east[250:400].sum(), (sites.east[250:] == 0).sum())

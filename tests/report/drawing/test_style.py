@@ -1,10 +1,17 @@
 """Colour scales."""
 
 import numpy as np
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
+from maxent_sdm.report.drawing import style
+from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
+from maxent_sdm.report.drawing.sheet import Sheet
 from maxent_sdm.report.drawing.style import Ramp, change_ramp, log_ramp
+from maxent_sdm.report.figure_files import Formats
 
 
 def test_novelty_changes_colour_exactly_at_zero():
@@ -19,3 +26,31 @@ def test_a_ramp_colours_any_values_and_has_ticks(numbers):
     for ramp in (log_ramp("", "viridis", values), change_ramp("", values)):
         assert np.array_equal(ramp.pixels(values)[:, 3] == 0, np.isnan(values))
         assert ramp.ticks
+
+
+def test_letters_that_our_font_lacks_come_from_an_installed_one(tmp_path, monkeypatch):
+    """The font is made here, with a filled square for the one letter."""
+    pen, builder = TTGlyphPen(None), FontBuilder(1000)
+    pen.moveTo((0, 0))
+    for corner in ((0, 900), (900, 900), (900, 0)):
+        pen.lineTo(corner)
+    pen.closePath()
+    builder.setupGlyphOrder([".notdef", "tree"])
+    builder.setupCharacterMap({ord("樹"): "tree"})
+    builder.setupGlyf({".notdef": TTGlyphPen(None).glyph(), "tree": pen.glyph()})
+    builder.setupHorizontalMetrics({".notdef": (1000, 0), "tree": (1000, 0)})
+    builder.setupHorizontalHeader(ascent=900, descent=-100)
+    builder.setupNameTable({"familyName": "Squares", "styleName": "Regular"})
+    builder.setupOS2()
+    builder.setupPost()
+    builder.save(tmp_path / "squares.ttf")
+    monkeypatch.setattr(style, "_installed_fonts", lambda: [str(tmp_path / "squares.ttf")])
+    assert style.other_fonts("Ñandú") == () and style.other_fonts("a 樹") == ("Squares",)
+
+    def draw():
+        sheet = Sheet(100, 100)
+        sheet.text(50, 10, "樹", size=80)
+        return sheet
+
+    draw_chart(Chart([Panel("", draw)]), tmp_path / "letter", Formats(("png", "pdf"), 72))
+    assert (np.asarray(Image.open(tmp_path / "letter.png").convert("L"))[25:85, 15:75] == 0).all()

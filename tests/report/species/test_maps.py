@@ -1,11 +1,15 @@
 """A species' maps, against the run's rasters."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+import pytest
 import rasterio
 
-from tests.support.pages import Page
+from tests.support.pages import Page, page_of, report_of
 from tests.support.rasters import placed, write_raster
+from tests.support.training import training
 
 QUICK = ("--cv", "none", "--features", "l", "--jobs", 1)
 
@@ -90,3 +94,27 @@ def test_labels_formats_and_the_extrapolated_ground_reach_the_figures(sdm, tmp_p
     assert "Annual mean temperature (°C)" in " ".join(page.labels("Response to Annual mean temperature"))
     assert {path.suffix for path in (tmp_path / "run/ant/figures").iterdir()} == {".pdf", ".csv"}
     assert Page(tmp_path / "run/report.html").sources == page.sources[:1]
+
+
+@pytest.mark.parametrize(("spread", "close_up"), [(3, True), (40, False)])
+def test_a_small_range_is_drawn_close_up_with_the_whole_region_beside_it(sdm, tmp_path, spread, close_up):
+    random, (rows, columns) = np.random.default_rng(0), np.mgrid[:180, :180]
+    write_raster(tmp_path / "layers/heat.tif", np.hypot(rows - 90, columns - 90), transform=placed(-45, 45, 0.5))
+    places = np.vstack([random.uniform(-spread, spread, (60, 2)), [[40.1, 40.2]]])  # with one stray
+    pd.DataFrame(places, columns=["lon", "lat"]).to_csv(tmp_path / "ant.csv", index=False)
+    inputs = ("--layers", tmp_path / "layers", "--occurrences", tmp_path / "ant.csv", "--no-clean")
+    sdm("fit", *inputs, *QUICK, "--figure-format", "svg", "--output", tmp_path / "run")
+    pictures, drawn = (
+        list(Page(tmp_path / "run/ant/report.html").images),
+        pd.read_csv(tmp_path / "run/ant/figures/suitability.csv"),
+    )
+    assert (pictures[:2] == ["Map: ant", "Map: Whole region"]) == close_up
+    assert 2 * spread < np.ptp(drawn.x) < 4 * spread
+
+
+def test_a_class_is_drawn_by_its_label(tmp_path):
+    data = training()
+    legend = ((0, "Sand"), (1, "Clay"), (2, "Peat"), (3, "Rock"))
+    variables = tuple(replace(one, legend=legend) if one.categorical else one for one in data.variables)
+    labels = page_of(report_of(replace(data, variables=variables)), tmp_path).labels("Effect of each class of soil")
+    assert {name for _, name in legend} <= {label.split()[0] for label in labels}

@@ -43,14 +43,19 @@ def test_methods_claim_only_what_was_done_and_list_what_they_cite(options, claim
         assert (work.short in page.text) == (work.full in page.text)
 
 
-@pytest.mark.parametrize(("select", "eliminated"), [(2, True), (3, False)])
-def test_methods_name_elimination_only_when_a_variable_was_eliminated(select, eliminated, tmp_path):
+def with_twins():
+    """noise repeats heat."""
     data = training()
     twins = {part: getattr(data, part) for part in ("presences", "background")}
     twins = {
         part: replace(each, values={**each.values, "noise": each.values["heat"] + 1}) for part, each in twins.items()
     }
-    report = report_of(replace(data, **twins, target_group=None), features="lq", max_correlation=0.9, select=select)
+    return replace(data, **twins, target_group=None)
+
+
+@pytest.mark.parametrize(("select", "eliminated"), [(2, True), (3, False)])
+def test_methods_name_elimination_only_when_a_variable_was_eliminated(select, eliminated, tmp_path):
+    report = report_of(with_twins(), features="lq", max_correlation=0.9, select=select)
     assert ("recursive elimination" in page_of(report, tmp_path).methods) == eliminated
 
 
@@ -67,7 +72,8 @@ def test_methods_say_how_the_layers_background_and_target_group_were_prepared(tm
 
 def test_methods_give_the_options_and_leave_the_results_to_the_odmap_table(tmp_path):
     options = {"tune": True, "tune_features": ["l", "lq"], "tune_regularization": [0.5, 3], "tune_by": "aicc"}
-    report = report_of(DATA, max_vif=5, geography=True, **options)
+    twins = with_twins().using(["heat", "noise", "rain"])
+    report = report_of(twins, max_vif=5, geography=True, **options)
     page, weight = page_of(report, tmp_path), f"{report.result.model.geography_weight:.2f}"
     for phrase in ("factors were under 5", "sets L and LQ", "multipliers of 0.5 and 3", "lowest AICc", "spatial term"):
         assert phrase in page.methods

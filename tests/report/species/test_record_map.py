@@ -9,7 +9,7 @@ def test_the_report_maps_each_record_under_its_reason(sdm, tmp_path, layers):
     sites.loc[0, "isfossil"], sites.loc[1, "lon"], sites.loc[2, ["lon", "lat", "country"]] = 1, -71, [55, -9, "Brazil"]
     path = save(tmp_path / "r.csv", pd.concat([sites, sites[-1:]]))
     quick = ["--cv", "none", "--features", "l", "--figure-format", "svg", "--jobs", 1]
-    sdm("fit", "--occurrences", path, "--layers", layers, "--drop", "flipped", *quick, "--output", tmp_path / "run")
+    sdm("fit", "--occurrences", path, "--layers", layers, "--keep", "fossil", *quick, "--output", tmp_path / "run")
     drawn = pd.read_csv(tmp_path / "run/a/figures/records.csv", index_col="row").sort_index()
     assert drawn.reason.tolist() == ["fossil", "off-grid", "flipped"] + ["kept"] * 27
     assert drawn.used.tolist()[:4] == [True, False, False, True] and drawn.x[3] == 55
@@ -18,5 +18,6 @@ def test_the_report_maps_each_record_under_its_reason(sdm, tmp_path, layers):
 
 
 def test_sound_records_need_no_map(tmp_path):
-    study, _ = prepared(save(tmp_path / "r.csv", pd.concat([scattered(30)] * 2)))
+    sites = scattered(30).eval("lon = lon + across / 1013")  # or they would all look rounded
+    study, _ = prepared(save(tmp_path / "r.csv", pd.concat([sites] * 2)))
     assert record_map(study.species[0].overview, on_earth=True) is None
