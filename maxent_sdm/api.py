@@ -189,7 +189,6 @@ def predict_maps(
         for each in summary.species
         for scenario, group, maps in (
             *((part.name, "", part.maps) for part in each.scenarios),
-            ("", "", each.across_scenarios),
             *(("", part.name, part.maps) for part in each.groups),
         )
         for name, path in maps.items()

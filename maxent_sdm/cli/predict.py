@@ -62,26 +62,31 @@ def predict(model: Path, output: Path, sites: Path | None, **options: Any) -> No
 
 def _print_areas(summary: "ProjectionSummary") -> None:
     """All of areas.csv into a pipe. On a terminal, its main columns and those of the groups, in whole km²."""
-    from maxent_sdm.projection.area_tables import AREAS_FILE, GROUPS_FILE, area_rows, group_rows
+    from maxent_sdm.projection.tables import AREAS_FILE, GROUPS_FILE, area_rows, group_rows
 
-    if not (summary.thresholds and console.is_chatty()):
+    if not (summary.threshold and console.is_chatty()):
         return
     if not sys.stdout.isatty():
         console.print_table(area_rows(summary))
         return
-    hidden = {"kept_km2", "reachable_zones_km2", "novel_share", "shift_bearing"}
-    hidden |= {"species"} if len(summary.species) == 1 else set()
-    hidden |= set() if summary.scenarios else {"scenario", "gained_km2", "lost_km2", "shift_km"}
-    for file, rows, more in ((AREAS_FILE, area_rows(summary), {"group"}), (GROUPS_FILE, group_rows(summary), set())):
+    wanted = {"threshold", "scenarios", "area_km2", "in_training_area_km2", "novel_km2", "zones_km2", "expected_km2"}
+    wanted |= {"mean_km2", "min_km2", "max_km2"}
+    if len(summary.species) > 1:
+        wanted.add("species")
+    if summary.plan.others:
+        wanted |= {"scenario", "gained_km2", "lost_km2", "change_percent", "reachable_km2", "shift_km"}
+    else:
+        wanted |= {"area_low_km2", "area_high_km2"}
+    for file, rows, more in ((AREAS_FILE, area_rows(summary), set()), (GROUPS_FILE, group_rows(summary), {"group"})):
         shown = [{name: _rounded(value) for name, value in row.items()} for row in rows[:_MOST_ROWS_SHOWN]]
         if shown:
-            columns = [name for name in rows[0] if not {name, name.removeprefix("mean_")} & (hidden | more)]
+            columns = [name for name in rows[0] if {name, name.removeprefix("mean_")} & (wanted | more)]
             console.print_table(shown, [name for name in columns if any(row[name] is not None for row in shown)])
             click.echo(f"{file} has all {len(rows):,} rows.\n" if len(rows) > len(shown) else "")
 
 
 def _rounded(value: Any) -> Any:
-    return round(value) if isinstance(value, float) and not 0 < value < 10 else value
+    return round(value) if isinstance(value, float) and not 0 < abs(value) < 10 else value
 
 
 def _taken_by(options: type[Options], given: Iterable[tuple[str, Any]], reason: str) -> dict[str, Any]:

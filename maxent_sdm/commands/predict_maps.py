@@ -3,32 +3,33 @@
 import ctypes
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from maxent_sdm.commands.workers import Workers, open_workers
-from maxent_sdm.data.sites import Variable
-from maxent_sdm.errors import InputError
-from maxent_sdm.layers.pairing import open_with_scenarios
+from maxent_sdm.errors import InputError, stops_together
 from maxent_sdm.layers.study_area import open_study_area
 from maxent_sdm.notices import Notice, collected, counted, detail, note, tell
 from maxent_sdm.progress import tracked
-from maxent_sdm.projection.area_tables import table_names, write_tables
-from maxent_sdm.projection.futures import Scenario, by_group, find_scenarios, warn_of_missing_variables
+from maxent_sdm.projection.findings import tell_findings
+from maxent_sdm.projection.layer_checks import check_distances, checked_layers, with_coasts
+from maxent_sdm.projection.passes import Projection, map_batch, with_blank_cells
 from maxent_sdm.projection.plan import Plan
-from maxent_sdm.projection.projection import Projection, project_batch
-from maxent_sdm.projection.results import ProjectionSummary, SpeciesSummary
+from maxent_sdm.projection.results import ProjectionSummary
+from maxent_sdm.projection.scenarios import TODAY, Scenario, find_scenarios
+from maxent_sdm.projection.tables import table_names, write_tables
 from maxent_sdm.report.figure_files import Formats, projection_files
-from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.store.models import StoredModel, check_models, load_models
 from maxent_sdm.store.output_folder import OutputFolder
-from maxent_sdm.study.as_fitted import layers_as_fitted
+from maxent_sdm.study.as_fitted import open_as_fitted
 from maxent_sdm.study.labels import Labels, read_labels
 
 REPORT_FILE = "report.html"
+_OF_MANY_FILES = ("undeclared-nodata", "no-training-area")
 
 
 def predict_maps(model_path: Path, output: Path, options: MapOptions, command: str = "") -> ProjectionSummary:
@@ -41,55 +42,41 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
             "Choose another --output."
         )
     with collected() as notices:
-        scenarios = find_scenarios(options)
-        folder.refuse_layer_folders(path for each in scenarios for path in each.paths)
-        models = _models(model_path, options, with_scenarios=bool(scenarios))
-        check_models(models, options.scale, options.novelty, options.threshold)
-        if not any(each.model.survey for each in models):  # whose expected area needs no threshold
-            options.require_threshold_for("study_area", "near_records")
-        plan = _plan(models, scenarios, folder.destination, options, command)
-        projection = Projection(plan, models)
-        labels = Labels.of(plan.variables, read_labels(options.labels, plan.variables, options.encoding))
+        with stops_together(), _alike_told_once():
+            scenarios = find_scenarios(options)
+            folder.refuse_layer_folders(path for scenario in scenarios for path in scenario.paths)
+            models = _models(model_path, options, with_scenarios=bool(scenarios))
+            check_models(models, options.scale, options.novelty, options.threshold)
+            if not any(stored.model.survey for stored in models):  # whose expected area needs no threshold
+                options.require_threshold_for("study_area", "near_records")
+            plan = _plan(models, scenarios, folder.destination, options, command)
+            projection = Projection(plan, models)
+            variables = sorted({name for stored in models for name in stored.model.names})
+            labels = Labels.of(variables, read_labels(options.labels, variables, options.encoding))
         inputs = [file for source in (plan.stack, plan.area, plan.zones) if source for file in source.files]
         inputs += [Path(path) for path in (options.scenarios, options.labels) if path]
-        with folder.writing(_file_names(projection, models, options), inputs):
-            species = _write_maps(projection, options.execution)
-            summary = ProjectionSummary(
-                output=plan.output,
-                model=model_path,
-                layers=tuple(map(Path, options.layers)),
-                scenarios={each.name: each for each in scenarios},
-                scale=options.scale,
-                clamp=options.clamp,
-                thresholds=plan.thresholds,
-                study_area=None if options.study_area is None else Path(options.study_area),
-                species=species,
-                richness={name: file.path for name, file in projection.richness.items()},
-                command=command,
-                near_records_km=options.near_records,
-                dispersal_km=options.dispersal,
-                zones=plan.zones,
-            )
-            write_tables(summary, plan.output)
+        with folder.writing(_file_names(projection, models), inputs):
+            with _alike_told_once():
+                summary = _write_maps(projection, options.execution)
+            tell_findings(summary, [stored.model for stored in models])
+            write_tables(summary)
             if options.writes_report:
                 from maxent_sdm.report.projection.pages import ProjectionReport, write_projection_report
 
-                formats, every_species = Formats.of(options), bool(options.report)
-                report = ProjectionReport(summary, models, notices, plan.scenarios, labels, formats, every_species)
                 _release_freed_memory()
-                write_projection_report(report)
+                write_projection_report(ProjectionReport(summary, models, model_path, notices, labels))
     start = f"; start with {output / REPORT_FILE}" if (output / REPORT_FILE).is_file() else ""
     whose = models[0].model.species if len(models) == 1 else f"{len(models):,} species"
     note(f"The maps of {whose} are in {output}{start}")
     return summary
 
 
-def _file_names(projection: Projection, models: Sequence[StoredModel], options: MapOptions) -> list[str]:
+def _file_names(projection: Projection, models: Sequence[StoredModel]) -> list[str]:
     plan = projection.plan
     names = [path.relative_to(plan.output).as_posix() for path in projection.paths]
-    names += table_names(plan, bool(projection.expected_richness))
-    if options.writes_report:
-        names += [REPORT_FILE, *projection_files([each.folder for each in models], Formats.of(options))]
+    names += table_names(plan, [stored.model for stored in models])
+    if plan.options.writes_report:
+        names += [REPORT_FILE, *projection_files([stored.folder for stored in models], Formats.of(plan.options))]
     return names
 
 
@@ -113,70 +100,55 @@ def _models(path: Path, options: MapOptions, *, with_scenarios: bool) -> list[St
 
 
 def _plan(
-    models: Sequence[StoredModel], scenarios: Sequence[Scenario], output: Path, options: MapOptions, command: str
+    stored: Sequence[StoredModel], scenarios: Sequence[Scenario], output: Path, options: MapOptions, command: str
 ) -> Plan:
-    variables, zones = _variables(models), None
-    stack, replaced = open_with_scenarios(
-        options.layers,
-        {each.name: each.paths for each in scenarios},
-        variables,
-        rename=options.rename,
-        nodata=options.nodata,
-        align=options.align,
-        time_step=options.time_step,
-    )
-    stack = layers_as_fitted(stack, [stored.model for stored in models])
-    warn_of_missing_variables({each.name: replaced[each.name] for each in scenarios if each.group})
-    if options.zones is not None:
-        from maxent_sdm.layers.zones import open_zones
-
-        zones = open_zones(Path(options.zones), options.zone_column, stack.grid)
-        _release_freed_memory()
-    groups = {group: [each.name for each in members] for group, members in by_group(scenarios).items()}
-    return Plan(
-        stack=stack,
-        variables=tuple(variable.name for variable in variables),
-        scenarios={BASELINE: {}, **replaced},
-        groups=None if options.scenarios is None else groups,
-        output=Path(os.path.abspath(output)),
-        scale=options.scale,
-        clamp=options.clamp,
-        novelty=options.novelty,
-        thresholds=tuple(options.threshold),
-        area=open_study_area(options.study_area, stack.grid, stack.nodata.value) if options.study_area else None,
-        near_records_km=options.near_records,
-        dispersal_km=options.dispersal,
-        zones=zones,
+    models, paths = [one.model for one in stored], {scenario.name: scenario.paths for scenario in scenarios}
+    stack, replaced = open_as_fitted(options, models, paths, None, stored[0].settings)
+    plan = Plan(
+        options,
+        stack,
+        Path(os.path.abspath(output)),
+        (TODAY, *(replace(scenario, layers=replaced[scenario.name]) for scenario in scenarios)),
         tags={"command": command} if command else {},
         threads=options.execution.cores if options.scheduler is None else options.jobs or 1,
     )
+    check_distances(plan)
+    plan = replace(plan, stack=checked_layers(plan, models), scenarios=with_coasts(plan, models))
+    if options.study_area:
+        plan = replace(plan, area=open_study_area(options.study_area, stack.grid, stack.nodata.value))
+    if options.zones:
+        from maxent_sdm.layers.zones import open_zones
+
+        plan = replace(plan, zones=open_zones(options.zones, options.zone_column, stack.grid))
+        _release_freed_memory()
+    return plan
 
 
-def _variables(models: Sequence[StoredModel]) -> list[Variable]:
-    return sorted({each.name: each for stored in models for each in stored.model.variables}.values(), key=str)
-
-
-def _write_maps(projection: Projection, execution: Execution) -> tuple[SpeciesSummary, ...]:
+def _write_maps(projection: Projection, execution: Execution) -> ProjectionSummary:
     # On one machine, threads share each window, which processes could not.
     with nullcontext(Workers()) if execution.scheduler is None else open_workers(execution) as workers:
         batches = projection.batches(workers.size)
-        with collected(silent=True) as notices:
-            finished = workers.map(project_batch, projection.plan, batches)
-            results = [result for _, result in tracked(finished, "Mapping", len(batches))]
-        _tell_by_kind(notices)
-        return projection.finish(results)
+        finished = dict(
+            tracked(workers.map(map_batch, with_blank_cells(projection.plan), batches), "Mapping", len(batches))
+        )
+        return projection.finish({batch: finished[batch] for batch in batches})
 
 
-def _tell_by_kind(notices: Sequence[Notice]) -> None:
+@contextmanager
+def _alike_told_once() -> Iterator[None]:
     """Every worker finds the same faults in the layers, and the layers of one source all have the same fault."""
     kinds: dict[str, list[Notice]] = {}
-    for notice in dict.fromkeys(notices):
-        kinds.setdefault(notice.code or notice.text, []).append(notice)
-    for first, *others in kinds.values():
-        more = f" --verbose shows {counted(len(others), 'more warning')} of this kind."
-        tell(first._replace(text=first.text + more * bool(others)))
-        for other in others:
-            detail(other.text)
+    try:
+        with collected(silent=True) as notices:
+            yield
+    finally:
+        for notice in dict.fromkeys(notices):
+            kinds.setdefault(notice.code if notice.code in _OF_MANY_FILES else notice.text, []).append(notice)
+        for first, *others in kinds.values():
+            more = f" --verbose shows {counted(len(others), 'more message')} of this kind." if others else ""
+            tell(first._replace(text=first.text + more))
+            for other in others:
+                detail(other.text)
 
 
 def _release_freed_memory() -> None:

@@ -21,7 +21,7 @@ from maxent_sdm.model.thresholds import in_range
 from maxent_sdm.progress import tracked
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.prediction import PredictSitesOptions
-from maxent_sdm.store.models import check_models, load_models
+from maxent_sdm.store.models import StoredModel, check_models, load_models
 from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.tables.numbers import COMMA, POINT
 from maxent_sdm.tables.writer import as_text
@@ -33,22 +33,39 @@ def predict_sites(model_path: Path, sites: Path, output: Path, options: PredictS
     """Write every row of `sites` with columns for each species, and return those columns."""
     check_output_file(output, overwrite=options.overwrite, inputs=[sites])
     stored = load_models(model_path, options.species, options.geography)
+    if options.scale == "probability":
+        stored = _with_surveys(stored)
     check_models(stored, options.scale, options.novelty, options.threshold)
     models = [each.model for each in stored]
-    table, reader = open_sites(sites, models, options), SiteReader(models, options)
+    execution = Execution(jobs=options.jobs)
+    with execution.in_force():
+        table, reader = open_sites(sites, models, options), SiteReader(models, options, stored[0].settings)
     check_output_file(
         output, overwrite=options.overwrite, inputs=[*table.files, *reader.files, *(each.path for each in stored)]
     )
-    execution = Execution(jobs=options.jobs)
     with execution.in_force(), threadpool_limits(1, "blas"), ThreadPoolExecutor(execution.cores) as pool:
         read = reader.read(table, range(len(table.names)), "left empty")
         scored = pool.map(lambda model: _answers(model, read.values_for(model), options), models)
         answers = list(tracked(scored, "Predicting", len(models)))
     predictions = _columns(answers)
+    if options.scale == "probability":
+        predictions.setdefault("expected_richness", np.sum([answer.prediction for answer in answers], axis=0))
     _warn_of_extrapolation(answers, options)
     _write(output, read, predictions)
     notices.note(f"Wrote {output}: {notices.counted(len(read.cells), 'site')}, {len(models):,} species.")
     return predictions
+
+
+def _with_surveys(models: list[StoredModel]) -> list[StoredModel]:
+    """Only these have a probability. If there are none, all are returned, to be refused."""
+    surveyed = [stored for stored in models if stored.model.survey]
+    if surveyed and (others := [stored.species for stored in models if not stored.model.survey]):
+        notices.note(
+            f"The table and its expected_richness leave out {len(others):,} of the {len(models):,} species, which "
+            f"have no probability without a survey: {notices.listed(others, 12)}.",
+            "not-surveyed",
+        )
+    return surveyed or models
 
 
 class _Answers(NamedTuple):
@@ -107,11 +124,12 @@ def _warn_of_extrapolation(answers: Sequence[_Answers], options: PredictSitesOpt
     )
     if novel:
         worst, others = novel[0], notices.listed((each.species for each in novel[1:]), 4)
+        sites = "sites in range" if options.threshold else "sites"
+        likewise = f" So do over {MOST_NOVEL_SHARE:.0%} for {others}." if others else ""
         notices.warn(
-            f"For {worst.species}, {worst.novel_share:.0%} of the sites{' in range' * bool(options.threshold)} lie "
-            "outside the training conditions, where the prediction is an extrapolation."
-            + f" So do over {MOST_NOVEL_SHARE:.0%} for {others}." * bool(others)
-            + f" To leave them out, keep the rows where {worst.species}_mess, which --novelty adds, is 0 or more.",
+            f"For {worst.species}, {worst.novel_share:.0%} of the {sites} lie outside the training conditions, where "
+            f"the prediction is an extrapolation.{likewise} To leave them out, keep the rows where "
+            f"{worst.species}_mess, which --novelty adds, is 0 or more.",
             "extrapolates",
         )
 

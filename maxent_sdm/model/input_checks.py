@@ -14,8 +14,11 @@ _FEWEST_TO_JUDGE = 20
 _CLASSES_LISTED = 8
 
 
-def units_warnings(models: Iterable[Model], values: Values) -> list[str]:
-    """One for each variable that seems to be in other units. `values` may be a sample, with NaN or variables absent."""
+def units_warnings(models: Iterable[Model], values: Values, how: str = "") -> list[str]:
+    """One for each variable that seems to be in other units. `values` may be a sample, with NaN or variables absent.
+
+    It is only a doubt, since another region can look the same. `how` says how to convert them.
+    """
     warnings: dict[str, str] = {}
     for model, variable, x in _given(models, values, categorical=False):
         trained = _trained_values(model, variable.name)
@@ -24,8 +27,8 @@ def units_warnings(models: Iterable[Model], values: Values) -> list[str]:
             warnings[variable.name] = (
                 f"{variable.name} may be in other units: it runs from {x.min():.4g} to {x.max():.4g} here, and from "
                 f"{trained[0]:.4g} to {trained[-1]:.4g} in training{whose}, {cause}. If so the predictions are "
-                "wrong: convert it to the training units. If the units are the same, the model is used far outside "
-                "the conditions that it was trained on."
+                f"wrong: convert it to the training units{how}. If the units are the same, the model is used far "
+                "outside the conditions that it was trained on."
             )
     return list(warnings.values())
 

@@ -1,5 +1,7 @@
 """How new conditions differ from those a model was trained on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers, Mask, Values
@@ -26,14 +28,16 @@ def mess(model: Model, values: Values) -> tuple[Floats, Integers]:
 
     Also the variable that limits it, as a position among the sorted names; their number where nothing is novel.
     """
-    names = sorted(model.names)
-    lowest = similarity(model.profiles[names[0]], values[names[0]])
-    limiting = np.zeros(len(lowest), np.int16)
-    for position, name in enumerate(names[1:], 1):
-        this = similarity(model.profiles[name], values[name])
-        limiting[this < lowest] = position
-        np.minimum(lowest, this, out=lowest)
-    limiting[lowest >= 0] = len(names)
+    return least_similar([similarity(model.profiles[name], values[name]) for name in sorted(model.names)])
+
+
+def least_similar(similarities: Sequence[Floats]) -> tuple[Floats, Integers]:
+    """As `mess`, from each variable's `similarity`."""
+    lowest = similarities[0].copy()
+    for other in similarities[1:]:
+        np.minimum(lowest, other, out=lowest)
+    limiting, novel = np.full(len(lowest), len(similarities), np.int16), np.flatnonzero(lowest < 0)
+    limiting[novel] = np.argmin([one[novel] for one in similarities], axis=0)
     return lowest, limiting
 
 
@@ -51,12 +55,17 @@ def outside_training(model: Model, values: Values) -> Mask:
     return outside
 
 
-def exdet(model: Model, values: Values) -> Floats:
-    """ExDet (Mesgaran et al. 2014): negative outside the training ranges, and over 1 for a new combination in them."""
+def exdet(model: Model, values: Values, novel: Mask | None = None) -> Floats:
+    """ExDet (Mesgaran et al. 2014): negative outside the training ranges, and over 1 for a new combination in them.
+
+    `novel` marks the sites that are `outside_training`, if they are known already.
+    """
     assert model.covariation is not None
     distance = model.covariation.distance(values)
-    excess = np.zeros(len(distance))
+    outside = np.flatnonzero(outside_training(model, values) if novel is None else novel)
+    excess = np.zeros(len(outside))
     for name in (variable.name for variable in model.variables if not variable.categorical):
-        profile, x = model.profiles[name], values[name]
+        profile, x = model.profiles[name], values[name][outside]
         excess -= np.abs(x - x.clip(profile.low, profile.high)) / (profile.high - profile.low or 1.0)
-    return np.where(excess < 0, excess, distance)
+    distance[outside[excess < 0]] = excess[excess < 0]
+    return distance

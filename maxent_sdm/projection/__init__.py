@@ -1,6 +1,7 @@
-"""Maps of fitted models, made a window at a time so that a grid of any size fits in memory.
+"""The maps of `sdm fit` and `sdm predict`, made a window at a time so that a grid of any size fits in memory.
 
-`engine` makes the pass over the layers. `suitability`, `ranges` and `novelty` each paint one kind of map, `scenarios`
-puts them together for a species, and `projection` runs all the species of one `sdm predict`. `futures` finds the
-scenarios, `reach` measures distances, and `areas` measures the ranges for `area_tables`.
+A `plan` holds the layers and the `scenarios`, the baseline first; a fit's map is a baseline alone. `passes` goes over
+the layers with the `engine`, a few species and scenarios at a time. `species_maps` paints each window, with
+`suitability`, `ranges` and `novelty`, and `areas` measures it. `combining` and `richness` make maps from those maps.
+What was found is in `results`, which `tables`, `findings` and the report only show.
 """

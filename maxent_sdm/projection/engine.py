@@ -1,21 +1,21 @@
 """One pass over the layers, window by window, that writes many maps."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Mask, Values
+from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.atomic import replacing
 from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.geotiff import MapFile, MapWriter, Piece
 from maxent_sdm.layers.layer import Patch
 from maxent_sdm.layers.reader import StackReader, reading
 from maxent_sdm.layers.stack import LayerStack
+from maxent_sdm.layers.study_area import StudyArea
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import tracked
 
@@ -23,21 +23,36 @@ from maxent_sdm.progress import tracked
 class CompleteCells(Mapping[str, Floats]):
     """The cells of a window that have all of some variables. Values are converted on first use, and are shared."""
 
-    def __init__(self, patches: Mapping[str, Patch], grid: Grid, window: Window) -> None:
+    def __init__(self, patches: Mapping[str, Patch], grid: Grid, window: Window, within: Mask | None = None) -> None:
         self._patches, self._grid, self._window = patches, grid, window
         self._values: dict[str, Floats] = {}
         self._centres: dict[Hashable, Values] = {}
+        self._baseline: CompleteCells | None = None
         first, *others = (patch.valid.reshape(-1) for patch in patches.values())
-        self.mask: Mask = first.copy()
+        self.mask: Mask = first.copy() if within is None else first & within
         """Over the flattened window."""
         for valid in others:
             self.mask &= valid
         self.count = int(np.count_nonzero(self.mask))
 
+    def share_with(self, baseline: "CompleteCells") -> None:
+        """If these are the baseline's cells, the layers that a scenario leaves as they are need no second look."""
+        if np.array_equal(self.mask, baseline.mask):
+            self._baseline = baseline
+
+    def is_shared(self, name: str) -> bool:
+        return self._baseline is not None and self._patches[name] is self._baseline._patches[name]
+
     def __getitem__(self, name: str) -> Floats:
+        if self._baseline is not None and self.is_shared(name):
+            return self._baseline[name]
         if name not in self._values:
             self._values[name] = self._patches[name].at(self.mask)
         return self._values[name]
+
+    def at(self, positions: Integers) -> Values:
+        """The values at these positions in the flattened window."""
+        return {name: patch.at(positions) for name, patch in self._patches.items()}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._patches)
@@ -71,11 +86,17 @@ class Block:
         self.grid, self.window, self.patches = grid, window, patches
         self.counts: dict[frozenset[str], int] = {}
         """For each set of layers asked for, how many cells have them all."""
-        self._latest: dict[tuple[tuple[str, str], ...], CompleteCells] = {}
+        self._latest: dict[Hashable, CompleteCells] = {}
         self._variables: list[str] = []
+        self._inside: dict[StudyArea, Mask] = {}
 
     def cells(
-        self, variables: Iterable[str], replaced: Mapping[str, str] | None = None, *, required: bool = True
+        self,
+        variables: Iterable[str],
+        replaced: Mapping[str, str] | None = None,
+        *,
+        within: StudyArea | None = None,
+        required: bool = True,
     ) -> CompleteCells:
         """The cells that have all these variables.
 
@@ -86,15 +107,30 @@ class Block:
         if variables != self._variables:  # species with other variables would each add a copy of the window
             self._variables, self._latest = variables, {}
         layers = tuple((name, (replaced or {}).get(name, name)) for name in variables)
-        if layers not in self._latest:
-            if len(self._latest) > 1:  # the first is the baseline; dozens of scenarios would each add a copy too
+        if (layers, within) not in self._latest:
+            if len(self._latest) > 1:  # the first is the baseline; each scenario would add a copy too
                 self._latest.popitem()
-            self._latest[layers] = CompleteCells(
-                {name: self.patches[layer] for name, layer in layers}, self.grid, self.window
-            )
+            patches = {name: self.patches[layer] for name, layer in layers}
+            cells = CompleteCells(patches, self.grid, self.window, self.inside(within) if within else None)
+            if self._latest:
+                cells.share_with(next(iter(self._latest.values())))
+            self._latest[layers, within] = cells
         if required:
-            self.counts[frozenset(layer for _, layer in layers)] = self._latest[layers].count
-        return self._latest[layers]
+            self.counts[frozenset(layer for _, layer in layers)] = self._latest[layers, within].count
+        return self._latest[layers, within]
+
+    @property
+    def has_data(self) -> Mask:
+        """The cells of the flattened window that any layer has."""
+        return np.logical_or.reduce([patch.valid.reshape(-1) for patch in self.patches.values()])
+
+    def inside(self, area: StudyArea) -> Mask:
+        """Those of the cells with data whose centres lie in the area."""
+        if area not in self._inside:
+            mask = self.has_data
+            mask[mask] = area.may_touch(self.grid.part(self.window)) and area.contains(*self.centres(mask))
+            self._inside[area] = mask
+        return self._inside[area]
 
     def centres(self, mask: Mask) -> tuple[Floats, Floats]:
         """The x and y of the cells where the flat mask is true."""
@@ -108,7 +144,6 @@ Put = Callable[[MapFile, Mask, np.ndarray], None]
 """Gives a map its values in this window, at the cells where the flat mask is true. The rest are no-data."""
 
 FILES_AT_ONCE = 96
-_OTHER_OPEN_FILES = 160
 _MOST_SHRINKING = 4  # a window is then one tile
 
 
@@ -135,8 +170,6 @@ def write_maps(
     With several `scenarios` the windows are smaller, since the maps of all of them are in memory together.
     `check` may refuse the result. Only when all the files are whole do they get their final names, in their order.
     """
-    if len(files) > FILES_AT_ONCE:  # one species under dozens of scenarios
-        _allow_more_open_files(len(files))
     with reading(stack, jobs, min(scenarios, _MOST_SHRINKING)) as reader, ExitStack() as outputs:
         partials = {file: outputs.enter_context(replacing(file.path)) for file in reversed(files)}
         writers = {}
@@ -156,16 +189,6 @@ def write_maps(
         check()
         for _ in reader.map(MapWriter.finish, writers.values()):
             pass
-
-
-def _allow_more_open_files(count: int) -> None:
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= soft < count + _OTHER_OPEN_FILES:
-            with suppress(ValueError, OSError):  # opening a file will then say what is wrong
-                resource.setrlimit(resource.RLIMIT_NOFILE, (count + _OTHER_OPEN_FILES, hard))
 
 
 def _read_block(reader: StackReader, number: int, needs: Collection[str]) -> Block | None:

@@ -1,98 +1,148 @@
-"""Checking, on a sample taken while they are mapped, that the layers have the units and classes of training."""
+"""Checking on a sample, before anything is mapped, that the layers can be projected on and compared."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats
-from maxent_sdm.model.input_checks import units_warnings, unseen_class_warnings
+from maxent_sdm.arrays import Integers, Values
+from maxent_sdm.errors import stop
+from maxent_sdm.geo.grid import Grid
+from maxent_sdm.layers.cells import read_cells
+from maxent_sdm.layers.stack import LayerStack
+from maxent_sdm.model.input_checks import units_warnings
 from maxent_sdm.model.model import Model
-from maxent_sdm.notices import Notice, collected, listed, tell, warn
-from maxent_sdm.projection.engine import Block
+from maxent_sdm.notices import decide, listed, note, warn
+from maxent_sdm.progress import tracked
 from maxent_sdm.projection.plan import Plan
-from maxent_sdm.settings.choices import BASELINE
+from maxent_sdm.projection.scenarios import Scenario
+from maxent_sdm.study.as_fitted import layers_against_fit, presences_on_grid
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
+from maxent_sdm.study.units import HOW_TO_CONVERT, SameGround, rescaled
 
-SampledValues = dict[str, dict[str, Floats]]
-"""By scenario and variable: evenly spaced values, or every class. A scenario has only the variables it replaces."""
-
-_CELLS_SAMPLED = 50_000
-_MOST_CLASSES = 10_000
+_LATTICE = 80  # cells on a side
+_TILE, _MOST_TILES = 256, 12  # a file is decoded a tile at a time, so a sample from a few is quick
 
 
-class LayerSampler:
-    """Collects a sample of the layers while they are mapped, so that checking their units takes no second pass."""
-
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._step = max(plan.stack.grid.width * plan.stack.grid.height // _CELLS_SAMPLED, 1)
-        self._categorical = {layer.name for layer in plan.stack.layers if layer.categorical}
-        self._pieces: defaultdict[tuple[str, str], list[Floats]] = defaultdict(list)
-
-    def take(self, block: Block) -> SampledValues:
-        """Sample one window. Any thread may call it."""
-        sample: SampledValues = {}
-        for scenario, replaced in self._plan.scenarios.items():
-            cells = block.cells(self._plan.variables, replaced, required=False)
-            if not cells.count:
-                continue
-            spaced = np.flatnonzero(cells.mask)[:: self._step]
-            values = sample[scenario] = {}
-            for name in self._plan.variables if scenario == BASELINE else replaced:
-                if name in self._categorical:
-                    values[name] = _classes_in(cells[name])
-                else:
-                    values[name] = block.patches[replaced.get(name, name)].at(spaced)
-        return sample
-
-    def add(self, sample: SampledValues) -> None:
-        for scenario, values in sample.items():
-            for name in values:
-                pieces = self._pieces[scenario, name]
-                pieces.append(values[name])
-                if name in self._categorical:
-                    pieces[:] = [np.unique(np.concatenate(pieces))[:_MOST_CLASSES]]
-
-    def result(self) -> SampledValues:
-        sample: SampledValues = {}
-        for (scenario, name), pieces in self._pieces.items():
-            sample.setdefault(scenario, {})[name] = np.concatenate(pieces)
-        return sample
+def checked_layers(plan: Plan, models: Sequence[Model]) -> LayerStack:
+    """The plan's layers with --rescale applied. Stops for each fault that would give a wrong map."""
+    baseline, asked = plan.baseline, plan.options.rescale
+    variables = {variable.name: variable for model in models for variable in model.variables}
+    quantities = [name for name in variables if not variables[name].categorical]
+    at_fit = layers_against_fit(plan.stack, models, {name: baseline.layer(name) for name in quantities}, plan.threads)
+    # It is meant for the scenarios' layers, and for the baseline's where that is as far from the fit, or alone.
+    replaced = {name for scenario in plan.others for name in scenario.layers} - at_fit.conversions().keys()
+    of_baseline = {name: change for name, change in asked.items() if name not in replaced}
+    at_fit.refuse_faults(of_baseline, "--layers")
+    by_layer = {baseline.layer(name): change for name, change in of_baseline.items()}
+    by_layer |= {layer: asked[name] for one in plan.others for name, layer in one.layers.items() if name in asked}
+    unsettled = set(quantities) - at_fit.comparable() - at_fit.conversions().keys() - of_baseline.keys()
+    if plan.others or unsettled:
+        cells = _sample_cells(plan.stack, baseline.layer(min(variables)), plan.threads)
+        today = _read(plan, {name: baseline.layer(name) for name in variables}, cells)
+        for name, change in (at_fit.conversions() | of_baseline).items():
+            today[name] = change.of(today[name])
+        for text in units_warnings(models, {name: today[name] for name in unsettled}, HOW_TO_CONVERT):
+            warn(text, "other-units")
+        if not at_fit.comparable():
+            warn_of_impossible_bioclim(today)
+        _check_scenarios(plan, models, today, cells)
+    return rescaled(plan.stack, by_layer)
 
 
-def _classes_in(codes: Floats) -> Floats:
-    """Neighbouring cells mostly share their class, so only the changes are sorted."""
-    changes = codes[1:][codes[1:] != codes[:-1]]
-    return np.unique(np.append(changes, codes[0]))
+def _sample_cells(stack: LayerStack, layer: str, jobs: int) -> tuple[Integers, Integers]:
+    """Evenly spaced cells that have data, in a few parts of the grid."""
+    grid = stack.grid
+    along = (np.unique(np.linspace(0, count - 1, _LATTICE).astype(int)) for count in (grid.height, grid.width))
+    rows, columns = (cells.ravel() for cells in np.meshgrid(*along))
+    has_data = np.isfinite(read_cells(stack.using([layer]), rows, columns, jobs=jobs)[layer])
+    tile_of = rows // _TILE * grid.width + columns // _TILE
+    tiles = np.unique(tile_of[has_data])
+    chosen = has_data & np.isin(tile_of, tiles[:: len(tiles) // _MOST_TILES + 1])
+    return rows[chosen], columns[chosen]
 
 
-def warn_of_unlike_layers(models: Sequence[Model], sample: SampledValues) -> None:
-    """Warn of layers that seem to be in other units than in training, or that hold new classes."""
-    _warn_of_impossible_layers(sample)
-    for code, check in (("other-units", units_warnings), ("unseen-classes", unseen_class_warnings)):
-        found = [
-            (scenario, name, text)
-            for scenario, values in sample.items()
-            for name in values
-            for text in check(models, {name: values[name]})
-        ]
-        if not found:
-            continue
-        (scenario, _, text), *others = found
-        places = defaultdict(list)
-        for other, name, _ in others:
-            places[name].append("--layers" if other == BASELINE else other)
-        likewise = "; ".join(f"{name} in {listed(places[name], 4)}" for name in places)
-        start = "" if scenario == BASELINE else f"Scenario {scenario}: "
-        warn(start + text + f" The same goes for {likewise}." * bool(others), code)
+def _read(plan: Plan, layers: Mapping[str, str], cells: tuple[Integers, Integers]) -> dict[str, np.ndarray]:
+    values = read_cells(plan.stack.using(layers.values()), *cells, jobs=plan.threads)
+    return {name: values[layer] for name, layer in layers.items()}
 
 
-def _warn_of_impossible_layers(sample: SampledValues) -> None:
-    found: dict[str, list[Notice]] = {}
-    for scenario, values in sample.items():
-        with collected(silent=True) as found[scenario]:
-            warn_of_impossible_bioclim(values, "" if scenario == BASELINE else f"Scenario {scenario}: ")
-    if faulty := [scenario for scenario in found if found[scenario]]:
-        first, others = found[faulty[0]][0], listed(faulty[1:], 4)
-        tell(first._replace(text=first.text + f" There are such values in {others} too." * bool(others)))
+def _check_scenarios(plan: Plan, models: Sequence[Model], today: Values, cells: tuple[Integers, Integers]) -> None:
+    classes = {variable.name for model in models for variable in model.variables if variable.categorical}
+    faults: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    doubts, changing = {}, set()
+    for scenario in tracked(plan.others, "Checking the scenarios", len(plan.others)):
+        own = _read(plan, scenario.layers, cells)
+        changing |= {name for name in own if (np.abs(own[name] - today[name]) > 1e-6 * np.abs(today[name])).any()}
+        rescale = {name: change for name, change in plan.options.rescale.items() if name in own}
+        ground = SameGround(today, {name: own.get(name, today[name]) for name in today if name not in classes})
+        for fix, text in ground.faults(rescale, "--layers").items():
+            faults[fix][scenario.name] = text
+        unsettled = own.keys() - classes - ground.comparable() - ground.conversions().keys() - rescale.keys()
+        if texts := units_warnings(models, {name: own[name] for name in unsettled}, HOW_TO_CONVERT):
+            doubts[scenario.name] = " ".join(texts)
+    for texts_by_scenario in faults.values():
+        stop(_first_of(texts_by_scenario))
+    if doubts:
+        warn(_first_of(doubts), "other-units")
+    lacking = {scenario.name: sorted(changing.difference(scenario.layers)) for scenario in plan.others}
+    if cases := [f"{scenario} lacks {', '.join(names)}" for scenario, names in lacking.items() if names]:
+        stop(
+            f"The scenarios do not all have the same variables: {listed(cases, 8)}. Add the missing files. To keep "
+            "today's layer in one scenario on purpose, give that scenario a copy of it."
+        )
+
+
+def _first_of(texts: Mapping[str, str]) -> str:
+    """`texts` is by scenario."""
+    first, *others = texts
+    likewise = f" The same goes for {listed(others, 4)}." if others else ""
+    return f"Scenario {first}: {texts[first]}{likewise}"
+
+
+def check_distances(plan: Plan) -> None:
+    """Distances run between cell centres, so one that is under a cell reaches no other."""
+    side = _cell_side_km(plan.stack.grid)
+    shortest = min((scenario.dispersal_km for scenario in plan.others if scenario.dispersal_km), default=side)
+    if shortest < side * (1 - 1e-9):
+        stop(
+            f"--dispersal gives {shortest:.3g} km, which is less than the {side:.3g} km from one cell to the next, so "
+            "the species could reach no new ground. If you mean that it cannot spread, give --dispersal 0. Otherwise "
+            "use finer cells, as with --align and a finer layer."
+        )
+    if (km := plan.options.near_records) and km < side * (1 - 1e-9):
+        note(
+            f"--near-records {km:g} is less than the {side:.3g} km from one cell to the next, so a range holds little "
+            "more than the cells of the records.",
+            "under-a-cell",
+        )
+
+
+def _cell_side_km(grid: Grid) -> float:
+    """From one row to the next, in the middle of the grid."""
+    if not grid.geometry.distortion:
+        return grid.cell_size[1] * grid.geometry.most_km_per_unit
+    centres = grid.centres(np.array([-0.5, 0.5]) + (grid.height - 1) / 2, np.full(2, (grid.width - 1) / 2))
+    return float(np.linalg.norm(np.diff(grid.geometry.points(*centres), axis=0)))
+
+
+def with_coasts(plan: Plan, models: Sequence[Model]) -> tuple[Scenario, ...]:
+    """The plan's scenarios, each with what its own layers show of the sea."""
+    of_land = [model for model in models if model.fitted_on.land_only]
+    if not of_land and not any(scenario.is_past for scenario in plan.others):
+        return plan.scenarios
+    from maxent_sdm.layers.sea import Land, has_values_at_sea
+
+    grid, variables, scenarios = plan.stack.grid, {name for model in of_land or models for name in model.names}, []
+    land = Land(grid, presences_on_grid(of_land, grid))
+    for scenario in plan.scenarios:
+        covers_sea = has_values_at_sea(plan.stack.using({scenario.layer(name) for name in variables}))
+        has_shelf = scenario.is_past and not covers_sea and grid.assumed_crs is not None
+        scenarios.append(replace(scenario, land=land if covers_sea and of_land else None, has_shelf=has_shelf))
+    if not plan.is_fit and any(scenario.land for scenario in scenarios):
+        done = "Open sea was left out of the maps and ranges, since the records were on land."
+        if any(scenario.land and scenario.is_past for scenario in scenarios):
+            done += " The past layers showed no coast of their own, so today's was used."
+        decide(done, "To keep it, fit with --keep at-sea.", "land-only")
+    return tuple(scenarios)

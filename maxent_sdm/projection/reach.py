@@ -9,10 +9,11 @@ import numpy as np
 from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.distance import longitude_reach
-from maxent_sdm.geo.grid import WGS84, Grid, Window
-from maxent_sdm.layers.crs import geometry_of, transform_points
+from maxent_sdm.geo.grid import Grid, Window
+from maxent_sdm.model.model import Model
 from maxent_sdm.store.model_file import SITES_FILE
 from maxent_sdm.store.models import StoredModel
+from maxent_sdm.study.as_fitted import on_grid
 
 _SQUARES = (16, 4, 1)  # cells on a side
 
@@ -45,23 +46,27 @@ class Surroundings:
         return near
 
 
+def around(model: Model, x: Floats, y: Floats, grid: Grid, km: float) -> Surroundings | None:
+    """Around some of a model's training sites. None if they cannot be placed on the grid."""
+    if (placed := on_grid(model, x, y, grid)) is None:
+        return None
+    known = np.isfinite(placed[0])
+    return Surroundings(grid, placed[0][known], placed[1][known], km)
+
+
 def around_records(stored: StoredModel, grid: Grid, km: float) -> Surroundings:
-    sites, fitted_crs = stored.model.training_sites, stored.model.fitted_on.crs
-    if sites is None:
+    if (sites := stored.model.training_sites) is None:
         raise InputError(
             f"--near-records needs the places of the training records, and there is no {SITES_FILE} beside "
             f"{stored.path}. Copy that file too, or limit the range with --study-area instead."
         )
-    (x, y), crs = sites.presences, grid.crs or (WGS84 if grid.geometry.geographic else None)
-    if fitted_crs and crs:
-        x, y = transform_points(x, y, fitted_crs, crs)
-    elif bool(fitted_crs and geometry_of(fitted_crs).geographic) != grid.geometry.geographic:
+    if (found := around(stored.model, *sites.presences, grid, km)) is None:
         raise InputError(
             f"--near-records cannot place the records of {stored.path} on these layers: only one of the two is in "
             "degrees, and the other does not state its coordinate system. Give the layers a .prj file, or fit "
             "with --crs."
         )
-    return Surroundings(grid, x[np.isfinite(x)], y[np.isfinite(x)], km)
+    return found
 
 
 def edge_cells(present: Mask, window: Window, grid: Grid) -> Integers:
@@ -80,16 +85,20 @@ class RangeEdge:
 
     def within(self, km: float, cells: Mask, window: Window) -> Mask:
         """Which of a flattened window's `cells`, all outside the range, lie within `km` of it."""
+        if not km or not cells.any():
+            return np.zeros(len(cells), bool)
         x, y = self._around(window, km)
         return Surroundings(self._grid, x, y, km).among(cells, window) if len(x) else np.zeros(len(cells), bool)
 
     def _around(self, window: Window, km: float) -> tuple[Floats, Floats]:
         """The part of the edge that may be that near, so that memory does not grow with a patchy range."""
-        grid, units = self._grid, km / self._grid.geometry.most_km_per_unit
+        grid, units = self._grid, km / self._grid.geometry.least_km_per_unit
         rows = int(min(units / grid.cell_size[1], grid.height)) + 1
         band = np.clip([window.row - rows, window.row + window.height + rows], 0, grid.height) * grid.width
         first, last = np.searchsorted(self._numbers, band.astype(self._numbers.dtype))
         x, y = grid.centres(*np.divmod(self._numbers[first:last], grid.width))
+        if grid.geometry.distortion:  # a map of the world has a seam
+            return x, y
         west, south, east, north = grid.part(window).bounds
         across = x - (west + east) / 2
         if grid.geometry.geographic:

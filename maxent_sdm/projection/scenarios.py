@@ -1,193 +1,297 @@
-"""All of one species' maps: those of the baseline and of each scenario, and what several scenarios say together."""
+"""The scenarios that a command names: those of --scenario, and those in the table or folder of --scenarios."""
 
-import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-
-from maxent_sdm.arrays import Floats, Mask
-from maxent_sdm.layers.geotiff import MapFile
-from maxent_sdm.model.model import Model
-from maxent_sdm.model.thresholds import as_cloglog
-from maxent_sdm.projection.areas import Range, RangeSums, StudyCells
-from maxent_sdm.projection.engine import Block, Put, map_file
-from maxent_sdm.projection.novelty import NoveltyMaps
-from maxent_sdm.projection.plan import Plan
-from maxent_sdm.projection.ranges import Edges, Limits, RangeLimiter, RangeMaps
-from maxent_sdm.projection.results import GroupSummary, ScenarioSummary, SpeciesSummary
-from maxent_sdm.projection.suitability import SuitabilityMaps
+from maxent_sdm.errors import InputError, stop
+from maxent_sdm.layers.catalog import is_raster_name
+from maxent_sdm.layers.sources import Period, period_of
+from maxent_sdm.layers.study_area import StudyArea
+from maxent_sdm.notices import counted, listed, note, warn
 from maxent_sdm.settings.choices import BASELINE
-from maxent_sdm.store.models import StoredModel
-from maxent_sdm.store.run_folder import SpeciesFolder
+from maxent_sdm.settings.prediction import MapOptions, check_folder_name, check_scenario_name
 
+MOST_SCENARIOS = 1000
+PAST_TITLES = {"lgm": "Last Glacial Maximum", "mid-holocene": "Mid-Holocene", "lig": "Last Interglacial"}
 
-@dataclass
-class Totals:
-    """What is summed over the windows, for one species under one scenario."""
-
-    cells: int = 0
-    expected_km2: float = 0.0
-    novel_cells: Counter[str] = field(default_factory=Counter)
-    """By their most novel variable."""
-    ranges: defaultdict[str, RangeSums] = field(default_factory=lambda: defaultdict(RangeSums))
-    """By threshold."""
-
-    def add(self, other: "Totals") -> None:
-        self.cells += other.cells
-        self.expected_km2 += other.expected_km2
-        self.novel_cells += other.novel_cells
-        for threshold, sums in other.ranges.items():
-            self.ranges[threshold].add(sums)
+_SIDECARS = (".aux.xml", ".ovr", ".msk", ".tfw", ".prj", ".hdr", ".gri", ".stx")
+_LATEST_YEAR = 3000  # a larger number counts years before the present
+_TABLE = "a table with the columns name, path and group"
+_YEARS = r"(?<!\d)(2[0-2]\d\d)(?:-(2[0-3]\d\d))?(?!\d)"
+_PATHWAY_AND_PERIOD = r"(ssp\d|rcp)[-_ ]?(\d)\.?(\d)[-_ ](\d{4}s?(?:-\d{4})?)"
 
 
 @dataclass(frozen=True, eq=False)
-class Prediction:
-    """One species under one scenario, over a flattened window."""
+class Scenario:
+    """The layers of one time, or of one climate model's view of it."""
 
-    mapped: Mask
-    suitability: Floats
-    """Empty unless there are scenarios to compare."""
-    ranges: Mapping[str, Range]
-    """By threshold."""
-    totals: Totals
-
-    @property
-    def range(self) -> Range | None:
-        """That of the last threshold, which the maps show."""
-        return next(reversed(list(self.ranges.values())), None)
-
-
-class SpeciesMaps:
-    def __init__(self, stored: StoredModel, plan: Plan) -> None:
-        self._model, self._folder, self._thresholds = stored.model, stored.folder, plan.thresholds
-        self._scale = plan.scale
-        self.variables = tuple(sorted(stored.model.names))
-        self.limiter = RangeLimiter(stored, plan)
-        checksum = hashlib.sha256(stored.path.read_bytes()).hexdigest()
-        tags = {**plan.tags, "model": str(stored.path), "model_sha256": checksum}
-        folder, futures = plan.output / stored.folder, [name for name in plan.scenarios if name != BASELINE]
-        self._baseline = _ScenarioMaps(stored.model, BASELINE, folder, plan, tags)
-        self._scenarios = [_ScenarioMaps(stored.model, name, folder / name, plan, tags) for name in futures]
-        tags = self._baseline.tags
-        self._groups = {
-            name: _ConsensusMaps(members, folder / "groups" / name, "", plan, {**tags, "group": name})
-            for name, members in (plan.groups or {}).items()
-        }
-        is_pooled = plan.groups is None and len(futures) > 1
-        self._pooled = [_ConsensusMaps(futures, folder, "scenario_", plan, tags)] if is_pooled else []
+    name: str
+    paths: tuple[Path, ...] = ()
+    group: str = ""
+    """The pathway and period over whose climate models it is averaged; empty if it stands alone."""
+    climate_model: str = ""
+    """Empty if it is not known."""
+    year: float | None = None
+    """The middle of its period."""
+    is_past: bool = False
+    """Whether it comes before the baseline, so that change runs from it to the baseline."""
+    layers: Mapping[str, str] = field(default_factory=dict)
+    """The stack's name for each variable that it has a layer of its own for."""
+    land: StudyArea | None = None
+    """Where its layers have values at sea too: the ground that a species of the land can live on."""
+    has_shelf: bool = False
+    """Whether it is a past whose layers have a coast of their own, and so may show land where there is now sea."""
+    dispersal_km: float | None = None
+    """How far a species can spread between it and the baseline."""
 
     @property
-    def files(self) -> list[MapFile]:
-        """The baseline's suitability map is last, so that it gets its name only when the others have theirs."""
-        files = [file for maps in (*self._pooled, *self._groups.values()) for file in maps.files]
-        return files + [file for maps in (*reversed(self._scenarios), self._baseline) for file in maps.files]
+    def folder(self) -> str:
+        """Of its maps, within a species' folder."""
+        return "" if self.name == BASELINE else self.name
 
-    def paint(self, block: Block, study: StudyCells, edges: Edges, put: Put) -> dict[str, Prediction]:
-        """Paint one window of every map. Returns the predictions by scenario."""
-        limits = self.limiter.limits(study, edges) if self._thresholds or self._model.survey else None
-        predictions = {BASELINE: self._baseline.paint(block, limits, None, put)}
-        for maps in self._scenarios:
-            predictions[maps.name] = maps.paint(block, limits, predictions[BASELINE], put)
-        for consensus in (*self._pooled, *self._groups.values()):
-            consensus.paint(predictions, study, put)
-        return predictions
+    def layer(self, variable: str) -> str:
+        return self.layers.get(variable, variable)
 
-    def summary(self, totals: Mapping[str, Totals]) -> SpeciesSummary:
-        scenarios = {maps.name: maps.summary(totals[maps.name]) for maps in (self._baseline, *self._scenarios)}
-        return SpeciesSummary(
-            species=self._model.species,
-            folder=self._folder,
-            variables=self.variables,
-            scenarios=tuple(scenarios.values()),
-            across_scenarios=_by_stem([file for maps in self._pooled for file in maps.files]),
-            cutoffs={threshold: as_cloglog(self._model, threshold, self._scale) for threshold in self._thresholds},
-            groups=tuple(
-                GroupSummary(name, tuple(scenarios[each] for each in maps.scenarios), _by_stem(maps.files))
-                for name, maps in self._groups.items()
-            ),
+
+TODAY = Scenario(BASELINE)
+
+
+class PathwayPeriod(NamedTuple):
+    """As a paper writes them: SSP5-8.5 and 2081–2100."""
+
+    pathway: str
+    period: str
+
+
+def pathway_and_period(group: str) -> PathwayPeriod | None:
+    if not (found := re.fullmatch(_PATHWAY_AND_PERIOD, group, re.IGNORECASE)):
+        return None
+    family, whole, tenths, period = found.groups()
+    separator = "-" if family[-1].isdigit() else ""
+    return PathwayPeriod(f"{family.upper()}{separator}{whole}.{tenths}", period.replace("-", "–"))
+
+
+def find_scenarios(options: MapOptions) -> list[Scenario]:
+    """Those of --scenario come first. Tells the user what --scenarios holds."""
+    scenarios = [Scenario(name, (path,)) for name, path in options.scenario.items()]
+    if not options.rename:  # with which one of the files can be picked
+        for name, path in options.scenario.items():
+            _refuse_several(name, path)
+    if options.scenarios is not None:
+        path = Path(options.scenarios)
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Give --scenarios a folder of downloads, or {_TABLE}.")
+        found = _in_folder(path) if path.is_dir() or is_raster_name(path) else _in_table(path, options.encoding)
+        _refuse_too_many(len(scenarios) + len(found))
+        for scenario in found:
+            check_scenario_name(scenario.name, (earlier.name for earlier in scenarios), f"{path}: the scenario")
+            scenarios.append(scenario)
+        _describe(path, found)
+    _refuse_too_many(len(scenarios))
+    scenarios = [_placed_in_time(scenario, options) for scenario in scenarios]
+    _refuse_unlike_groups(scenarios)
+    return scenarios
+
+
+def by_group(scenarios: Iterable[Scenario]) -> dict[str, list[Scenario]]:
+    groups = defaultdict(list)
+    for scenario in scenarios:
+        if scenario.group:
+            groups[scenario.group].append(scenario)
+    return dict(groups)
+
+
+def _refuse_too_many(count: int) -> None:
+    if count > MOST_SCENARIOS:
+        raise InputError(
+            f"There are {count:,} scenarios, and one command maps at most {MOST_SCENARIOS:,}. Divide them among "
+            "several commands, each with its own --output."
         )
 
 
-def _by_stem(files: Sequence[MapFile]) -> dict[str, Path]:
-    return {file.path.stem: file.path for file in files}
+def _placed_in_time(scenario: Scenario, options: MapOptions) -> Scenario:
+    """With its year, and what follows from that."""
+    year = _year_in_names(scenario, options.baseline_year) if scenario.year is None else scenario.year
+    dispersal, km = options.dispersal, None
+    if dispersal is not None and not dispersal.per_year:
+        km = dispersal.km
+    elif dispersal is not None and year is not None:
+        km = dispersal.km * abs(year - options.baseline_year)
+    elif dispersal is not None:
+        stop(
+            f"--dispersal {dispersal.km:g}/yr needs the year of every scenario, and the names of some do not show it. "
+            "Put it in the name, as in --scenario ssp585_2050=future/, or in a column 'year' of a table of "
+            "--scenarios. Or give --dispersal a distance in km."
+        )
+    return replace(scenario, year=year, is_past=year is not None and year < options.baseline_year, dispersal_km=km)
 
 
-class _ScenarioMaps:
-    """One species' maps under one scenario, or under the baseline."""
+def _year_in_names(scenario: Scenario, baseline_year: float) -> float | None:
+    """From its files' names, or else from its own or its group's. A bare number never marks the past."""
+    files = [file for path in scenario.paths for file in _files_under(path) if is_raster_name(file)]
+    own = [Path(name, "layer.tif") for name in (scenario.name, scenario.group) if name]
+    for names in (files, own):
+        if len(years := {period.year for period in map(period_of, names) if period}) == 1:
+            return years.pop()
+    if found := re.search(_YEARS, f"{scenario.name} {scenario.group}"):
+        year = (int(found[1]) + int(found[2] or found[1])) / 2
+        return year if year >= baseline_year else None
+    return None
 
-    def __init__(self, model: Model, name: str, folder: Path, plan: Plan, tags: Mapping[str, str]) -> None:
-        self.name, self._model, self._plan = name, model, plan
-        tags = {**tags, "scenario": name}
-        self._suitability = SuitabilityMaps(model, SpeciesFolder(folder).suitability, plan.scale, tags, plan.clamp)
-        self.tags = self._suitability.tags
-        self._change = map_file(folder, "change", f"{plan.scale}, scenario minus baseline", self.tags)
-        self._novelty = NoveltyMaps(model, folder, self.tags) if plan.novelty else None
-        self._ranges = RangeMaps(model, name, folder, plan, self.tags) if plan.thresholds else None
 
-    @property
-    def files(self) -> list[MapFile]:
-        files = [] if self.name == BASELINE else [self._change]
-        if self._novelty:
-            files += self._novelty.files
-        if self._ranges:
-            files += self._ranges.files
-        return files + self._suitability.files
+def _refuse_unlike_groups(scenarios: Sequence[Scenario]) -> None:
+    for group, members in by_group(scenarios).items():
+        if len({member.is_past for member in members}) > 1:
+            stop(
+                f"The group {group} holds scenarios from both before and after the baseline, which cannot be averaged. "
+                "Give each period a group of its own."
+            )
 
-    def paint(self, block: Block, limits: Limits | None, baseline: Prediction | None, put: Put) -> Prediction:
-        """`limits` is None when no area is measured, and `baseline` when this is the baseline itself."""
-        cells = block.cells(self._model.names, self._plan.scenarios[self.name])
-        totals, ranges = Totals(cells.count), dict[str, Range]()
-        exponent, values = self._suitability.paint(cells, put)
-        suitability = cells.spread(values) if len(self._plan.scenarios) > 1 else np.empty(0)
-        if baseline:
-            both = cells.mask & baseline.mapped
-            put(self._change, both, suitability[both] - baseline.suitability[both])
-        if self._novelty and cells.count:
-            totals.novel_cells = self._novelty.paint(cells, put)
-        if self._ranges and limits:
-            ranges, sums = self._ranges.paint(cells, exponent, limits, baseline.ranges if baseline else None, put)
-            totals.ranges.update(sums)
-        if self._model.survey and limits:
-            probability = cells.spread(self._model.to_scale(exponent, "probability"))
-            # The same ground in every scenario, with --dispersal too, or an unchanged climate would seem to add area.
-            totals.expected_km2 = limits.study.expected_km2(probability, limits.near_records)
-        return Prediction(cells.mask, suitability, ranges, totals)
 
-    def summary(self, totals: Totals) -> ScenarioSummary:
-        return ScenarioSummary(
-            name=self.name,
-            maps=_by_stem(self.files),
-            cells=totals.cells,
-            areas={name: totals.ranges[name].result(self._model, self._plan) for name in self._plan.thresholds},
-            novel_share=totals.novel_cells.total() / totals.cells if self._novelty else None,
-            limiting_shares={name: count / totals.cells for name, count in sorted(totals.novel_cells.items())},
-            expected_km2=totals.expected_km2 if self._model.survey else None,
+def _name_of(period: Period) -> str:
+    return f"{period.climate_model}_{period.group}" if period.climate_model else period.group
+
+
+def _files_under(path: Path) -> Iterator[Path]:
+    """In folders too, since download scripts copy those of the server."""
+    if not path.is_dir():
+        yield path
+    for folder, inner, names in os.walk(path, followlinks=True):
+        inner[:] = sorted(name for name in inner if not name.startswith((".", "__MACOSX")))
+        kept = (name for name in names if not name.startswith((".", "~$")) and not name.lower().endswith(_SIDECARS))
+        yield from (Path(folder, name) for name in sorted(kept))
+
+
+def _in_folder(path: Path) -> list[Scenario]:
+    files: defaultdict[Period, list[Path]] = defaultdict(list)
+    others: list[Path] = []
+    for file in _files_under(path):
+        if is_raster_name(file) and (period := period_of(file)):
+            files[period].append(file)
+        else:
+            others.append(file)
+    names = listed((os.path.relpath(file, path) if path.is_dir() else file.name for file in others), 20)
+    fix = "Unpack archives and finish downloads" if any(not is_raster_name(file) for file in others) else "Check them"
+    if not files:
+        raise InputError(
+            f"No file of {path} is named like a future or past climate from WorldClim, CHELSA or PaleoClim, such as "
+            f"wc2.1_10m_bioc_MIROC6_ssp585_2081-2100.tif. Found: {names or 'nothing'}. {fix}, or give --scenarios "
+            f"{_TABLE}."
+        )
+    unused = f"{counted(len(others), 'file')} in {path} could not be placed in a scenario by name, and will not be used"
+    if any(is_raster_name(file) or re.search(r"ssp\d{3}|rcp\d\d|\.zip$", file.name) for file in others):
+        warn(f"{unused}: {names}. {fix}, or give --scenarios {_TABLE}.", "files-not-understood")
+    elif others:
+        note(f"{unused}: {names}.", "files-not-understood")
+    futures = sorted(period for period in files if not period.is_past)
+    pasts = sorted((period for period in files if period.is_past), key=lambda period: (period.year, period))
+    if futures and pasts:
+        note(
+            f"{path} also holds past climates ({listed(dict.fromkeys(period.group for period in pasts), 6)}), which "
+            "are left out. To map them, give --scenarios a folder that holds only them, or a table.",
+            "past-left-out",
+        )
+    return [
+        Scenario(_name_of(period), tuple(files[period]), period.group, period.climate_model, period.year)
+        for period in futures or pasts
+    ]
+
+
+def _in_table(path: Path, encoding: str | None) -> list[Scenario]:
+    from maxent_sdm.tables.table import open_table
+
+    table = open_table(path, ("name", "path", "group"), encoding)
+    columns = [table.position("name", "--scenarios"), table.position("path", "--scenarios"), table.find("group")]
+    year_column = table.find("year")
+    cells = table.read([*columns, year_column])
+    texts = [[""] * len(cells) if at is None else [text.strip() for text in cells[at].texts()] for at in columns]
+    years = [""] * len(cells) if year_column is None else cells[year_column].texts()
+    scenarios, spellings = [], dict[str, str]()
+    for row, (name, given, group, year) in enumerate(zip(*texts, years, strict=True)):
+        place = f"{table.label}, {cells.line_of(row)}"
+        name, group = unicodedata.normalize("NFC", name), unicodedata.normalize("NFC", group)
+        if not name or not given:
+            raise InputError(f"{place} has no {'path' if name else 'name'}. Give every scenario a name and a path.")
+        if group:
+            check_folder_name(group, f"{place}: the group")
+        group = spellings.setdefault(group.casefold(), group)  # on some systems they would share a folder
+        scenarios.append(Scenario(name, (_located(given, path.parent, place),), group, year=_year(year, place)))
+        _refuse_several(name, *scenarios[-1].paths)
+    if all(each.group in each.name for each in scenarios):
+        return [replace(each, climate_model=each.name.replace(each.group, "").strip("_- ")) for each in scenarios]
+    return scenarios
+
+
+def _year(text: str, place: str) -> float | None:
+    """A table's year, or the middle of its period."""
+    plain = re.sub(r"(?<=\d)[,.\s'](?=\d{3}(?!\d))", "", text.strip()).replace("−", "-").replace("–", "-")
+    if plain.upper() in ("", "NA", "N/A", "NAN"):
+        return None
+    if found := re.fullmatch(r"(-?\d+)(?:[.,](\d))?(?:-(\d{4}))?", plain):
+        first = float(f"{found[1]}.{found[2] or 0}")
+        if (year := (first + float(found[3] or first)) / 2) <= _LATEST_YEAR:
+            return year
+    raise InputError(
+        f"{place}: the year '{text.strip()}' is not understood. Give a calendar year, such as 2050 or 2041-2060. A "
+        "year before the common era is negative: 21,000 years ago is -19000."
+    )
+
+
+def _located(given: str, beside: Path, place: str) -> Path:
+    """Beside the table, or else in the working folder."""
+    path = Path(os.path.expanduser(given.replace("\\", "/")))
+    for candidate in (beside / path, path):
+        if os.path.exists(candidate):
+            return candidate
+    raise InputError(
+        f"{place}: {beside / path} does not exist. Give each path from the table's own folder, or in full."
+    )
+
+
+def _refuse_several(name: str, path: Path) -> None:
+    if not path.is_dir():
+        return
+    rasters = [file for file in path.glob("[!.]*") if is_raster_name(file)]
+    inner = [] if rasters else list(filter(is_raster_name, _files_under(path)))
+    held = sorted({_name_of(period) for period in map(period_of, rasters + inner) if period})
+    if len(held) > 1:
+        raise InputError(
+            f"{path} holds {len(held)} scenarios ({listed(held, 4)}), but was given as the one scenario '{name}'. "
+            f"To map them all, give --scenarios {path}"
+        )
+    if len(folders := sorted({os.path.relpath(file.parent, path) for file in inner})) > 1:
+        raise InputError(
+            f"{path} holds several folders of layers ({listed(folders, 4)}), but was given as the one scenario "
+            f"'{name}'. If each is a scenario, give --scenarios {_TABLE}."
         )
 
 
-class _ConsensusMaps:
-    """The mean and spread of suitability over a set of scenarios, and the share of them that put a cell in range."""
+def _describe(path: Path, scenarios: Sequence[Scenario]) -> None:
+    groups = by_group(scenarios)
+    lines = [f"  {group}: {listed(each.climate_model or each.name for each in groups[group])}" for group in groups]
+    if alone := [each.name for each in scenarios if not each.group]:
+        lines.append(f"  in no group, so left out of the groups' means: {listed(alone)}")
+    heading = f"{path} holds {counted(len(scenarios), 'scenario')} in {counted(len(groups), 'group')}:"
+    note("\n".join([heading, *lines]), "scenarios-found")
+    if differences := _differences(groups):
+        warn(
+            f"The groups do not hold the same climate models: {listed(differences, 8)}. A difference between groups "
+            "may then come from the models, and not from the pathway or period. Add the missing scenarios, or take "
+            "out the models that some groups lack.",
+            "uneven-groups",
+        )
 
-    def __init__(
-        self, scenarios: Sequence[str], folder: Path, prefix: str, plan: Plan, tags: Mapping[str, str]
-    ) -> None:
-        self.scenarios = scenarios
-        tags = {**tags, "scenario": ", ".join(scenarios)}
-        self._mean = map_file(folder, f"{prefix}mean", plan.scale, tags)
-        self._sd = map_file(folder, f"{prefix}sd", plan.scale, tags)
-        self._agreement = map_file(folder, f"{prefix}agreement", "share of scenarios in range", tags)
-        self.files = [self._mean, *[self._sd] * (len(scenarios) > 1), *[self._agreement] * bool(plan.thresholds)]
 
-    def paint(self, predictions: Mapping[str, Prediction], study: StudyCells, put: Put) -> None:
-        members = [predictions[name] for name in self.scenarios]
-        shared = np.logical_and.reduce([each.mapped for each in members])
-        suitability = np.array([each.suitability[shared] for each in members])
-        put(self._mean, shared, suitability.mean(axis=0))
-        if len(members) > 1:
-            put(self._sd, shared, suitability.std(axis=0, ddof=1))
-        if ranges := [each.range for each in members if each.range]:
-            known = shared & study.mask
-            put(self._agreement, known, np.mean([each.present[known] for each in ranges], axis=0))
+def _differences(groups: Mapping[str, Sequence[Scenario]]) -> list[str]:
+    models = {group: {each.climate_model for each in members} for group, members in groups.items()}
+    every = set().union(*models.values())
+    if "" not in every:
+        return [f"{group} lacks {', '.join(sorted(every - own))}" for group, own in models.items() if own != every]
+    uneven = len(set(map(len, groups.values()))) > 1
+    return [f"{group} has {len(members)}" for group, members in groups.items() if uneven]

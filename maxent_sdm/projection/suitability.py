@@ -1,6 +1,6 @@
 """A model's suitability map, and the maps of its uncertainty."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +9,14 @@ from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.model.model import Model
-from maxent_sdm.projection.engine import Block, CompleteCells, Put, Result, batches, write_maps
+from maxent_sdm.projection.engine import Block, CompleteCells, Put, batches, write_maps
 from maxent_sdm.store.run_folder import SpeciesFolder
 
 _CLOSE = 1e-3  # far more than single precision loses
 
 
 class SuitabilityMaps:
-    """The maps that a model gives by itself. Both `sdm fit` and `sdm predict` write them."""
+    """The maps that a model gives by itself."""
 
     def __init__(self, model: Model, path: Path, scale: str, tags: Mapping[str, str], clamp: bool = True) -> None:
         self.model, self._scale, self._clamp = model, scale, clamp
@@ -38,8 +38,8 @@ class SuitabilityMaps:
         """The main map is last, since a resumed run takes it as the sign that the others are there."""
         return [file for file in (self._sd, self._disagreement, self._probability, self._main) if file is not None]
 
-    def paint(self, cells: CompleteCells, put: Put) -> tuple[Floats, Floats]:
-        """Paint one window. Returns the exponent and the prediction at `cells`."""
+    def paint(self, cells: CompleteCells, put: Put | None) -> tuple[Floats, Floats]:
+        """Returns the exponent and the prediction at one window's `cells`. Without `put`, no map is painted."""
         if not cells.count:
             return np.empty(0), np.empty(0)
         values = cells.inputs_of(self.model)
@@ -48,6 +48,8 @@ class SuitabilityMaps:
         if len(members) > 1:
             self._settle_close_calls(exponent, values)
         prediction = self.model.to_scale(exponent, self._scale)
+        if put is None:
+            return exponent, prediction
         put(self._main, cells.mask, prediction)
         if self._sd is not None:
             put(self._sd, cells.mask, self._quick.replicate_sd(values, self._scale, self._clamp))
@@ -74,9 +76,9 @@ def write_suitability(
     jobs: int | None,
     tags: Mapping[str, str],
 ) -> None:
-    """Write each model's map at its path, masked by its own variables."""
-    maps = [SuitabilityMaps(model, path, scale, tags) for model, path in targets]
-    for batch in batches(maps, lambda each: len(each.files)):
+    """Write each model's map at its path, masked by its own variables. It is for models of effort, not of species."""
+    every = [SuitabilityMaps(model, path, scale, tags) for model, path in targets]
+    for batch in batches(every, lambda maps: len(maps.files)):
         _write_batch(stack, batch, jobs)
 
 
@@ -85,20 +87,5 @@ def _write_batch(stack: LayerStack, batch: Sequence[SuitabilityMaps], jobs: int 
         for maps in batch:
             maps.paint(block.cells(maps.model.names), put)
 
-    write_together(stack, [maps.model for maps in batch], [file for maps in batch for file in maps.files], paint, jobs)
-
-
-def write_together(
-    stack: LayerStack,
-    models: Sequence[Model],
-    files: Sequence[MapFile],
-    paint: Callable[[Block, Put], Result],
-    jobs: int | None,
-) -> list[Result]:
-    """One pass over the layers that these models need. Returns what `paint` gives for each window that has data."""
-    names = [set(model.names) for model in models]
-    results: list[Result] = []
-    write_maps(
-        stack.using(set.union(*names)), files, paint, needs=set.intersection(*names), jobs=jobs, gather=results.append
-    )
-    return results
+    names, files = [set(maps.model.names) for maps in batch], [file for maps in batch for file in maps.files]
+    write_maps(stack.using(set.union(*names)), files, paint, needs=set.intersection(*names), jobs=jobs)

@@ -1,11 +1,13 @@
 """The options of `sdm predict` and `sdm evaluate`."""
 
+import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import InputError
@@ -18,6 +20,7 @@ from maxent_sdm.settings.options import (
     NAMES,
     OUTPUT,
     PATH,
+    PATHS,
     RANGES,
     READING,
     SWITCH,
@@ -29,8 +32,67 @@ from maxent_sdm.settings.options import (
     as_list,
     flag,
     number,
+    require,
 )
 from maxent_sdm.settings.settings import DEFAULTS, Settings
+
+if TYPE_CHECKING:
+    from maxent_sdm.arrays import Floats
+
+_BASELINE_YEAR = 1985  # the middle of WorldClim's 1970 to 2000
+
+
+class Rescale(NamedTuple):
+    """A change of units: multiply, then add."""
+
+    factor: float
+    offset: float = 0.0
+
+    def of(self, values: "Floats") -> "Floats":
+        return values * self.factor + self.offset
+
+    def __str__(self) -> str:
+        return f"{self.factor:g},{self.offset:g}" if self.offset else f"{self.factor:g}"
+
+
+class Dispersal(NamedTuple):
+    km: float
+    per_year: bool = False
+
+
+def _numbers(words: Iterable[Any]) -> list[float]:
+    """Empty unless all are finite numbers."""
+    try:
+        numbers = [float(word) for word in words]
+    except (TypeError, ValueError):
+        return []
+    return numbers if all(map(math.isfinite, numbers)) else []
+
+
+def _rescales(given: Any) -> dict[str, Rescale]:
+    """By variable, from a mapping to a factor or a pair, or from VARIABLE=FACTOR[,OFFSET] texts."""
+    pairs = given.items() if isinstance(given, Mapping) else (str(text).rpartition("=")[::2] for text in as_list(given))
+    rescales: dict[str, Rescale] = {}
+    for name, value in pairs:
+        numbers = _numbers(value.split(",") if isinstance(value, str) else as_list(value))
+        if not name or len(numbers) not in (1, 2) or not numbers[0]:
+            raise InputError(
+                f"--rescale '{name}={value}' is not understood. Give VARIABLE=FACTOR or VARIABLE=FACTOR,OFFSET with "
+                "decimal points, such as bio1=0.1 for tenths of a degree, or bio1=1,-273.15 for kelvin."
+            )
+        if rescales.setdefault(name.strip(), Rescale(*numbers)) != Rescale(*numbers):
+            raise InputError(f"--rescale is given twice for {name}, differently. Keep one.")
+    return rescales
+
+
+def _dispersal(given: Any) -> Dispersal:
+    if isinstance(given, Dispersal):
+        return given
+    distance, slash, time = str(given).lower().replace(" ", "").partition("/")
+    km = _numbers([distance.removesuffix("km")])
+    is_understood = km and km[0] >= 0 and (not slash or time in ("y", "yr", "year"))
+    require(is_understood, "0 or more: a distance in km, such as 50, or in km a year, such as 0.5/yr")
+    return Dispersal(km[0], per_year=bool(slash))
 
 
 def _renames(given: Any) -> dict[str, str]:
@@ -60,6 +122,7 @@ def _scenarios(given: Any) -> dict[str, Path]:
                 f"--scenario '{name or path}' is not understood. Give NAME=PATH, such as ssp585=future/. "
                 "For a folder or a table of several scenarios, use --scenarios."
             )
+        name = unicodedata.normalize("NFC", name)  # macOS may give an é as e and an accent
         check_scenario_name(name, scenarios)
         scenarios[name] = Path(os.path.expanduser(path))  # a shell leaves the ~ after = alone
     return scenarios
@@ -112,6 +175,13 @@ class PredictionOptions(Options):
     rename: Mapping[str, str] = READING(
         (), Kind(_renames, repeatable=True), "Use a layer or column as a variable. Repeatable.", "LAYER=VARIABLE"
     )
+    rescale: Mapping[str, Rescale] = READING(
+        (),
+        Kind(_rescales, repeatable=True),
+        "Convert a variable to the units of the fit: multiply, then add. With scenarios it is for their layers. "
+        "bio1=1 says that the units are right. Repeatable.",
+        "VARIABLE=FACTOR[,OFFSET]",
+    )
     nodata: float | None = Settings.shared("nodata")
     align: str | None = Settings.shared("align")
     time_step: int | None = Settings.shared("time_step")
@@ -129,8 +199,12 @@ class MapOptions(PredictionOptions):
     scenarios: PathLike | None = FUTURES(
         None,
         PATH,
-        "A folder of WorldClim or CHELSA downloads, or a table with the columns name, path and group.",
+        "A folder of future or past climates from WorldClim, CHELSA or PaleoClim, or a table with the columns name, "
+        "path, group and year.",
         "PATH",
+    )
+    baseline_year: float = FUTURES(
+        _BASELINE_YEAR, number(), "The middle year of --layers, for --dispersal KM/yr and to tell the past.", "YEAR"
     )
     novelty: bool = FUTURES(False, SWITCH, "Show where conditions are unlike those of training (MESS and ExDet).")
     threshold: Sequence[str] = RANGES(
@@ -143,15 +217,20 @@ class MapOptions(PredictionOptions):
     near_records: float | None = RANGES(
         None, above(0), "Limit ranges to this distance from the training records.", "KM"
     )
-    dispersal: float | None = RANGES(
-        None, number(0), "Find the part of each scenario's range that is this near the baseline range.", "KM"
+    dispersal: Dispersal | None = RANGES(
+        None,
+        Kind(_dispersal),
+        "Count only the part of a later range that is this near the earlier one: in km, or km a year as in 0.5/yr.",
+        "KM|KM/yr",
     )
-    zones: PathLike | None = RANGES(None, PATH, "Measure the ranges in these polygons, such as reserves.", "FILE")
+    zones: Sequence[PathLike] = RANGES(
+        (), PATHS, "Measure the ranges in these polygons, such as reserves. Repeatable.", "FILE"
+    )
     zone_column: str | None = RANGES(
         None, TEXT, "Column of the zones' names. Polygons of one name are one zone.  [default: found by name]", "NAME"
     )
-    study_area: PathLike | None = RANGES(
-        None, PATH, "Limit ranges and areas to these polygons, or this mask raster.", "FILE"
+    study_area: Sequence[PathLike] = RANGES(
+        (), PATHS, "Limit ranges and areas to these polygons, or this mask raster. Repeatable.", "FILE"
     )
     scale: str = Settings.shared("scale")
     report: bool | None = OUTPUT(
@@ -168,10 +247,12 @@ class MapOptions(PredictionOptions):
         self.require_threshold_for("dispersal", "zones")
         if self.dispersal is not None and not self.has_scenarios:
             raise InputError(
-                "--dispersal limits future ranges, so it has no effect without --scenario or --scenarios. "
+                "--dispersal limits how ranges change, so it has no effect without --scenario or --scenarios. "
                 "To limit today's range, use --near-records."
             )
-        if self.zone_column is not None and self.zones is None:
+        if self.baseline_year != _BASELINE_YEAR and not self.has_scenarios:
+            raise InputError("--baseline-year has no effect without --scenario or --scenarios. Leave it out.")
+        if self.zone_column is not None and not self.zones:
             raise InputError("--zone-column has no effect without --zones. Give the file of polygons too.")
         for name in ("labels", "figure_format", "dpi"):
             if getattr(self, name) != DEFAULTS[name] and not self.writes_report:
@@ -181,7 +262,7 @@ class MapOptions(PredictionOptions):
 
     def require_threshold_for(self, *names: str) -> None:
         for name in names:
-            if getattr(self, name) is not None and not self.threshold:
+            if getattr(self, name) not in (None, ()) and not self.threshold:
                 raise InputError(
                     f"{flag(name)} is for ranges and their areas, so it has no effect without --threshold. "
                     "Add one, such as --threshold p10."

@@ -1,7 +1,9 @@
 """Finding the models that a MODEL argument names."""
 
+import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from maxent_sdm.data.file_kinds import MODEL, TABLE, refuse_other_kind
@@ -10,11 +12,16 @@ from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.model.covariation import MOST_VARIABLES
 from maxent_sdm.model.model import Model, require_surveys
 from maxent_sdm.model.novelty import has_profiles
-from maxent_sdm.notices import listed, note, warn
+from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.settings.choices import THRESHOLD_RULES
+from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.lambdas import read_lambdas
 from maxent_sdm.store.model_file import read_model
+from maxent_sdm.store.output_folder import refuse_half_replaced
 from maxent_sdm.store.run_folder import MODEL_FILE, RunFolder
+from maxent_sdm.store.settings_file import read_settings
+
+_MEND = "summary.csv says why, and sdm fit --resume tries again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +35,35 @@ class StoredModel:
     def species(self) -> str:
         return self.model.species
 
+    @property
+    def settings(self) -> Settings | None:
+        """Those of its fit, if it still lies in its run's folder."""
+        file = RunFolder(self.path.resolve().parent.parent).settings
+        if self.path.name != MODEL_FILE or not file.is_file():
+            return None
+        return _settings_in(file, file.stat().st_mtime_ns)
+
     def without_geography(self) -> "StoredModel":
         return replace(self, model=self.model.without_geography())
 
 
+@lru_cache(maxsize=1)
+def _settings_in(file: Path, modified: int) -> Settings | None:
+    """A run's thousands of models share them. A model can be used without, so a damaged file is passed over."""
+    try:
+        with collected(silent=True):
+            return read_settings(file)
+    except InputError:
+        return None
+
+
 def load_models(path: Path, species: Sequence[str] = (), geography: bool = True) -> list[StoredModel]:
     """The models of a run folder, a species' folder, a model.json, a .lambdas file or a folder of those, by name."""
-    files = _model_files(path)
+    refuse_half_replaced(path)
+    files, failed = _model_files(path), _failed_species(path)
     wanted = {name_key(name) for name in species}
+    if asked := [name for name in failed if name_key(name) in wanted]:
+        raise InputError(f"The fit of {listed(asked)} failed, so {path} has no model of it. {_MEND}")
     # In a run of thousands, the folders' names usually say which few files to read.
     likely = [file for file in files if name_key(file.parent.name) in wanted]
     models = {file: _read(file, geography) for file in likely}
@@ -50,6 +78,10 @@ def load_models(path: Path, species: Sequence[str] = (), geography: bool = True)
         stored = [each for each in stored if wanted & {name_key(each.model.species), name_key(each.folder)}]
     elif RunFolder(path).is_unfinished():
         warn(f"{path} is an unfinished run, so some species may be missing. Finish it with sdm fit --resume.")
+    if failed and not wanted:
+        warn(
+            f"The fit of {listed(failed, 12)} failed in {path}, so the results leave it out. {_MEND}", "failed-species"
+        )
     return sorted(stored, key=lambda each: each.model.species)
 
 
@@ -80,6 +112,13 @@ def check_models(models: Sequence[StoredModel], scale: str, novelty: bool, thres
             "continuous variables, and one from an earlier release of sdm must be fitted again.",
             "no-exdet",
         )
+
+
+def _failed_species(path: Path) -> list[str]:
+    if not (summary := RunFolder(path).summary).is_file():
+        return []
+    with summary.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        return [row.get("species", "") for row in csv.DictReader(file) if row.get("status") == "failed"]
 
 
 def _model_files(path: Path) -> list[Path]:

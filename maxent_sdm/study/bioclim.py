@@ -2,12 +2,14 @@
 
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Values
 from maxent_sdm.layers.names import bioclim_number
+from maxent_sdm.layers.sources import source_of
 
 # At any place, each variable of a row is at least as large as those after it. Months are not set against quarters,
 # since some products give a quarter's precipitation as a monthly mean.
@@ -27,22 +29,37 @@ _PAIRS_LISTED = 4
 
 
 def warn_of_impossible_bioclim(values: Values, where: str = "") -> None:
-    """`values` are at the same sites, and may hold NaN. `where` starts the message."""
-    numbers = {name: bioclim_number(name) for name in values}
-    uses = Counter(numbers.values())
-    names = {number: name for name, number in numbers.items() if uses[number] == 1}  # not those of several periods
-    faults = [
-        f"{names[small]} is above {names[large]} at {share:.0%} of the places checked"
-        for large, small in _PAIRS
-        if large in names and small in names
-        if (share := _share_above(values[names[small]], values[names[large]])) > _WIDELY
-    ]
-    if faults:
+    """`where` starts the message."""
+    if faults := impossible_pairs(values):
         notices.warn(
-            f"{where}{notices.listed(faults, _PAIRS_LISTED)}. Bioclimatic variables cannot be so, by their "
+            f"{where}{notices.listed(faults.values(), _PAIRS_LISTED)}. Bioclimatic variables cannot be so, by their "
             "definitions. Unless you rescaled them yourself, check that each has the right name, units and period.",
             "impossible-bioclim",
         )
+
+
+def impossible_pairs(values: Values) -> dict[tuple[int, int], str]:
+    """In words, by the two variables' numbers. `values` are at the same sites, and may hold NaN."""
+    numbers = {name: bioclim_number(name) for name in values}
+    uses = Counter(numbers.values())
+    names = {number: name for name, number in numbers.items() if uses[number] == 1}  # not those of several periods
+    if 12 in names and _is_a_mean(names[12], values[names[12]], values[names[13]] if 13 in names else None):
+        del names[12]
+    return {
+        (large, small): f"{names[small]} is above {names[large]} at {share:.0%} of the places checked"
+        for large, small in _PAIRS
+        if large in names and small in names
+        if (share := _share_above(values[names[small]], values[names[large]])) > _WIDELY
+    }
+
+
+def _is_a_mean(name: str, bio12: Floats, bio13: Floats | None) -> bool:
+    """MERRAclim's bio12 is the mean of the months, a little under the highest. Swapped totals lie further apart."""
+    if (source := source_of(Path(f"{name}.tif"))) and not source.rain_is_total:
+        return True
+    if bio13 is None or len(bio13) != len(bio12) or not (known := np.isfinite(bio12 + bio13)).any():
+        return False
+    return bool(np.mean((bio12 <= bio13)[known] & (bio13 < 2 * bio12)[known]) > 1 - _WIDELY)
 
 
 def _share_above(small: Floats, large: Floats) -> float:

@@ -36,7 +36,7 @@ def check_layers_for_geography(grid: Grid, models: Sequence[Model]) -> None:
         cause, fix = "the layers do not state their coordinate system", "Save the layers with their system"
         if frame.assumed_crs is not None:
             cause, fix = "the fit's inputs did not state their coordinate system", "Fit again with --crs"
-        if frame.geometry != fitted.geometry:
+        if frame.geometry.as_mapped != fitted.geometry.as_mapped:
             raise InputError(
                 f"The geography term cannot be placed on these layers: they are in other units than the fit, and "
                 f"{cause}. {fix}, or add --no-geography."

@@ -11,7 +11,7 @@ import numpy as np
 from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Values, X, Y
 from maxent_sdm.data.sites import Variable
-from maxent_sdm.errors import InputError
+from maxent_sdm.errors import InputError, stops_together
 from maxent_sdm.layers.names import check_renames, match_names
 from maxent_sdm.model.input_checks import units_warnings, unseen_class_warnings
 from maxent_sdm.model.model import Model
@@ -23,7 +23,8 @@ from maxent_sdm.records.records import Records, RecordTable, Role
 from maxent_sdm.records.screening import warn_of_drops
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.prediction import SiteOptions
-from maxent_sdm.study.as_fitted import column_as_fitted, layers_as_fitted
+from maxent_sdm.settings.settings import Settings
+from maxent_sdm.study.as_fitted import column_as_fitted, fitted_values, layers_against_fit, open_as_fitted
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 from maxent_sdm.study.fit_coordinates import (
     NEEDS_COORDINATES,
@@ -32,8 +33,20 @@ from maxent_sdm.study.fit_coordinates import (
     table_as_fitted,
     warn_if_out_of_reach,
 )
+from maxent_sdm.study.units import HOW_TO_CONVERT, SameGround, check_rescale, rescaled
 from maxent_sdm.tables.table import Cells, Table, open_table
 from maxent_sdm.tables.variables import read_variable
+
+_NEAR = 0.02  # of the extent of the training sites
+_FEWEST_PAIRS, _MOST_PAIRS = 10, 200
+
+
+def _coordinates_if_any(table: Table) -> tuple[int, int] | None:
+    try:
+        with notices.collected(silent=True):
+            return find_coordinates(table, None, None)
+    except InputError:
+        return None
 
 
 def open_sites(path: PathLike, models: Sequence[Model], options: SiteOptions) -> Table:
@@ -60,24 +73,22 @@ class ModelSites:
 class SiteReader:
     """Make it before any table is read, so that missing layers are refused at once."""
 
-    def __init__(self, models: Sequence[Model], options: SiteOptions) -> None:
+    def __init__(self, models: Sequence[Model], options: SiteOptions, settings: Settings | None = None) -> None:
+        """`settings` are those of the fit."""
         self._models, self._options, self._stack = models, options, None
         self._variables = list(dict.fromkeys(variable for model in models for variable in model.variables))
         self._frames = list(dict.fromkeys(frame_of_fit(model) for model in models if model.geography))
         if not self._frames:
             options.refuse_without_places()
+        self._quantities = [variable.name for variable in self._variables if not variable.categorical]
+        self._at_fit = SameGround({}, {})
+        check_rescale(options.rescale, self._variables)
         if options.layers:
-            from maxent_sdm.layers.pairing import open_for_model
-
-            stack = open_for_model(
-                options.layers,
-                self._variables,
-                rename=options.rename,
-                nodata=options.nodata,
-                align=options.align,
-                time_step=options.time_step,
-            )
-            self._stack = layers_as_fitted(stack.located(options.crs), models)
+            with stops_together():
+                stack, _ = open_as_fitted(options, models, {}, options.crs, settings)
+                self._at_fit = layers_against_fit(stack, models, {name: name for name in self._quantities})
+                self._at_fit.refuse_faults(options.rescale, "--layers")
+            self._stack = rescaled(stack, options.rescale)
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -88,8 +99,13 @@ class SiteReader:
         read = self._from_columns if self._stack is None else self._from_layers
         sites = read(table, tuple(others), outcome, main)
         by_name = {variable.name: values for variable, values in sites.values.items() if not variable.labels}
+        settled = self._at_fit.comparable() | self._options.rescale.keys()
+        doubtful = {name: values for name, values in by_name.items() if name not in settled}
         warn_of_impossible_bioclim(by_name, f"{table.label}: ")
-        for warning in (*units_warnings(self._models, by_name), *unseen_class_warnings(self._models, by_name)):
+        for warning in (
+            *units_warnings(self._models, doubtful, HOW_TO_CONVERT),
+            *unseen_class_warnings(self._models, by_name),
+        ):
             notices.warn(f"{table.label}: {warning}" if self._stack is None else warning)
         warn_if_out_of_reach(table.label, {model: sites.values_for(model) for model in self._models})
         return sites
@@ -117,7 +133,8 @@ class SiteReader:
     def _from_columns(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
         positions = self._paired_columns(table, main)
         axes = self._coordinate_columns(table, main) if self._frames else None
-        cells = table.read([*positions.values(), *(axes or ()), *others])
+        places = axes or _coordinates_if_any(table)
+        cells = table.read([*positions.values(), *(places or ()), *others])
         values = {
             each: read_variable(cells[positions[each.name]], each, self._options.nodata) for each in self._variables
         }
@@ -125,6 +142,13 @@ class SiteReader:
             values |= {
                 each: column_as_fitted(values[each], each.name, self._models) for each in values if not each.labels
             }
+        rescale = self._options.rescale
+        if places:
+            with stops_together():
+                self._against_fit(cells, places, values).refuse_faults(rescale, table.label)
+        values |= {
+            variable: rescale[variable.name].of(values[variable]) for variable in values if variable.name in rescale
+        }
         lacking = {variable.name: rows for variable, column in values.items() if (rows := np.isnan(column)).any()}
         coordinates = {} if axes is None else table_as_fitted(read_points(cells, axes), self._options.crs, self._frames)
         if (rows := np.any([np.isnan(each[X] + each[Y]) for each in coordinates.values()], axis=0)).any():
@@ -133,12 +157,31 @@ class SiteReader:
             rows = np.logical_or.reduce(list(lacking.values()))
             notices.warn(
                 f"{table.label}: {notices.counted(int(rows.sum()), 'site')} {outcome}, because there is no value in "
-                f"{', '.join(lacking)} (first on {table.line_word} {cells.lines[rows.argmax()]}).",
+                f"{', '.join(lacking)} (first on {cells.line_of(int(rows.argmax()))}).",
                 "no-data",
             )
         for variable in (each for each in self._variables if each.labels):
             self._warn_of_unseen_names(variable, values[variable], cells[positions[variable.name]].texts())
         return ModelSites(cells, values, frozenset(positions.values()), coordinates=coordinates)
+
+    def _against_fit(self, cells: Cells, axes: tuple[int, int], values: Mapping[Variable, Floats]) -> SameGround:
+        """Each training site beside the table's nearest, if that is on much the same ground."""
+        x, y, fitted = fitted_values(self._models, self._quantities)
+        try:
+            with notices.collected(silent=True):
+                points = read_points(cells, axes)
+        except InputError:  # the coordinates are not needed otherwise
+            return SameGround({}, {})
+        near = _NEAR * np.hypot(np.ptp(x), np.ptp(y)) if len(x) else 0
+        pairs = {}
+        for site in range(0, len(x), len(x) // _MOST_PAIRS + 1):
+            apart = np.nan_to_num(np.hypot(points.x - x[site], points.y - y[site]), nan=np.inf)
+            if apart.min(initial=np.inf) <= near:
+                pairs[int(apart.argmin())] = site
+        if len(pairs) < _FEWEST_PAIRS:
+            return SameGround({}, {})
+        given = {variable.name: column[list(pairs)] for variable, column in values.items() if variable.name in fitted}
+        return SameGround({name: fitted[name][list(pairs.values())] for name in given}, given)
 
     def _coordinate_columns(self, table: Table, main: bool) -> tuple[int, int]:
         try:

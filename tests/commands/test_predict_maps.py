@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from maxent_sdm import predict_maps
 from maxent_sdm.model.covariation import Covariation
-from maxent_sdm.projection import projection
+from maxent_sdm.projection import passes
 from tests.support.maps import TRAINED, cloglog_of, exponent_of, landscape, model_of, save_run
 from tests.support.rasters import box, placed, read_raster, write_geojson, write_raster
 
@@ -64,6 +64,7 @@ def as_range(layers, slope=3.0, least=1.0):
 
 def test_scenarios_changes_ranges_and_areas(predict, save, result, tmp_path):
     futures = {"warm": {"heat": NOW["heat"] + 3}, "mixed": {"heat": 20 - NOW["heat"]}, "dry": {"rain": NOW["rain"] - 9}}
+    futures = {name: NOW | layers for name, layers in futures.items()}
     words = [word for name, layers in futures.items() for word in ("--scenario", f"{name}={save(name, layers)}")]
     told = predict(*words, "--threshold", "p10")
     assert told.count("Warning") == 1 and "in scenario warm, 20% of the range" in told
@@ -77,16 +78,49 @@ def test_scenarios_changes_ranges_and_areas(predict, save, result, tmp_path):
         assert_array_equal(result(f"Sloth/{name}/range"), after)
         cells = [after == 1, after > before, after < before, after + before == 2]
         assert_allclose(table[name], 4 * np.sum(cells, axis=(1, 2)), rtol=1e-6)
-    assert_allclose(result("Sloth/scenario_mean"), np.mean(maps, axis=0), atol=1e-7)
-    assert_allclose(result("Sloth/scenario_sd"), np.std(maps, axis=0, ddof=1), atol=1e-7)
-    assert_allclose(result("Sloth/scenario_agreement"), np.mean(ranges, axis=0), atol=1e-7)
+    assert not list(tmp_path.glob("maps/Sloth/scenario_*")), "unlike scenarios are not averaged"
+    assert_array_equal(result("Sloth/stable"), np.min([before, *ranges], axis=0))
 
 
-def test_missing_data_in_a_scenario_is_not_counted_as_loss(predict, save, tmp_path):
+@pytest.mark.parametrize("whole", [0, 11], ids=["one pass", "three passes"])
+def test_ranges_are_compared_on_the_cells_that_every_scenario_has(predict, save, result, tmp_path, whole):
     heat = NOW["heat"].copy()
     heat[-5:] = np.nan
-    assert "data in both" in predict("--scenario", f"gap={save('gap', {'heat': heat})}", "--threshold", "p10")
-    assert areas(tmp_path)["gap"][1:3] == [0, 0]
+    words = [f"--scenario=same{number}={tmp_path / 'now/heat.tif'}" for number in range(whole)]
+    told = predict(*words, "--scenario", f"gap={save('gap', {'heat': heat})}", "--threshold", "p10")
+    assert 4 * 29 / np.isfinite(as_range(NOW)).sum() == pytest.approx(0.257, abs=5e-4)
+    assert "left out 25.7% of the baseline's cells. gap has the fewest" in told
+    km2 = 4 * np.nansum(as_range(NOW | {"heat": heat}))
+    assert_allclose(list(areas(tmp_path).values()), [[km2, 0, 0, km2]] * (2 + whole), rtol=1e-6)
+    assert_array_equal(result("Sloth/range"), as_range(NOW | {"heat": heat}))
+    assert_allclose(result("Sloth/suitability"), cloglog_of(NOW), atol=1e-7)
+
+
+def test_a_scenario_with_more_cells_than_the_baseline_gains_nothing_by_them(predict, save, tmp_path):
+    told = predict(
+        "--scenario", f"wide={save('wide', {'heat': np.nan_to_num(NOW['heat'], nan=19)})}", "--threshold", "p10"
+    )
+    assert areas(tmp_path)["wide"] == areas(tmp_path)["baseline"] and "cells that --layers lacks" in told
+    assert "compared on" not in predict("--scenario", f"same={tmp_path / 'now'}", "--threshold", "p10", "--overwrite")
+
+
+def test_the_number_of_passes_changes_nothing(predict, save, tmp_path, monkeypatch):
+    for at, year in enumerate((-19000, 2030, 2050, -4000, 2070)):
+        save(f"s{at}", {"heat": NOW["heat"] + (year > 0) * 4 - at})
+    rows = [f"s{at},s{at},{'later' * (year > 0)},{year}" for at, year in enumerate((-19000, 2030, 2050, -4000, 2070))]
+    (tmp_path / "list.csv").write_text("\n".join(["name,path,group,year", *rows]))
+    words = "--scenarios", tmp_path / "list.csv", "--threshold", "p10", "--dispersal", 2, "--novelty"
+    models = [model_of(), model_of("Tapir", 1.5)]
+    predict(*words, models=models)
+    at_once = (tmp_path / "maps").rename(tmp_path / "at once")
+    for module in ("plan", "passes"):
+        monkeypatch.setattr(f"maxent_sdm.projection.{module}.SCENARIOS_AT_ONCE", 2)
+    predict(*words, models=models)
+    assert len(list(at_once.glob("*.csv"))) == 4 and len(list(at_once.rglob("*.tif"))) == 82
+    for path in at_once.glob("*.csv"):
+        assert path.read_text() == (tmp_path / "maps" / path.name).read_text()
+    for path in at_once.rglob("*.tif"):
+        assert_array_equal(read_raster(tmp_path / "maps" / path.relative_to(at_once)), read_raster(path))
 
 
 def test_a_number_is_on_the_cloglog_scale_whatever_the_map_is_on(predict, result):
@@ -121,8 +155,8 @@ def test_a_study_area_limits_ranges_and_areas(predict, save, result, tmp_path):
 
 @pytest.mark.parametrize("files_at_once", [96, 7])
 def test_richness_in_one_batch_or_many(predict, save, result, tmp_path, monkeypatch, files_at_once):
-    monkeypatch.setattr(projection, "FILES_AT_ONCE", files_at_once)
-    monkeypatch.setattr("maxent_sdm.projection.richness._ADDED_AT_ONCE", 2)
+    monkeypatch.setattr(passes, "FILES_AT_ONCE", files_at_once)
+    monkeypatch.setattr("maxent_sdm.projection.combining._FOLDED_AT_ONCE", 2)
     slopes, warm = (1.0, 2.0, 3.0, 4.0, 5.0), {"heat": NOW["heat"] + 4}
     models = [model_of(f"s{slope}", slope, ("heat", "soil") if slope > 2 else tuple(TRAINED)) for slope in slopes]
     predict("--threshold", "p10", "--scenario", f"warm={save('warm', warm)}", models=models)
@@ -165,12 +199,34 @@ def test_an_unseen_class_has_no_effect_and_one_warning(predict, save, result):
 
 
 @pytest.mark.parametrize(
-    ("heat", "cause"),
-    [(NOW["heat"] * 10, "10 times larger"), (NOW["heat"] / 10, "10 times smaller"), (NOW["heat"] + 273.15, "kelvin")],
+    ("factor", "offset", "fix"),
+    [
+        (10, 0, "0.1"),
+        (0.1, 0, "10"),
+        (1, 273.15, "1,-273.15"),
+        (10, 2731.5, "0.1,-273.15"),
+        (1.8, 32, "0.555556,-17.7778"),
+    ],
 )
-def test_other_units_get_a_warning(predict, save, heat, cause):
-    message = predict("--scenario", f"odd={save('odd', {'heat': heat})}")
-    assert "Scenario odd: heat may be in other units" in message and cause in message and "rain may" not in message
+def test_a_scenario_in_other_units_stops_with_the_option_that_mends_it(
+    predict, save, result, tmp_path, factor, offset, fix
+):
+    odd = "--scenario", f"odd={save('odd', {'heat': (NOW['heat'] + 2) * factor + offset})}"
+    message = predict(*odd, exits=2)
+    assert "Scenario odd: heat seems to be in other units" in message and f"give --rescale heat={fix}." in message
+    assert not (tmp_path / "maps").exists()
+    assert "units" not in predict(*odd, "--rescale", f"heat={fix}")
+    assert_allclose(result("Sloth/odd/suitability"), cloglog_of(NOW | {"heat": NOW["heat"] + 2}), atol=1e-5)
+    assert_allclose(result("Sloth/suitability"), cloglog_of(NOW), atol=1e-7)
+    assert "units" not in predict(*odd, "--rescale", "heat=1", "--overwrite")
+
+
+def test_several_causes_are_given_together_and_each_once(predict, save):
+    kelvin = save("kelvin", {"heat": NOW["heat"] + 275, "rain": NOW["rain"] + 9})
+    words = [f"--scenario={name}={kelvin}" for name in "ab"] + [f"--scenario=c={save('c', {'heat': NOW['heat']})}"]
+    message = predict(*words, "--threshold", "p10", "--dispersal", 1, exits=2)
+    assert "3 things to settle" in message and "The same goes for b." in message and "c lacks rain" in message
+    assert "Scenario c: --rescale would spoil heat" in predict(*words, "--rescale", "heat=1,-273.15", exits=2)
 
 
 def test_a_much_warmer_climate_is_not_taken_for_other_units(predict, save):
@@ -191,6 +247,10 @@ def test_a_much_warmer_climate_is_not_taken_for_other_units(predict, save):
         (["--crs", "EPSG:4326"], "no effect on maps"),
         (["--sites", "a.csv", "--dispersal", "5"], "no effect with --sites"),
         (["--species", "Slot"], "Sloth"),
+        (["--rescale", "heat=ten"], "VARIABLE=FACTOR"),
+        (["--rescale", "haet=10"], "Choose from: heat"),
+        (["--rescale", "soil=10"], "holds classes"),
+        (["--dispersal", "5/month"], "0.5/yr"),
         (["--jobs", "0"], "1 or more"),
     ],
 )
@@ -256,7 +316,7 @@ def test_an_interrupted_overwrite_keeps_the_earlier_maps_and_areas(predict, tmp_
 
     predict("--threshold", 0.2)
     before = {path: path.read_bytes() for path in tmp_path.glob("maps/**/*.*")}
-    monkeypatch.setattr(projection.Projection, "finish", interrupt)
+    monkeypatch.setattr(passes.Projection, "finish", interrupt)
     with pytest.raises(KeyboardInterrupt):
         predict_maps(tmp_path / "run", tmp_path / "now", tmp_path / "maps", threshold=0.9, overwrite=True)
     assert {path: path.read_bytes() for path in tmp_path.glob("maps/**/*.*")} == before
@@ -304,7 +364,20 @@ def test_downloads_are_averaged_by_group_and_never_across_groups(predict, result
 def test_a_scenario_that_lacks_a_variable_of_the_others_is_named(predict, save, tmp_path):
     save("cmip6/A_ssp126_2041-2060", {name: NOW[name] + 0.25 for name in ("heat", "rain")})
     save("cmip6/B_ssp126_2041-2060", {"heat": NOW["heat"] + 0.5})
-    assert "B_ssp126_2041-2060 lacks rain" in predict("--scenarios", tmp_path / "cmip6")
+    assert "B_ssp126_2041-2060 lacks rain" in predict("--scenarios", tmp_path / "cmip6", exits=2)
+
+
+def test_a_scenario_need_not_have_a_layer_that_no_other_changes(predict, save):
+    copy, part = save("copy", NOW | {"heat": NOW["heat"] + 1}), save("part", {"heat": NOW["heat"] + 2})
+    assert "lacks" not in predict("--scenario", f"copy={copy}", "--scenario", f"part={part}")
+
+
+def test_the_failed_species_of_a_run_are_named(predict, tmp_path):
+    save_run(tmp_path / "run", model_of())
+    (tmp_path / "run/summary.csv").write_text("species,status\nSloth,fitted\nTapir,failed\n")
+    assert "Warning: The fit of Tapir failed" in predict()
+    assert "fit of Tapir failed" in predict("--species", "tapir", "--overwrite", exits=2)
+    assert "Tapir" not in predict("--species", "Sloth", "--overwrite")
 
 
 def test_maps_are_not_written_among_the_downloads(predict, tmp_path):

@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from maxent_sdm.layers import reader
 from maxent_sdm.model.training import RECORD, FittedOn, TrainingSites
-from tests.support.maps import model_of, save_run, uncertain_model
+from tests.support.maps import cloglog_of, model_of, save_run, uncertain_model
 from tests.support.rasters import placed, read_raster, write_raster
 from tests.support.studies import box_km2, centres, great_circle_km, write_zones
 
@@ -51,14 +51,20 @@ def predict(sdm, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "tiling_of", lambda stack, smaller: reader.Tiling(stack.grid, 16, 16))
     monkeypatch.setattr("maxent_sdm.layers.zones._ZONES_AT_ONCE", 25)
 
-    def run(grid, now, later, *words, model=None, exits=0):
+    def run(grid, now, later, *words, model=None, exits=0, scenarios=()):
         for folder, cells in (("now", now), ("later", later)):
             heat = np.where(cells, 15.0, 1.0) if cells.dtype == bool else cells
             write_raster(tmp_path / folder / "heat.tif", heat, crs=grid[0], transform=grid[1])
         for name, value in (("soil", 1), ("rain", 300)):
             write_raster(tmp_path / f"now/{name}.tif", np.full(SHAPE, value), crs=grid[0], transform=grid[1])
         start = ["predict", save_run(tmp_path / "run", model or model_of()), "--layers", tmp_path / "now"]
-        start += ["--scenario", f"later={tmp_path / 'later'}", "--threshold", "p10", "--no-report", "--overwrite"]
+        start += [
+            *(scenarios or ["--scenario", f"later={tmp_path / 'later'}"]),
+            "--threshold",
+            "p10",
+            "--no-report",
+            "--overwrite",
+        ]
         done = sdm(*start, *words, "--output", tmp_path / "maps", exits=exits)
         return None if exits else pd.read_csv(tmp_path / "maps/areas.csv", index_col="scenario"), done
 
@@ -101,6 +107,7 @@ def test_ranges_near_records_that_are_in_another_coordinate_system(predict, mapp
     assert_array_equal([mapped("range"), mapped("later/range")], [now & near, later & near])
     predict(grid, now, later, "--near-records", 2 * km, "--dispersal", km, model=model)
     reached = km_to_nearest(grid, *(each[now & near] for each in centres(grid[1], SHAPE))) <= km
+    later &= near | ~now
     assert_array_equal([mapped("later/range"), mapped("later/reachable")], [later, later & reached])
 
 
@@ -112,10 +119,33 @@ def test_every_threshold_disperses_from_its_own_range_and_the_last_is_mapped(pre
     assert mapped("later/reachable").sum() == 13 * 40
 
 
-@pytest.mark.parametrize(("grid", "km", "warned"), [(METRES, 1.9, True), (METRES, 2, False), (DEGREES, 27, True)])
-def test_a_distance_that_cannot_reach_the_next_cell_is_warned_of(predict, grid, km, warned):
-    areas, done = predict(grid, block(5, 5), block(6, 5), "--dispersal", km)
-    assert ("from one row of cells" in done.stderr) == warned == (areas.reachable_km2["later"] == 0)
+@pytest.mark.parametrize(("grid", "short", "enough"), [(METRES, 1.9, 2), (DEGREES, 27, 28)])
+def test_a_distance_that_cannot_reach_the_next_cell_stops(predict, grid, short, enough):
+    message = predict(grid, block(5, 5), block(6, 5), "--dispersal", short, exits=2)[1].stderr
+    assert "--dispersal 0" in message and "--align" in message
+    assert predict(grid, block(5, 5), block(6, 5), "--dispersal", enough)[0].reachable_km2["later"] > 0
+
+
+def test_a_rate_of_dispersal_gives_each_period_its_own_distance(predict, tmp_path):
+    now, later = block(slice(None), 0), np.ones(SHAPE, bool)
+    assert "needs the year" in predict(METRES, now, later, "--dispersal", "0.2/yr", exits=2)[1].stderr
+    dated = [f"--scenario={name}={tmp_path / 'later'}" for name in ("in_2035", "ssp585_2081-2100")]
+    for words, columns in (((), [6, 11]), (("--baseline-year", 2015), [3, 8])):
+        areas, _ = predict(METRES, now, later, "--dispersal", "0.2/yr", *words, scenarios=dated)
+        assert_allclose(areas.reachable_km2[1:] / 160, columns, rtol=1e-6)
+        assert_allclose(areas.change_percent[1:], 100 * (np.array(columns) - 1), rtol=1e-6)
+
+
+def test_the_past_is_told_forwards(predict, mapped, tmp_path):
+    then, now = block(slice(None), slice(20)), block(slice(None), slice(15, 25))
+    past = [f"--scenario=lgm={tmp_path / 'later'}"]
+    row = predict(METRES, now, then, "--dispersal", 4, scenarios=past)[0].loc["lgm"]
+    columns = row[["area_km2", "lost_km2", "gained_km2", "kept_km2", "reachable_km2"]].astype(float) / 160
+    assert_allclose(columns, [20, 15, 5, 5, 7], rtol=1e-6)
+    assert_allclose([row.change_percent, row.shift_km, row.shift_bearing], [-65, 20, 90], rtol=1e-5)
+    assert_array_equal([mapped("stable"), mapped("lgm/reachable")], [now & then, block(slice(None), slice(15, 22))])
+    change = read_raster(tmp_path / "maps/Sloth/lgm/change.tif")
+    assert_array_equal(np.sign(change), now * 1 - then)
 
 
 def test_no_dispersal_keeps_what_is_kept_and_an_empty_range_reaches_nothing(predict):
@@ -206,8 +236,13 @@ def test_overlapping_invalid_and_tiny_zones_in_any_coordinate_system(predict, tm
         squares = shapely.box(x[cells] - 1000, y[cells] - 1000, x[cells] + 1000, y[cells] + 1000)
         return shapely.area(shapely.intersection(shapes, shapely.union_all(squares))) / 1e6
 
+    ground = km2(zones, np.ones(SHAPE, bool))
+    ground[ground == 0] = np.nan
+    low, high = (cloglog_of({"heat": np.array(heat), "soil": 1}) for heat in (1.0, 15.0))
     for name, cells in (("baseline", now), ("later", later)):
-        assert_allclose(by_zone(tmp_path, name).area_km2, km2(zones, cells), rtol=1e-4, atol=1e-4)
+        assert_allclose(by_zone(tmp_path, name).area_km2, km2(zones, cells & now) + 0 * ground, rtol=1e-4, atol=1e-4)
+        mean = low + (high - low) * km2(zones, cells) / ground
+        assert_allclose(by_zone(tmp_path, name).mean_suitability, mean, atol=1e-3)
         assert areas.zones_km2[name] == pytest.approx(km2(shapely.union_all(zones), cells), rel=1e-5)
     assert areas.reachable_zones_km2["later"] == pytest.approx(km2(shapely.union_all(zones), now & later), rel=1e-5)
     assert_allclose(by_zone(tmp_path).zone_km2, shapely.area(zones) / 1e6, rtol=1e-4)
@@ -223,11 +258,8 @@ def test_a_zone_across_the_antimeridian(predict, tmp_path, name, form):
     }.get(form, zone if crs == "EPSG:4326" else moved(zone, "EPSG:4326", crs, 0.05))
     everywhere = np.ones(SHAPE, bool)
     _, done = predict(GRIDS[name][:2], everywhere, everywhere, "--zones", write_zones(tmp_path / "z.gpkg", [zone], crs))
-    if form == "jumping":  # which GIS programs draw the long way round too
-        assert "long way round" in done.stderr
-    else:
-        assert_allclose(by_zone(tmp_path)[["zone_km2", "area_km2"]], box_km2(175, -67.5, 185, -63), rtol=1e-4)
-        assert "Warning" not in done.stderr
+    assert_allclose(by_zone(tmp_path)[["zone_km2", "area_km2"]], box_km2(175, -67.5, 185, -63), rtol=1e-4)
+    assert "Warning" not in done.stderr
 
 
 @pytest.mark.parametrize(("crs", "west"), [("EPSG:6933", 175), ("EPSG:3832", -35), ("EPSG:3832", 175)])
@@ -252,7 +284,7 @@ def test_polygons_of_one_name_are_one_zone_only_when_the_column_is_chosen(predic
     path = write_zones(tmp_path / "z.gpkg", shapes, name=["Moor", "Moor", "=Fen", "Far", "Spot"])
     _, done = predict(DEGREES, everywhere, everywhere, "--zones", path, "--zone-column", "NAME")
     assert by_zone(tmp_path).index.tolist() == ["Moor", "'=Fen", "Far"]
-    assert_allclose(by_zone(tmp_path).area_km2, [box_km2(11, 55, 14, 57), box_km2(*boxes[2]), 0], rtol=1e-5)
+    assert_allclose(by_zone(tmp_path).area_km2, [box_km2(11, 55, 14, 57), box_km2(*boxes[2]), np.nan], rtol=1e-5)
     assert "1 feature without an area" in done.stderr and "1 of the 3 zones (Far)" in done.stderr
     predict(DEGREES, everywhere, everywhere, "--zones", path)
     assert by_zone(tmp_path).index.tolist()[:2] == ["Moor (polygon 1)", "Moor (polygon 2)"]
@@ -294,12 +326,12 @@ def test_the_areas_are_printed(predict, tmp_path, monkeypatch):
     assert (later["scenario"], later["area_km2"], later["lost_km2"]) == ("later", "800", "400")
 
 
-def test_a_gain_that_needs_no_change_of_climate_is_warned_of(predict):
+def test_no_change_of_climate_is_no_change_of_range(predict):
     x, y = xy(METRES[1], [20], [5])
     model = recorded_at(np.array(x), np.array(y), METRES[0])
     near, far, new = (block(slice(18, 23), columns) for columns in (slice(3, 8), slice(40, 43), 60))
-    limits = ("--near-records", 20, "--dispersal", 10)
-    _, done = predict(METRES, near | far, near | far | new, *limits, model=model)
-    assert "75% of the area gained (threshold p10) is suitable at the baseline too" in done.stderr
-    for now, words in ((near, limits), (near | far, limits[:2]), (near | far, limits[2:])):
-        assert "Warning" not in predict(METRES, now, near | far | new, *words, model=model)[1].stderr
+    limits = ("--near-records", 20, "--dispersal", 200)
+    row = predict(METRES, near | far, near | far, *limits, model=model)[0].loc["later"]
+    assert row.gained_km2 == row.shift_km == row.change_percent == 0
+    row = predict(METRES, near | far, near | far | new, *limits, model=model)[0].loc["later"]
+    assert (row.gained_km2, row.change_percent) == pytest.approx((20, 20))

@@ -75,7 +75,8 @@ def test_clamping_and_other_units(predict, fitted):
     for words, clamp in (((), True), (("--no-clamp",), False)):
         read = predict(beyond, *words)[0]["Aus bus"].astype(float)
         assert read.tolist() == pytest.approx(truth(fitted, beyond, clamp=clamp))
-    told = predict(SITES.assign(down=SITES.down * 10))[1]
+    assert "--rescale down=0.1" in predict(SITES.assign(down=SITES.down * 10), exits=2)[1]
+    told = predict(SITES.assign(down=SITES.down * 10)[["down", "across"]])[1]
     assert "down may be in other units" in told and "in training for Aus bus" in told
 
 

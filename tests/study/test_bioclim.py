@@ -45,5 +45,16 @@ def test_the_layers_of_a_fit_and_of_a_scenario_are_checked(sdm, bioclim, tmp_pat
     fit = ("fit", "--occurrences", "frog.csv", "--cv", "none", "--no-report", "--layers")
     assert "bio13 is above bio12 at 100%" in sdm(*fit, "swapped", "--output", "wrong", "--quiet").stderr
     assert "is above" not in sdm(*fit, "right", "--output", "run").stderr
-    told = sdm("predict", "run", "--layers", "right", "--scenario", "later=swapped", "--no-report", "--output", "maps")
+    told = sdm(
+        "predict", "run", "--layers", "right", "--scenario", "later=swapped", "--no-report", "--output", "maps", exits=2
+    )
     assert "Scenario later: bio13 is above bio12" in told.stderr
+    assert "bio13 is above bio12" in sdm("predict", "run", "--layers", "swapped", "--output", "maps", exits=2).stderr
+    sdm("predict", "wrong", "--layers", "swapped", "--scenario", "alike=swapped", "--no-report", "--output", "maps")
+
+
+def test_a_bio12_that_is_a_mean_of_the_months_passes(bioclim, told):
+    humidity = {"bio12": 800 + bioclim["bio1"], "bio13": 1100 + bioclim["bio5"], "bio14": 500 + bioclim["bio6"]}
+    warn_of_impossible_bioclim(humidity | {"bio16": 3 * humidity["bio13"]})
+    warn_of_impossible_bioclim({"2_5m_mean_00s_bio12": humidity["bio12"], "2_5m_mean_00s_bio16": 3 * humidity["bio13"]})
+    assert told() == ""

@@ -1,13 +1,13 @@
 """Projections made of given maps and areas, without a model, for the pages that show them."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from maxent_sdm.projection.futures import Scenario
+from maxent_sdm.layers.stack import open_layers
+from maxent_sdm.projection.plan import Plan
 from maxent_sdm.projection.results import GroupSummary, ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
-from maxent_sdm.report.figure_files import Formats
+from maxent_sdm.projection.scenarios import Scenario
 from maxent_sdm.report.projection.pages import ProjectionReport, write_projection_report
+from maxent_sdm.settings.prediction import MapOptions
 from tests.support.pages import Page
 from tests.support.rasters import placed, write_raster
 
@@ -33,24 +33,21 @@ def species_of(maps, areas, groups=(), name="alpha", baseline=BASELINE):
         each: ScenarioSummary(each, maps, 16, {"0.5": area}) for each, area in {"baseline": baseline, **areas}.items()
     }
     grouped = tuple(GroupSummary(group, tuple(map(every.get, names)), maps) for group, names in dict(groups).items())
-    return SpeciesSummary(name, name.replace(" ", "_"), ("heat",), tuple(every.values()), {}, {"0.5": 0.5}, grouped)
+    return SpeciesSummary(name, name.replace(" ", "_"), ("heat",), tuple(every.values()), {"0.5": 0.5}, grouped)
 
 
-def report_of(folder, *species, notices=(), **changes):
-    run = ProjectionSummary(
-        output=folder,
-        model=folder,
-        layers=(folder,),
-        scenarios={each.name: Scenario(each.name, (folder,)) for each in species[0].scenarios[1:]},
-        scale="cloglog",
-        clamp=True,
-        thresholds=("0.5",),
-        study_area=None,
-        species=species,
-        richness={},
-        command="",
+def run_of(folder, *species, richness=(), **options):
+    """`options` are those of `sdm predict`."""
+    scenarios = tuple(Scenario(each.name, (folder,), is_past=each.is_past) for each in species[0].scenarios)
+    stack = open_layers(write_raster(folder / "env/heat.tif", np.eye(4)))
+    options = {"scenario": {"any": folder}, "threshold": "0.5", "figure_format": ["svg"]} | options
+    return ProjectionSummary(
+        Plan(MapOptions(layers=[folder], **options), stack, folder, scenarios), species, dict(richness)
     )
-    return ProjectionReport(replace(run, **changes), (), notices, formats=Formats(["svg"]))
+
+
+def report_of(folder, *species, notices=(), **options):
+    return ProjectionReport(run_of(folder, *species, **options), (), folder, notices)
 
 
 def page_of(folder, *species, **changes):

@@ -1,34 +1,28 @@
-"""Writing a run's maps, on this machine's threads or on a cluster."""
+"""Writing a run's maps, which are a projection's baseline, on this machine's threads or on a cluster."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.layers.stack import LayerStack
-from maxent_sdm.layers.study_area import open_study_area
 from maxent_sdm.model.map_summary import MapSummary
 from maxent_sdm.model.model import Model
-from maxent_sdm.notices import collected
 from maxent_sdm.progress import tracked
+from maxent_sdm.projection.engine import FILES_AT_ONCE
+from maxent_sdm.projection.layer_checks import with_coasts
+from maxent_sdm.projection.passes import Batch, map_batch
+from maxent_sdm.projection.plan import Plan
+from maxent_sdm.projection.results import SpeciesSummary
 from maxent_sdm.projection.suitability import write_suitability
-from maxent_sdm.projection.training import TrainingLimits, write_fit_maps
-from maxent_sdm.settings.options import as_list
+from maxent_sdm.projection.training_area import TrainingLimits
+from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.settings.settings import Settings
+from maxent_sdm.store.models import StoredModel
 from maxent_sdm.store.run_folder import SpeciesFolder
 
-_MOST_MODELS_HELD = 256
-
-
-@dataclass(frozen=True, eq=False)
-class _MapJob:
-    layers: LayerStack
-    settings: Settings
-    study_area: Sequence[Path]
-    """Absolute, since a cluster's workers have another working directory."""
-    threads: int
-    tags: Mapping[str, str]
+_THRESHOLD = "p10"
 
 
 def map_species(
@@ -47,18 +41,32 @@ def map_species(
         return
     # On one machine, threads share each window of the layers, which processes could not.
     runner = workers if workers.remote else Workers()
-    size = min(_MOST_MODELS_HELD, math.ceil(len(folders) / runner.size))
+    limits, options = TrainingLimits.of(settings), MapOptions(scale=settings.scale, threshold=[_THRESHOLD])
+    plan = Plan(
+        options,
+        layers,
+        folders[0].path.parent,
+        tags=dict(tags),
+        threads=workers.threads,
+        is_fit=True,
+        maps_training_area=bool(settings.study_area or settings.buffer),
+    )
+    further = settings.replicates, settings.ensemble, settings.survey, plan.maps_training_area
+    files_each = 1 + sum(map(bool, further))
+    size = min(FILES_AT_ONCE // files_each, math.ceil(len(folders) / runner.size))
     batches = [tuple(folders[start : start + size]) for start in range(0, len(folders), size)]
-    study_area = [Path(path).absolute() for path in as_list(settings.study_area)]
-    mapped = runner.map(_map_batch, _MapJob(layers, settings, study_area, workers.threads, tags), batches)
-    for batch, summaries in tracked(mapped, "Mapping", len(batches)):
+    for batch, summaries in tracked(runner.map(_map_folders, (plan, limits), batches), "Mapping", len(batches)):
         yield from zip(batch, summaries, strict=True)
 
 
-def _map_batch(job: _MapJob, folders: Sequence[SpeciesFolder]) -> list[MapSummary]:
-    settings = job.settings
-    with collected(silent=True):  # the study has already said what is odd about it
-        area = open_study_area(job.study_area, job.layers.grid, settings.nodata) if job.study_area else None
-    limits = TrainingLimits(area, settings.buffer)
-    shares = write_fit_maps(job.layers, folders, limits, scale=settings.scale, jobs=job.threads, tags=job.tags)
-    return [MapSummary(novel_share=share) for _, share in shares]
+def _map_folders(job: tuple[Plan, TrainingLimits], folders: Sequence[SpeciesFolder]) -> list[MapSummary]:
+    plan, limits = job
+    models = [StoredModel(folder.read_model(), folder.path.name, folder.model) for folder in folders]
+    plan = replace(plan, scenarios=with_coasts(plan, [stored.model for stored in models]))
+    return [_shown(species) for species in map_batch(plan, Batch([(stored, limits) for stored in models]))]
+
+
+def _shown(species: SpeciesSummary) -> MapSummary:
+    area = species.scenarios[0].areas[_THRESHOLD]
+    figures = area.novel_share, area.area_km2, area.in_training_area_km2
+    return MapSummary(*(math.nan if figure is None else figure for figure in figures))

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_sdm.arrays import Row
+from maxent_sdm.projection.results import GroupSummary, SpeciesChanges
+from maxent_sdm.projection.scenarios import PathwayPeriod
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.maps import WIDE
 from maxent_sdm.report.drawing.plots import Line
 from maxent_sdm.report.drawing.sheet import Sheet
-from maxent_sdm.report.projection.outlooks import Outcome, Outlook, Place
 
 MOST_BARS = 30
 _UNLIMITED = "With unlimited dispersal"
@@ -28,14 +29,14 @@ class Estimate(NamedTuple):
     """With --dispersal, what the value would be without that limit."""
 
 
-Estimates = Mapping[Outlook, Estimate]
+Estimates = Mapping[GroupSummary, Estimate]
 
 
-def area_chart(baseline: Outlook, outlooks: Sequence[Outlook], thresholds: Sequence[str]) -> Chart:
+def area_chart(baseline: GroupSummary, groups: Sequence[GroupSummary], thresholds: Sequence[str]) -> Chart:
     """A panel for each threshold, that of the maps first."""
     panels, rows = [], list[Row]()
     for threshold in thresholds[::-1][:_MOST_THRESHOLDS]:
-        areas = {each: _area(each.outcome(threshold)) for each in (baseline, *outlooks)}
+        areas = {each: _area(each, threshold) for each in (baseline, *groups)}
         rows += [{"threshold": threshold, **row} for row in _rows(areas, "km2")]
         largest = max(max(each.value, each.unlimited or 0, *each.span or ()) for each in areas.values())
         size, unit = (1e6, "million km²") if largest >= 2e6 else (1e3, "thousand km²") if largest >= 2e4 else (1, "km²")
@@ -45,21 +46,26 @@ def area_chart(baseline: Outlook, outlooks: Sequence[Outlook], thresholds: Seque
     return Chart(panels, rows)
 
 
-def _area(whole: Outcome) -> Estimate:
-    reached = whole.within_reach
-    return Estimate(reached.km2, reached.span_km2, whole.km2 if whole.is_limited else None)
+def _area(group: GroupSummary, threshold: str) -> Estimate:
+    """Every bar spans all the scenarios and their refits. Dispersal limits only a range after the baseline."""
+    area = group.area(threshold)
+    if (reachable := area.mean("reachable_km2")) is None:
+        return Estimate(area.km2, area.span("area"))
+    if group.is_past:
+        return Estimate(area.km2, area.span("area"), area.km2)
+    return Estimate(reachable, area.span("reachable"), area.km2)
 
 
-def change_chart(baseline: Outlook, changes: Mapping[Outlook, Sequence[float]]) -> Chart:
+def change_chart(baseline: GroupSummary, changes: Mapping[GroupSummary, SpeciesChanges]) -> Chart:
     """The median and quartiles of many species' changes."""
     estimates = {baseline: Estimate(0.0)}
-    for outlook, shares in changes.items():
-        if shares:
-            low, median, high = (100 * np.quantile(shares, (0.25, 0.5, 0.75))).tolist()
-            estimates[outlook] = Estimate(median, (low, high))
+    for group, change in changes.items():
+        estimates[group] = Estimate(
+            change.median_percent, (change.lower_quartile_percent, change.upper_quartile_percent)
+        )
     draw = partial(_sheet, estimates, "Change in area of the range (%)", 1, "")
     return Chart(
-        [Panel("Chart: change in area over the species", draw)] * (len(estimates) > 1), _rows(estimates, "percent")
+        [Panel("Chart: change in area over the species", draw)] if changes else [], _rows(estimates, "percent")
     )
 
 
@@ -74,20 +80,24 @@ def _rows(estimates: Estimates, unit: str) -> list[Row]:
 def _sheet(estimates: Estimates, label: str, unit: float, title: str) -> Sheet:
     """The first estimate is the baseline's."""
     numbers = [(value, *(span or (value, value)), unlimited) for value, span, unlimited in estimates.values()]
-    table, outlooks = np.array(numbers, float) / unit, list(estimates)
-    places = [each.place for each in outlooks[1:] if each.place]
+    table, groups = np.array(numbers, float) / unit, list(estimates)
+    places = [each.pathway_and_period for each in groups[1:] if each.pathway_and_period]
     pathways, periods = (sorted({each[at] for each in places}) for at in (0, 1))
-    is_grid = len(set(places)) == len(outlooks) - 1 and len(pathways) <= len(_PATHWAY_COLOURS)
+    is_grid = len(set(places)) == len(groups) - 1 and len(pathways) <= len(_PATHWAY_COLOURS)
     if is_grid and len(periods) <= _MOST_PERIODS:
         return plots.timeline(_lines(table, places, pathways, periods), ["Baseline", *periods], label, title, WIDE)
-    values, low, high, unlimited = table.T
-    names = ["Baseline", *(each.title for each in outlooks[1:])]
+    order = np.argsort([not group.is_past for group in groups], kind="stable")  # the past comes before the baseline
+    values, low, high, unlimited = table[order].T
+    names = [groups[at].title if at else "Baseline" for at in order]
     series = {"": values} if np.isnan(unlimited).all() else {"Within reach": values, _UNLIMITED: unlimited}
     band = (low, high) if (low < high).any() else None
-    return plots.bars(names, series, label, title=title, band=band)
+    reach = 1.04 * min(np.nanmin(table), 0), 1.04 * max(np.nanmax(table), 0)
+    return plots.bars(names, series, label, title=title, band=band, reach=reach if any(reach) else None)
 
 
-def _lines(table: np.ndarray, places: Sequence[Place], pathways: Sequence[str], periods: Sequence[str]) -> list[Line]:
+def _lines(
+    table: np.ndarray, places: Sequence[PathwayPeriod], pathways: Sequence[str], periods: Sequence[str]
+) -> list[Line]:
     """Each starts at the baseline. They are set a little apart, so that their bars do not hide each other."""
     lines = []
     colours = np.linspace(0, len(_PATHWAY_COLOURS) - 1, len(pathways)).round().astype(int)
@@ -103,4 +113,6 @@ def _lines(table: np.ndarray, places: Sequence[Place], pathways: Sequence[str], 
         lines.append(Line(pathway, x, values, colour, marker=style.MARKERS[number], band=(low, high)))
     value, low, high, unlimited = table[:1].T
     lines.append(Line("", np.zeros(1), value, style.BLACK, marker="o", band=(low, high)))
-    return lines + [Line(_UNLIMITED, np.zeros(1), value, style.BLACK, ":", 1.2)] * bool(np.isfinite(unlimited[0]))
+    if np.isfinite(unlimited[0]):
+        lines.append(Line(_UNLIMITED, np.zeros(1), value, style.BLACK, ":", 1.2))
+    return lines

@@ -3,28 +3,30 @@
 A page stays small however many scenarios and zones there are: it then shows a selection, and says so.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from maxent_sdm.analysis.concerns import Raised, concerns_in
+from maxent_sdm.analysis.result import Concern
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import tracked
-from maxent_sdm.projection.results import ProjectionSummary, SpeciesSummary
+from maxent_sdm.projection.results import GroupSummary, ProjectionSummary, SpeciesSummary
 from maxent_sdm.report.drawing.chart import Chart, Picture, draw_chart
-from maxent_sdm.report.figure_files import DEFAULT_FORMATS, FIGURES_FOLDER, Formats
+from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats
 from maxent_sdm.report.page import warning_on_failure, write_page
 from maxent_sdm.report.projection import text
 from maxent_sdm.report.projection.charts import MOST_BARS, area_chart
 from maxent_sdm.report.projection.maps import ProjectionMaps
-from maxent_sdm.report.projection.outlooks import MOST_MAPPED, Outlook, columns_for, noun_for, outlooks_of, spanning
 from maxent_sdm.report.projection.overview import Overview
+from maxent_sdm.report.projection.selection import MOST_MAPPED, columns_for, noun_for, spanning
 from maxent_sdm.store.models import StoredModel
+from maxent_sdm.store.results import stored_concerns
 from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
+from maxent_sdm.store.run_record import without_folders
 from maxent_sdm.study.labels import Labels
 
 _MOST_PAGES, _MOST_SPECIES_MAPS = 24, 12
@@ -36,13 +38,14 @@ _TOLD_BY_THE_PAGE = ("extrapolates", "novel-conditions")
 class ProjectionReport:
     run: ProjectionSummary
     models: Sequence[StoredModel]
+    model_path: Path
+    """As it was typed."""
     notices: Sequence[Notice] = ()
-    replaced: Mapping[str, Collection[str]] = field(default_factory=dict)
-    """The variables that each scenario has its own layer for."""
     labels: Labels = field(default_factory=Labels)
-    formats: Formats = DEFAULT_FORMATS
-    every_species: bool = False
-    """Whether each gets a page, however many there are."""
+
+    @property
+    def formats(self) -> Formats:
+        return Formats.of(self.run.plan.options)
 
 
 def write_projection_report(report: ProjectionReport) -> None:
@@ -58,33 +61,33 @@ def write_projection_report(report: ProjectionReport) -> None:
 def _write_species_page(report: ProjectionReport, species: SpeciesSummary, folder: Path) -> Picture:
     """Returns the map of its first screen."""
     run, threshold = report.run, report.run.threshold
-    baseline, outlooks = Outlook.of(species.scenarios[0]), outlooks_of(species)
-    changes = [each.outcome(threshold).within_reach.change if threshold else None for each in outlooks]
-    mapped = spanning(outlooks, changes, MOST_MAPPED)
+    baseline, groups = species.baseline, species.compared
+    changes = [each.area(threshold).change_percent if threshold else None for each in groups]
+    mapped = spanning(groups, changes, MOST_MAPPED)
     maps = ProjectionMaps(run, species, mapped, report.labels, _training_area(report, species))
     if threshold:
-        headline = max(mapped, key=lambda each: abs(each.outcome(threshold).within_reach.change or 0), default=None)
+        headline = max(mapped, key=lambda each: abs(each.area(threshold).change_percent or 0), default=None)
     else:
         headline = maps.most_changed()
     pictures = _draw(maps.charts(headline), folder, report.formats)
-    if threshold and outlooks:
-        chart = area_chart(baseline, spanning(outlooks, changes, MOST_BARS), run.thresholds)
+    if threshold and groups:
+        chart = area_chart(baseline, spanning(groups, changes, MOST_BARS), run.plan.thresholds)
         pictures |= _draw([("areas", chart)], folder, report.formats)
-    columns = [baseline, *spanning(outlooks, changes, _MOST_COLUMNS)]
-    zones = [each.outcome(threshold).by_zone for each in columns] if run.zones and threshold else []
-    most, share = _most_extrapolated([baseline, *outlooks], threshold)
+    columns = [baseline, *spanning(groups, changes, _MOST_COLUMNS)]
+    zones = [each.area(threshold).by_zone for each in columns] if run.plan.zones and threshold else []
+    most, share = _most_extrapolated([baseline, *groups], threshold)
     extrapolated = most if (share or 0) > MOST_NOVEL_SHARE else None
-    context = _context(report, [species], outlooks, pictures, omit_novelty=bool(extrapolated) or len(run.species) > 1)
+    context = _context(report, [species], groups, pictures, omit_novelty=bool(extrapolated) or len(run.species) > 1)
     write_page(
         SpeciesFolder(folder).report,
         "projection.html",
         species=species,
         baseline=baseline,
         mapped=mapped,
-        scenarios=[Outlook.of(each) for each in species.scenarios[1:]],
+        scenarios=[GroupSummary.of(each) for each in species.scenarios[1:]],
         headline=headline,
         canvas=maps.canvas,
-        answer=text.answer(baseline, outlooks, headline, threshold, run.dispersal_km) if threshold else "",
+        answer=text.answer(species, threshold, run.plan.options.dispersal) if threshold else "",
         extrapolated=extrapolated,
         zone_table=_zone_table(columns, zones),
         **context,
@@ -95,7 +98,7 @@ def _write_species_page(report: ProjectionReport, species: SpeciesSummary, folde
 def _write_overview(report: ProjectionReport) -> None:
     run, overview = report.run, Overview(report.run)
     by_name, ranked = {each.species: each for each in run.species}, overview.ranked
-    paged, maps = ranked if report.every_species else ranked[:_MOST_PAGES], dict[str, Picture | None]()
+    paged, maps = ranked if run.plan.options.report else ranked[:_MOST_PAGES], dict[str, Picture | None]()
     for name in tracked(paged, "Writing reports", len(paged)):
         with warning_on_failure(f"The report of {name}"):
             picture = _write_species_page(report, by_name[name], run.output / by_name[name].folder)
@@ -104,6 +107,9 @@ def _write_overview(report: ProjectionReport) -> None:
     columns = [overview.by_species[ranked[0]][at] for at in positions]
     shares = {name: _most_extrapolated(overview.by_species[name], run.threshold)[1] for name in ranked}
     extrapolated = [name for name in ranked if (shares[name] or 0) > MOST_NOVEL_SHARE]
+    by_zone = [
+        run.species_by_zone([own[at] for own in overview.by_species.values()]) for at in positions if run.plan.zones
+    ]
     pictures = _draw(overview.charts(), run.output, report.formats)
     write_page(
         RunFolder(run.output).report,
@@ -115,8 +121,8 @@ def _write_overview(report: ProjectionReport) -> None:
         rows=[(by_name[name], [overview.by_species[name][at] for at in positions]) for name in ranked[:_MOST_SPECIES]],
         maps=maps,
         extrapolated=extrapolated,
-        zone_table=_zone_table(columns, [overview.species_by_zone(at) for at in positions if run.zones]),
-        **_context(report, run.species, overview.outlooks, pictures, omit_novelty=bool(extrapolated)),
+        zone_table=_zone_table(columns, by_zone),
+        **_context(report, run.species, overview.groups, pictures, omit_novelty=bool(extrapolated)),
     )
 
 
@@ -127,7 +133,7 @@ def _draw(charts: Iterable[tuple[str, Chart]], folder: Path, formats: Formats) -
 def _context(
     report: ProjectionReport,
     species: Sequence[SpeciesSummary],
-    outlooks: Sequence[Outlook],
+    groups: Sequence[GroupSummary],
     pictures: Mapping[str, list[Picture]],
     *,
     omit_novelty: bool,
@@ -136,27 +142,34 @@ def _context(
     names = {each.species for each in species}
     models = [each for each in report.models if each.species in names]
     variables = sorted({name for each in species for name in each.variables})
-    unchanged = [name for name in variables if not any(name in each for each in report.replaced.values())]
-    methods = text.ProjectionMethods(report.run, species, [each.model for each in models], outlooks, report.labels)
+    unchanged = [name for name in variables if not any(name in scenario.layers for scenario in report.run.plan.others)]
+    methods = text.ProjectionMethods(report.run, species, [each.model for each in models], groups, report.labels)
     notices = [
         each
         for each in report.notices
         if (not each.species or each.species in names) and not (omit_novelty and each.code in _TOLD_BY_THE_PAGE)
     ]
+    decisions = list(dict.fromkeys(notice.done for notice in notices if notice.done))
+    options = report.run.plan.options
+    inputs = [*options.layers, *options.zones, *options.study_area, *options.scenario.values(), report.model_path]
+    inputs += [options.scenarios] if options.scenarios else []
     without_geography = any(each.code == "geography-left-out" for each in report.notices)
     return {
         "report": report,
         "without_geography": without_geography,
         "run": report.run,
+        "plan": report.run.plan,
+        "options": options,
+        "has_past": any(group.is_past for group in groups),
         "text": text,
         "columns_for": columns_for,
-        "outlooks": outlooks,
-        "noun": noun_for(outlooks),
+        "groups": groups,
+        "noun": noun_for(groups),
         "pictures": pictures,
         "variables": variables,
-        "methods": methods.paragraphs(unchanged, without_geography),
+        "methods": methods.paragraphs(unchanged, without_geography, decisions),
         "cite": methods.cite,
-        "warnings": warnings_in(notices),
+        "warnings": [without_folders(warning, inputs) for warning in warnings_in(notices)],
         "concerns": {each.species: raised for each in models if (raised := _concerns_of_fit(each))},
     }
 
@@ -166,24 +179,23 @@ def _training_area(report: ProjectionReport, species: SpeciesSummary) -> Path | 
     return next((each.training_area for each in folders if each.training_area.is_file()), None)
 
 
-def _concerns_of_fit(stored: StoredModel) -> list[Raised]:
+def _concerns_of_fit(stored: StoredModel) -> list[Concern]:
     """A projection is no better than its model. Extrapolation is judged afresh, on the layers at hand."""
-    result = SpeciesFolder(stored.path.parent).read_result()
-    notices = result.notices if result and result.summary.species == stored.species else []
-    return [each for each in concerns_in(notices) if each.code not in _TOLD_BY_THE_PAGE]
+    concerns = stored_concerns(SpeciesFolder(stored.path.parent), stored.species)
+    return [concern for concern in concerns if concern.code not in _TOLD_BY_THE_PAGE]
 
 
-def _most_extrapolated(outlooks: Sequence[Outlook], threshold: str | None) -> tuple[Outlook, float | None]:
+def _most_extrapolated(groups: Sequence[GroupSummary], threshold: str | None) -> tuple[GroupSummary, float | None]:
     """With the share of its range that is outside the training conditions, if that is known."""
-    shares = [(each, each.outcome(threshold).share("novel_km2") if threshold else None) for each in outlooks]
+    shares = [(each, each.area(threshold).share("novel_km2") if threshold else None) for each in groups]
     return max(shares, key=lambda pair: pair[1] or 0)
 
 
-def _zone_table(columns: Sequence[Outlook], values: Sequence[np.ndarray]) -> dict[str, Any] | None:
+def _zone_table(columns: Sequence[GroupSummary], values: Sequence[np.ndarray]) -> dict[str, Any] | None:
     """The zones that hold most in any column, by their positions."""
     if not values:
         return None
     table = np.column_stack(values)
-    held = table.max(axis=1)
+    held = np.nan_to_num(table, nan=-1).max(axis=1)
     first = np.argsort(-held, kind="stable")[:_MOST_ZONES].tolist()
     return {"columns": columns, "rows": {at: table[at].tolist() for at in first}, "holding": (table > 0).sum(axis=0)}

@@ -1,18 +1,34 @@
 """The sentences of a projection's pages: the answer that opens each, and the methods text."""
 
 from collections.abc import Mapping, Sequence
-from statistics import median
+from pathlib import Path
 
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import counted, listed
-from maxent_sdm.projection.results import ProjectionSummary, SpeciesSummary
+from maxent_sdm.projection.results import (
+    NO_CHANGE_PERCENT,
+    GroupArea,
+    GroupSummary,
+    ProjectionSummary,
+    SpeciesChanges,
+    SpeciesSummary,
+)
+from maxent_sdm.projection.scenarios import PAST_TITLES
 from maxent_sdm.report.citations import Citations
-from maxent_sdm.report.projection.outlooks import Outcome, Outlook, noun_for
+from maxent_sdm.report.projection.selection import noun_for
 from maxent_sdm.report.wording import MISSING, THRESHOLDS, fixed, percent, sentences, significant
+from maxent_sdm.settings.prediction import Dispersal, Rescale
 from maxent_sdm.study.labels import Labels
 from maxent_sdm.version import __version__
 
-_NO_CHANGE = 0.005
+_COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+_PERFECT = {
+    "hardly changes": "has hardly changed",
+    "grows": "has grown",
+    "shrinks": "has shrunk",
+    "disappears": "has disappeared",
+}
+_MOST_PASTS_TOLD = 3
 
 
 def km2(value: float | None) -> str:
@@ -26,54 +42,94 @@ def rounded_km2(value: float) -> str:
     return f"{value / 1e6:g} million km²" if value >= 1e6 else f"{km2(value)} km²"
 
 
-def signed(share: float | None, digits: int = 0) -> str:
+def signed(change_percent: float | None, digits: int = 0) -> str:
     """A range that is not quite lost never reads as −100%."""
-    if share is None:
+    if change_percent is None:
         return MISSING
-    size = round(100 * abs(share), digits)
-    size = min(size, 100 - 10.0**-digits) if -1 < share < 0 else size
-    return f"{'' if not size else '+' if share > 0 else '−'}{fixed(size, digits)}%"
+    size = round(abs(change_percent), digits)
+    size = min(size, 100 - 10.0**-digits) if -100 < change_percent < 0 else size
+    return f"{'' if not size else '+' if change_percent > 0 else '−'}{fixed(size, digits)}%"
+
+
+def compass(bearing: float | None) -> str:
+    return "" if bearing is None else _COMPASS[round(bearing / 45) % 8]
+
+
+def distance(dispersal: Dispersal) -> str:
+    return f"{dispersal.km:g} km a year" if dispersal.per_year else f"{dispersal.km:g} km"
+
+
+def as_typed(path: Path) -> str:
+    """The home folder that a ~ stood for is not published."""
+    return str(Path("~", path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else path)
+
+
+def named(group: GroupSummary) -> str:
+    """For the middle of a sentence."""
+    return f"the {group.title}" if group.name in PAST_TITLES else group.title
 
 
 def _direction(change: float) -> str:
-    return "hardly changes" if abs(change) < _NO_CHANGE else "grows" if change > 0 else "shrinks"
+    return "hardly changes" if abs(change) < NO_CHANGE_PERCENT else "grows" if change > 0 else "shrinks"
 
 
-def _what_it_does(change: float) -> str:
-    if change == -1:
-        return "disappears"
-    return _direction(change) + ("" if abs(change) < _NO_CHANGE else f" by {signed(change)[1:]}")
+def _what_it_does(area: GroupArea, *, is_past: bool = False) -> str:
+    change = area.change_percent or 0
+    verb = "disappears" if change == -100 else _direction(change)
+    words = _PERFECT[verb] if is_past else verb
+    if verb in ("grows", "shrinks"):
+        words += f" by {signed(change)[1:]}"
+    low, high = map(signed, area.extremes("change_percent") or (0, 0))
+    return words if low == high else f"{words} ({low} to {high} among {len(area.members)} climate models)"
 
 
-def answer(
-    baseline: Outlook, outlooks: Sequence[Outlook], headline: Outlook | None, threshold: str, dispersal_km: float | None
-) -> str:
-    """What becomes of one species' range. `headline` is the outlook that changes it most."""
-    before, subject = baseline.outcome(threshold), "baseline range" if outlooks else "range"
-    opening = f"The {subject} covers {_extent(before)} at the threshold {threshold}."
-    if not before.km2:
+def answer(species: SpeciesSummary, threshold: str, dispersal: Dispersal | None) -> str:
+    """What has become of one species' range, and what will."""
+    today, subject = species.baseline.area(threshold), "baseline range" if species.compared else "range"
+    opening = f"The {subject} covers {_extent(today)} at the threshold {threshold}."
+    if not today.km2:
         opening = f"No place is in the {subject} at the threshold {threshold}."
-    if headline is None:
-        return opening
-    changes = {each: it for each in outlooks if (it := each.outcome(threshold).within_reach.change) is not None}
-    after = headline.outcome(threshold)
+    elif (inside := today.mean("in_training_area_km2")) is not None and inside < 0.995 * today.km2:
+        opening += (
+            f" Of that, {rounded_km2(inside)} is in the training area and {rounded_km2(today.km2 - inside)} beyond it."
+        )
+    areas = {group: group.area(threshold) for group in species.compared}
+    by_change = sorted(areas, key=lambda group: -abs(areas[group].change_percent or 0))
+    pasts = [group for group in by_change if group.is_past][:_MOST_PASTS_TOLD]
+    futures = [group for group in by_change if not group.is_past]
+    changes = {group: change for group in futures if (change := areas[group].change_percent) is not None}
     return sentences(
         opening,
-        dispersal_km and f"The species is assumed to spread at most {dispersal_km:g} km.",
-        dispersal_km == 0 and "The species is assumed not to spread.",
+        dispersal and dispersal.km and f"The species is assumed to spread at most {distance(dispersal)}.",
+        dispersal and not dispersal.km and "The species is assumed not to spread.",
+        *(_since(named(group), areas[group]) for group in areas if group in pasts),
         len(changes) > 1 and _overall(changes),
-        _under(headline.title, after.within_reach, is_largest=len(outlooks) > 1),
-        signed(after.change) != signed(after.within_reach.change)
-        and f"With unlimited dispersal, that change would be {signed(after.change)}.",
+        futures and _under(futures[0].title, areas[futures[0]], is_largest=len(futures) > 1),
     )
 
 
-def _extent(outcome: Outcome) -> str:
-    zones = outcome.share("zones_km2")
-    return rounded_km2(outcome.km2) + ("" if zones is None else f" ({percent(zones)} of it in the zones)")
+def _extent(area: GroupArea, measure: str = "area_km2", in_zones: str = "zones_km2") -> str:
+    zones = area.share(in_zones, measure)
+    return rounded_km2(area.mean(measure) or 0) + ("" if zones is None else f" ({percent(zones)} of it in the zones)")
 
 
-def _overall(changes: Mapping[Outlook, float]) -> str:
+def _if_unlimited(area: GroupArea) -> str:
+    unlimited = signed(area.mean("unlimited_change_percent"))
+    return (
+        ""
+        if unlimited == signed(area.change_percent)
+        else f" With unlimited dispersal, that change would be {unlimited}."
+    )
+
+
+def _since(period: str, then: GroupArea) -> str:
+    if then.change_percent is None:
+        return f"In {period}, no place was in range."
+    did = _what_it_does(then, is_past=True)
+    return f"Since {period}, when it covered {_extent(then)}, the range {did}.{_if_unlimited(then)}"
+
+
+def _overall(changes: Mapping[GroupSummary, float]) -> str:
     noun, count = noun_for(list(changes)), len(changes)
     plural = "groups of scenarios" if noun == "group" else noun + "s"
     verbs = [_direction(change) for change in changes.values()]
@@ -87,31 +143,35 @@ def _overall(changes: Mapping[Outlook, float]) -> str:
     return direction + ("." if low == high else f", with changes from {low} to {high}.")
 
 
-def _under(title: str, after: Outcome, *, is_largest: bool) -> str:
-    if after.change is None:
-        return f"Under {title}, the range covers {_extent(after)}."
-    if is_largest and abs(after.change) < _NO_CHANGE:
+def _under(title: str, area: GroupArea, *, is_largest: bool) -> str:
+    is_limited = area.mean("reachable_km2") is not None
+    extent = _extent(area, "reachable_km2", "reachable_zones_km2") if is_limited else _extent(area)
+    if area.change_percent is None:
+        return f"Under {title}, the range covers {extent}."
+    if is_largest and abs(area.change_percent) < NO_CHANGE_PERCENT:
         return ""
     start = f"The change is largest under {title}, where it" if is_largest else f"Under {title}, the range"
-    if not after.km2:
-        return f"{start} disappears."
-    low, high = signed(after.changes[0]), signed(after.changes[-1])
-    among = f" ({low} to {high} among {len(after.members)} climate models)" * (low != high)
-    return f"{start} {_what_it_does(after.change)}{among} and covers {_extent(after)}."
+    covers = "" if area.change_percent == -100 else f" and covers {extent}"
+    return f"{start} {_what_it_does(area)}{covers}.{_if_unlimited(area)}"
 
 
-def answer_for_many(changes: Mapping[Outlook, Sequence[float]], headline: Outlook) -> str:
-    """What becomes of many species' ranges. `changes` has one for each species with a baseline range."""
-    shares = changes[headline]
-    start = f"The ranges change most under {headline.title}. There," if len(changes) > 1 else f"Under {headline.title},"
-    shrinking, growing = sum(each <= -_NO_CHANGE for each in shares), sum(each >= _NO_CHANGE for each in shares)
-    halved, gone = sum(each < -0.5 for each in shares), shares.count(-1)
+def answer_for_many(changes: Mapping[GroupSummary, SpeciesChanges], headline: GroupSummary) -> str:
+    """What becomes of many species' ranges."""
+    found = changes[headline]
+    if headline.is_past:
+        start, shrinks, grows, loses = f"Since {named(headline)},", "has shrunk", "grown", ("has lost", "have lost")
+    else:
+        start = (
+            f"The ranges change most under {headline.title}. There," if len(changes) > 1 else f"Under {headline.title},"
+        )
+        shrinks, grows, loses = "shrinks", "grows", ("loses", "lose")
     return sentences(
-        f"{start} the range shrinks for {shrinking:,} of the {len(shares):,} species and grows for {growing:,}.",
-        f"The median change is {signed(median(shares))}.",
-        halved
-        and f"{counted(halved, 'species loses', 'species lose')} over half of the area"
-        + (f", and {gone:,} of them all of it." if gone else "."),
+        f"{start} the range {shrinks} for {found.shrinking:,} of the {found.species:,} species and {grows} for "
+        f"{found.growing:,}.",
+        f"The median change is {signed(found.median_percent)}.",
+        found.halved
+        and f"{counted(found.halved, *(f'species {verb}' for verb in loses))} over half of the area"
+        + (f", and {found.gone:,} of them all of it." if found.gone else "."),
     )
 
 
@@ -123,48 +183,71 @@ class ProjectionMethods:
         run: ProjectionSummary,
         species: Sequence[SpeciesSummary],
         models: Sequence[Model],
-        outlooks: Sequence[Outlook],
+        groups: Sequence[GroupSummary],
         labels: Labels,
     ) -> None:
-        self._run, self._models, self._outlooks, self._labels, self.cite = run, models, outlooks, labels, Citations()
-        self._groups = [each for each in outlooks if each.is_group]
+        self._models, self._compared, self._labels, self.cite = models, groups, labels, Citations()
+        self._plan, self._options = run.plan, run.plan.options
+        self._groups = [group for group in groups if not group.is_alone]
         self._species, self._count, self._maps = species[0], len(species), species[0].scenarios[0].maps
 
-    def paragraphs(self, unchanged: Sequence[str], without_geography: bool) -> dict[str, str]:
+    def paragraphs(self, unchanged: Sequence[str], without_geography: bool, decisions: Sequence[str]) -> dict[str, str]:
         """By heading. `unchanged` are the variables that no scenario replaces."""
         parts = {
             "Projection": self._projection(without_geography),
-            "Scenarios": self._run.scenarios and self._scenarios(unchanged),
-            "Ranges": self._run.thresholds and self._ranges(),
-            "Range change": self._run.thresholds and self._run.scenarios and self._change(),
-            "Zones": self._run.zones is not None
-            and "We measured each range in each zone by the share of each cell that the zone covers. "
+            "Layers": sentences(self._layers(), *decisions),
+            "Scenarios": self._plan.others and self._scenarios(unchanged),
+            "Ranges": self._plan.thresholds and self._ranges(),
+            "Range change": self._plan.thresholds and self._plan.others and self._change(),
+            "Zones": self._plan.zones is not None
+            and f"We measured each range{' within reach' if self._options.dispersal else ''} in each zone by the "
+            "share of each cell that the zone covers. "
             "In totals, land in several zones was counted once.",
             "Extrapolation": self._novelty(),
         }
         return {heading: str(text) for heading, text in parts.items() if text}
 
     def _projection(self, without_geography: bool) -> str:
-        run, count = self._run, self._count
+        options, count = self._options, self._count
         whose = f"model ({self.cite('maxent')}) of {self._species.species}"
         whose = whose if count == 1 else f"models ({self.cite('maxent')}) of {count:,} species"
         meaning = (
-            "the probability of presence at a survey site" if run.scale == "probability" else "relative suitability"
+            "the probability of presence at a survey site" if options.scale == "probability" else "relative suitability"
         )
-        source = f" ({self.cite('cloglog')})" if run.scale == "cloglog" else ""
+        source = f" ({self.cite('cloglog')})" if options.scale == "cloglog" else ""
         return sentences(
             f"We projected the maximum entropy {whose} with maxent-sdm {__version__}.",
-            f"Predictions are on the {run.scale} scale{source}, and are read as {meaning}.",
-            f"Variables were {'' if run.clamp else 'not '}clamped to their training range.",
+            f"Predictions are on the {options.scale} scale{source}, and are read as {meaning}.",
+            f"Variables were {'' if options.clamp else 'not '}clamped to their training range.",
             any(model.geography for model in self._models) and "Predictions include the fitted spatial term.",
             without_geography and "We left out the fitted spatial term, and used the environment alone.",
         )
 
+    def _layers(self) -> str:
+        stack, scenarios = self._plan.stack, self._plan.scenarios
+        resampled = []
+        for whose, some in (("the baseline", scenarios[:1]), ("the scenarios", scenarios[1:])):
+            layers = {one.layer(name): name for one in some for name in one.layers or self._species.variables}
+            if names := sorted({name for layer, name in layers.items() if stack.shifts.get(layer, ()) is None}):
+                resampled.append(f"{self._labels.listed(names)} of {whose}")
+        size = " by ".join(f"{side:.4g}" for side in dict.fromkeys(stack.grid.cell_size))
+        unit = "°" if stack.grid.geometry.geographic else " map units"
+        converted = [
+            f"{self._labels(name)} (multiplied by {change.factor:g}"
+            + (f", then {change.offset:+g})" if change.offset else ")")
+            for name, change in self._options.rescale.items()
+            if change != Rescale(1)
+        ]
+        return sentences(
+            resampled and f"We resampled {', and '.join(resampled)} onto cells of {size}{unit}.",
+            converted and f"We converted {listed(converted)} to the units of the fit.",
+        )
+
     def _scenarios(self, unchanged: Sequence[str]) -> str:
-        scenarios, places = self._run.scenarios, [each.place for each in self._groups if each.place]
-        models = sorted({each.climate_model for each in scenarios.values() if each.group})
+        scenarios, places = self._plan.others, list(filter(None, (group.pathway_and_period for group in self._groups)))
+        models = sorted({each.climate_model for each in scenarios if each.group})
         opening = f"We compared the baseline with {counted(len(scenarios), 'scenario')}"
-        if places and len(places) == len(self._outlooks) and all(models):
+        if places and len(places) == len(self._compared) and all(models):
             pathways, periods = (sorted({each[at] for each in places}) for at in (0, 1))
             opening += (
                 f", from {counted(len(models), 'climate model')} ({listed(models)}) under {listed(pathways)}, "
@@ -173,30 +256,32 @@ class ProjectionMethods:
         elif self._groups:
             opening += f", in {counted(len(self._groups), 'group')} ({listed((g.title for g in self._groups), 16)})"
         else:
-            opening += f" ({listed(scenarios, 16)})"
+            opening += f" ({listed((scenario.name for scenario in scenarios), 16)})"
         return sentences(
             opening + ".",
             unchanged and f"We held {self._labels.listed(unchanged)} at the baseline's values.",
             any(len(each.scenarios) > 1 for each in self._groups)
             and f"Within each {'pathway and period' if places else 'group'}, we took the mean and standard deviation "
             "of suitability over the climate models, with equal weights.",
-            self._species.across_scenarios
-            and "We also took the mean and standard deviation of suitability over all the scenarios.",
         )
 
     def _ranges(self) -> str:
-        run, refits = self._run, {len(model.replicates) for model in self._models} - {0}
-        numeric = "a probability" if run.scale == "probability" else "a cloglog value"
+        options, refits = self._options, {len(model.replicates) for model in self._models} - {0}
+        numeric = "a probability" if options.scale == "probability" else "a cloglog value"
         rules = [
             f"the threshold set by the {THRESHOLDS[each]}" if each in THRESHOLDS else f"{numeric} of {each}"
-            for each in run.thresholds
+            for each in options.threshold
         ]
-        limited = "The baseline range was" if run.dispersal_km is not None else "Ranges were"
+        km = options.near_records
+        limited = "The baseline range was" if options.dispersal else "Ranges were"
         return sentences(
             f"A cell was in range when its suitability reached {rules[-1]}.",
             rules[:-1] and f"We also measured ranges at {listed(rules[:-1])}.",
-            run.study_area and "Only cells in the study area were counted.",
-            run.near_records_km and f"{limited} limited to within {run.near_records_km:g} km of the training records.",
+            options.study_area and "Only cells in the study area were counted.",
+            km and f"{limited} limited to within {km:g} km of the training records.",
+            km
+            and options.dispersal
+            and "Ground beyond that which already suited the species was not counted as gained.",
             "Areas are sums of each cell's own area.",
             refits
             and f"Their intervals hold the middle 95% of {listed(sorted(refits))} bootstrap refits' areas, "
@@ -204,16 +289,22 @@ class ProjectionMethods:
         )
 
     def _change(self) -> str:
-        km = self._run.dispersal_km
+        dispersal = self._options.dispersal
         return sentences(
-            "We measured gain, loss and the shift of the range's centre over the cells with data in both the baseline "
-            "and the scenario.",
+            "We measured gain, loss and the shift of the range's centre forward in time.",
+            any(scenario.has_shelf for scenario in self._plan.others)
+            and "Land that the sea has since covered counted in a past range, and as lost.",
             any(len(each.scenarios) > 1 for each in self._groups)
             and "A group's areas are the means of those of its climate models, and its maps of gain and loss follow "
             "their majority.",
             "We assumed unlimited dispersal."
-            if km is None
-            else f"We limited dispersal to {km:g} km from the baseline range, and also give areas without that limit.",
+            if dispersal is None
+            else f"We limited dispersal to {distance(dispersal)} from the earlier range, and also give areas "
+            "without that limit.",
+            dispersal
+            and dispersal.per_year
+            and f"We counted the years between {self._options.baseline_year:g} and the middle of each period.",
+            "We took as stable the ground that was in range at the baseline and in every scenario or group.",
         )
 
     def _novelty(self) -> str:

@@ -87,8 +87,8 @@ def test_a_mask_takes_nodata_too_and_one_that_excludes_nothing_is_named(sdm, rec
     path = write_raster(tmp_path / "mask.tif", mask, transform=placed(WEST, NORTH, 1), nodata=None)
     layers = ("--layers", save_layers(tmp_path / "env"), "--study-area", path)
     fit = ("fit", "--occurrences", records, *layers, *LEAN, "--output")
-    assert "all of it is in the study area" in sdm(*fit, tmp_path / "whole").stderr
-    assert "all of it" not in sdm(*fit, tmp_path / "run", "--nodata", -99).stderr
+    assert "would leave nothing out" in sdm(*fit, tmp_path / "whole", exits=2).stderr
+    sdm(*fit, tmp_path / "run", "--nodata", -99)
     assert pd.read_csv(tmp_path / "run/summary.csv").background[0] == ROWS * (COLUMNS - 23)
     sdm("predict", tmp_path / "run", *layers, "--threshold", 0, "--no-report", "--output", tmp_path / "maps")
     assert np.nansum(read_raster(tmp_path / "maps/fox/range.tif")) == ROWS * (COLUMNS - 23)
@@ -117,5 +117,5 @@ def test_layers_of_another_resolution_get_a_warning(sdm, records, tmp_path):
     layers = ("--layers", save_layers(tmp_path / "env"))
     sdm("fit", "--occurrences", records, *layers, "--align", coarse, *LEAN, "--output", tmp_path / "run")
     predict = ("predict", tmp_path / "run", *layers, "--overwrite", "--output", tmp_path / "maps")
-    assert "cells are 1 × 1, and the model was fitted on cells of 2 × 2" in sdm(*predict).stderr
-    assert "fitted on cells" not in sdm(*predict, "--align", coarse).stderr
+    assert "cells are 1 × 1, and the model was fitted on cells of 2 × 2" in sdm(*predict, "--align", "down").stderr
+    assert "onto the grid of coarse" in sdm(*predict).stderr

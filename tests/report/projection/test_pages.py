@@ -15,8 +15,10 @@ from PIL import Image
 from maxent_sdm.notices import Notice, collected
 from maxent_sdm.projection.results import RangeArea
 from maxent_sdm.report.projection import pages
+from maxent_sdm.report.projection.surfaces import RANGE_CHANGE
 from maxent_sdm.store.models import load_models
 from maxent_sdm.store.run_folder import SpeciesFolder, write_json
+from tests.support.analyses import result_with
 from tests.support.pages import Page
 from tests.support.projections import changed, maps_of, page_of, report_of, species_of
 from tests.support.rasters import read_raster, write_raster
@@ -69,7 +71,7 @@ def test_the_tables_hold_the_numbers_of_the_csv_files(study):
     means = pd.read_csv(study / "area_groups.csv").set_index(["threshold", "group"])
     for threshold, row in zip(("p10", "mtp"), (row for row in page.rows if row[0] == title), strict=False):
         it = means.loc[threshold, group]
-        assert row[2] == f"{it.mean_km2:,.0f} {it.min_km2:,.0f} to {it.max_km2:,.0f}"
+        assert row[2] == f"{it.mean_km2:,.0f} {it.area_low_km2:,.0f} to {it.area_high_km2:,.0f}"
         assert row[1].startswith(f"{it.mean_reachable_km2:,.0f} ")
         assert row[4] == f"{it.mean_lost_km2:,.0f}" and row[7] == f"{it.mean_zones_km2 / it.mean_km2:.0%}"
     zones = pd.read_csv(study / "zones.csv").query("threshold == 'p10'").set_index("scenario").area_km2
@@ -105,13 +107,28 @@ def test_the_methods_say_what_was_done_without_results_or_files(study):
     assert not any(word in methods for word in ("km²", ".csv", ".tif", ".geojson", "/"))
 
 
-def test_scenarios_without_groups_are_shown_singly_and_together(projection, species_folder):
+def test_scenarios_without_groups_are_shown_singly(sdm, run, sample_data, species_folder, tmp_path):
+    projection, warmer = tmp_path / "maps", sample_data / "warmer/temperature.tif"
+    sdm(
+        *(
+            "predict",
+            run,
+            "--layers",
+            sample_data / "layers",
+            "--novelty",
+            "--threshold",
+            "p10",
+            "--output",
+            projection,
+        ),
+        *("--scenario", f"warmer={warmer}", "--scenario", f"hot={warmer}"),
+    )
     page = Page(projection / "report.html").check()
     areas = pd.read_csv(projection / "areas.csv").set_index("scenario").area_km2
     assert page.row("warmer")[1].startswith(f"{areas['warmer']:,.0f} ")
     change = float(page.row("warmer")[2].replace("−", "-")[:-1])
     assert change == pytest.approx(100 * (areas["warmer"] / areas["baseline"] - 1), abs=0.06)
-    assert {"Gain and loss: hot", "Novelty: warmer", "Map: Agreement of all the scenarios"} <= set(page.images)
+    assert {"Gain and loss: hot", "Novelty: warmer", "Map: Stable range"} <= set(page.images)
     chosen = pd.read_csv(species_folder / "selection.csv").query("selected").variable
     first, second = sorted(set(chosen) - {"temperature"})
     assert page.row("Scenario hot")[1].endswith(f"Replaces temperature. Keeps the baseline's {first} and {second}.")
@@ -144,9 +161,7 @@ def test_the_first_screen_says_where_models_disagree_and_extrapolate(tmp_path):
 def test_with_a_dispersal_limit_the_answer_counts_only_what_is_within_reach(tmp_path):
     far, near = RangeArea(3000, 2100, 100, 900, reachable_km2=950), RangeArea(700, 0, 300, 700, reachable_km2=700)
     baseline = changed(1000, reachable_km2=1000)
-    page = page_of(
-        tmp_path, species_of(maps_of(tmp_path), {"far": far, "near": near}, baseline=baseline), dispersal_km=50
-    )
+    page = page_of(tmp_path, species_of(maps_of(tmp_path), {"far": far, "near": near}, baseline=baseline), dispersal=50)
     assert "shrinks in both scenarios, with changes from −30% to −5%. The change is largest under near" in page.text
     assert page.row("far")[1:4] == ["950 −5.0%", "3,000", "+200.0%"]
 
@@ -188,7 +203,7 @@ def test_without_a_threshold_the_page_leads_with_the_largest_change(tmp_path):
     parts = (
         replace(each, maps={"suitability": at}, areas={}) for each, at in zip(species.scenarios, files, strict=True)
     )
-    page = page_of(tmp_path, replace(species, scenarios=tuple(parts)), thresholds=())
+    page = page_of(tmp_path, replace(species, scenarios=tuple(parts)), threshold=())
     assert "It changes most under other." in page.text and {"Map: alpha: other", "Change: same"} <= set(page.images)
 
 
@@ -209,14 +224,13 @@ def test_a_fault_of_every_scenario_is_one_warning(sdm, run, sample_data, tmp_pat
         ]
     told = sdm("predict", run, "--layers", sample_data / "layers", *words, "--output", tmp_path / "maps").stderr
     for text in (" ".join(told.split()), Page(tmp_path / "maps/report.html").text):
-        assert text.count("holds -9999") == 1 and "2 more warnings of this kind" in text
+        assert text.count("Undeclared no-data (-9999)") == 1
 
 
 def test_a_model_that_failed_its_checks_is_not_passed_off_as_sound(species_folder, tmp_path):
     folder = SpeciesFolder(shutil.copytree(species_folder, tmp_path / "fit"))
-    result = replace(folder.read_result(), notices=[Notice(logging.WARNING, "No skill.", "no-skill")])
-    write_json(folder.result, result.as_json())
     (model,) = load_models(folder.path)
+    write_json(folder.result, result_with(model.species, auc=0.5))
     report = report_of(tmp_path, species_of(maps_of(tmp_path), {}, name=model.species))
     pages.write_projection_report(replace(report, models=[model]))
     text = Page(tmp_path / "report.html").text
@@ -230,3 +244,29 @@ def test_the_opening_says_when_the_geography_term_is_left_out(tmp_path, count):
     text = page_of(tmp_path, *species, notices=[Notice(logging.INFO, "Left out.", "geography-left-out")]).text
     assert text.index("The geography term is left out") < text.index("We left out the fitted spatial term")
     assert "geography" not in page_of(tmp_path, *species).text
+
+
+def test_every_bar_spans_the_climate_models_and_their_refits_on_an_axis_that_holds_it(tmp_path):
+    areas = {
+        name: changed(km2, area_low_km2=km2 - 200, area_high_km2=4 * km2) for name, km2 in (("a", 800), ("b", 900))
+    }
+    today = changed(1000, area_low_km2=700, area_high_km2=1300)
+    page = page_of(tmp_path, species_of(maps_of(tmp_path), areas, {"later": "ab"}, baseline=today))
+    bars = pd.read_csv(tmp_path / "figures/areas.csv")[["km2", "low_km2", "high_km2"]]
+    assert bars.to_numpy().tolist() == [[1000, 700, 1300], [850, 600, 3600]] and "The lines leave out" in page.text
+    assert "3000" in [label.replace(",", "") for label in page.labels("Chart: area of the range at threshold 0.5")]
+
+
+def test_the_past_is_told_and_mapped_forwards(tmp_path):
+    now, then = np.array([[1, 1, 0, np.nan]]), np.array([[0.0, 1, 1, 1]])
+    species = species_of(maps_of(tmp_path, now, stable=now * then), {"lgm": RangeArea(1500, 500, 1000, 500)})
+    past = replace(species.scenarios[1], maps=maps_of(tmp_path / "lgm", then), is_past=True)
+    page = page_of(tmp_path, replace(species, scenarios=(species.scenarios[0], past)))
+    assert "Since the Last Glacial Maximum, when it covered 1,500 km², the range has shrunk by 33%." in page.text
+    shown = [RANGE_CHANGE.names[int(code)] for code in pd.read_csv(tmp_path / "figures/summary.csv").value]
+    assert shown == ["Gained", "Kept", "Lost", "Lost"] and "Map: Stable range" in page.images
+
+
+def test_the_opening_splits_the_range_at_the_training_area(tmp_path):
+    page = page_of(tmp_path, species_of(maps_of(tmp_path), {}, baseline=changed(1000, in_training_area_km2=300)))
+    assert "300 km² is in the training area and 700 km² beyond it" in page.text

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from maxent_sdm.projection.results import ScenarioSummary, SpeciesSummary
+from maxent_sdm.projection.results import GroupSummary, ScenarioSummary, SpeciesSummary
 from maxent_sdm.report.projection.canvas import Canvas
-from maxent_sdm.report.projection.outlooks import Outlook
 from maxent_sdm.report.projection.surfaces import RANGE_CHANGE, ProjectionSurfaces, agreement_classes, range_change
 from maxent_sdm.study.labels import Labels
 from tests.support.projections import maps_of
@@ -18,7 +17,7 @@ def names(codes):
 
 def test_a_cell_is_lost_or_gained_only_where_both_maps_have_data():
     codes = range_change(np.array([0, 1, 0, 1, 1, NAN, NAN]), np.array([0, 0, 1, 1, NAN, 1, 0]))
-    assert names(codes) == ["Not in range", "Lost", "Gained", "Kept", None, "In range, no baseline", "Not in range"]
+    assert names(codes) == ["Not in range", "Lost", "Gained", "Kept", None, None, None]
 
 
 def test_a_group_follows_its_majority_and_shows_ties_and_reach():
@@ -43,7 +42,9 @@ def surfaces_of(folder, members, *, has_study_area=False):
     ]
     species = SpeciesSummary("alpha", "alpha", ("hot", "wet"), tuple(parts))
     canvas = Canvas.around([maps[0]["suitability"]])
-    return ProjectionSurfaces(species, canvas, has_study_area=has_study_area), Outlook("all", parts[1:])
+    return ProjectionSurfaces(species, canvas, has_study_area=has_study_area), GroupSummary(
+        "all", parts[1:], is_alone=True
+    )
 
 
 def test_a_group_is_novel_where_at_least_half_of_it_is(tmp_path):

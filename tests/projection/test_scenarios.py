@@ -4,7 +4,7 @@ import pytest
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import collected
-from maxent_sdm.projection.futures import find_scenarios
+from maxent_sdm.projection.scenarios import find_scenarios
 from maxent_sdm.settings.prediction import MapOptions
 
 WORLDCLIM = "wc2.1_10m_bioc_{}_2081-2100.tif".format
@@ -84,3 +84,42 @@ def test_bad_scenarios_are_refused(tmp_path, table, cause):
 def test_several_scenarios_given_as_one_point_to_the_other_option(tmp_path, files):
     with pytest.raises(InputError, match=r"holds (2 scenarios|several folders).*--scenarios"):
         found_in(tmp_path, *files, scenario={"future": tmp_path})
+
+
+def timed(folder, **options):
+    with collected(silent=True):
+        return {one.name: (one.year, one.is_past) for one in find_scenarios(MapOptions(layers=["env"], **options))}
+
+
+def test_past_periods_come_oldest_first_unless_the_folder_holds_futures(tmp_path):
+    scenarios, _ = found_in(tmp_path, "ccmidbi1.tif", "cclgmbi1.tif", "mrlgmbi1.tif", "lig_30s_bio_1.tif")
+    assert [each[0] for each in scenarios] == ["lig", "cc_lgm", "mr_lgm", "cc_mid-holocene"]
+    assert all(is_past for _, is_past in timed(tmp_path, scenarios=tmp_path).values())
+    _, told = found_in(tmp_path, WORLDCLIM("A_ssp126"))
+    assert timed(tmp_path, scenarios=tmp_path) == {"A_ssp126_2081-2100": (2090.5, False)}
+    assert "lig, lgm and mid-holocene" in told["past-left-out"]
+
+
+def test_a_tables_years_mark_the_past(tmp_path):
+    found_in(
+        tmp_path, "a.tif", table='name,path,year\ncold,a.tif,"-19,000"\nold,a.tif,1900\nx,a.tif,2041-2060\ny,a.tif,\n'
+    )
+    expected = {"cold": (-19000, True), "old": (1900, True), "x": (2050.5, False), "y": (None, False)}
+    assert timed(tmp_path, scenarios=tmp_path / "list.csv") == expected
+    assert timed(tmp_path, scenarios=tmp_path / "list.csv", baseline_year=1850)["old"] == (1900, False)
+    assert timed(tmp_path, scenario={"run_1234": tmp_path / "a.tif"}) == {"run_1234": (None, False)}
+    for table, cause in (("x,a.tif,,21000", "is -19000"), ("x,a.tif,g,1900\ny,a.tif,g,2050", "before and after")):
+        with pytest.raises(InputError, match=cause):
+            found_in(tmp_path, table=f"name,path,group,year\n{table}\n")
+
+
+def test_a_name_is_the_same_however_its_accents_are_stored(tmp_path):
+    assert found_in(tmp_path, "a.tif", table="name,path,group\ne\u0301te\u0301,a.tif,cafe\u0301\n")[0] == [
+        ("été", "café", 1)
+    ]
+    assert list(timed(tmp_path, scenario={"e\u0301te\u0301": tmp_path / "a.tif"})) == ["été"]
+
+
+def test_the_number_of_scenarios_is_limited(tmp_path):
+    with pytest.raises(InputError, match="at most 1,000"):
+        found_in(tmp_path, "a.tif", table="name,path\n" + "".join(f"s{at},a.tif\n" for at in range(1001)))

@@ -2,12 +2,13 @@
 
 import pytest
 
-from maxent_sdm.projection.results import RangeArea
-from maxent_sdm.report.projection.outlooks import Outcome, Outlook, columns_for, spanning
+from maxent_sdm.projection.results import GroupArea, GroupSummary, RangeArea
+from maxent_sdm.report.projection.selection import columns_for, spanning
+from maxent_sdm.report.projection.text import compass
 
 
 def groups(*names):
-    return [Outlook(name, (), is_group=True) for name in names]
+    return [GroupSummary(name, ()) for name in names]
 
 
 def test_pathways_and_periods_are_written_as_in_a_paper():
@@ -25,5 +26,5 @@ def test_a_selection_keeps_both_extremes_in_their_order():
 
 
 def test_shifts_are_averaged_as_arrows():
-    outcome = Outcome([RangeArea(shift_km=100, shift_bearing=bearing) for bearing in (300, 60)])
-    assert outcome.shift == (pytest.approx(50), "north")
+    outcome = GroupArea([RangeArea(shift_km=100, shift_bearing=bearing) for bearing in (300, 60)])
+    assert outcome.shift[0] == pytest.approx(50) and compass(outcome.shift[1]) == "north"

@@ -1,12 +1,9 @@
 """The training area of a fit, and the share of its range that lies beyond the training conditions."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from maxent_sdm.store.run_folder import SpeciesFolder
 from tests.support.rasters import read_raster
 from tests.support.tables import COLUMNS, NORTH, ROWS, WEST, great_circle_km, save, save_layer, save_layers, scattered
 
@@ -70,17 +67,6 @@ def test_a_resumed_run_keeps_the_share_and_warns_once(fit, west, tmp_path, lost)
         (tmp_path / "run/fox" / lost).unlink()
     assert fit(*west, "--resume").count("lies outside") == 1
     assert summary(tmp_path).equals(before) and (tmp_path / "run/fox/training_area.tif").exists()
-
-
-@pytest.mark.parametrize(("bias", "is_kept"), [("none", False), ("factor", True)])
-def test_a_report_from_before_the_share_goes_if_it_can_be_made_again(fit, west, tmp_path, bias, is_kept):
-    fit(*west)
-    folder = SpeciesFolder(tmp_path / "run/fox")
-    result = folder.read_result()
-    unmeasured = replace(result.summary, novel_share=None, concerns=None, bias=bias)
-    folder.save(replace(result, summary=unmeasured, notices=[]), folder.read_model())
-    folder.report.write_text("<html></html>")
-    assert "lies outside" in fit(*west, "--resume") and folder.has_report() == is_kept
 
 
 def test_a_resumed_run_draws_a_damaged_probability_map_again(fit, tmp_path):

@@ -1,0 +1,162 @@
+"""Telling from two sets of values on the same ground that one is in other units, and converting it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from maxent_sdm.arrays import Floats, Values
+from maxent_sdm.data.sites import Variable
+from maxent_sdm.errors import InputError, stop, unknown_name
+from maxent_sdm.layers.names import bioclim_number
+from maxent_sdm.notices import listed
+from maxent_sdm.settings.prediction import Rescale
+from maxent_sdm.study.bioclim import impossible_pairs
+
+if TYPE_CHECKING:
+    from maxent_sdm.layers.stack import LayerStack
+
+HOW_TO_CONVERT = " with --rescale VARIABLE=FACTOR,OFFSET"
+
+_FEWEST_PLACES = 5
+_SAME_PATTERN = 0.7  # a correlation
+_SUSPICIOUS_RATIO = 5  # a change of units is tenfold or more, and a change of climate blurs it
+_FAHRENHEIT = Rescale(1 / 1.8, -32 / 1.8)
+_TO_CELSIUS = (Rescale(1), Rescale(0.1), Rescale(1, -273.15), Rescale(0.1, -273.15), _FAHRENHEIT)
+_COLDEST, _HOTTEST = -80, 65
+_NOT_TEMPERATURES = (2, 3, 4, 7, *range(12, 20))  # bioclimatic variables that no change of units shifts
+
+
+def conversion(name: str, reference: Floats, given: Floats) -> Rescale | None:
+    """What turns `given` into the units of `reference`, if they seem to differ. Both are at the same places."""
+    known = np.isfinite(reference) & np.isfinite(given)
+    reference, given = reference[known], given[known]
+    if len(given) < _FEWEST_PLACES:
+        return None
+    if bioclim_number(name) not in _NOT_TEMPERATURES and (fits := list(_temperature_conversions(reference, given))):
+        return min(fits)[1]
+    if not have_same_pattern(reference, given):
+        return None
+    ratio = float(reference.std() / given.std())
+    if 1 / _SUSPICIOUS_RATIO < ratio < _SUSPICIOUS_RATIO:
+        return None
+    power = round(math.log10(ratio))
+    return Rescale(10.0**power if abs(math.log10(ratio) - power) < 0.31 else float(f"{ratio:.2g}"))
+
+
+def have_same_pattern(reference: Floats, given: Floats) -> bool:
+    known = np.isfinite(reference) & np.isfinite(given)
+    if known.sum() < _FEWEST_PLACES or not (np.ptp(reference[known]) and np.ptp(given[known])):
+        return False
+    return bool(np.corrcoef(reference[known], given[known])[0, 1] > _SAME_PATTERN)
+
+
+def _temperature_conversions(reference: Floats, given: Floats) -> Iterator[tuple[float, Rescale]]:
+    """Those between scales with different zeros that leave a believable change of climate, each with its misfit."""
+    for first, second in permutations(_TO_CELSIUS, 2):
+        before, after = first.of(reference), second.of(given)
+        if first.offset == second.offset or not _COLDEST < min(*before, *after) <= max(*before, *after) < _HOTTEST:
+            continue
+        # Kelvin is so far off that nothing else looks like it. Fahrenheit must fit more closely.
+        is_kelvin = min(first.offset, second.offset) < _FAHRENHEIT.offset
+        most_degrees, most_ratio = (30, 3) if is_kelvin else (10, 1.3)
+        degrees, unconverted = abs(np.median(after - before)), abs(np.median(first.of(given) - before))
+        factor, offset = second.factor / first.factor, (second.offset - first.offset) / first.factor
+        narrow, wide = sorted([before.std() + 1e-3, after.std() + 1e-3])
+        is_better = degrees < unconverted or not 1 / _SUSPICIOUS_RATIO < factor < _SUSPICIOUS_RATIO
+        if is_better and degrees < most_degrees and wide < most_ratio * narrow:
+            yield degrees / most_degrees + wide / narrow, Rescale(float(f"{factor:.6g}"), float(f"{offset:.6g}"))
+
+
+@dataclass(frozen=True)
+class SameGround:
+    """Continuous variables at the same places, as they are `given` and in some `reference`, both before --rescale."""
+
+    reference: Values
+    given: Values
+
+    def conversions(self) -> dict[str, Rescale]:
+        found = {name: conversion(name, self.reference[name], values) for name, values in self.given.items()}
+        return {name: rescale for name, rescale in found.items() if rescale}
+
+    def comparable(self) -> set[str]:
+        """The variables whose units this comparison settles."""
+        return {
+            name
+            for name, values in self.given.items()
+            if have_same_pattern(self.reference[name], values) or np.allclose(self.reference[name], values, atol=0)
+        }
+
+    def mended(self, rescale: Mapping[str, Rescale]) -> Values:
+        """The given values in the reference's units."""
+        changes = self.conversions() | dict(rescale)
+        return {name: changes[name].of(values) if name in changes else values for name, values in self.given.items()}
+
+    def faults(self, rescale: Mapping[str, Rescale], against: str) -> dict[str, str]:
+        """Why the given values cannot be used, even with --rescale. The keys are equal for faults of one fix."""
+        faults, needed, mended = {}, self.conversions(), self.mended(rescale)
+        convertible = [
+            name
+            for name in needed
+            if rescale.get(name) != Rescale(1)
+            and (name not in rescale or conversion(name, self.reference[name], mended[name]))
+        ]
+        if convertible:
+            first, options = convertible[0], " ".join(f"--rescale {name}={needed[name]}" for name in convertible)
+            known = np.isfinite(self.given[first] + self.reference[first])
+            here, there = (
+                f"{x[first][known].min():.4g} to {x[first][known].max():.4g}" for x in (self.given, self.reference)
+            )
+            faults[options] = (
+                f"{listed(convertible)} {'seem' if convertible[1:] else 'seems'} to be in other units. On the same "
+                f"ground, {first} runs from {here}, and from {there} in {against}. To convert, give {options}. If the "
+                f"units are right, say so with --rescale {first}=1."
+            )
+        if spoiled := listed(name for name in rescale if name not in needed and self._is_spoiled(name, rescale[name])):
+            faults[spoiled] = (
+                f"--rescale would spoil {spoiled}, which is in the units of {against} already. Leave it out, and if "
+                "other layers need it, map those in a command of their own."
+            )
+        usual = impossible_pairs(self.reference)
+        if not faults and (pairs := [text for pair, text in impossible_pairs(mended).items() if pair not in usual]):
+            faults["impossible"] = (
+                f"{listed(pairs, 4)}. Bioclimatic variables cannot be so, by their definitions, and are not so in "
+                f"{against}. Check that each layer holds what its name says, and pair any that are mixed up with "
+                "--rename LAYER=VARIABLE."
+            )
+        return faults
+
+    def _is_spoiled(self, name: str, change: Rescale) -> bool:
+        """Whether this is a change of units, and takes the given values away from the reference."""
+        if name not in self.comparable():
+            return False
+        reference, given = self.reference[name], self.given[name]
+        is_of_units = conversion(name, reference, (reference - change.offset) / change.factor) is not None
+        return is_of_units and np.nanmedian(abs(change.of(given) - reference)) > np.nanmedian(abs(given - reference))
+
+    def refuse_faults(self, rescale: Mapping[str, Rescale], where: str) -> None:
+        """Against the fit's own values."""
+        for fault in self.faults(rescale, "the fit").values():
+            stop(f"{where}: {fault}")
+
+
+def check_rescale(rescale: Mapping[str, Rescale], variables: Sequence[Variable]) -> None:
+    by_name = {variable.name: variable for variable in variables}
+    for name in rescale:
+        if name not in by_name:
+            raise unknown_name("variable", name, by_name, "the model for --rescale")
+        if by_name[name].categorical:
+            raise InputError(f"--rescale is for quantities, and {name} holds classes. Leave it out.")
+
+
+def rescaled(stack: "LayerStack", by_layer: Mapping[str, Rescale]) -> "LayerStack":
+    layers = []
+    for layer in stack.layers:
+        change = by_layer.get(layer.name, Rescale(1))
+        layers.append(
+            replace(layer, scale=layer.scale * change.factor, offset=layer.offset * change.factor + change.offset)
+        )
+    return replace(stack, layers=tuple(layers))

@@ -1,0 +1,44 @@
+"""Other units are told from another climate, on simulated values at the same places."""
+
+import numpy as np
+import pytest
+
+from maxent_sdm.study.units import conversion
+
+SCALES = {"°C": (1, 0), "tenths": (10, 0), "kelvin": (1, 273.15), "tenths of kelvin": (10, 2731.5), "°F": (1.8, 32)}
+
+
+def climates(seed):
+    """Today's temperature in some region, and that of a future or a glacial past."""
+    random = np.random.default_rng(seed)
+    today = random.normal(random.uniform(-10, 28), random.uniform(0.5, 8), 60)
+    return today, today + random.uniform(-8, 7) + random.normal(0, 0.15 * today.std(), 60)
+
+
+@pytest.mark.parametrize("first", SCALES)
+@pytest.mark.parametrize("second", SCALES)
+def test_the_conversion_between_any_two_scales_of_temperature_is_found(first, second):
+    (factor, offset), (other_factor, other_offset) = SCALES[first], SCALES[second]
+    for seed in range(40):
+        today, later = climates(seed)
+        given = later * other_factor + other_offset
+        found = conversion("heat", today * factor + offset, given)
+        if first == second:
+            assert found is None
+        else:
+            np.testing.assert_allclose(found.of(given), later * factor + offset, atol=0.02)
+
+
+def test_rain_may_double_or_fall_to_a_third_but_not_be_tenfold():
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        today = random.lognormal(random.uniform(1, 7), random.uniform(0.05, 1), 60)
+        later = today * random.uniform(0.33, 2.2) * random.lognormal(0, 0.02, 60)
+        assert conversion("rain", today, later) is None
+        assert conversion("rain", today, today * random.uniform(6, 15)) == (0.1, 0)
+
+
+def test_too_few_places_or_an_unrelated_pattern_settle_nothing():
+    today, later = climates(0)
+    assert conversion("heat", today[:4], 10 * later[:4]) is None
+    assert conversion("people", today**2, 10 * today[::-1] ** 2) is None
