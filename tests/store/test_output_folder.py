@@ -1,13 +1,15 @@
 import contextvars
+import errno
 import json
 import os
 import shutil
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 
 import pandas as pd
 import pytest
 
 from maxent_sdm import atomic
+from maxent_sdm.analysis import analysis
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.notices import REPORT_FAILED, warn
 from maxent_sdm.store.output_folder import OutputFolder, refuse_half_replaced
@@ -220,3 +222,84 @@ def test_an_overwrite_that_fits_no_species_keeps_the_earlier_ones(sdm, tables, t
     monkeypatch.setattr("maxent_sdm.analysis.analysis.describe", lambda *_: 1 / 0)
     sdm("fit", *tables, *LEAN, "--overwrite", "--output", tmp_path, exits=1)
     assert contents(tmp_path) == before
+
+
+@pytest.fixture
+def fit(sdm, tables, tmp_path):
+    """Fit again in a folder that holds a run with other features."""
+
+    def run(*words, exits=0):
+        options = (*tables, *LEAN, "--cv", "none", "--features", "l", "--output", tmp_path / "run")
+        return sdm("fit", *options, *words, exits=exits).stderr
+
+    sdm("fit", *tables, *LEAN, "--cv", "none", "--output", tmp_path / "run")
+    return run
+
+
+@contextmanager
+def failing(species, error=MemoryError):
+    def describe(*given):
+        if given[2] == species:
+            raise error
+        return original(*given)
+
+    original = analysis.describe
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(analysis, "describe", describe)
+        yield
+
+
+def test_a_species_that_fails_keeps_the_earlier_run_until_resume_fits_it(fit, tmp_path):
+    before = visible(tmp_path / "run")
+    with failing("beta"):
+        assert "beta failed, and the earlier run was kept" in fit("--overwrite", exits=1)
+    assert visible(tmp_path / "run") == before
+    assert "2 of 3 species are already" in fit("--resume")
+    assert summary(tmp_path / "run").features.tolist() == ["linear,indicator"] * 3
+
+
+def test_a_species_that_always_fails_holds_the_run_back_until_its_model_is_moved_away(fit, tmp_path):
+    before = visible(tmp_path / "run")
+    with failing("beta"):
+        fit("--overwrite", exits=1)
+        assert f"move {tmp_path / 'run/beta'} out" in fit("--resume", exits=1)
+        assert visible(tmp_path / "run") == before
+        (tmp_path / "run/beta").rename(tmp_path / "beta")
+        fit("--resume", exits=1)
+    assert summary(tmp_path / "run").status.tolist() == ["fitted", "failed", "fitted"]
+    assert not (tmp_path / "run/.sdm-new").exists()
+
+
+@pytest.mark.parametrize("spared", [0, 2], ids=["before the move", "during it"])
+def test_an_open_file_is_named_and_resume_finishes_when_it_is_closed(sdm, fit, tables, tmp_path, spared):
+    run = tmp_path / "run"
+    before, predict = visible(run), ("predict", run, "--sites", tables[3], "--output", tmp_path / "p.csv")
+    with held_open(run / "beta/thresholds.csv", spared):
+        told = fit("--overwrite", exits=1)
+    assert str(run / "beta/thresholds.csv") in told and "Close" in told and "--resume in place of" in told
+    if spared:
+        assert "half replaced" in sdm(*predict, exits=2).stderr
+    else:
+        assert visible(run) == before
+    assert "3 of 3 species are already" in fit("--resume")
+    assert summary(run).features.tolist() == ["linear,indicator"] * 3
+    sdm(*predict)
+
+
+def test_resume_is_not_advised_when_an_overwrite_saved_nothing(fit):
+    with failing("alpha", KeyboardInterrupt):
+        assert "--resume" not in fit("--species", "alpha", "--overwrite", exits=1)
+
+
+def test_a_copy_without_its_manifest_is_resumed_but_not_overwritten(sdm, fit, tables, tmp_path):
+    manifest = tmp_path / "run/.sdm-files.json"
+    listed = manifest.read_text()
+    manifest.unlink()
+    assert "copy .sdm-files.json too" in fit("--overwrite", exits=2)
+    sdm("fit", *tables, *LEAN, "--cv", "none", "--resume", "--output", tmp_path / "run")
+    assert manifest.read_text() == listed
+
+
+def test_too_many_open_files_are_not_blamed_on_permissions(fit):
+    with failing("alpha", OSError(errno.EMFILE, "Too many open files")):
+        assert "Too many open files. Lower --jobs" in fit("--overwrite", exits=1)
