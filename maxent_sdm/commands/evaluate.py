@@ -43,7 +43,7 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
                 table, stored, options.species_column, options.presence_column, background is not None, rename
             )
         _tell_coverage(table, stored, observed, asked=bool(options.species))
-        reader = SiteReader([each.model for each in observed], options)
+        reader = SiteReader([each.model for each in observed], options, stored[0].settings)
         _check_outputs(outputs, [*inputs, *reader.files, *(each.path for each in stored)], overwrite)
         coordinates = _coordinate_columns(table, options)
         survey = reader.read(table, coordinates or (), "left out")

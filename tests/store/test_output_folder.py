@@ -13,7 +13,6 @@ from maxent_sdm.analysis import analysis
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.notices import REPORT_FAILED, warn
 from maxent_sdm.store.output_folder import OutputFolder, refuse_half_replaced
-from maxent_sdm.store.run_folder import SpeciesFolder
 from tests.support.faults import before_each_move, ctrl_c_at, held_open, moves_of, visible
 from tests.support.training import write_tables
 
@@ -202,15 +201,15 @@ def test_a_file_is_on_the_disk_before_it_gets_its_name(tmp_path, monkeypatch):
 def test_an_interrupted_overwrite_of_a_fit_can_be_resumed(sdm, tables, tmp_path, monkeypatch):
     options = (*tables, *LEAN, "--cv", "none", "--output", tmp_path)
     sdm("fit", *options)
-    before, save = contents(tmp_path), SpeciesFolder.save
+    before = contents(tmp_path)
 
-    def interrupt(*given):
-        save(*given)
-        raise KeyboardInterrupt
+    def interrupt(*_):
+        if list(tmp_path.glob(".sdm-new/*/result.json")):
+            monkeypatch.undo()
+            raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch:
-        patch.setattr(SpeciesFolder, "save", interrupt)
-        assert "--resume" in sdm("fit", *options, "--features", "l", "--overwrite", exits=1).stderr
+    monkeypatch.setattr(os, "fsync", interrupt)
+    assert "--resume" in sdm("fit", *options, "--features", "l", "--overwrite", exits=1).stderr
     assert before.items() <= contents(tmp_path).items()
     assert "1 of 3 species are already" in sdm("fit", *options, "--features", "l", "--resume").stderr
     assert set(summary(tmp_path).features) == {"linear,indicator"} and contents(tmp_path).keys() == before.keys()
