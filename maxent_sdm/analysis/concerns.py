@@ -344,10 +344,3 @@ def _heavy_records(result: Result) -> str | None:
         f"Weighted by 1/effort, its {records:,} records are worth only {weights.effective:.1f}, so the model is very "
         f"uncertain. The one {place} weighs most."
     )
-
-
-Raised = Concern
-
-
-def concerns_in(concerns: list[Concern]) -> list[Concern]:
-    return concerns

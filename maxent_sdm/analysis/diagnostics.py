@@ -1,14 +1,13 @@
 """Measuring what may be wrong with a fit, while its data are at hand. concerns.py judges the figures."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from msgspec import Struct
 
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.evaluation.metrics import Shares
-from maxent_sdm.fitting.bias import Sampling, sampling_for
+from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.model.model import Model
 from maxent_sdm.settings.choices import OWN_REFERENCE
@@ -39,7 +38,6 @@ class Diagnostics(Struct, frozen=True, kw_only=True):
     """Those that were added to the background or the target group, because no site there has their conditions."""
     added_share: float = 0.0
     """Their weight among those sites, after any limit."""
-    added_were_limited: bool = False
     limit_was_given: bool = False
     zero_effort_records: int = 0
     in_least_effort: Concentration | None = None
@@ -54,8 +52,6 @@ def diagnose(model: Model, data: TrainingData, recipe: Recipe, *, effort_given: 
     if data.survey_alone:  # it has no records, and its prior keeps a rare class near zero
         return Diagnostics()
     records, background, sampling = data.presences, data.background, sampling_for(data, recipe)
-    unlimited = sampling_for(data, replace(recipe, most_added_share=1.0)) if sampling.space.added else sampling
-    added_share = _added_share(sampling)
     by_effort = OWN_REFERENCE[recipe.bias] == "effort" and records.effort is not None
     return Diagnostics(
         classes={
@@ -64,18 +60,13 @@ def diagnose(model: Model, data: TrainingData, recipe: Recipe, *, effort_given: 
             if variable.categorical
         },
         added_records=sampling.space.added,
-        added_share=added_share,
-        added_were_limited=added_share < _added_share(unlimited) - 1e-12,
+        added_share=float(sampling.prior[len(sampling.space.original) :].sum() / sampling.prior.sum()),
         limit_was_given=recipe.most_added_share > 0,
         zero_effort_records=int(np.count_nonzero(records.effort == 0)) if by_effort else 0,
         in_least_effort=_in_least_effort(records, background) if effort_given else None,
         unsurveyed=_unsurveyed(model, background) if by_effort else None,
         weights=None if sampling.inverse_effort is None else _weights(records, sampling.inverse_effort),
     )
-
-
-def _added_share(sampling: Sampling) -> float:
-    return float(sampling.prior[len(sampling.space.original) :].sum() / sampling.prior.sum())
 
 
 def _in_least_effort(records: Sites, background: Sites) -> Concentration | None:

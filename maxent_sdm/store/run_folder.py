@@ -69,14 +69,6 @@ class SpeciesFolder:
     def read_model(self) -> Model:
         return read_model(self.model)
 
-    def read_result(self) -> Any:
-        from types import SimpleNamespace
-
-        from maxent_sdm.store.results import read_result
-
-        result = read_result(self)
-        return result and SimpleNamespace(summary=result, notices=result.concerns)
-
     def discard_earlier_attempt(self) -> None:
         """Before a species is fitted, remove the files that would otherwise pass for the new model's."""
         for path in (self.result, self.unfinished, self.suitability, self.report, self.report_checksums):

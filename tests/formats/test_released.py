@@ -84,3 +84,13 @@ def test_a_stored_run_maps_as_it_did(sdm, mapped, tmp_path):
         rasterio.open(mapped / "run/Mus_fictus/suitability.tif") as then,
     ):
         np.testing.assert_allclose(now.read(), then.read(), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["report.html", "suitability.tif"])
+def test_a_stored_species_with_a_damaged_file_is_fitted_again(sdm, mapped, name):
+    path = mapped / "run/Mus_fictus" / name
+    path.write_bytes(path.read_bytes()[:-200])
+    assert (
+        "1 of 2" in sdm("fit", "--config", mapped / "run/settings.toml", "--resume", "--output", mapped / "run").stderr
+    )
+    assert path.with_name("report.html").read_text(encoding="utf-8").endswith("</html>\n")

@@ -26,7 +26,7 @@ def projection(sdm, run, sample_data):
     output, warmer = run.with_name("maps"), sample_data / "warmer"
     sdm(
         *("predict", run, "--layers", sample_data / "layers", "--novelty", "--threshold", "p10", "--output", output),
-        *("--scenario", f"warmer={warmer}", "--scenario", f"hot={warmer / 'temperature.tif'}"),
+        *("--scenario", f"warmer={warmer}", "--scenario", f"same={warmer}"),
     )
     return output
 

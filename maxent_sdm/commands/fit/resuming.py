@@ -53,9 +53,12 @@ def _seems_complete(folder: SpeciesFolder, result: Result, settings: Settings) -
         folder.read_model()
     except InputError:
         return False
-    files = [folder.table(name) for name, rows_of in TABLES.items() if rows_of(result)]
-    if draws_maps(settings):
-        files.append(folder.suitability)
-    if settings.report:
-        files.append(folder.report)
-    return all(file.is_file() for file in files)
+    if not all(folder.table(name).is_file() for name, rows_of in TABLES.items() if rows_of(result)):
+        return False
+    if settings.report and not (folder.report.is_file() and folder.report.read_bytes().rstrip().endswith(b"</html>")):
+        return False
+    if not draws_maps(settings):
+        return True
+    from maxent_sdm.layers.geotiff import is_whole_map
+
+    return is_whole_map(folder.suitability)

@@ -3,7 +3,6 @@
 import base64
 import io
 from collections.abc import Sequence
-from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -14,7 +13,6 @@ from PIL import Image
 _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
 _HREF, _PNG = f"{{{_XLINK}}}href", "data:image/png;base64,"
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-_LEFT_AS_THEY_ARE = " !$()*+,/:;=?@[]{}"
 ElementTree.register_namespace("xlink", _XLINK)
 
 
@@ -46,7 +44,10 @@ class Drawing:
         picture = Element("svg", frame, xmlns=_SVG)
         paper = Element("rect", x=str(left), y=str(top), width=str(width), height=str(height), fill="white")
         picture.extend([self._root[0], paper, self._panels[panel_id]])
-        return "data:image/svg+xml," + quote(ElementTree.tostring(picture, "unicode"), _LEFT_AS_THEY_ARE)
+        text = ElementTree.tostring(picture, "unicode").encode("ascii", "xmlcharrefreplace").decode()
+        for character in "%#\"'<>&\n":
+            text = text.replace(character, f"%{ord(character):02X}")
+        return f"data:image/svg+xml,{text}"
 
 
 def _make_small(element: Element) -> None:

@@ -58,7 +58,10 @@ class DataMethods:
     @property
     def decisions(self) -> str:
         """What the defaults decided, other than to remove records, which `cleaning` counts for this species alone."""
-        return sentences(*(notice.done for notice in self._report.decisions if notice.code not in STATUSES | FLAGS))
+        told_elsewhere = {*STATUSES, *FLAGS}
+        if self._fit.bias == "none":
+            told_elsewhere.add("bias-chosen")
+        return sentences(*(notice.done for notice in self._report.decisions if notice.code not in told_elsewhere))
 
     @property
     def names(self) -> str:
@@ -119,12 +122,6 @@ class DataMethods:
 
     @property
     def background(self) -> str:
-        total = self._fit.background
-        added = self._fit.bias != "approx-factor" and total > self._data.background
-        return sentences(self._background_drawn, added and f"Adding presence sites to it made {total:,}.")
-
-    @property
-    def _background_drawn(self) -> str:
         settings, count = self._settings, self._data.background
         if settings is None:
             return f"The background had {counted(count, 'point')}."
@@ -147,14 +144,13 @@ class DataMethods:
 
     @property
     def added_share(self) -> str:
-        """Only if a limit lowered the weight of the added presences."""
         diagnostics = self._report.result.diagnostics
-        if not diagnostics.added_were_limited:
+        if not diagnostics.added_records:
             return ""
         sites = "target-group sites" if self._fit.bias == "approx-factor" else "background"
         return (
-            f"Presences that were added to the {sites} were weighted to make up "
-            f"{100 * diagnostics.added_share:.2g}% of the total."
+            f"The conditions at {counted(diagnostics.added_records, 'record')} were added to the {sites}, and held "
+            f"{100 * diagnostics.added_share:.2g}% of the weight there."
         )
 
     @property
