@@ -8,6 +8,8 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.errors import InputError, stops_together
 from maxent_sdm.layers.study_area import open_study_area
@@ -126,7 +128,9 @@ def _plan(
 
 def _write_maps(projection: Projection, execution: Execution) -> ProjectionSummary:
     # On one machine, threads share each window, which processes could not.
-    with nullcontext(Workers()) if execution.scheduler is None else open_workers(execution) as workers:
+    opened = nullcontext(Workers()) if execution.scheduler is None else open_workers(execution)
+    # BLAS's own threads would only spin beside them.
+    with opened as workers, threadpool_limits(1, "blas"):
         batches = projection.batches(workers.size)
         finished = dict(
             tracked(workers.map(map_batch, with_blank_cells(projection.plan), batches), "Mapping", len(batches))

@@ -1,6 +1,7 @@
 """How new conditions differ from those a model was trained on."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,10 +12,34 @@ MOST_NOVEL_SHARE = 0.1
 """A range with more of itself outside the training conditions gets a warning."""
 UNSEEN_CLASS = -100.0
 """The similarity of a class that training never saw, when its code lies among the others."""
+_BINS = 2**13
 
 
 def similarity(profile: Profile, x: Floats) -> Floats:
     """100 at the training median, 0 at the ends of the range, and outside it minus the excess as a percentage of it."""
+    if len(x) < _BINS or not profile.low < profile.high:
+        return _similarity(profile, x)
+    similarities = _binned_similarity(profile)[_bin_of(profile, x)]
+    unsettled = np.flatnonzero(np.isnan(similarities))
+    similarities[unsettled] = _similarity(profile, x[unsettled])
+    return similarities
+
+
+def _bin_of(profile: Profile, x: Floats) -> Integers:
+    position = (x - profile.low) * (_BINS / (profile.high - profile.low))
+    return position.clip(0, _BINS, out=position).astype(np.intp)
+
+
+@lru_cache(maxsize=256)
+def _binned_similarity(profile: Profile) -> Floats:
+    """It steps only at training values, so a map can look most cells up. NaN in the bins that need a search."""
+    table = _similarity(profile, profile.low + (np.arange(_BINS + 1) + 0.5) * ((profile.high - profile.low) / _BINS))
+    table[_bin_of(profile, np.concatenate([profile.sample, profile.classes, [profile.low, profile.high]]))] = np.nan
+    table[-1] = np.nan
+    return table
+
+
+def _similarity(profile: Profile, x: Floats) -> Floats:
     at_most, below = np.searchsorted(profile.sample, x, "right"), np.searchsorted(profile.sample, x, "left")
     result = np.minimum(at_most, len(profile.sample) - below) * (200 / len(profile.sample))
     margin = np.minimum(x - profile.low, profile.high - x)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _SAME_SIZE = 0.01
 _LIKE_SIZE = 1.5  # across coordinate systems, where a cell's size varies from place to place
-_FIRST_SITES, _MOST_SITES = 6, 60
+_FIRST_SITES, _MOST_SITES = 2, 60
 
 
 def open_as_fitted(
@@ -136,7 +136,9 @@ def layers_against_fit(
         ground = SameGround(
             {name: fitted[name][sites] for name in layers}, {name: values[layers[name]] for name in layers}
         )
-        if all(np.allclose(ground.given[name], ground.reference[name], atol=0) for name in layers):
+        if all(
+            given.any() and np.allclose(given, ground.reference[name], atol=0) for name, given in ground.given.items()
+        ):
             break
     return ground
 

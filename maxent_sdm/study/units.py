@@ -135,7 +135,8 @@ class SameGround:
             return False
         reference, given = self.reference[name], self.given[name]
         is_of_units = conversion(name, reference, (reference - change.offset) / change.factor) is not None
-        return is_of_units and np.nanmedian(abs(change.of(given) - reference)) > np.nanmedian(abs(given - reference))
+        before, after = (float(np.nanmedian(abs(values - reference))) for values in (given, change.of(given)))
+        return is_of_units and after > before
 
     def refuse_faults(self, rescale: Mapping[str, Rescale], where: str) -> None:
         """Against the fit's own values."""
