@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -66,7 +67,9 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
                 from maxent_sdm.report.projection.pages import ProjectionReport, write_projection_report
 
                 _release_freed_memory()
-                write_projection_report(ProjectionReport(summary, models, model_path, notices, labels))
+                report = ProjectionReport(summary, models, model_path, list(notices), labels)
+                with open_workers(Execution(jobs=options.jobs)) as workers:
+                    write_projection_report(report, partial(workers.spread, label="Drawing the report"))
     start = f"; start with {output / REPORT_FILE}" if (output / REPORT_FILE).is_file() else ""
     whose = models[0].model.species if len(models) == 1 else f"{len(models):,} species"
     note(f"The maps of {whose} are in {output}{start}")

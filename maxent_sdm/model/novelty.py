@@ -19,8 +19,11 @@ def similarity(profile: Profile, x: Floats) -> Floats:
     """100 at the training median, 0 at the ends of the range, and outside it minus the excess as a percentage of it."""
     if len(x) < _BINS or not profile.low < profile.high:
         return _similarity(profile, x)
-    similarities = _binned_similarity(profile)[_bin_of(profile, x)]
-    unsettled = np.flatnonzero(np.isnan(similarities))
+    bins, (between, steps, at_steps) = _bin_of(profile, x), _binned_similarity(profile)
+    similarities = between.take(bins)
+    stepped = np.flatnonzero(np.isnan(similarities))
+    similarities[stepped] = at_steps.take(bins[stepped])
+    unsettled = stepped[x[stepped] != steps.take(bins[stepped])]
     similarities[unsettled] = _similarity(profile, x[unsettled])
     return similarities
 
@@ -30,13 +33,18 @@ def _bin_of(profile: Profile, x: Floats) -> Integers:
     return position.clip(0, _BINS, out=position).astype(np.intp)
 
 
-@lru_cache(maxsize=256)
-def _binned_similarity(profile: Profile) -> Floats:
-    """It steps only at training values, so a map can look most cells up. NaN in the bins that need a search."""
-    table = _similarity(profile, profile.low + (np.arange(_BINS + 1) + 0.5) * ((profile.high - profile.low) / _BINS))
-    table[_bin_of(profile, np.concatenate([profile.sample, profile.classes, [profile.low, profile.high]]))] = np.nan
-    table[-1] = np.nan
-    return table
+@lru_cache(maxsize=128)
+def _binned_similarity(profile: Profile) -> tuple[Floats, Floats, Floats]:
+    """It steps only at training values, so a map can look most cells up instead of searching.
+
+    For each bin: its similarity, or NaN if it holds a step; and then one such step, and the similarity exactly there.
+    """
+    values = np.concatenate([profile.sample, profile.classes, [profile.low, profile.high]])
+    steps = profile.low + (np.arange(_BINS + 1) + 0.5) * ((profile.high - profile.low) / _BINS)
+    between, stepped = _similarity(profile, steps), _bin_of(profile, values)
+    steps[stepped] = values
+    between[stepped] = between[-1] = np.nan
+    return between, steps, _similarity(profile, steps)
 
 
 def _similarity(profile: Profile, x: Floats) -> Floats:

@@ -16,7 +16,8 @@ from maxent_sdm.projection.engine import CompleteCells, Put, map_file
 class NoveltyMaps:
     """One species' mess.tif, limiting.tif and exdet.tif under one scenario."""
 
-    def __init__(self, model: Model, folder: Path, tags: Mapping[str, str]) -> None:
+    def __init__(self, model: Model, folder: Path, tags: Mapping[str, str], *, is_baseline: bool) -> None:
+        self._is_baseline = is_baseline
         self._model, self._variables = model, sorted(model.names)
         legend = {f"code_{code}": text for code, text in enumerate((*self._variables, "nothing is novel"))}
         self._mess = map_file(folder, "mess", "percent", tags)
@@ -33,7 +34,7 @@ class NoveltyMaps:
         """
 
         def similarity_of(name: str) -> Floats:
-            if not cells.is_shared(name):
+            if not (self._is_baseline or cells.is_shared(name)):
                 return similarity(self._model.profiles[name], cells[name])
             if name not in shared:
                 shared[name] = similarity(self._model.profiles[name], cells[name])

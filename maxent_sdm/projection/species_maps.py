@@ -1,6 +1,5 @@
 """All of one species' maps, under the baseline and each scenario, and what is added up as they are painted."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -77,7 +76,7 @@ class SpeciesMaps:
         km, tags = plan.options.near_records, dict(plan.tags)
         self._records = None if km is None else around_records(stored, plan.stack.grid, km)
         if not plan.is_fit:
-            tags |= {"model": str(stored.path), "model_sha256": hashlib.sha256(stored.path.read_bytes()).hexdigest()}
+            tags |= {"model": str(stored.path), "model_sha256": stored.checksum}
         folder = plan.output / stored.folder
         self._maps = {one: _ScenarioMaps(stored, one, folder / one.folder, plan, tags) for one in plan.scenarios}
         self._baseline = self._maps[plan.baseline]
@@ -152,21 +151,22 @@ class _ScenarioMaps:
     ) -> None:
         model, options = stored.model, plan.options
         self._model, self._scenario, self._plan = model, scenario, plan
+        is_baseline = scenario is plan.baseline
         tags = tags if plan.is_fit else {**tags, "scenario": scenario.name}
         self._suitability = SuitabilityMaps(
             model, SpeciesFolder(folder).suitability, options.scale, tags, options.clamp
         )
         self.tags = self._suitability.tags
-        self._novelty = NoveltyMaps(model, folder, self.tags) if options.novelty else None
+        self._novelty = NoveltyMaps(model, folder, self.tags, is_baseline=is_baseline) if options.novelty else None
         self._ranges = RangeMaps(model, scenario, folder, plan, self.tags) if plan.thresholds else None
         self._change = self._training_area = None
-        if scenario is not plan.baseline:
+        if not is_baseline:
             order = "baseline minus scenario" if scenario.is_past else "scenario minus baseline"
             self._change = map_file(folder, "change", f"{options.scale}, {order}", self.tags)
         if plan.maps_training_area:
             stem = SpeciesFolder(folder).training_area.stem
             self._training_area = map_file(folder, stem, "1 where the background was drawn", self.tags, "uint8")
-        own = scenario.layers if scenario is not plan.baseline else model.names
+        own = model.names if is_baseline else scenario.layers
         self._classes = [one.name for one in model.variables if one.categorical and one.name in own and not plan.is_fit]
 
     @property

@@ -1,6 +1,7 @@
 """Finding the models that a MODEL argument names."""
 
 import csv
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -30,6 +31,8 @@ class StoredModel:
     folder: str
     """The name of this species' folder in any output."""
     path: Path
+    checksum: str = ""
+    """Of its file."""
 
     @property
     def species(self) -> str:
@@ -70,7 +73,7 @@ def load_models(path: Path, species: Sequence[str] = (), geography: bool = True)
     if not wanted or not wanted <= {name_key(model.species) for model in models.values()}:
         models = {file: models.get(file) or _read(file, geography) for file in files}
     folders = _folders(models)
-    stored = [StoredModel(model, folders[file], file) for file, model in models.items()]
+    stored = [StoredModel(model, folders[file], file, _checksum(file)) for file, model in models.items()]
     for name in species:
         if not any(name_key(name) in (name_key(each.model.species), name_key(each.folder)) for each in stored):
             raise unknown_name("species", name, (each.model.species for each in stored), str(path))
@@ -135,6 +138,10 @@ def _model_files(path: Path) -> list[Path]:
         refuse_other_kind(path, "a fitted model", MODEL, TABLE)  # a run that fitted nothing holds tables
         raise InputError(f"{path} holds no {MODEL_FILE}, either in itself or in its species' folders. {choices}")
     return files
+
+
+def _checksum(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 def _read(file: Path, geography: bool) -> Model:

@@ -1,6 +1,6 @@
 """The maps of one species' projection, drawn from the GeoTIFFs that it wrote. A series has one for each group."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -78,13 +78,12 @@ class ProjectionMaps:
             canvas.around_cells("Training area", training_area),
         )
 
-    def charts(self, headline: GroupSummary | None) -> Iterator[tuple[str, Chart]]:
-        """By their names in `figure_files.PROJECTION`, one at a time, so that few maps are held at once."""
-        yield "summary", self._summary(headline)
-        yield "baseline", self._baseline_maps()
-        yield from ((name, draw()) for name, draw in self._series.items())
+    def charts(self, headline: GroupSummary | None) -> dict[str, Callable[[], Chart]]:
+        """By their names in `figure_files.PROJECTION`. Each is made when it is called, so that few maps are held."""
+        charts = {"summary": partial(self._summary, headline), "baseline": self._baseline_maps, **self._series}
         if self._baseline.files("stable") and (self._groups[1:] or self._groups[0].is_past):
-            yield "stable", self._stable()
+            charts["stable"] = self._stable
+        return charts
 
     def most_changed(self) -> GroupSummary | None:
         """By suitability, for a projection without ranges."""

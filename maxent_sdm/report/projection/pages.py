@@ -3,8 +3,9 @@
 A page stays small however many scenarios and zones there are: it then shows a selection, and says so.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 from maxent_sdm.analysis.result import Concern
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
 from maxent_sdm.notices import Notice, warnings_in
-from maxent_sdm.progress import tracked
+from maxent_sdm.progress import Spread
 from maxent_sdm.projection.results import GroupSummary, ProjectionSummary, SpeciesSummary
 from maxent_sdm.report.drawing.chart import Chart, Picture, draw_chart
 from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats
@@ -48,17 +49,19 @@ class ProjectionReport:
         return Formats.of(self.run.plan.options)
 
 
-def write_projection_report(report: ProjectionReport) -> None:
+def write_projection_report(report: ProjectionReport, spread: Spread = map) -> None:
     """Write the pages, and their figures beside them. A failure is a warning, since the maps are already whole."""
     run = report.run
     with warning_on_failure("The report"):
         if len(run.species) == 1:
-            _write_species_page(report, run.species[0], run.output)
+            _write_species_page(report, run.species[0], run.output, spread)
         else:
-            _write_overview(report)
+            _write_overview(report, spread)
 
 
-def _write_species_page(report: ProjectionReport, species: SpeciesSummary, folder: Path) -> Picture:
+def _write_species_page(
+    report: ProjectionReport, species: SpeciesSummary, folder: Path, spread: Spread = map
+) -> Picture:
     """Returns the map of its first screen."""
     run, threshold = report.run, report.run.threshold
     baseline, groups = species.baseline, species.compared
@@ -69,10 +72,10 @@ def _write_species_page(report: ProjectionReport, species: SpeciesSummary, folde
         headline = max(mapped, key=lambda each: abs(each.area(threshold).change_percent or 0), default=None)
     else:
         headline = maps.most_changed()
-    pictures = _draw(maps.charts(headline), folder, report.formats)
+    charts = maps.charts(headline)
     if threshold and groups:
-        chart = area_chart(baseline, spanning(groups, changes, MOST_BARS), run.plan.thresholds)
-        pictures |= _draw([("areas", chart)], folder, report.formats)
+        charts["areas"] = partial(area_chart, baseline, spanning(groups, changes, MOST_BARS), run.plan.thresholds)
+    pictures = dict(zip(charts, spread(partial(_draw, charts, folder, report.formats), charts), strict=True))
     columns = [baseline, *spanning(groups, changes, _MOST_COLUMNS)]
     zones = [each.area(threshold).by_zone for each in columns] if run.plan.zones and threshold else []
     most, share = _most_extrapolated([baseline, *groups], threshold)
@@ -95,14 +98,12 @@ def _write_species_page(report: ProjectionReport, species: SpeciesSummary, folde
     return pictures["summary"][0]
 
 
-def _write_overview(report: ProjectionReport) -> None:
+def _write_overview(report: ProjectionReport, spread: Spread) -> None:
     run, overview = report.run, Overview(report.run)
     by_name, ranked = {each.species: each for each in run.species}, overview.ranked
-    paged, maps = ranked if run.plan.options.report else ranked[:_MOST_PAGES], dict[str, Picture | None]()
-    for name in tracked(paged, "Writing reports", len(paged)):
-        with warning_on_failure(f"The report of {name}"):
-            picture = _write_species_page(report, by_name[name], run.output / by_name[name].folder)
-            maps[name] = picture if len(maps) < _MOST_SPECIES_MAPS else None
+    paged = ranked if run.plan.options.report else ranked[:_MOST_PAGES]
+    first_maps = spread(partial(_write_one_of_many, report, [by_name[name] for name in paged]), range(len(paged)))
+    maps = {name: picture[0] for name, picture in zip(paged, first_maps, strict=True) if picture}
     positions = overview.positions(_MOST_COLUMNS)
     columns = [overview.by_species[ranked[0]][at] for at in positions]
     shares = {name: _most_extrapolated(overview.by_species[name], run.threshold)[1] for name in ranked}
@@ -110,7 +111,10 @@ def _write_overview(report: ProjectionReport) -> None:
     by_zone = [
         run.species_by_zone([own[at] for own in overview.by_species.values()]) for at in positions if run.plan.zones
     ]
-    pictures = _draw(overview.charts(), run.output, report.formats)
+    figures = run.output / FIGURES_FOLDER
+    pictures = {
+        name: draw_chart(chart, figures / name, report.formats) for name, chart in overview.charts() if chart.panels
+    }
     write_page(
         RunFolder(run.output).report,
         "projection_overview.html",
@@ -126,8 +130,16 @@ def _write_overview(report: ProjectionReport) -> None:
     )
 
 
-def _draw(charts: Iterable[tuple[str, Chart]], folder: Path, formats: Formats) -> dict[str, list[Picture]]:
-    return {name: draw_chart(chart, folder / FIGURES_FOLDER / name, formats) for name, chart in charts if chart.panels}
+def _write_one_of_many(report: ProjectionReport, species: Sequence[SpeciesSummary], at: int) -> list[Picture | None]:
+    """Returns nothing if it fails, and otherwise its first map, or None if the overview has no room for it."""
+    with warning_on_failure(f"The report of {species[at].species}"):
+        picture = _write_species_page(report, species[at], report.run.output / species[at].folder)
+        return [picture if at < _MOST_SPECIES_MAPS else None]
+    return []
+
+
+def _draw(charts: Mapping[str, Callable[[], Chart]], folder: Path, formats: Formats, name: str) -> list[Picture]:
+    return draw_chart(charts[name](), folder / FIGURES_FOLDER / name, formats)
 
 
 def _context(
