@@ -35,11 +35,12 @@ def test_replicates_spread_less_with_more_records():
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_the_scales_add_up_whichever_records_fitted_the_model(protocol):
     data = training(presences=120)
-    model = analysed(data, features="lq", select=2, select_protocol=protocol, added_share=1)[0].model
+    model = analysed(data, features="lq", select=2, select_protocol=protocol)[0].model
     space = Reference.of(data, "uniform", with_presences=True).sites
     raw = model.predict(space.values, "raw")
     assert raw.sum() == pytest.approx(1)
-    np.testing.assert_allclose(model.predict(space.values, "cumulative"), 100 * (raw <= raw[:, None]) @ raw)
+    exact = 100 * (raw <= raw[:, None]) @ raw
+    np.testing.assert_allclose(model.predict(space.values, "cumulative"), exact, atol=5e-9)  # it keeps 8 decimals
 
 
 @pytest.mark.parametrize(

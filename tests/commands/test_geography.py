@@ -119,11 +119,15 @@ def test_evaluate_scores_with_the_term_or_without(sdm, folder, tmp_path):
 
 def test_export_is_refused(sdm, folder, tmp_path):
     told = sdm("export", folder / "run", "--output", tmp_path / "newt.lambdas", exits=2).stderr
-    assert "cannot hold its geography term" in told and not list(tmp_path.iterdir())
+    assert "cannot hold what --geography added" in told and not list(tmp_path.iterdir())
 
 
 def test_a_survey_is_fitted_after_the_term_and_both_are_reported(folder, tmp_path):
-    inputs = {"layers": folder / "now", "occurrences": folder / "records.csv", "survey": folder / "survey.csv"}
+    # Beside the records, since one at the very coordinates of a survey's presence is dropped.
+    survey = pd.read_csv(folder / "survey.csv")
+    survey.iloc[:, 0] += SIZE / 100
+    survey.to_csv(tmp_path / "survey.csv", index=False)
+    inputs = {"layers": folder / "now", "occurrences": folder / "records.csv", "survey": tmp_path / "survey.csv"}
     fit(Settings(**inputs, **LEAN), tmp_path / "plain", jobs=1)
     fit(
         Settings(geography=True, **inputs, **{**LEAN, "report": True, "cv": "random", "folds": 2}),

@@ -9,7 +9,8 @@ from scipy.stats import binomtest
 
 from maxent_sdm.report.survey import calibration, wilson_interval, write_survey_report
 from maxent_sdm.survey.scores import SurveyResult, survey_scores
-from tests.support.pages import Page, report_of
+from tests.support.analyses import analysed
+from tests.support.pages import Page
 from tests.support.training import training
 
 
@@ -20,7 +21,7 @@ def test_survey_page_shows_the_scores_of_the_table(evaluation):
 
 
 def test_survey_page_with_background_and_a_species_never_found(tmp_path):
-    model, some, results = report_of(training().using(["heat"])).model, np.linspace(-3, 1, 20), []
+    model, some, results = analysed(training().using(["heat"]))[0].model, np.linspace(-3, 1, 20), []
     for name, present in (("found", some + 1), ("missed", some[:0])):
         scores = survey_scores(model, present, some, absences_are_background=True)
         results.append(SurveyResult(replace(model, species=name), present, some, scores, True))
@@ -43,7 +44,7 @@ def test_calibration_intervals_match_scipy(found, sites):
 
 
 def test_survey_page_marks_the_models_that_are_not_clearly_better_than_chance(tmp_path):
-    model, some = report_of(training().using(["heat"])).model, np.linspace(-3, 1, 20)
+    model, some = analysed(training().using(["heat"]))[0].model, np.linspace(-3, 1, 20)
     presences = {"good": some + 3, "lucky": some[[8, 18]], "backward": some - 3}
     results = [
         SurveyResult(replace(model, species=name), present, some, survey_scores(model, present, some), False)

@@ -122,6 +122,12 @@ class DataMethods:
 
     @property
     def background(self) -> str:
+        total = self._fit.background
+        added = self._fit.bias != "approx-factor" and total > self._data.background
+        return sentences(self._background_drawn, added and f"Adding presence sites to it made {total:,}.")
+
+    @property
+    def _background_drawn(self) -> str:
         settings, count = self._settings, self._data.background
         if settings is None:
             return f"The background had {counted(count, 'point')}."
@@ -149,8 +155,8 @@ class DataMethods:
             return ""
         sites = "target-group sites" if self._fit.bias == "approx-factor" else "background"
         return (
-            f"The conditions at {counted(diagnostics.added_records, 'record')} were added to the {sites}, and held "
-            f"{100 * diagnostics.added_share:.2g}% of the weight there."
+            f"The {counted(diagnostics.added_records, 'presence site')} added to the {sites} held "
+            f"{100 * diagnostics.added_share:.2g}% of the total weight."
         )
 
     @property

@@ -262,7 +262,7 @@ def test_evaluate_leaves_out_the_fitted_sites(sdm, run, study, layers):
     sites, row = pd.read_csv(study / "all.csv"), pd.read_csv(io.StringIO(scores)).iloc[0]
     assert (row.presences, row.absences) == (sites.east[250:400].sum(), (sites.east[250:] == 0).sum())
     assert "too good" not in told
-    assert "leaves none" in evaluate("survey.csv", "--new-sites-only", exits=2)[1]
+    assert "none is an independent test" in evaluate("survey.csv", "--new-sites-only", exits=2)[1]
 
 
 def test_evaluate_renames_species_as_the_fit_did(sdm, study, layers, tmp_path):
