@@ -61,6 +61,7 @@ def describe(study: Study, told: Sequence[notices.Notice], *, all_pairs: bool = 
             for status, count in table.counts.items()
         ],
         "Species": species_rows(study),
+        "Periods": _period_rows(study),
         "Grid": _grid_rows(study),
         "Variables over the background": [_variable_row(each, study) for each in study.variables],
         f"Correlations over the background{some}": [
@@ -118,6 +119,14 @@ def _species_row(species: SpeciesData) -> Row:
     if species.refusal:
         return row | {"outlook": "refused; see the warning"}
     return row | {"outlook": "few records" if len(data.presences) < FEWEST_TO_VALIDATE else "ready"}
+
+
+def _period_rows(study: Study) -> list[Row]:
+    if study.records.periods is None:
+        return []
+    (names, codes), kept = study.records.periods, study.records.kept
+    found, used = (np.bincount(own, minlength=len(names)).tolist() for own in (codes[codes >= 0], codes[kept]))
+    return [{"period": name, "rows": rows, "kept": used} for name, rows, used in zip(names, found, used, strict=True)]
 
 
 def _grid_rows(study: Study) -> list[Row]:

@@ -55,6 +55,10 @@ class Sites:
     """The `row` of records.csv that a record came from."""
     present: Mask | None = None
     """For the sites of a survey, whether the species was found."""
+    period: Integers | None = None
+    """With dated layers, a position among the periods."""
+    period_weight: Floats | None = None
+    """For a dated background, what makes each period weigh as much as its share of the records. Its mean is 1."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -67,6 +71,8 @@ class Sites:
     def followed_by(self, other: "Sites") -> "Sites":
         """Both sets as one, with the optional columns that both have."""
         mine, theirs = self._columns(), other._columns()
+        if "period_weight" in mine:
+            theirs.setdefault("period_weight", np.ones(len(other)))
         columns = {name: np.concatenate([mine[name], theirs[name]]) for name in mine.keys() & theirs.keys()}
         values = {name: np.concatenate([column, other.values[name]]) for name, column in self.values.items()}
         return Sites(values=values, **columns)
@@ -78,8 +84,22 @@ class Sites:
 
     @property
     def weights(self) -> Floats:
-        """Area weights with mean 1."""
-        return np.ones(len(self)) if self.area is None else self.area / self.area.mean()
+        """By area and by period, with mean 1."""
+        weights = np.ones(len(self)) if self.area is None else self.area
+        if self.period_weight is not None and self.period_weight.any():
+            weights = weights * self.period_weight
+        return weights / weights.mean() if len(self) else weights
+
+    def weighted_as(self, records: "Sites") -> "Sites":
+        """Dated sites, with each period as heavy as it is among the records. So more recording is no preference."""
+        if self.period is None or records.period is None or not len(self):
+            return self
+        count = 1 + max(self.period.max(), records.period.max(initial=0))
+        recorded, drawn = np.bincount(records.period, minlength=count), np.bincount(self.period, self.area)
+        weight = recorded[self.period] / drawn[self.period]
+        weight /= weight.mean() or 1
+        is_same = self.period_weight is not None and np.array_equal(weight, self.period_weight)
+        return self if is_same else replace(self, period_weight=weight)
 
     def positions_of(self, others: "Sites") -> Integers:
         """For each of the others, the first site here that has all the same values; -1 where there is none."""
@@ -137,6 +157,10 @@ class TrainingData:
     geometry: Geometry = Geometry()  # noqa: RUF009  (frozen)
     fold_names: tuple[str, ...] = ()
     survey: Sites | None = None
+
+    def __post_init__(self) -> None:
+        dated_as = self.survey if self.survey is not None and self.survey_alone else self.presences
+        object.__setattr__(self, "background", self.background.weighted_as(dated_as))
 
     @property
     def survey_alone(self) -> bool:

@@ -31,7 +31,7 @@ class FoldOptions:
     """How folds are drawn, and what is worked out again inside each."""
 
     method: str = "spatial"
-    """spatial, random or none. With none, selection and tuning still use spatial folds."""
+    """spatial, random, temporal or none. With none, selection and tuning still use spatial folds."""
     count: int = 5
     block_km: float | None = None
     column: str | None = None
@@ -40,8 +40,8 @@ class FoldOptions:
     reference: str = "uniform"
     """What presences are scored against."""
     buffer_km: float | None = None
-    effort_recipe: Recipe | None = None
-    """Given when the effort is estimated from the target group."""
+    effort_recipe: Callable[[TrainingData], Model] | None = None
+    """Given unless the effort is known, or is not used."""
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "FoldOptions":
@@ -53,7 +53,9 @@ class FoldOptions:
             seed=settings.seed,
             reference=settings.reference,
             buffer_km=settings.buffer,
-            effort_recipe=Recipe.from_settings(settings) if settings.estimates_effort else None,
+            effort_recipe=partial(estimate_effort, recipe=Recipe.from_settings(settings))
+            if settings.estimates_effort
+            else None,
         )
 
 
@@ -93,6 +95,19 @@ def spatial_partition(
         if piled or smallest >= math.floor(_LEAST_FAIR_SHARE * len(presences) / folds):
             return partition
     return random_partition(presences, folds, seed)
+
+
+def temporal_partition(periods: Integers, folds: int) -> Partition:
+    """Runs of consecutive periods, with about equal numbers of the presences, whose `periods` these are."""
+    distinct, counts = np.unique(periods, return_counts=True)
+    middles = (np.cumsum(counts) - counts / 2) / counts.sum()
+    starts = distinct[np.unique((middles * folds).astype(int), return_index=True)[1]]
+
+    def fold_of(sites: Sites) -> Integers:
+        assert sites.period is not None
+        return np.searchsorted(starts[1:], sites.period, "right")
+
+    return Partition(tuple(str(number + 1) for number in range(len(starts))), fold_of)
 
 
 def user_partition(data: TrainingData, spatial: bool, seed: int) -> Partition:
@@ -157,6 +172,9 @@ def partition_for(data: TrainingData, options: FoldOptions) -> Partition:
     spatial = options.method != "random" and data.presences.has_coordinates
     if data.presences.fold is not None and len(np.unique(data.presences.fold)) > 1:
         return user_partition(data, spatial, options.seed)
+    periods = data.presences.period
+    if options.method == "temporal" and periods is not None and len(np.unique(periods)) > 1:
+        return temporal_partition(periods, options.count)
     if spatial:
         return spatial_partition(data.presences, data.geometry, options.count, options.seed, options.block_km)
     return random_partition(data.presences, options.count, options.seed)
@@ -223,7 +241,7 @@ class Folds:
         if not len(train.background):
             raise InputError("no background point is left outside the fold")
         if self.options.effort_recipe is not None:
-            effort = estimate_effort(train, self.options.effort_recipe)
+            effort = self.options.effort_recipe(train)
             train, test, whole = (with_effort(each, effort) for each in (train, test, whole))
         return self._with_reference(train, test, whole)
 

@@ -46,8 +46,10 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(dict.fromkeys(map(Path, paths)))
 
 
-def find_layers(paths: Paths, time_step: int | None = None) -> Catalog:
-    """Of a file that has the `time_step`, only that step is a layer."""
+def find_layers(paths: Paths | Catalog, time_step: int | None = None) -> Catalog:
+    """Of a file that has the `time_step`, only that step is a layer. Those of a period are found already."""
+    if isinstance(paths, Catalog):
+        return paths
     given = as_paths(paths)
     if not given:
         raise InputError("No layers were given. Add --layers with a folder of rasters, or a raster file.")

@@ -71,6 +71,8 @@ class Gridded:
     depth: str
     """Where it has only one."""
     legend: Legend
+    date_bounds: tuple[tuple[str, str], ...]
+    """When each time step starts and ends, if the file says."""
 
     @property
     def short_name(self) -> str:
@@ -78,7 +80,17 @@ class Gridded:
 
     @property
     def time_steps(self) -> int:
-        return 0 if self.time is None else len(self.others[self.time])
+        return len(self.dates)
+
+    @property
+    def dates(self) -> tuple[str, ...]:
+        return () if self.time is None else self.others[self.time]
+
+    def bands_by_step(self) -> list[list[int]]:
+        """For each time step, the numbers of its bands."""
+        shape = tuple(map(len, self.others))
+        numbers = np.arange(1, math.prod(shape) + 1).reshape(shape)
+        return np.moveaxis(numbers, self.time or 0, 0).reshape(self.time_steps, -1).tolist()
 
     def storage(self, dtype: str, nodata: float | None) -> tuple[str, float | None]:
         """GDAL's type and no-data value, mended. Without such a value, it gets one outside any valid range."""
@@ -198,7 +210,17 @@ def _gridded(variable: Any) -> Gridded | None:
         units=_text(variable, "units"),
         depth=_only_depth([*(coordinates[at] for at in others), *_auxiliaries(variable)]),
         legend=_legend(variable),
+        date_bounds=_date_bounds(coordinates[others[kinds.index("time")]]) if "time" in kinds else (),
     )
+
+
+def _date_bounds(coordinate: Any) -> tuple[tuple[str, str], ...]:
+    name = _text(coordinate, "bounds") or _text(coordinate, "climatology")
+    bounds = coordinate.group().variables.get(name) if name else None
+    if bounds is None or bounds.shape != (coordinate.size, 2):
+        return ()
+    starts, ends = (_labels(coordinate, coordinate.size, bounds[:, end]) for end in (0, 1))
+    return tuple(zip(starts, ends, strict=True))
 
 
 def _only_depth(coordinates: Sequence[Any]) -> str:
@@ -259,11 +281,11 @@ def _axis_named(*words: str) -> str | None:
     return next((axis for word in words for axis, known in _AXIS_WORDS.items() if known.fullmatch(word)), None)
 
 
-def _labels(coordinate: Any, count: int) -> tuple[str, ...]:
-    """Dates where the calendar allows, and otherwise the values with their units."""
+def _labels(coordinate: Any, count: int, values: Any = None) -> tuple[str, ...]:
+    """Dates where the calendar allows, and otherwise the coordinate's values, or these others, with its units."""
     if coordinate is None:
         return tuple(map(str, range(1, count + 1)))
-    values, units = np.atleast_1d(coordinate[...]), _text(coordinate, "units")
+    values, units = np.atleast_1d(coordinate[...] if values is None else values), _text(coordinate, "units")
     with suppress(ValueError, OverflowError, TypeError, AttributeError):
         calendar = _text(coordinate, "calendar") or "standard"
         moments = [each.isoformat(" ") for each in np.array(netCDF4.num2date(values, units, calendar))]

@@ -21,7 +21,7 @@ _LONGEST_NOTE = 400  # characters
 
 
 def open_for_model(
-    paths: Paths,
+    paths: Paths | Catalog,
     variables: Sequence[Variable],
     *,
     rename: Mapping[str, str] | None = None,
@@ -37,8 +37,8 @@ def open_for_model(
 
 
 def open_with_scenarios(
-    paths: Paths,
-    scenarios: Mapping[str, Paths],
+    paths: Paths | Catalog,
+    scenarios: Mapping[str, Paths | Catalog],
     variables: Sequence[Variable],
     *,
     rename: Mapping[str, str] | None = None,
@@ -86,7 +86,7 @@ def open_with_scenarios(
 
 
 def _baseline(
-    paths: Paths, scenarios: Iterable[Catalog], wanted: Mapping[str, Variable], time_step: int | None
+    paths: Paths | Catalog, scenarios: Iterable[Catalog], wanted: Mapping[str, Variable], time_step: int | None
 ) -> Catalog:
     """Where a scenario has dates to choose from, `time_step` is for it, and the baseline keeps those of the fit."""
     stepped = find_layers(paths, time_step)
@@ -197,7 +197,7 @@ def _other_dates(variable: Variable, layer: Layer, series: Sequence[Layer]) -> I
     own = f" is of {variable.origin.date}" if variable.origin and variable.origin.date else " has no date"
     return InputError(
         f"The variable {variable.name}{own}, but {layer.path} holds the time steps {dates_of(series)}. "
-        "Choose one with --time-step N, counted from 1, or pair them yourself, as in "
+        "Choose one with --time-step N, counted from 1, use them all with --match-dates, or pair them yourself, as in "
         f"--rename {layer.name}={variable.name}."
     )
 

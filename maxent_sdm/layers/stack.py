@@ -86,7 +86,7 @@ class LayerStack:
 
 
 def open_layers(
-    paths: Paths,
+    paths: Paths | Catalog,
     *,
     variables: Collection[str] = (),
     exclude: Collection[str] = (),

@@ -36,6 +36,8 @@ class Account:
         self.tested: set[str] = set()
         """The flags that the table has the columns for."""
         self.flips = Flips(np.zeros(0, int), np.zeros(0), np.zeros(0))
+        self.periods: CodedTexts | None = None
+        """With dated layers, the periods' names and each row's position among them."""
         self.statuses = (KEPT, *reasons)
         self.status = np.zeros(len(x), np.int8)
         """Positions in `statuses`."""
@@ -137,6 +139,8 @@ class Account:
         flip[self.flips.rows] = np.arange(len(self.flips.rows))
         for name, degrees in (("likely_lon", self.flips.lon), ("likely_lat", self.flips.lat)):
             columns[name] = ([f"{value:.10g}" for value in degrees.tolist()], flip)
+        if self.periods is not None:
+            columns["period"] = self.periods
         if suitability is not None:
             columns["suitability"] = suitability
         write_columns(path, columns)

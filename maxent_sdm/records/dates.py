@@ -10,9 +10,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from maxent_sdm.arrays import Floats, Integers, Mask
+from maxent_sdm.data.periods import Days
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.tables import headers
@@ -20,7 +20,6 @@ from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.numbers import MISSING, read_number
 from maxent_sdm.tables.table import Table
 
-Days = NDArray[np.datetime64]
 _Span = tuple[date, date]
 
 _CHOOSE_YEAR = "Choose one with --year-column"
@@ -150,7 +149,7 @@ def dates_of(column: Callable[[str], Column | None], insist: bool) -> Dates | No
         lost = text.unclear & ~dates.known
         if insist and lost.sum() > dates.known.sum() / 20:
             raise InputError(
-                f"{found[purpose].place(lost.argmax())} has no year of four digits, which --years needs. "
+                f"{found[purpose].place(lost.argmax())} has no year of four digits, so its date is unknown. "
                 "Write dates like 2019-05-31, or name a column of years with --year-column."
             )
     return dates

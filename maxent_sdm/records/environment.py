@@ -11,6 +11,7 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.hashing import Hashes, fingerprints
+from maxent_sdm.data.periods import Period
 from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.tables.column import Column
@@ -29,6 +30,8 @@ class Rows(NamedTuple):
     """The other rows cost no reading, and can cause no error."""
     cells: Cells
     """The rows' own table, which may carry the variables."""
+    period: Integers | None = None
+    """Positions among the environment's `periods`, if it has any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +46,13 @@ class Places:
     """NaN where a variable is missing."""
     area: Floats | None = None
     """Of each cell, if sites are weighted by it."""
+    period: Integers | None = None
+    """With dated layers, a place is a cell in a period."""
 
     @cached_property
     def keys(self) -> Hashes:
-        """Equal for places whose coordinates are equal."""
-        return fingerprints((self.x, self.y))
+        """Equal for places whose coordinates, and any periods, are equal."""
+        return fingerprints((self.x, self.y) if self.period is None else (self.x, self.y, self.period.astype(float)))
 
 
 class KnownEffort(Protocol):
@@ -71,6 +76,8 @@ class Environment:
     frame: Frame = Frame(Geometry())  # noqa: RUF009  (frozen)
     study_area: StudyArea | None = None
     effort: KnownEffort | None = None
+    periods: tuple[Period, ...] = ()
+    """In order of time. Without any, the variables never change."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -80,6 +87,11 @@ class Environment:
     @property
     def quantities(self) -> tuple[str, ...]:
         """The names of the variables that are not classes."""
+        return ()
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those that hold the variables, apart from any table's own."""
         return ()
 
     def sample(self, rows: Rows) -> Places:

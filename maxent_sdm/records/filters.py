@@ -48,6 +48,7 @@ class Filters:
             species=settings.species,
             years=None if settings.years is None else parse_years(settings.years),
             year_column=settings.year_column,
+            dated=settings.dated,
             max_uncertainty=settings.max_uncertainty,
             merge_names=settings.merges_names,
             synonyms=settings.synonyms,

@@ -12,7 +12,9 @@ import numpy as np
 from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.hashing import fingerprints, scramble, seed_for
 from maxent_sdm.data.names import name_key
+from maxent_sdm.data.periods import positions_among
 from maxent_sdm.data.sites import Sites
+from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import WGS84
 from maxent_sdm.records.account import Account
 from maxent_sdm.records.countries import Misplaced, misplaced, stated_countries, with_namibia
@@ -158,7 +160,19 @@ class Records:
     @cached_property
     def dates(self) -> Dates | None:
         """None if the table has none, or if the filters did not ask for them."""
-        return dates_of(self.table.column, insist=self.filters.years is not None)
+        return dates_of(self.table.column, insist=self.filters.years is not None or bool(self.environment.periods))
+
+    @cached_property
+    def periods(self) -> Integers | None:
+        """Each row's position among the environment's periods, or why it has none. None if there are no periods."""
+        if not self.environment.periods:
+            return None
+        if self.dates is None:
+            raise InputError(
+                f"{self.table.label} has no column named year, eventDate or date, which dated layers need. Rename its "
+                "column of dates, or give --layers those of one period."
+            )
+        return positions_among(self.environment.periods, *self.dates)
 
     @property
     def cell_km(self) -> float | None:
@@ -204,7 +218,7 @@ class Records:
 
     @cached_property
     def places(self) -> Places:
-        return self.environment.sample(Rows(self.x, self.y, self.kept, self.table.cells))
+        return self.environment.sample(Rows(self.x, self.y, self.kept, self.table.cells, self.periods))
 
     @property
     def values(self) -> Values:
@@ -234,7 +248,14 @@ class Records:
             effort=None if self.effort is None else self.effort[rows],
             fold=None if folds is None else folds[rows],
             row=rows + 1 if numbered else None,
+            period=None if self.periods is None else self.periods[rows],
         )
+
+    def distinct(self, rows: Integers, name: str) -> Integers:
+        """The rows of one species or target group, without those that repeat or crowd another."""
+        for surplus in (self.duplicates, self.thinned):
+            rows = rows[~np.isin(rows, surplus(rows, name), kind="table")]
+        return rows
 
     def duplicates(self, rows: Integers, name: str) -> Integers:
         """Of the rows of one species or target group, those that share their place with one that is kept."""
@@ -246,11 +267,14 @@ class Records:
         return rows[repeats(self.places.keys[self.places.of_row[rows]])]
 
     def thinned(self, rows: Integers, name: str) -> Integers:
-        """Of the rows of one species or target group, those that lie within --thin of one that is kept."""
+        """Of the rows of one species or target group, those that lie within --thin of one kept in their period."""
         if self.filters.thin is None:
             return rows[:0]
         rows = self._shuffled(rows, name)
-        return rows[crowded(self.x[rows], self.y[rows], self.filters.thin, self.environment.frame.geometry)]
+        periods = np.zeros(len(rows), int) if self.periods is None else self.periods[rows]
+        km, geometry = self.filters.thin, self.environment.frame.geometry
+        by_period = (rows[periods == period] for period in np.unique(periods))
+        return np.concatenate([rows[:0], *(own[crowded(self.x[own], self.y[own], km, geometry)] for own in by_period)])
 
     def _shuffled(self, rows: Integers, name: str) -> Integers:
         """In a random order that depends on the coordinates, the name and the seed, and not on the file's order."""

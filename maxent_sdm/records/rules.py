@@ -9,6 +9,7 @@ import numpy as np
 from maxent_sdm import notices
 from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.data.names import name_key
+from maxent_sdm.data.periods import NO_LAYERS, TOO_VAGUE
 from maxent_sdm.errors import InputError, stop
 from maxent_sdm.records import flags, land, marks, precision, sources
 from maxent_sdm.records.account import FLAGGED, KEPT
@@ -150,6 +151,17 @@ def _zero_coordinates(records: Records) -> Failures:
     return (records.table.points.x == 0) & (records.table.points.y == 0)
 
 
+def _no_date(records: Records) -> Failures:
+    if records.periods is None:
+        return None
+    records.account.periods = [period.name for period in records.environment.periods], records.periods.clip(min=-1)
+    return records.periods == TOO_VAGUE
+
+
+def _no_layers_for_date(records: Records) -> Failures:
+    return None if records.periods is None else records.periods == NO_LAYERS
+
+
 def _off_grid(records: Records) -> Failures:
     grid = records.environment.frame.grid
     return None if grid is None else ~grid.cells_of(records.x, records.y)[2]
@@ -183,6 +195,12 @@ def _no_effort(records: Records) -> Failures:
     if source is None or records.effort is None:
         return None
     return {source.name_in(records.table.column("effort")): np.flatnonzero(np.isnan(records.effort))}
+
+
+def _duplicate_cause(records: Records) -> str:
+    if records.environment.periods:
+        return "another is in the same cell and period"
+    return f"another is in the same {'place' if records.cell_km is None else 'cell'}"
 
 
 def _within_species(choose: Callable[[Records, Integers, str], Integers]) -> Callable[[Records], Failures]:
@@ -288,6 +306,8 @@ RULES = (
         routine_up_to=_ANY,
         undo=lambda records: f"{flags.how_to_keep(records)} keeps them.",
     ),
+    Rule("no-date", "the date is unknown, or too vague for one period of the layers", _no_date, routine_up_to=_HALF),
+    Rule("no-layers-for-date", "there are no layers for the date", _no_layers_for_date, routine_up_to=_ANY),
     Rule("off-grid", "the place is beyond the edge of the layers", _off_grid, routine_up_to=_HALF),
     Rule("outside-study-area", "the place is not in the study area", _outside_study_area, routine_up_to=_ANY),
     Rule("no-data", "a variable has no value there", _no_data, routine_up_to=_HALF),
@@ -309,10 +329,10 @@ RULES = (
     ),
     Rule(
         "duplicate",
-        "another record is kept in the same cell, or without layers at the same coordinates",
+        "another record is kept in the same cell (and period), or without layers at the same coordinates",
         _within_species(Records.duplicates),
         _OCCURRENCES,
-        cause=lambda records: f"another is in the same {'place' if records.cell_km is None else 'cell'}",
+        cause=_duplicate_cause,
         routine_up_to=_ANY,
         undo=lambda records: "--keep-duplicates keeps them.",
         spares_target_group=True,

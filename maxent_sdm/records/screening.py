@@ -122,7 +122,7 @@ def scorable_sites(records: Records) -> Sites:
         again.account.drop(~unread, "excluded")
         try:
             with notices.collected(silent=True):
-                apply_rules(again, rules_named("off-grid", "no-data"))
+                apply_rules(again, rules_named("no-date", "no-layers-for-date", "off-grid", "no-data"))
             parts.append((again, np.flatnonzero(again.kept)))
         except InputError:  # text in place of a value, which is no fault in a row that is not used
             pass

@@ -1,11 +1,14 @@
 """The words that options accept."""
 
+import re
+from collections.abc import Iterable
+
 from maxent_sdm.errors import InputError
 
 BIAS_METHODS = ("none", "debias", "factor", "approx-factor")
 MAXENT_SCALES = ("cloglog", "logistic", "raw", "cumulative")
 SCALES = (*MAXENT_SCALES, "probability")
-CV_METHODS = ("spatial", "random", "none")
+CV_METHODS = ("spatial", "random", "temporal", "none")
 REFERENCES = ("uniform", "effort", "target-group")
 PROTOCOLS = ("same", "split", "bootstrap")
 TUNING_CRITERIA = ("gain", "auc", "aicc")
@@ -33,11 +36,15 @@ FLAGS = (*ERROR_FLAGS, *DOUBT_FLAGS, OUTLIER, ODD_CLIMATE)
 """The last two may be real populations, so only --drop drops them."""
 ALL_LAYERS = "all"
 """In --continuous, every layer that --categorical does not name."""
+NOT_WITH_BORROWING = ("features", "regularization", "penalty_constant", "tune", "select", "ensemble")
 TUNED_FEATURES = ("l", "lq", "lqh", "lqph")
 TUNED_MULTIPLIERS = (0.5, 1.0, 2.0, 4.0, 8.0)
 SELECTION_BIAS_REPEATS = 25
 MOST_REFITS = 10_000
 """Of null models, replicates or repeats. More is a slip of the keyboard, and would run for days."""
+
+DATE_PATTERN = re.compile(r"\{(?:year|month)\}")
+"""In --layers."""
 
 BASELINE = "baseline"
 """What the layers of --layers are called among the scenarios."""
@@ -71,6 +78,20 @@ def parse_years(text: str) -> tuple[float, float]:
         if years[0] <= years[1]:
             return years
     raise InputError(f"--years '{text}' is not understood. Give FROM-TO, such as 1990-2020, 1990- or -2020.")
+
+
+def are_dated(layers: Iterable[object], match_dates: bool) -> bool:
+    return match_dates or any(DATE_PATTERN.search(str(path)) for path in layers)
+
+
+def parse_periods(text: str) -> tuple[str, str]:
+    """The first and last period of "2000:2010", "2000-06:" or "2009", spelled as periods are named. Blank is open."""
+    first, colon, last = (part.strip() for part in text.partition(":"))
+    ends = [end.zfill(2) if end else "" for end in (first, last if colon else first)]
+    is_date = all(re.fullmatch(r"|\d\d|\d{4}(-\d\d){0,2}", end) for end in ends)
+    if not is_date or (ends[1] and ends[0][: len(ends[1])] > ends[1]):
+        raise InputError(f"--periods '{text}' is not understood. Give FROM:TO, such as 2000:2010, 2009-06: or :2020.")
+    return ends[0], ends[1]
 
 
 def is_encoding(name: str) -> bool:

@@ -10,7 +10,7 @@ from maxent_sdm.settings.settings import DEFAULTS, Settings
 _OF_RECORDS = (
     "target_group", "group_column", "bias_grid", "bias_column", "added_share", "thin", "keep_duplicates", "buffer",
     "features", "regularization", "penalty_constant", "tune", "select", "max_correlation", "max_vif", "ensemble",
-    "geography", "null_models", "jackknife",
+    "geography", "null_models", "jackknife", "bias_variables", "borrow",
 )  # fmt: skip
 
 
@@ -25,18 +25,24 @@ def idle_options(settings: Settings) -> dict[str, str]:
     unless(s.occurrences is not None, "without --occurrences, since it concerns the records", *_OF_RECORDS)
     method = f"with --bias {s.bias_method}"
     unless(
-        s.uses_effort, f"{method}; use --bias factor or debias, or --cv-reference effort", "bias_grid", "bias_column"
+        s.uses_effort,
+        f"{method}; use --bias factor or debias, or --cv-reference effort",
+        "bias_grid",
+        "bias_column",
+        "bias_variables",
     )
     unless(
         s.uses_target_group,
-        f"{method} and known effort; leave one of them out"
+        f"{method} and another source of effort; leave one of them out"
         if s.uses_effort
         else f"{method}; choose another --bias, or --cv-reference target-group",
         "target_group",
         "group_column",
     )
-    unless(s.layers, "without --layers", "align", "time_step", "scale", "map", "continuous")
-    unless(s.years, "without --years", "year_column")
+    unless(s.layers, "without --layers", "align", "time_step", "scale", "map", "continuous", "match_dates")
+    unless(s.years or s.dated, "without --years or dated layers", "year_column")
+    unless(s.dated, "without --match-dates, or {year} or {month} in --layers", "periods")
+    unless(not s.match_dates, "with --match-dates, which uses every step", "time_step")
     unless(s.map, "with --no-map", "scale")
     unless(s.report, "with --no-report", "labels", "figure_format", "dpi")
     unless("png" in s.figure_format, "without png in --figure-format", "dpi")
@@ -55,7 +61,7 @@ def idle_options(settings: Settings) -> dict[str, str]:
     unless(s.cv != "none", "with --cv none", "null_models")
     unless(s.cv != "none" or s.tune or s.select == "auto", "with --cv none", "folds", "block_size", "fold_column")
     unless(s.fold_column is None, "with --fold-column, which gives the folds", "folds", "block_size")
-    unless(s.cv != "random", "with --cv random", "block_size")
+    unless(s.cv not in ("random", "temporal"), f"with --cv {s.cv}", "block_size")
     return idle
 
 
@@ -79,11 +85,20 @@ def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = T
         raise InputError(
             f"Give --layers (a folder of rasters) or --background (a table that carries the variables).{own}"
         )
-    if settings.bias_grid is not None and settings.bias_column is not None:
-        raise InputError("--bias-grid and --bias-column both give the sampling effort. Keep one of them.")
+    if settings.cv == "temporal" and not settings.dated:
+        raise InputError("--cv temporal needs dated layers. Put {year} or {month} in --layers, or add --match-dates.")
+    if (
+        len(
+            efforts := [
+                flag(name) for name in ("bias_grid", "bias_column", "bias_variables") if getattr(settings, name)
+            ]
+        )
+        > 1
+    ):
+        raise InputError(f"{efforts[0]} and {efforts[1]} both give the sampling effort. Keep one of them.")
     if settings.bias_column is not None and settings.background is None:
         raise InputError("--bias-column needs a --background table with that column. With rasters, use --bias-grid.")
-    for first, second in (("keep", "drop"), ("continuous", "categorical")):
+    for first, second in (("keep", "drop"), ("continuous", "categorical"), ("bias_variables", "exclude")):
         if both := [name for name in getattr(settings, first) if name in getattr(settings, second)]:
             raise InputError(f"{flag(first)} and {flag(second)} both name {both[0]}. Leave it out of one of them.")
     if settings.features == "indicator" and not settings.categorical and not settings.layers:

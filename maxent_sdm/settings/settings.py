@@ -80,6 +80,12 @@ def _years(value: Any) -> str:
     return text
 
 
+def _periods(value: Any) -> str:
+    text = str(value) if is_number(value) else TEXT.convert(value)
+    choices.parse_periods(text)
+    return text
+
+
 def _flags(value: Any) -> tuple[str, ...]:
     flags = {flag.lower() for flag in _items(value)}
     if unknown := sorted(flags - set(choices.FLAGS)):
@@ -136,7 +142,13 @@ class Settings(Options):
     occurrences: Paths | None = MAIN(
         None, FILES, "Presence records: a table, or a download as it arrived. Repeatable.", "FILE"
     )
-    layers: Sequence[PathLike] | Path = MAIN((), PATHS, "A folder of rasters, or one raster file. Repeatable.", "PATH")
+    layers: Sequence[PathLike] | Path = MAIN(
+        (),
+        PATHS,
+        "A folder of rasters, or one raster file. Repeatable. With {year} or {month} in the path, each record gets "
+        "the layers of its own date.",
+        "PATH",
+    )
     target_group: Paths | None = MAIN(
         None, FILES, "Records of similar species, which show where people looked. Repeatable.", "FILE"
     )
@@ -185,6 +197,8 @@ class Settings(Options):
     continuous: Sequence[str] = VARIABLES(
         (), NAME_LIST, "A layer that looks like classes and is not, or all for every layer. Repeatable.", "NAME"
     )
+    match_dates: bool = VARIABLES(False, SWITCH, "Give each record the time step of its own date, in NetCDF layers.")
+    periods: str | None = VARIABLES(None, Kind(_periods), "Of dated layers, use only these periods.", "FROM:TO")
 
     study_area: Paths | None = BACKGROUND(
         None, FILES, "Fit only inside these polygons, or this mask raster. Repeatable.", "FILE"
@@ -207,13 +221,19 @@ class Settings(Options):
         None,
         one_of(choices.BIAS_METHODS),
         "The correction.  [default: approx-factor with a target group or a file of many species, factor with known "
-        "effort, otherwise none]",
+        "effort or bias variables, otherwise none]",
     )
     group_column: str | None = BIAS(
         None, TEXT, "A species' target group is the records that share its value in this column.", "NAME"
     )
     bias_grid: PathLike | None = BIAS(None, PATH, "Known sampling effort, as a raster.", "RASTER")
     bias_column: str | None = BIAS(None, TEXT, "Known sampling effort, as a column of both tables.", "NAME")
+    bias_variables: Sequence[str] = BIAS(
+        (),
+        NAME_LIST,
+        "Variables that say where people look, such as the distance to roads. They are not mapped.",
+        "A,B",
+    )
 
     features: str = MODEL(
         "auto",
@@ -256,6 +276,11 @@ class Settings(Options):
         "same", one_of(choices.PROTOCOLS), "Which records select the variables, and which fit them."
     )
     ensemble: bool = MODEL(False, SWITCH, "Average several kinds of maxent model, by one fixed recipe.")
+    borrow: bool | None = MODEL(
+        None,
+        SWITCH,
+        "Let the well-recorded species show which gradients matter.  [default: for species of few records]",
+    )
     geography: bool = MODEL(False, SWITCH, "Let nearby records correct what the environment misses.")
 
     cv: str = VALIDATION("spatial", one_of(choices.CV_METHODS), "How records are held out for validation.")
@@ -297,9 +322,7 @@ class Settings(Options):
     presence_column: str | None = READING(
         None, TEXT, "Column of presences and absences.  [default: found by name]", "NAME"
     )
-    year_column: str | None = READING(
-        None, TEXT, "Column of years or dates, for --years.  [default: found by name]", "NAME"
-    )
+    year_column: str | None = READING(None, TEXT, "Column of years or dates.  [default: found by name]", "NAME")
     crs: str | None = READING(None, Kind(_crs), "Coordinate system of the tables, such as EPSG:32633.", "CRS")
     encoding: str | None = READING(
         None, Kind(_encoding), "Encoding of tables that are not UTF-8, UTF-16 or Windows-1252.", "NAME"
@@ -315,6 +338,11 @@ class Settings(Options):
     @property
     def layer_paths(self) -> tuple[Path, ...]:
         return tuple(Path(path) for path in as_list(self.layers))
+
+    @property
+    def dated(self) -> bool:
+        """Whether each record meets the layers of its own date."""
+        return choices.are_dated(self.layer_paths, self.match_dates)
 
     @property
     def dropped_flags(self) -> tuple[str, ...]:
@@ -346,7 +374,7 @@ class Settings(Options):
             return self.bias
         if self.target_group is not None or self.group_column is not None:
             return "approx-factor"
-        return "factor" if self.known_effort else "none"
+        return "factor" if self.known_effort or self.bias_variables else "none"
 
     @property
     def reference(self) -> str:
@@ -363,7 +391,16 @@ class Settings(Options):
 
     @property
     def uses_target_group(self) -> bool:
-        return self.estimates_effort or "target-group" in (choices.OWN_REFERENCE[self.bias_method], self.reference)
+        if self.estimates_effort and not self.bias_variables:
+            return True
+        return "target-group" in (choices.OWN_REFERENCE[self.bias_method], self.reference)
+
+    @property
+    def may_borrow(self) -> bool:
+        """Whether a species may borrow. Unless --borrow is given, an option that shapes the model speaks against it."""
+        if self.borrow is not None:
+            return self.borrow
+        return all(getattr(self, name) == DEFAULTS[name] for name in choices.NOT_WITH_BORROWING)
 
     @property
     def selects(self) -> bool:

@@ -12,6 +12,7 @@ from maxent_sdm.atomic import write_text
 from maxent_sdm.data.file_kinds import SETTINGS, refuse_other_kind
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.notices import note
+from maxent_sdm.settings.choices import DATE_PATTERN
 from maxent_sdm.settings.combinations import changed_options, checked, idle_options
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import PATH_OPTIONS, Settings
@@ -20,7 +21,7 @@ from maxent_sdm.store.migrations import FORMAT_VERSION, upgraded_settings, versi
 _EXECUTION = set(Execution.declared())
 _KNOWN = {*Settings.declared(), *_EXECUTION, "output"}
 _YIELDS_TO = {
-    "bias": ("target_group", "group_column", "bias_grid", "bias_column"),
+    "bias": ("target_group", "group_column", "bias_grid", "bias_column", "bias_variables"),
     "clean": ("keep",),
     "keep": ("drop", "clean"),
 }
@@ -79,7 +80,7 @@ def read_options(path: Path) -> StoredOptions:
         name = key.replace("-", "_")
         if name.startswith("no_") and isinstance(value, bool):
             name, value = name[3:], not value
-        if name in ("variables", "exclude", "categorical", "continuous") and isinstance(value, str):
+        if name in ("variables", "exclude", "categorical", "continuous", "bias_variables") and isinstance(value, str):
             value = [part.strip() for part in value.split(",")]
         options[name] = value
     asked, earlier_defaults = upgraded_settings(options, version)
@@ -89,7 +90,8 @@ def read_options(path: Path) -> StoredOptions:
 
     def located(text: str) -> str:
         text = os.path.expanduser(text)
-        return str(path.parent / text) if (path.parent / text).exists() else text
+        before_date = Path(DATE_PATTERN.split(text)[0] + "x").parent if DATE_PATTERN.search(text) else text
+        return str(path.parent / text) if (path.parent / before_date).exists() else text
 
     return StoredOptions(_with_paths(asked, located), earlier_defaults, decided)
 

@@ -1,8 +1,10 @@
 """The background that species are fitted against: over the whole study area, or within --buffer of their records."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,15 +17,11 @@ from maxent_sdm.study.inputs import Inputs
 from maxent_sdm.study.target_group import REFUSED_SHARE, WARNED_SHARE
 from maxent_sdm.study.variables import check_variables
 
+if TYPE_CHECKING:
+    from maxent_sdm.study.drawn_background import Draw
+
 NO_SITES = Sites(np.empty(0), np.empty(0), {})
 _VALUES_AT_ONCE = 2_000_000
-
-
-class Draw(NamedTuple):
-    """Which background cells a species is given."""
-
-    size: int
-    land_only: bool
 
 
 class Background:

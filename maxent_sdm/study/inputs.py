@@ -26,7 +26,7 @@ from maxent_sdm.tables.table import Table
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
-    from maxent_sdm.study.rasters import DrawnBackground
+    from maxent_sdm.study.drawn_background import DrawnBackground
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +41,8 @@ class InputOptions:
     layers: Sequence[Path]
     align: str | None
     time_step: int | None
+    match_dates: bool
+    periods: str | None
     study_area: Sequence[PathLike]
     bias_grid: PathLike | None
     background_size: int | None
@@ -62,6 +64,8 @@ class InputOptions:
             layers=settings.layer_paths,
             align=settings.align,
             time_step=settings.time_step,
+            match_dates=settings.match_dates,
+            periods=settings.periods,
             study_area=as_list(settings.study_area),
             bias_grid=settings.bias_grid,
             background_size=settings.background_size,
@@ -69,7 +73,12 @@ class InputOptions:
             seed=settings.seed,
             tables=TableOptions.from_settings(settings),
             filters=Filters.from_settings(settings),
-            variables=VariableOptions(settings.variables, settings.exclude, settings.categorical, settings.continuous),
+            variables=VariableOptions(
+                settings.variables and (*settings.variables, *settings.bias_variables),
+                settings.exclude,
+                settings.categorical,
+                settings.continuous,
+            ),
             needing_places=options_needing_places(settings),
         )
 
@@ -90,6 +99,7 @@ class Inputs:
     """Only when it has a file of its own."""
     background: Records | DrawnBackground | None
     layers: LayerStack | None = None
+    """With dated layers, those of the latest period that has records."""
     survey: Records | None = None
     observed: Mapping[str, Observed] = field(default_factory=dict)
     """The survey's rows for each species."""
@@ -112,7 +122,7 @@ class Inputs:
         files = [file for each in self.tables for file in each.table.cells.table.files]
         if (synonyms := self.occurrences.filters.synonyms) is not None:
             files.append(Path(synonyms))
-        for source in (self.layers, self.environment.study_area, self.environment.effort):
+        for source in (self.environment, self.environment.study_area, self.environment.effort):
             files += source.files if source else ()
         return tuple(dict.fromkeys(files))
 

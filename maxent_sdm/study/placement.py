@@ -84,7 +84,7 @@ class PlacementCheck:
         self._records, self._region = records, region
         self._table, self._points, self._frame = records.table, records.table.points, records.environment.frame
         landed = region(records.x, records.y) if landed is None else landed.copy()
-        if (unread := records.account.having(FLAGGED, "outside-study-area")).any():
+        if (unread := records.account.having(FLAGGED, "no-date", "no-layers-for-date", "outside-study-area")).any():
             landed[unread] = region(records.x[unread], records.y[unread])
         missed = (~np.isnan(records.x) & ~landed) | records.account.having("impossible-coordinates")
         self._landed_count, self._missed_count = int(landed.sum()), int(missed.sum())

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from maxent_sdm.arrays import Integers
 from maxent_sdm.data.names import folder_names, name_key
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import stops_together, unknown_name
@@ -24,9 +25,9 @@ from maxent_sdm.records.rules import PRESENCE_RULES, Rule
 from maxent_sdm.records.screening import apply_rules, fittable_species, require_usable, scorable_sites, warn_of_drops
 from maxent_sdm.settings.options import as_list
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.study.background import NO_SITES, Background, Draw, buffer_refusal
+from maxent_sdm.study.background import NO_SITES, Background, buffer_refusal
 from maxent_sdm.study.columns import read_table_inputs
-from maxent_sdm.study.correction import choose_bias
+from maxent_sdm.study.correction import choose_bias, without_bias_variables
 from maxent_sdm.study.folds import UserFolds
 from maxent_sdm.study.inputs import InputOptions, Inputs
 from maxent_sdm.study.labels import Label, read_labels
@@ -37,6 +38,7 @@ from maxent_sdm.study.training_sites import training_sites
 
 if TYPE_CHECKING:
     from maxent_sdm.layers.stack import LayerStack
+    from maxent_sdm.study.drawn_background import Draw
 
 FEWEST_RECORDS = 2
 
@@ -65,6 +67,14 @@ class SpeciesData:
     """With `fitted_on`, what its model remembers of the inputs."""
 
 
+class RecordedSpecies(NamedTuple):
+    """A species of the table, whether or not --species chose it."""
+
+    name: str
+    group: str | None
+    presences: Sites
+
+
 @dataclass(frozen=True, eq=False)
 class TableSummary:
     """How one input table was read."""
@@ -82,8 +92,12 @@ class Study:
     settings: Settings
     """As they were asked for, with what the defaults `decided`."""
     variables: tuple[Variable, ...]
+    """Of the habitat. The sites carry the `bias_variables` too."""
+    bias_variables: tuple[Variable, ...]
     species: tuple[SpeciesData, ...]
     """Those asked for, sorted by name."""
+    every_species: Callable[[], tuple[RecordedSpecies, ...]]
+    """For what species share, which must not depend on --species. They are put together on the first call."""
     layers: LayerStack | None
     records: Account
     """What became of each row of the occurrences."""
@@ -135,17 +149,23 @@ class Study:
 def prepare(asked: Settings) -> Study:
     """Read the input files, decide what the options leave open, and put together each species' training data."""
     with stops_together():
-        inputs = _read_inputs(InputOptions.from_settings(asked))
+        inputs = read_inputs(InputOptions.from_settings(asked))
         decided = _decisions(asked, inputs)
         settings = replace(asked, **decided)
         folds = UserFolds(inputs.tables)
+        every_species = cache(partial(_every_species, inputs.occurrences, inputs.occurrences.rows_by_species()))
         background = Background(inputs, folds, settings.buffer)
+        inputs, bias_variables = without_bias_variables(inputs, settings.bias_variables, background.whole)
         species = _species(inputs, folds, background, settings, bias_asked=asked.bias is not None)
-        labels = read_labels(settings.labels, [each.name for each in inputs.variables], settings.encoding)
+        labels = read_labels(
+            settings.labels, [each.name for each in (*inputs.variables, *bias_variables)], settings.encoding
+        )
     occurrences, frame = inputs.occurrences, inputs.environment.frame
     return Study(
         settings=settings,
         variables=inputs.variables,
+        bias_variables=bias_variables,
+        every_species=every_species,
         species=_remembering_inputs(species, inputs, settings),
         layers=inputs.layers,
         records=occurrences.account,
@@ -159,6 +179,15 @@ def prepare(asked: Settings) -> Study:
         decided=decided,
         survey_rows=inputs.survey.account if inputs.survey is not None and inputs.has_records else None,
     )
+
+
+def _every_species(records: Records, kept: Sequence[Integers]) -> tuple[RecordedSpecies, ...]:
+    species = []
+    for name, groups, rows in zip(records.table.species.names, groups_by_species(records.table), kept, strict=True):
+        if len(rows):
+            presences = records.sites(records.distinct(rows, name))
+            species.append(RecordedSpecies(name, groups[0] if len(groups) == 1 else None, presences))
+    return tuple(species)
 
 
 def _decisions(asked: Settings, inputs: Inputs) -> dict[str, Any]:
@@ -178,7 +207,7 @@ def _species(
     inputs: Inputs, folds: UserFolds, background: Background, settings: Settings, bias_asked: bool
 ) -> tuple[SpeciesData, ...]:
     occurrences = inputs.occurrences
-    wanted = _wanted_species(occurrences.table, settings.species, inputs.observed) if inputs.has_records else []
+    wanted = wanted_species(occurrences.table, settings.species, inputs.observed) if inputs.has_records else []
     groups = _target_groups(inputs, folds, settings.group_column) if settings.uses_target_group else None
     in_own_group = occurrences.kept & (groups is not None and inputs.target_group is None)
     on_land = land_species(occurrences) if inputs.layers and inputs.has_records else []
@@ -205,7 +234,7 @@ def _species(
     return species
 
 
-def _read_inputs(options: InputOptions) -> Inputs:
+def read_inputs(options: InputOptions) -> Inputs:
     if not options.layers:
         return read_table_inputs(options)
     from maxent_sdm.study.rasters import read_raster_inputs
@@ -213,7 +242,7 @@ def _read_inputs(options: InputOptions) -> Inputs:
     return read_raster_inputs(options)
 
 
-def _wanted_species(occurrences: RecordTable, asked: Sequence[str], surveyed: Collection[str]) -> list[int]:
+def wanted_species(occurrences: RecordTable, asked: Sequence[str], surveyed: Collection[str]) -> list[int]:
     """Positions among the table's species. One that is only `surveyed` has none."""
     names = occurrences.species.names
     if not asked:

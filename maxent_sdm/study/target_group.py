@@ -51,9 +51,8 @@ class TargetGroups:
         return self._made[key]
 
     def _group_of(self, usable: Integers) -> TargetGroup:
-        records, rows = self._records, usable
-        for surplus in (records.duplicates, records.thinned):
-            rows = rows[~np.isin(rows, surplus(rows, "target group"), kind="table")]
+        records = self._records
+        rows = records.distinct(usable, "target group")
         sites = records.sites(rows, self._folds, numbered=records.table.role is Role.OCCURRENCES)
         counts = np.bincount(records.table.species.codes[usable] + 1, minlength=len(self._keys) + 1)[1:]
         by_species = {self._keys[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}

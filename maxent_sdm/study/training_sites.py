@@ -1,6 +1,8 @@
 """The places that a species' model remembers: those of its records, and of its survey."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +29,9 @@ def training_sites(
     whole = sites[0] if len(sites) == 1 else sites[0].followed_by(sites[1])
     if not len(whole) or not whole.has_coordinates:
         return None
-    has_values = np.arange(len(whole)) % -(-len(whole) // _MOST_WITH_VALUES) == 0
+    has_values = np.arange(len(whole)) % math.ceil(len(whole) / _MOST_WITH_VALUES) == 0
+    if whole.period is not None:
+        whole = replace(whole, values={})  # the layers of another season may rightly be many times larger
     return TrainingSites(
         role=np.array([role for _, _, roles in tables for role in roles]),
         x=whole.x,
