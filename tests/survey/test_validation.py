@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 from maxent_sdm.analysis.analysis import AnalysisOptions, analyse
+from maxent_sdm.analysis.concerns import finished
 from maxent_sdm.evaluation.cross_validation import cross_validate
 from maxent_sdm.evaluation.folds import FoldOptions
 from maxent_sdm.fitting.fitter import Recipe
@@ -79,9 +80,9 @@ def test_a_model_that_predicts_the_survey_is_not_faulted_for_missing_biased_reco
     data = surveyed(1500)
     cold = data.presences.values | {"heat": 30 - data.presences.values["heat"]}
     data = data.with_presences(replace(data.presences, values=cold))
-    summary = analyse("vole", data, AnalysisOptions(survey=True, recipe=FITTER.recipe)).summary
-    assert summary["cv_gain"] < 0
-    assert "no-skill" not in summary["concerns"]
+    result = finished(analyse("vole", data, AnalysisOptions(survey=True, recipe=FITTER.recipe)).result)
+    assert result.validation.gain.mean < 0
+    assert "no-skill" not in [concern.code for concern in result.concerns]
 
 
 def test_too_few_sites_are_not_validated(told):
@@ -93,7 +94,8 @@ def test_a_survey_of_noise_seldom_passes_the_checks_and_a_real_one_does():
     def is_doubted(data, present):
         survey = replace(data.survey, present=present)
         alone = replace(data, survey=survey, presences=survey.take(present & False))
-        return "survey-skill" in analyse("vole", alone, AnalysisOptions(survey=True)).summary["concerns"]
+        result = finished(analyse("vole", alone, AnalysisOptions(survey=True)).result)
+        return any("survey-skill" in concern.code for concern in result.concerns)
 
     studies = [surveyed(seed=seed) for seed in range(20)]
     noise = np.random.default_rng(0).random((20, 300)) < 0.3
