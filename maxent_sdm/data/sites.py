@@ -59,6 +59,8 @@ class Sites:
     """With dated layers, a position among the periods."""
     period_weight: Floats | None = None
     """For a dated background, what makes each period weigh as much as its share of the records. Its mean is 1."""
+    visits: Integers | None = None
+    """For the sites of a survey, how many of its rows were made at the same place and in the same conditions."""
 
     def __len__(self) -> int:
         return len(self.x)

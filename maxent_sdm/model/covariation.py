@@ -25,8 +25,13 @@ class Covariation:
         consistent(fits, "the variables, means and axes differ in number")
 
     @classmethod
-    def of(cls, variables: Sequence[Variable], values: Values) -> "Covariation | None":
-        """None if no continuous variable varies, or there are too many."""
+    def of(
+        cls, variables: Sequence[Variable], values: Values, ridge: float = 0.0, share: float = 1.0
+    ) -> "Covariation | None":
+        """None if no continuous variable varies, or there are too many.
+
+        A `ridge` is added to the variance of every standardised axis, and only a `share` of the points lie within 1.
+        """
         names = tuple(each.name for each in variables if not each.categorical and np.ptp(values[each.name]) > 0)
         if not 0 < len(names) <= MOST_VARIABLES:
             return None
@@ -37,10 +42,11 @@ class Covariation:
         spread = np.sqrt(scatter.diagonal())  # without units, so that a variable of small numbers is not lost
         if not (np.isfinite(scatter).all() and spread.all()):
             return None
-        variances, directions = np.linalg.eigh(scatter / np.outer(spread, spread))
+        variances, directions = np.linalg.eigh(scatter / np.outer(spread, spread) + ridge * np.eye(len(names)))
         varies = variances > _NO_VARIANCE * variances[-1]
         axes = (directions[:, varies] / np.sqrt(variances[varies])).T / spread
-        return cls(names, mean, axes / np.sqrt(_squared_lengths(axes @ points).max()))
+        lengths = _squared_lengths(axes @ points)
+        return cls(names, mean, axes / np.sqrt(np.quantile(lengths, share) or lengths.max()))
 
     def distance(self, values: Values) -> Floats:
         """The squared Mahalanobis distance from the training conditions, over its largest value among them."""
