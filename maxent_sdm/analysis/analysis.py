@@ -52,6 +52,7 @@ class AnalysisOptions:
     report: bool = False
     """Compute what only the report shows: importance and response curves."""
     effort_given: bool = False
+    has_target_group: bool = False
     seed: int = 0
 
     @classmethod
@@ -69,12 +70,13 @@ class AnalysisOptions:
             replicates=settings.replicates,
             report=settings.report,
             effort_given=settings.known_effort,
+            has_target_group=settings.uses_target_group,
             seed=settings.seed,
         )
 
     def without_records(self) -> "AnalysisOptions":
         """What still applies when a survey is fitted alone."""
-        folds = replace(self.folds, reference="uniform", buffer_km=None, effort_recipe=None)
+        folds = replace(self.folds, reference="uniform", buffer_km=None, estimate_effort=None)
         return AnalysisOptions(survey=True, folds=folds, replicates=self.replicates, report=self.report, seed=self.seed)
 
     def seed_of(self, species: str) -> int:
@@ -95,7 +97,7 @@ def fitter_for(options: AnalysisOptions, seed: int) -> Fitter:
     if options.geography:
         from maxent_sdm.fitting.geography import Geographic
 
-        fitter = Geographic(fitter, estimated_effort=not options.effort_given)
+        fitter = Geographic(fitter, estimated_effort=options.has_target_group and not options.effort_given)
     return Surveyed(fitter) if options.survey else fitter
 
 
@@ -111,6 +113,8 @@ def analyse(
     """Fit, validate and describe one species. What its steps have to tell goes into the result, and no further."""
     if data.survey_alone:
         options = options.without_records()
+    elif species in shared.effort_in_folds:
+        options = replace(options, folds=replace(options.folds, estimate_effort=shared.effort_in_folds[species]))
     with collected(silent=True) as notices:
         model, result = _analyse(species, data, options, shared, spread)
     told = sorted((notice for notice in notices if notice.level >= logging.INFO), key=lambda notice: -notice.level)

@@ -1,6 +1,7 @@
 """What is fitted across species, before any one of them. commands/fit/shared.py says which species share it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.fitting.fitter import Recipe
@@ -14,7 +15,9 @@ class Shared:
     """What a species' fit takes from the other species. None of it is a part of the species' model."""
 
     effort: Model | None = None
-    """Estimated from the whole target group. Each fold estimates its own."""
+    """Estimated from the whole target group, or from bias variables. Each fold estimates its own."""
+    effort_in_folds: Mapping[str, Callable[[TrainingData], Model]] = field(default_factory=dict)
+    """With bias variables, how each species' folds do so."""
 
     def applied_to(self, data: TrainingData) -> TrainingData:
         return data if self.effort is None else with_effort(data, self.effort)

@@ -82,8 +82,14 @@ def _check_options(settings: Settings, repeats: int) -> None:
         raise InputError("Give --select K, the number of variables to keep, so that there is a selection to measure.")
     if settings.ensemble:
         raise InputError("Selection bias is measured on single models, so leave --ensemble out of the settings.")
+    if settings.bias_variables:
+        raise InputError(
+            "Selection bias is measured with a known effort or a target group, so leave --bias-variables out."
+        )
     if settings.geography:
         raise InputError("Selection bias is measured on the environment alone, so leave --geography out.")
+    if settings.cv == "temporal":
+        raise InputError("Selection bias is measured on random or spatial splits, so leave --cv temporal out.")
     if settings.survey is not None:
         raise InputError("Selection bias is measured on the records alone, so leave --survey out.")
     if repeats < 2:

@@ -40,7 +40,7 @@ class FoldOptions:
     reference: str = "uniform"
     """What presences are scored against."""
     buffer_km: float | None = None
-    effort_recipe: Callable[[TrainingData], Model] | None = None
+    estimate_effort: Callable[[TrainingData], Model] | None = None
     """Given unless the effort is known, or is not used."""
 
     @classmethod
@@ -53,7 +53,7 @@ class FoldOptions:
             seed=settings.seed,
             reference=settings.reference,
             buffer_km=settings.buffer,
-            effort_recipe=partial(estimate_effort, recipe=Recipe.from_settings(settings))
+            estimate_effort=partial(estimate_effort, recipe=Recipe.from_settings(settings))
             if settings.estimates_effort
             else None,
         )
@@ -240,8 +240,8 @@ class Folds:
             train = _within_buffer(train, self.options.buffer_km)
         if not len(train.background):
             raise InputError("no background point is left outside the fold")
-        if self.options.effort_recipe is not None:
-            effort = self.options.effort_recipe(train)
+        if self.options.estimate_effort is not None:
+            effort = self.options.estimate_effort(train)
             train, test, whole = (with_effort(each, effort) for each in (train, test, whole))
         return self._with_reference(train, test, whole)
 

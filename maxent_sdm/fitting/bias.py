@@ -14,6 +14,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Ranking
 from maxent_sdm.fitting.fitter import Recipe
 
+_POINTS_PER_ADDED, _FEWEST_ADDED = 5, 100
 _LEAST_RELATIVE_EFFORT = 1e-40  # so that 1/s² stays finite
 
 
@@ -45,6 +46,11 @@ class SampleSpace:
         if most_share == 1 or added.sum() <= most_share * prior.sum() or not original.any():
             return prior
         return np.concatenate([original, added * (original.sum() * most_share / (1 - most_share) / added.sum())])
+
+    def counting_added_as(self, prior: Floats, most: float) -> Floats:
+        """Likewise, so that they count as at most this many sites. More would compare the species with itself."""
+        original, added = np.split(prior, [len(self.original)])
+        return np.concatenate([original, added * (most / self.added)]) if self.added > most else prior
 
     def ranking(self, name: str) -> Ranking:
         known = _rankings(self.original)
@@ -80,7 +86,9 @@ def sampling_for(data: TrainingData, recipe: Recipe) -> Sampling:
     weights = uniform.sites.weights
 
     def limited(prior: Floats) -> Floats:
-        return uniform.limiting_added(prior, recipe.most_added_share or _share_of_background(len(data.background)))
+        if recipe.most_added_share:
+            return uniform.limiting_added(prior, recipe.most_added_share)
+        return uniform.counting_added_as(prior, max(len(data.background) / _POINTS_PER_ADDED, _FEWEST_ADDED))
 
     if recipe.bias == "none":
         return Sampling(uniform, limited(weights), uniform.sites)
@@ -106,27 +114,16 @@ def _target_group_space(data: TrainingData, recipe: Recipe) -> tuple[SampleSpace
         raise InputError("--bias approx-factor needs records that show where people looked. Give --target-group.")
     group = replace(data.target_group, area=None)  # sites that people visited already scale with area
     space = SampleSpace.of(group, data.presences, add_all=recipe.add_presences == "all")
-    visited = space.limiting_added(np.ones(len(space.sites)), recipe.most_added_share or _share_of_group(len(group)))
+    if recipe.most_added_share:
+        visited = space.limiting_added(np.ones(len(space.sites)), recipe.most_added_share)
+    else:
+        # The presences also stand in for conditions that the group missed, and a larger group misses fewer.
+        visited = space.counting_added_as(np.ones(len(space.sites)), _FEWEST_ADDED * (300 / max(len(group), 1)) ** 0.5)
     if not recipe.uniform_share:
         return space, visited
     visited = visited * ((1 - recipe.uniform_share) / visited.sum())
     everywhere = data.background.weights * (recipe.uniform_share / len(data.background))
     return replace(space, sites=space.sites.followed_by(data.background)), np.concatenate([visited, everywhere])
-
-
-def _share_of_background(points: int) -> float:
-    """The most that the added presences may hold. With more, a species is compared with itself, and its map is flat."""
-    weight = max(points / 10, 100)
-    return weight / (weight + points)
-
-
-def _share_of_group(sites: int) -> float:
-    """Likewise. The presences also stand in for conditions that the group missed, and a larger group misses fewer.
-
-    They weigh as much as 100 sites in a group of 300, and as 17 in one of 10,000.
-    """
-    weight = 100 * (300 / max(sites, 1)) ** 0.5
-    return weight / (weight + sites)
 
 
 def _efforts(space: SampleSpace, presences: Sites, recipe: Recipe) -> tuple[Floats, Floats]:

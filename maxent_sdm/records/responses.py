@@ -107,7 +107,7 @@ def _tell_of_response(table: Table, position: int) -> None:
 def _is_about_the_site(name: str) -> bool:
     if _NUMBERED.fullmatch(name) or _DETECTION.fullmatch(headers.key(name)):
         return False
-    return headers.is_identifier(name) or is_everyday(name) or bool(headers.axis_of(name))
+    return headers.is_identifier(name) or is_everyday(name)
 
 
 def _peek_at_presences(table: Table, positions: list[int]) -> dict[int, Column]:

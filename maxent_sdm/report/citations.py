@@ -27,6 +27,12 @@ WORKS = {
         "Dudík, M., Schapire, R. E. & Phillips, S. J. (2005). Correcting sample selection bias in maximum entropy "
         "density estimation. Advances in Neural Information Processing Systems 18.",
     ),
+    "bias-variables": Work(
+        "Fithian et al. 2015",
+        "Fithian, W., Elith, J., Hastie, T. & Keith, D. A. (2015). Bias correction in species distribution models: "
+        "pooling survey and collection data for multiple species. Methods in Ecology and Evolution 6: 424–438.",
+        "10.1111/2041-210X.12242",
+    ),
     "blocks": Work(
         "Roberts et al. 2017",
         "Roberts, D. R. et al. (2017). Cross-validation strategies for data with temporal, spatial, hierarchical, or "

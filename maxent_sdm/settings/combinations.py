@@ -53,6 +53,10 @@ def idle_options(settings: Settings) -> dict[str, str]:
         "area_weights",
     )
     unless(not s.ensemble, "with --ensemble, which is a fixed recipe", "features", "penalty_constant", "tune")
+    other_model = s.ensemble or s.tune or s.features != "auto" or s.penalty_constant is not None
+    unless(
+        not other_model, "with --features, --penalty-constant, --tune or --ensemble, which choose the model", "borrow"
+    )
     unless(not s.tune, "with --tune, which chooses the penalty", "regularization", "penalty_constant")
     unless(s.tune and not s.ensemble, "without --tune", "tune_features", "tune_regularization", "tune_by")
     unless(not (s.tune and s.tune_features), "with --tune-features, which names the candidates", "features")

@@ -279,7 +279,7 @@ class Settings(Options):
     borrow: bool | None = MODEL(
         None,
         SWITCH,
-        "Let the well-recorded species show which gradients matter.  [default: for species of few records]",
+        "Let the well-recorded species show which gradients matter.  [default: for species of under 30 records]",
     )
     geography: bool = MODEL(False, SWITCH, "Let nearby records correct what the environment misses.")
 

@@ -19,7 +19,7 @@ def test_importance_and_jackknife_point_at_the_real_variable():
     assert importance["noise"] < 5
     assert sum(importance.values()) == pytest.approx(100)
     heat = next(row for row in analysis.tables["jackknife"] if row["variable"] == "heat")
-    recipe = Recipe(features=("linear", "quadratic"), bias="factor", most_added_share=0)
+    recipe = Recipe(features=("linear", "quadratic"), bias="factor")
     assert heat["gain_only"] == pytest.approx(fit_model(data.using(["heat"]), recipe).summary.gain)
     assert heat["cv_auc_only"] > heat["cv_auc_without"]
     curve = [row for row in analysis.tables["responses"] if row["variable"] == "heat"]

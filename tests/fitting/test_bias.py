@@ -186,7 +186,7 @@ def test_the_added_share_restores_the_slope_that_many_records_flatten():
 
 
 @pytest.mark.parametrize(
-    ("bias", "sites", "weight"), [("approx-factor", 300, 100), ("none", 300, 100), ("none", 4000, 400)]
+    ("bias", "sites", "weight"), [("approx-factor", 300, 100), ("none", 300, 100), ("none", 4000, 800)]
 )
 def test_many_added_presences_are_limited_and_a_few_are_not(bias, sites, weight):
     for records, expected in ((2000, weight), (40, 40)):

@@ -73,7 +73,7 @@ def fit_run(asked: Settings, output: Path, execution: Execution, command: str) -
             for batch in batches:
                 announce_set_aside(batch.set_aside, FEWEST_RECORDS)
                 outcomes |= {unfitted.species: unfitted for unfitted in batch.set_aside}
-                groups = fit_groups(batch.species, settings, workers)
+                groups = fit_groups(batch.species, study, workers)
                 job = FitJob.of(settings, run, record, scorable, batch.species, groups)
                 for outcome, at_records in fit_all(job, outcomes, workers):
                     outcomes[outcome.species], scores[outcome.species] = outcome, at_records

@@ -137,6 +137,8 @@ class SpeciesReport:
             return f"{len(self.folds)} folds that were assigned beforehand"
         if self.block_km:
             return f"{len(self.folds)} spatial folds of square blocks {significant(self.block_km, 3)} km wide"
+        if self.settings is not None and self.settings.cv == "temporal":
+            return f"{len(self.folds)} folds of consecutive periods"
         return f"{len(self.folds)} random folds"
 
     @cached_property

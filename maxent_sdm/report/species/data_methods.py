@@ -32,6 +32,8 @@ _REMOVED = {
     "centroid": "within 2 km of a country's centre or capital",
     "outlier": "far from all other records of the species",
     "odd-climate": "in conditions far from those of the other records",
+    "no-date": "without a date that fell in one period",
+    "no-layers-for-date": "of dates that had no layers",
     "off-grid": "beyond the edge of the layers",
     "outside-study-area": "outside the study area",
     "no-data": "where a variable had no value",
@@ -84,10 +86,13 @@ class DataMethods:
 
     def _removed_for(self, reason: str) -> str:
         settings = self._settings or Settings()
+        same_place = "in the cell" if settings.layers else "at the coordinates"
+        if settings.dated:
+            same_place += " and period"
         with_limits = {
             "outside-years": f"not dated {self.years}",
             "too-uncertain": f"with a stated uncertainty of over {settings.max_uncertainty or 0:,g} m",
-            "duplicate": f"{'in the cell' if settings.layers else 'at the coordinates'} of another record",
+            "duplicate": f"{same_place} of another record",
             "thinned": f"within {settings.thin or 0:g} km of another record",
         }
         return (_REMOVED | with_limits).get(reason) or f"because {(STATUSES | FLAGS).get(reason, reason)}"
@@ -134,7 +139,7 @@ class DataMethods:
         asked = settings.background_size or 10_000
         if settings.background is not None:
             source = f"{counted(count, 'point')} that we supplied"
-        elif count >= asked:
+        elif count >= asked or settings.dated:
             source = f"{counted(count, 'cell')} drawn at random from those with data"
         elif settings.bias_grid is not None:  # cells without effort are dropped after the draw
             source = f"{counted(count, 'cell')} with known effort, from a random draw of at most {asked:,} with data"
@@ -146,6 +151,8 @@ class DataMethods:
             source += f" within {settings.buffer:,g} km of a record"
         if self._data.area_weighted:
             source += ", weighted by their true area"
+        if settings.dated:
+            source += ", with each period weighted by its share of the training records"
         return f"The background was {source}."
 
     @property
@@ -176,6 +183,11 @@ class DataMethods:
 
     @property
     def effort(self) -> str:
+        if self._settings is not None and self._settings.bias_variables:
+            return (
+                f"Effort was modelled as a function of {listed(self._settings.bias_variables)}, which all species "
+                f"shared, and was fitted jointly with their responses to the habitat ({self._cite('bias-variables')})."
+            )
         if self._settings is not None and self._settings.estimates_effort:
             return f"Effort was estimated by an uncorrected maxent fit to {self.target_group}."
         return "We supplied the sampling effort" + (
