@@ -80,7 +80,11 @@ class ProjectionMaps:
 
     def charts(self, headline: GroupSummary | None) -> dict[str, Callable[[], Chart]]:
         """By their names in `figure_files.PROJECTION`. Each is made when it is called, so that few maps are held."""
-        charts = {"summary": partial(self._summary, headline), "baseline": self._baseline_maps, **self._series}
+        charts: dict[str, Callable[[], Chart]] = {
+            "summary": partial(self._summary, headline),
+            "baseline": self._baseline_maps,
+            **self._series,
+        }
         if self._baseline.files("stable") and (self._groups[1:] or self._groups[0].is_past):
             charts["stable"] = self._stable
         return charts
