@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.errors import InputError, stops_together
+from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.layers.study_area import open_study_area
 from maxent_sdm.notices import Notice, collected, counted, detail, note, tell
 from maxent_sdm.progress import tracked
@@ -21,14 +22,14 @@ from maxent_sdm.projection.layer_checks import check_distances, checked_layers, 
 from maxent_sdm.projection.passes import Projection, map_batch, with_blank_cells
 from maxent_sdm.projection.plan import Plan
 from maxent_sdm.projection.results import ProjectionSummary
-from maxent_sdm.projection.scenarios import TODAY, Scenario, find_scenarios
+from maxent_sdm.projection.scenarios import TODAY, Scenario, as_scenarios, find_scenarios, middle_year
 from maxent_sdm.projection.tables import table_names, write_tables
 from maxent_sdm.report.figure_files import Formats, projection_files
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.store.models import StoredModel, check_models, load_models
 from maxent_sdm.store.output_folder import OutputFolder
-from maxent_sdm.study.as_fitted import open_as_fitted
+from maxent_sdm.study.as_fitted import open_as_fitted, open_each_period, periods_of
 from maxent_sdm.study.labels import Labels, read_labels
 
 REPORT_FILE = "report.html"
@@ -46,13 +47,11 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
         )
     with collected() as notices:
         with stops_together(), _alike_told_once():
-            scenarios = find_scenarios(options)
-            folder.refuse_layer_folders(path for scenario in scenarios for path in scenario.paths)
-            models = _models(model_path, options, with_scenarios=bool(scenarios))
+            models = _models(model_path, options, with_scenarios=bool(options.scenario or options.scenarios))
             check_models(models, options.scale, options.novelty, options.threshold)
             if not any(stored.model.survey for stored in models):  # whose expected area needs no threshold
                 options.require_threshold_for("study_area", "near_records")
-            plan = _plan(models, scenarios, folder.destination, options, command)
+            plan = _plan(models, folder, options, command)
             projection = Projection(plan, models)
             variables = sorted({name for stored in models for name in stored.model.names})
             labels = Labels.of(variables, read_labels(options.labels, variables, options.encoding))
@@ -104,16 +103,36 @@ def _models(path: Path, options: MapOptions, *, with_scenarios: bool) -> list[St
     return models
 
 
-def _plan(
-    stored: Sequence[StoredModel], scenarios: Sequence[Scenario], output: Path, options: MapOptions, command: str
-) -> Plan:
-    models, paths = [one.model for one in stored], {scenario.name: scenario.paths for scenario in scenarios}
-    stack, replaced = open_as_fitted(options, models, paths, None, stored[0].settings)
+def _open_scenarios(
+    stored: Sequence[StoredModel], options: MapOptions
+) -> tuple[LayerStack, list[Scenario], MapOptions]:
+    """The baseline first. The options come back with its year, if dated layers show that."""
+    models, settings = [one.model for one in stored], stored[0].settings
+    periods = periods_of(options, settings)
+    if periods and not (options.scenario or options.scenarios):
+        return *as_scenarios(open_each_period(periods, options, models, None, settings), options), options
+    if len(periods) > 1:
+        raise InputError(
+            f"--layers holds {len(periods):,} periods, and scenarios need one baseline. Choose it, as with --periods "
+            f"{max(periods).name}, or leave the scenarios out to map every period."
+        )
+    if periods and not min(periods).in_any_year:
+        options = replace(options, baseline_year=round(middle_year(min(periods))))
+    scenarios = find_scenarios(options)
+    baseline, paths = next(iter(periods.values()), options.layers), {one.name: one.paths for one in scenarios}
+    stack, replaced = open_as_fitted(baseline, paths, options, models, None, settings)
+    return stack, [TODAY, *(replace(one, layers=replaced[one.name]) for one in scenarios)], options
+
+
+def _plan(stored: Sequence[StoredModel], folder: OutputFolder, options: MapOptions, command: str) -> Plan:
+    models = [one.model for one in stored]
+    stack, scenarios, options = _open_scenarios(stored, options)
+    folder.refuse_layer_folders(path for scenario in scenarios for path in scenario.paths)
     plan = Plan(
         options,
         stack,
-        Path(os.path.abspath(output)),
-        (TODAY, *(replace(scenario, layers=replaced[scenario.name]) for scenario in scenarios)),
+        Path(os.path.abspath(folder.destination)),
+        tuple(scenarios),
         tags={"command": command} if command else {},
         threads=options.execution.cores if options.scheduler is None else options.jobs or 1,
     )

@@ -16,7 +16,7 @@ from maxent_sdm.projection.engine import Block, Put, map_file, write_maps
 from maxent_sdm.projection.plan import Plan
 from maxent_sdm.projection.results import SpeciesSummary
 
-_FOLDED_AT_ONCE = 32
+_FOLDED_AT_ONCE = 16
 
 Combination = Callable[[Floats], np.ndarray]
 """From a row for each map and a column for each cell, to a value for each cell."""

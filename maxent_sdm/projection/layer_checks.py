@@ -21,6 +21,7 @@ from maxent_sdm.study.as_fitted import layers_against_fit, presences_on_grid
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 from maxent_sdm.study.units import HOW_TO_CONVERT, SameGround, rescaled
 
+_SHORTEST_YEAR = 360  # days, in some climate models
 _LATTICE = 80  # cells on a side
 _TILE, _MOST_TILES = 256, 12  # a file is decoded a tile at a time, so a sample from a few is quick
 
@@ -30,10 +31,12 @@ def checked_layers(plan: Plan, models: Sequence[Model]) -> LayerStack:
     baseline, asked = plan.baseline, plan.options.rescale
     variables = {variable.name: variable for model in models for variable in model.variables}
     quantities = [name for name in variables if not variables[name].categorical]
+    if baseline.period and baseline.period.days < _SHORTEST_YEAR:
+        return _checked_seasons(plan, models, quantities)
     at_fit = layers_against_fit(plan.stack, models, {name: baseline.layer(name) for name in quantities}, plan.threads)
     # It is meant for the scenarios' layers, and for the baseline's where that is as far from the fit, or alone.
     replaced = {name for scenario in plan.others for name in scenario.layers} - at_fit.conversions().keys()
-    of_baseline = {name: change for name, change in asked.items() if name not in replaced}
+    of_baseline = {name: change for name, change in asked.items() if baseline.period or name not in replaced}
     at_fit.refuse_faults(of_baseline, "--layers")
     by_layer = {baseline.layer(name): change for name, change in of_baseline.items()}
     by_layer |= {layer: asked[name] for one in plan.others for name, layer in one.layers.items() if name in asked}
@@ -49,6 +52,18 @@ def checked_layers(plan: Plan, models: Sequence[Model]) -> LayerStack:
             warn_of_impossible_bioclim(today)
         _check_scenarios(plan, models, today, cells)
     return rescaled(plan.stack, by_layer)
+
+
+def _checked_seasons(plan: Plan, models: Sequence[Model], quantities: Sequence[str]) -> LayerStack:
+    """Seasons rightly differ many times over, so only a dozen of them together can be set against the fit."""
+    asked = plan.options.rescale
+    if layers := [name for name in quantities if name not in asked]:
+        cells = _sample_cells(plan.stack, layers[0], plan.threads)
+        seasons = [_read(plan, {name: one.layer(name) for name in layers}, cells) for one in plan.scenarios[:12]]
+        pooled = {name: np.concatenate([season[name] for season in seasons]) for name in layers}
+        for text in units_warnings(models, pooled, HOW_TO_CONVERT):
+            warn(text, "other-units")
+    return rescaled(plan.stack, {one.layer(name): asked[name] for one in plan.scenarios for name in asked})
 
 
 def _sample_cells(stack: LayerStack, layer: str, jobs: int) -> tuple[Integers, Integers]:
@@ -86,7 +101,9 @@ def _check_scenarios(plan: Plan, models: Sequence[Model], today: Values, cells: 
         stop(_first_of(texts_by_scenario))
     if doubts:
         warn(_first_of(doubts), "other-units")
-    lacking = {scenario.name: sorted(changing.difference(scenario.layers)) for scenario in plan.others}
+    lacking = {
+        scenario.name: sorted(changing.difference(scenario.layers)) for scenario in plan.others if not scenario.period
+    }
     if cases := [f"{scenario} lacks {', '.join(names)}" for scenario, names in lacking.items() if names]:
         stop(
             f"The scenarios do not all have the same variables: {listed(cases, 8)}. Add the missing files. To keep "
@@ -104,7 +121,8 @@ def _first_of(texts: Mapping[str, str]) -> str:
 def check_distances(plan: Plan) -> None:
     """Distances run between cell centres, so one that is under a cell reaches no other."""
     side = _cell_side_km(plan.stack.grid)
-    shortest = min((scenario.dispersal_km for scenario in plan.others if scenario.dispersal_km), default=side)
+    judged = plan.others[-1:] if plan.baseline.period else plan.others  # a series may take years to cross a cell
+    shortest = min((scenario.dispersal_km for scenario in judged if scenario.dispersal_km), default=side)
     if shortest < side * (1 - 1e-9):
         stop(
             f"--dispersal gives {shortest:.3g} km, which is less than the {side:.3g} km from one cell to the next, so "

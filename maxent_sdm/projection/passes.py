@@ -174,6 +174,7 @@ class _Painted(NamedTuple):
     totals: list[dict[Scenario, Totals]]
     """For each species."""
     in_study_area: bool
+    is_shared: bool
     in_zones: bool
 
 
@@ -187,6 +188,7 @@ class _Pass:
     richness: Mapping[str, MapFile]
     totals: list[dict[Scenario, Totals]]
     in_study_area: bool = False
+    is_shared: bool = False
     in_zones: bool = False
 
     def run(self) -> None:
@@ -213,11 +215,15 @@ class _Pass:
         for scenario, counts in richness.items():
             counts.paint(self.richness[scenario.name], put)
         return _Painted(
-            totals, bool(in_study_area.any()), study.cover is not None and bool(np.any(study.cover.together))
+            totals,
+            bool(in_study_area.any()),
+            bool(counted.any()),
+            study.cover is not None and bool(np.any(study.cover.together)),
         )
 
     def _gather(self, window: _Painted) -> None:
         self.in_study_area |= window.in_study_area
+        self.is_shared |= window.is_shared
         self.in_zones |= window.in_zones
         for totals, in_window in zip(self.totals, window.totals, strict=True):
             for scenario in in_window:
@@ -227,6 +233,11 @@ class _Pass:
         plan = self.plan
         if plan.area is not None and not self.in_study_area:
             raise plan.area.holds_no_data()
+        if plan.others and plan.thresholds and not self.is_shared:
+            raise InputError(
+                "No cell has data in the baseline and in every scenario or period, so their ranges cannot be compared. "
+                "Leave out those with the largest gaps, or map each in a command of its own."
+            )
         if plan.zones is not None and not self.in_zones:
             where = " in the study area" if plan.area else ""
             raise InputError(

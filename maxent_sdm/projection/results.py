@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.arrays import Floats
+from maxent_sdm.data.periods import Period
 from maxent_sdm.projection.plan import Plan
 from maxent_sdm.projection.scenarios import PAST_TITLES, PathwayPeriod, pathway_and_period
 
@@ -145,6 +146,7 @@ class ScenarioSummary:
     classes: Mapping[str, Floats] = field(default_factory=dict, compare=False)
     """The codes that each of its own layers of classes holds."""
     is_past: bool = False
+    period: Period | None = None
 
     @property
     def area(self) -> RangeArea | None:
@@ -170,6 +172,10 @@ class GroupSummary:
     @property
     def is_past(self) -> bool:
         return self.scenarios[0].is_past
+
+    @property
+    def period(self) -> Period | None:
+        return self.scenarios[0].period
 
     @cached_property
     def pathway_and_period(self) -> PathwayPeriod | None:

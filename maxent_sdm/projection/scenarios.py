@@ -7,15 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from maxent_sdm.errors import InputError, stop
 from maxent_sdm.layers.catalog import is_raster_name
 from maxent_sdm.layers.sources import Period, period_of
+from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.layers.study_area import StudyArea
 from maxent_sdm.notices import counted, listed, note, warn
 from maxent_sdm.settings.choices import BASELINE
 from maxent_sdm.settings.prediction import MapOptions, check_folder_name, check_scenario_name
+
+if TYPE_CHECKING:
+    from maxent_sdm.data.periods import Period as DatedPeriod
 
 MOST_SCENARIOS = 1000
 PAST_TITLES = {"lgm": "Last Glacial Maximum", "mid-holocene": "Mid-Holocene", "lig": "Last Interglacial"}
@@ -43,6 +47,8 @@ class Scenario:
     """Whether it comes before the baseline, so that change runs from it to the baseline."""
     layers: Mapping[str, str] = field(default_factory=dict)
     """The stack's name for each variable that it has a layer of its own for."""
+    period: "DatedPeriod | None" = None
+    """For one step of dated layers."""
     land: StudyArea | None = None
     """Where its layers have values at sea too: the ground that a species of the land can live on."""
     has_shelf: bool = False
@@ -99,6 +105,26 @@ def find_scenarios(options: MapOptions) -> list[Scenario]:
     return scenarios
 
 
+def as_scenarios(stacks: "Mapping[DatedPeriod, LayerStack]", options: MapOptions) -> tuple[LayerStack, list[Scenario]]:
+    """One stack of all the periods' layers, and a scenario for each period. The first is the baseline."""
+    _refuse_too_many(len(stacks))
+    first, options = stacks[min(stacks)], replace(options, baseline_year=middle_year(min(stacks)))
+    layers, shifts, scenarios = list(first.layers), dict(first.shifts), list[Scenario]()
+    for period, stack in stacks.items():
+        own = [layer for layer in stack.layers if layer not in first.layers]
+        names = {layer.name: f"{period.name}/{layer.name}" for layer in own}
+        layers += [replace(layer, name=names[layer.name]) for layer in own]
+        shifts |= {names[name]: stack.shifts[name] for name in names}
+        scenario = Scenario(period.name, year=middle_year(period), layers=names, period=period)
+        scenarios.append(_placed_in_time(scenario, options) if scenarios else scenario)
+    return replace(first, layers=tuple(sorted(layers, key=lambda layer: layer.name)), shifts=shifts), scenarios
+
+
+def middle_year(period: "DatedPeriod") -> float:
+    """2009 for that year, and 2008.54 for its January."""
+    return 1969.5 + (int(period.first.astype(int)) + period.days / 2) / 365.2425
+
+
 def by_group(scenarios: Iterable[Scenario]) -> dict[str, list[Scenario]]:
     groups = defaultdict(list)
     for scenario in scenarios:
@@ -111,7 +137,7 @@ def _refuse_too_many(count: int) -> None:
     if count > MOST_SCENARIOS:
         raise InputError(
             f"There are {count:,} scenarios, and one command maps at most {MOST_SCENARIOS:,}. Divide them among "
-            "several commands, each with its own --output."
+            "several commands, each with its own --output. --periods FROM:TO chooses among dated layers."
         )
 
 

@@ -251,6 +251,7 @@ class _ScenarioMaps:
             uncounted_cells=totals.uncounted_cells,
             classes=totals.classes,
             is_past=self._scenario.is_past,
+            period=self._scenario.period,
         )
 
 

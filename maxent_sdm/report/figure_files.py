@@ -24,7 +24,7 @@ PLOTS = (
 """Each is made by the function of that name in `species.plots`."""
 PROJECTION = (
     "summary", "areas", "baseline", "range_change", "consensus", "change", "probability", "agreement", "spread",
-    "uncertainty", "novelty", "novel_variables", "stable",
+    "uncertainty", "novelty", "novel_variables", "stable", "centre",
 )  # fmt: skip
 """Of one species' page of `sdm predict`."""
 OVERVIEW = ("summary", "areas", "richness", "richness_change")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from maxent_sdm.data.names import folder_names
 from maxent_sdm.errors import InputError
-from maxent_sdm.settings.choices import BASELINE, THRESHOLD_RULES
+from maxent_sdm.settings.choices import BASELINE, THRESHOLD_RULES, are_dated
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.options import (
     FUTURES,
@@ -185,6 +185,8 @@ class PredictionOptions(Options):
     nodata: float | None = Settings.shared("nodata")
     align: str | None = Settings.shared("align")
     time_step: int | None = Settings.shared("time_step")
+    match_dates: bool = Settings.shared("match_dates")
+    periods: str | None = Settings.shared("periods")
     encoding: str | None = Settings.shared("encoding")
     overwrite: bool = Execution.shared("overwrite")
 
@@ -270,7 +272,7 @@ class MapOptions(PredictionOptions):
 
     @property
     def has_scenarios(self) -> bool:
-        return bool(self.scenario or self.scenarios)
+        return bool(self.scenario or self.scenarios or self.periods) or are_dated(self.layers, self.match_dates)
 
     @property
     def writes_report(self) -> bool:
@@ -297,7 +299,7 @@ class SiteOptions(PredictionOptions):
 
     def refuse_without_layers(self, *names: str) -> None:
         for name in names:
-            if not self.layers and getattr(self, name) is not None:
+            if not self.layers and getattr(self, name) not in (None, False):
                 raise InputError(f"{flag(name)} has no effect without --layers. Leave it out, or give the layers.")
 
 
@@ -312,7 +314,7 @@ class PredictSitesOptions(SiteOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.refuse_without_layers("align", "time_step")
+        self.refuse_without_layers("align", "time_step", "match_dates", "periods")
 
     def refuse_without_places(self) -> None:
         self.refuse_without_layers("x_column", "y_column", "crs")
@@ -334,6 +336,6 @@ class EvaluateOptions(SiteOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.refuse_without_layers("align", "time_step")
+        self.refuse_without_layers("align", "time_step", "match_dates", "periods")
         if self.new_sites_only and self.all_sites:
             raise InputError("--new-sites-only and --all-sites contradict each other. Keep one of them.")

@@ -14,12 +14,14 @@ from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.geo.grid import Grid
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import collected, counted, note, warn
+from maxent_sdm.settings.choices import are_dated
 from maxent_sdm.settings.prediction import PredictionOptions
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.study.units import SameGround, check_rescale
 
 if TYPE_CHECKING:
-    from maxent_sdm.layers.catalog import Paths
+    from maxent_sdm.data.periods import Period
+    from maxent_sdm.layers.catalog import Catalog, Paths
     from maxent_sdm.layers.stack import LayerStack
 
 _SAME_SIZE = 0.01
@@ -27,10 +29,43 @@ _LIKE_SIZE = 1.5  # across coordinate systems, where a cell's size varies from p
 _FIRST_SITES, _MOST_SITES = 2, 60
 
 
-def open_as_fitted(
+def periods_of(options: PredictionOptions, settings: Settings | None) -> dict[Period, Catalog]:
+    """Empty if the layers are not dated. A fit's --match-dates holds for any layers that have a time axis."""
+    from maxent_sdm.layers.catalog import find_layers
+
+    match_dates = options.match_dates
+    if settings and settings.match_dates and options.time_step is None and not are_dated(options.layers, match_dates):
+        with collected(silent=True):
+            match_dates = any(layer.time_steps > 1 for layer in find_layers(options.layers, 1).layers)
+    if not are_dated(options.layers, match_dates):
+        if options.periods:
+            raise InputError("--periods has no effect without {year} or {month} in --layers, or --match-dates.")
+        return {}
+    from maxent_sdm.layers.periods import find_periods
+
+    return find_periods(options.layers, match_dates=match_dates, limits=options.periods, time_step=options.time_step)
+
+
+def open_each_period(
+    periods: Mapping[Period, Catalog],
     options: PredictionOptions,
     models: Sequence[Model],
+    crs: str | None,
+    settings: Settings | None,
+) -> dict[Period, LayerStack]:
+    from maxent_sdm.layers.periods import open_periods
+
+    def open_one(catalog: Catalog) -> LayerStack:
+        return open_as_fitted(catalog, {}, options, models, crs, settings)[0]
+
+    return open_periods(periods, open_one(periods[min(periods)]), open_one)
+
+
+def open_as_fitted(
+    layers: Paths | Catalog,
     scenarios: Mapping[str, Paths],
+    options: PredictionOptions,
+    models: Sequence[Model],
     crs: str | None,
     settings: Settings | None,
 ) -> tuple[LayerStack, dict[str, dict[str, str]]]:
@@ -47,19 +82,21 @@ def open_as_fitted(
         nodata = settings.nodata
     fitted_align = models[0].fitted_on.align or (settings.align if settings else None)
     stack, replaced = open_with_scenarios(
-        options.layers,
+        layers,
         scenarios,
         variables,
         rename=options.rename,
         nodata=nodata,
-        align=options.align or _align_if_there(fitted_align, options, models),
+        align=options.align or _align_if_there(fitted_align, layers, options.time_step, models),
         time_step=options.time_step,
         rescaled=options.rescale,
     )
     return _as_fitted(stack.located(crs), models), replaced
 
 
-def _align_if_there(align: str | None, options: PredictionOptions, models: Sequence[Model]) -> str | None:
+def _align_if_there(
+    align: str | None, layers: Paths | Catalog, time_step: int | None, models: Sequence[Model]
+) -> str | None:
     """Other layers may lack the one that the fit was aligned to. A separate file is of the fit's own region."""
     from maxent_sdm.layers.catalog import find_layers
     from maxent_sdm.layers.stack import alignment_layer
@@ -67,7 +104,7 @@ def _align_if_there(align: str | None, options: PredictionOptions, models: Seque
     if align is None or any(align in model.names for model in models):
         return align
     with collected(silent=True):
-        catalog = find_layers(options.layers, options.time_step)
+        catalog = find_layers(layers, time_step)
         try:
             template = alignment_layer(align, [], catalog)
         except InputError:

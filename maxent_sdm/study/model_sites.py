@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from maxent_sdm.layers.names import check_renames, match_names
 from maxent_sdm.model.input_checks import units_warnings, unseen_class_warnings
 from maxent_sdm.model.model import Model
 from maxent_sdm.records.coordinates import find_coordinates
+from maxent_sdm.records.dates import date_columns
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.points import read_points
@@ -24,7 +26,14 @@ from maxent_sdm.records.screening import warn_of_drops
 from maxent_sdm.settings.options import PathLike
 from maxent_sdm.settings.prediction import SiteOptions
 from maxent_sdm.settings.settings import Settings
-from maxent_sdm.study.as_fitted import column_as_fitted, fitted_values, layers_against_fit, open_as_fitted
+from maxent_sdm.study.as_fitted import (
+    column_as_fitted,
+    fitted_values,
+    layers_against_fit,
+    open_as_fitted,
+    open_each_period,
+    periods_of,
+)
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
 from maxent_sdm.study.fit_coordinates import (
     NEEDS_COORDINATES,
@@ -36,6 +45,10 @@ from maxent_sdm.study.fit_coordinates import (
 from maxent_sdm.study.units import HOW_TO_CONVERT, SameGround, check_rescale, rescaled
 from maxent_sdm.tables.table import Cells, Table, open_table
 from maxent_sdm.tables.variables import read_variable
+
+if TYPE_CHECKING:
+    from maxent_sdm.data.periods import Period
+    from maxent_sdm.layers.stack import LayerStack
 
 _NEAR = 0.02  # of the extent of the training sites
 _FEWEST_PAIRS, _MOST_PAIRS = 10, 200
@@ -83,16 +96,21 @@ class SiteReader:
         self._quantities = [variable.name for variable in self._variables if not variable.categorical]
         self._at_fit = SameGround({}, {})
         check_rescale(options.rescale, self._variables)
-        if options.layers:
+        self._by_period: dict[Period, LayerStack] = {}
+        if options.layers and (periods := periods_of(options, settings)):
+            stacks = open_each_period(periods, options, models, options.crs, settings)
+            self._by_period = {period: rescaled(stack, options.rescale) for period, stack in stacks.items()}
+            self._stack = self._by_period[min(periods)]
+        elif options.layers:
             with stops_together():
-                stack, _ = open_as_fitted(options, models, {}, options.crs, settings)
+                stack, _ = open_as_fitted(options.layers, {}, options, models, options.crs, settings)
                 self._at_fit = layers_against_fit(stack, models, {name: name for name in self._quantities})
                 self._at_fit.refuse_faults(options.rescale, "--layers")
             self._stack = rescaled(stack, options.rescale)
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return self._stack.files if self._stack else ()
+        return tuple(file for stack in (self._stack, *self._by_period.values()) if stack for file in stack.files)
 
     def read(self, table: Table, others: Iterable[int], outcome: str, main: bool = True) -> ModelSites:
         """`outcome` says what becomes of a site without values. Only the `main` table must have the named columns."""
@@ -111,13 +129,21 @@ class SiteReader:
         return sites
 
     def _from_layers(self, table: Table, others: tuple[int, ...], outcome: str, main: bool) -> ModelSites:
-        from maxent_sdm.study.rasters import RasterEnvironment
+        from maxent_sdm.study.raster_environment import RasterEnvironment
 
         assert self._stack is not None
         east, north = find_coordinates(table, self._options.x_column, self._options.y_column, insist=main)
-        environment = RasterEnvironment(frame=Frame.of_grid(self._stack.grid), stack=self._stack)
-        sites = RecordTable.read(table, Role.SITES, {"x": east, "y": north}, others)
-        placed = environment.place(sites, self._options.crs, Filters())
+        dates = date_columns(table, Filters(dated=bool(self._by_period)))
+        is_dated = any(position is not None for position in dates.values())
+        if len(self._by_period) > 1 and not is_dated:
+            raise InputError(
+                f"{table.label} has no column of dates, which the dated layers need. Name the column 'date' or 'year', "
+                "or choose one period for all the sites, as with --periods 2009."
+            )
+        by_period = self._by_period if is_dated else {}
+        environment = RasterEnvironment(frame=Frame.of_grid(self._stack.grid), stack=self._stack, by_period=by_period)
+        sites = RecordTable.read(table, Role.SITES, {"x": east, "y": north, **dates}, others)
+        placed = environment.place(sites, self._options.crs, Filters(dated=is_dated))
         warn_of_drops(placed, outcome)
         # A model that lacks the layer to blame still has its values there.
         rows = np.flatnonzero(placed.account.having("kept", "no-data"))

@@ -34,7 +34,7 @@ def conversion(name: str, reference: Floats, given: Floats) -> Rescale | None:
     """What turns `given` into the units of `reference`, if they seem to differ. Both are at the same places."""
     known = np.isfinite(reference) & np.isfinite(given)
     reference, given = reference[known], given[known]
-    if len(given) < _FEWEST_PLACES:
+    if len(given) < _FEWEST_PLACES or not (np.ptp(reference) and np.ptp(given)):
         return None
     if bioclim_number(name) not in _NOT_TEMPERATURES and (fits := list(_temperature_conversions(reference, given))):
         return min(fits)[1]
@@ -65,7 +65,7 @@ def _temperature_conversions(reference: Floats, given: Floats) -> Iterator[tuple
         most_degrees, most_ratio = (30, 3) if is_kelvin else (10, 1.3)
         degrees, unconverted = abs(np.median(after - before)), abs(np.median(first.of(given) - before))
         factor, offset = second.factor / first.factor, (second.offset - first.offset) / first.factor
-        narrow, wide = sorted([before.std() + 1e-3, after.std() + 1e-3])
+        narrow, wide = sorted([before.std(), after.std()])
         is_better = degrees < unconverted or not 1 / _SUSPICIOUS_RATIO < factor < _SUSPICIOUS_RATIO
         if is_better and degrees < most_degrees and wide < most_ratio * narrow:
             yield degrees / most_degrees + wide / narrow, Rescale(float(f"{factor:.6g}"), float(f"{offset:.6g}"))

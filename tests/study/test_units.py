@@ -41,4 +41,5 @@ def test_rain_may_double_or_fall_to_a_third_but_not_be_tenfold():
 def test_too_few_places_or_an_unrelated_pattern_settle_nothing():
     today, later = climates(0)
     assert conversion("heat", today[:4], 10 * later[:4]) is None
+    assert conversion("rain", np.full(9, 300.0), np.full(9, 270.0)) is None
     assert conversion("people", today**2, 10 * today[::-1] ** 2) is None

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_sdm.arrays import Row
+from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.projection.results import GroupSummary, SpeciesChanges
 from maxent_sdm.projection.scenarios import PathwayPeriod
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel
 from maxent_sdm.report.drawing.maps import WIDE
-from maxent_sdm.report.drawing.plots import Line
+from maxent_sdm.report.drawing.plots import Band, Line
 from maxent_sdm.report.drawing.sheet import Sheet
 
 MOST_BARS = 30
 _UNLIMITED = "With unlimited dispersal"
-_MOST_THRESHOLDS, _MOST_PERIODS = 6, 6
+_MOST_THRESHOLDS, _MOST_PERIODS, _MOST_MARKED = 6, 6, 40
 # From the mildest pathway to the harshest.
 _PATHWAY_COLOURS = (style.BLUE, style.SKY, style.GREEN, style.ORANGE, style.RED)
 
@@ -81,6 +81,12 @@ def _sheet(estimates: Estimates, label: str, unit: float, title: str) -> Sheet:
     """The first estimate is the baseline's."""
     numbers = [(value, *(span or (value, value)), unlimited) for value, span, unlimited in estimates.values()]
     table, groups = np.array(numbers, float) / unit, list(estimates)
+    if groups[0].period:
+        values, low, high, unlimited = table.T
+        band = (low, high) if (low < high).any() else None
+        if np.isnan(unlimited).all():
+            return _through_time(groups, {"": values}, label, title, band)
+        return _through_time(groups, {"Within reach": values, _UNLIMITED: unlimited}, label, title, band)
     places = [each.pathway_and_period for each in groups[1:] if each.pathway_and_period]
     pathways, periods = (sorted({each[at] for each in places}) for at in (0, 1))
     is_grid = len(set(places)) == len(groups) - 1 and len(pathways) <= len(_PATHWAY_COLOURS)
@@ -93,6 +99,36 @@ def _sheet(estimates: Estimates, label: str, unit: float, title: str) -> Sheet:
     band = (low, high) if (low < high).any() else None
     reach = 1.04 * min(np.nanmin(table), 0), 1.04 * max(np.nanmax(table), 0)
     return plots.bars(names, series, label, title=title, band=band, reach=reach if any(reach) else None)
+
+
+def centre_chart(periods: Sequence[GroupSummary], threshold: str) -> Chart:
+    """Where the centre of the range is in each period, from where it was in the first."""
+    shifts = [period.area(threshold).shift or (np.nan, 0) for period in periods]
+    km, bearing = np.array([(km, np.radians(bearing or 0)) for km, bearing in shifts]).T
+    north, east = km * np.cos(bearing), km * np.sin(bearing)
+    rows = [{"name": one.name, "north_km": y, "east_km": x} for one, y, x in zip(periods, north, east, strict=True)]
+    draw = partial(_through_time, periods, {"North": north, "East": east}, "Shift of the centre (km)", "", None)
+    return Chart([Panel("Chart: the centre of the range through time", draw)] if np.nan_to_num(km).any() else [], rows)
+
+
+def _through_time(
+    groups: Sequence[GroupSummary], series: Mapping[str, Floats], label: str, title: str, band: Band | None
+) -> Sheet:
+    """A few round dates are named, however many periods there are. The `band` is that of the first series."""
+    periods = [group.period for group in groups if group.period]
+    unit = "M8[Y]" if periods[0].days >= 360 else "M8[M]" if periods[0].days >= 28 else "M8[D]"
+    dates = np.array([period.first for period in periods]).astype(unit)
+    steps = (dates - dates[0]).astype(int)
+    stride = -(-int(steps[-1]) // _MOST_PERIODS) or 1
+    if unit == "M8[M]" and stride > 6:
+        stride = -(-stride // 12) * 12
+    names = [str(date).removeprefix("0000-") for date in dates[0] + np.arange(0, steps[-1] + stride, stride)]
+    is_sparse, lines = len(periods) <= _MOST_MARKED, list[Line]()
+    for (name, values), colour in zip(series.items(), (style.BLUE, style.ORANGE), strict=False):
+        x, known = steps / stride, np.isfinite(values)
+        own_band = (band[0][known], band[1][known]) if band and not lines else None
+        lines.append(Line(name, x[known], values[known], colour, marker="o" if is_sparse else "", band=own_band))
+    return plots.timeline(lines, names, label, title, WIDE)
 
 
 def _lines(

@@ -11,7 +11,7 @@ from maxent_sdm.report.drawing.style import Ramp
 from maxent_sdm.report.projection.canvas import Canvas
 from maxent_sdm.report.projection.charts import MOST_BARS, change_chart
 from maxent_sdm.report.projection.maps import series_chart
-from maxent_sdm.report.projection.selection import MOST_MAPPED, spanning
+from maxent_sdm.report.projection.selection import MOST_MAPPED, chosen, spanning
 from maxent_sdm.report.surface import Surface
 
 
@@ -26,7 +26,7 @@ class Overview:
         self.changes = {group: changes for group, changes in zip(self.groups, found, strict=True) if changes}
         self.headline = max(self.changes, key=lambda group: abs(self.changes[group].median_percent), default=None)
         self._medians = [changes.median_percent if changes else None for changes in found]
-        self.mapped = spanning(self.groups, self._medians, MOST_MAPPED)
+        self.mapped = chosen(self.groups, self._medians, MOST_MAPPED)
 
     @property
     def ranked(self) -> list[str]:
@@ -58,7 +58,7 @@ class Overview:
                 for group, own in zip(mapped, afters, strict=True)
             ]
             reach = style.change_ramp("Change in the number of species", *(each.values for each in changes))
-            charted = spanning(self.groups, self._medians, MOST_BARS)
+            charted = self.groups if self.baseline.period else chosen(self.groups, self._medians, MOST_BARS)
             yield (
                 "areas",
                 change_chart(self.baseline, {each: self.changes[each] for each in charted if each in self.changes}),

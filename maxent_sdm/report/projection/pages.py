@@ -20,17 +20,17 @@ from maxent_sdm.report.drawing.chart import Chart, Picture, draw_chart
 from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats
 from maxent_sdm.report.page import warning_on_failure, write_page
 from maxent_sdm.report.projection import text
-from maxent_sdm.report.projection.charts import MOST_BARS, area_chart
+from maxent_sdm.report.projection.charts import MOST_BARS, area_chart, centre_chart
 from maxent_sdm.report.projection.maps import ProjectionMaps
 from maxent_sdm.report.projection.overview import Overview
-from maxent_sdm.report.projection.selection import MOST_MAPPED, columns_for, noun_for, spanning
+from maxent_sdm.report.projection.selection import MOST_MAPPED, chosen, columns_for, noun_for
 from maxent_sdm.store.models import StoredModel
 from maxent_sdm.store.results import stored_concerns
 from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
 from maxent_sdm.store.run_record import without_folders
 from maxent_sdm.study.labels import Labels
 
-_MOST_PAGES, _MOST_SPECIES_MAPS = 24, 12
+_MOST_PAGES, _MOST_SPECIES_MAPS, _MOST_PERIODS_MAPPED = 24, 12, 6
 _MOST_SPECIES, _MOST_ZONES, _MOST_COLUMNS = 2000, 25, 6
 _TOLD_BY_THE_PAGE = ("extrapolates", "novel-conditions")
 
@@ -66,17 +66,22 @@ def _write_species_page(
     run, threshold = report.run, report.run.threshold
     baseline, groups = species.baseline, species.compared
     changes = [each.area(threshold).change_percent if threshold else None for each in groups]
-    mapped = spanning(groups, changes, MOST_MAPPED)
+    mapped = chosen(groups, changes, _MOST_PERIODS_MAPPED if baseline.period else MOST_MAPPED)
     maps = ProjectionMaps(run, species, mapped, report.labels, _training_area(report, species))
-    if threshold:
+    if baseline.period and groups:
+        headline: GroupSummary | None = groups[-1]
+    elif threshold:
         headline = max(mapped, key=lambda each: abs(each.area(threshold).change_percent or 0), default=None)
     else:
         headline = maps.most_changed()
     charts = maps.charts(headline)
     if threshold and groups:
-        charts["areas"] = partial(area_chart, baseline, spanning(groups, changes, MOST_BARS), run.plan.thresholds)
+        charted = groups if baseline.period else chosen(groups, changes, MOST_BARS)
+        charts["areas"] = partial(area_chart, baseline, charted, run.plan.thresholds)
+        if baseline.period:
+            charts["centre"] = partial(centre_chart, [baseline, *groups], threshold)
     pictures = dict(zip(charts, spread(partial(_draw, charts, folder, report.formats), charts), strict=True))
-    columns = [baseline, *spanning(groups, changes, _MOST_COLUMNS)]
+    columns = [baseline, *chosen(groups, changes, _MOST_COLUMNS)]
     zones = [each.area(threshold).by_zone for each in columns] if run.plan.zones and threshold else []
     most, share = _most_extrapolated([baseline, *groups], threshold)
     extrapolated = most if (share or 0) > MOST_NOVEL_SHARE else None

@@ -14,6 +14,8 @@ MOST_MAPPED = 16
 
 
 def noun_for(groups: Sequence[GroupSummary]) -> str:
+    if groups and groups[0].period:
+        return "period"
     alone = sum(group.is_alone for group in groups)
     return "scenario" if alone == len(groups) else "case" if alone else "group"
 
@@ -23,6 +25,11 @@ def spanning(items: Sequence[Item], changes: Sequence[float | None], most: int) 
     ranked = np.argsort([change or 0 for change in changes], kind="stable")
     places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
     return [items[position] for position in sorted(ranked[places])]
+
+
+def chosen(groups: Sequence[GroupSummary], changes: Sequence[float | None], most: int) -> list[GroupSummary]:
+    """As `spanning`, but periods are evenly spaced in time."""
+    return spanning(groups, range(len(groups)) if groups and groups[0].period else changes, most)
 
 
 def columns_for(groups: Sequence[GroupSummary]) -> int:

@@ -93,6 +93,8 @@ def answer(species: SpeciesSummary, threshold: str, dispersal: Dispersal | None)
         opening += (
             f" Of that, {rounded_km2(inside)} is in the training area and {rounded_km2(today.km2 - inside)} beyond it."
         )
+    if species.baseline.period:
+        return _through_time(species, threshold, dispersal)
     areas = {group: group.area(threshold) for group in species.compared}
     by_change = sorted(areas, key=lambda group: -abs(areas[group].change_percent or 0))
     pasts = [group for group in by_change if group.is_past][:_MOST_PASTS_TOLD]
@@ -105,6 +107,24 @@ def answer(species: SpeciesSummary, threshold: str, dispersal: Dispersal | None)
         *(_since(named(group), areas[group]) for group in areas if group in pasts),
         len(changes) > 1 and _overall(changes),
         futures and _under(futures[0].title, areas[futures[0]], is_largest=len(futures) > 1),
+    )
+
+
+def _through_time(species: SpeciesSummary, threshold: str, dispersal: Dispersal | None) -> str:
+    first, *later = periods = [species.baseline, *species.compared]
+    opening = f"In {first.name} the range covers {_extent(first.area(threshold))} at the threshold {threshold}."
+    if not later:
+        return opening
+    measure = "reachable_km2" if dispersal else "area_km2"
+    km2 = {period.name: period.area(threshold).mean(measure) or 0 for period in periods}
+    least, most, last = min(km2, key=km2.__getitem__), max(km2, key=km2.__getitem__), later[-1].area(threshold)
+    return sentences(
+        opening,
+        dispersal and f"The species is assumed to spread at most {distance(dispersal)}.",
+        last.change_percent is not None and f"By {later[-1].name} it {_what_it_does(last, is_past=True)}.",
+        later[1:]
+        and f"Over the {len(periods):,} periods it is smallest in {least} ({rounded_km2(km2[least])}) and largest in "
+        f"{most} ({rounded_km2(km2[most])}).",
     )
 
 
@@ -247,7 +267,12 @@ class ProjectionMethods:
         scenarios, places = self._plan.others, list(filter(None, (group.pathway_and_period for group in self._groups)))
         models = sorted({each.climate_model for each in scenarios if each.group})
         opening = f"We compared the baseline with {counted(len(scenarios), 'scenario')}"
-        if places and len(places) == len(self._compared) and all(models):
+        if self._plan.baseline.period:
+            opening = (
+                f"We mapped {len(scenarios) + 1:,} periods to {scenarios[-1].name}, and compared them with the first"
+            )
+            opening += f" ({self._plan.baseline.name})"
+        elif places and len(places) == len(self._compared) and all(models):
             pathways, periods = (sorted({each[at] for each in places}) for at in (0, 1))
             opening += (
                 f", from {counted(len(models), 'climate model')} ({listed(models)}) under {listed(pathways)}, "
@@ -303,8 +328,9 @@ class ProjectionMethods:
             "without that limit.",
             dispersal
             and dispersal.per_year
+            and not self._plan.baseline.period
             and f"We counted the years between {self._options.baseline_year:g} and the middle of each period.",
-            "We took as stable the ground that was in range at the baseline and in every scenario or group.",
+            f"We took as stable the ground that was in range at the baseline and in every {noun_for(self._compared)}.",
         )
 
     def _novelty(self) -> str:
