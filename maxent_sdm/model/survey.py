@@ -6,6 +6,7 @@ import numpy as np
 
 from maxent_sdm.arrays import Finite, Floats, Values
 from maxent_sdm.errors import consistent
+from maxent_sdm.model.covariation import Covariation
 from maxent_sdm.model.part import Part
 from maxent_sdm.model.scales import Calibration
 
@@ -31,6 +32,20 @@ class Effect:
         return self.amounts[position] * (self.knots[position] == x)
 
 
+@dataclass(frozen=True, eq=False)
+class Reach:
+    """The conditions that a survey sampled, and the plain rescaling of the records' exponent that holds beyond them."""
+
+    conditions: Covariation
+    intercept: Finite
+    slope: Finite
+
+    def faded(self, surveyed: Floats, records: Floats, values: Values) -> Floats:
+        """The `surveyed` exponent within the conditions, and ever nearer that of the `records` outside them."""
+        plain = self.slope * records + self.intercept
+        return plain + (surveyed - plain) / np.maximum(self.conditions.distance(values), 1)
+
+
 class SurveyTerm(Part, frozen=True, tag="survey"):
     """Gives the whole model's exponent, which is the complementary log-log of the probability of presence."""
 
@@ -42,13 +57,16 @@ class SurveyTerm(Part, frozen=True, tag="survey"):
     effects: tuple[Effect, ...]
     records: Calibration
     """That of the records' model alone, so that the two can be compared."""
+    reach: Reach | None = None
+    """None where the term holds everywhere, as it must for a survey alone."""
 
     def __call__(self, exponent: Floats, values: Values) -> Floats:
         total = self.slope * exponent + self.intercept
         for effect in self.effects:
             total += effect(values[effect.variable])
-        return total
+        return total if self.reach is None else self.reach.faded(total, exponent, values)
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return tuple(effect.variable for effect in self.effects)
+        conditions = self.reach.conditions.variables if self.reach else ()
+        return tuple(dict.fromkeys([*(effect.variable for effect in self.effects), *conditions]))

@@ -7,8 +7,8 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats, Mask
 
-Loss = Callable[[Floats, Mask], tuple[float, Floats, Floats]]
-"""From each site's link and outcome: the negative log likelihood, and its first and second derivatives by the links."""
+Loss = Callable[[Floats, Mask], tuple[Floats, Floats, Floats]]
+"""From each site's link and outcome: its negative log likelihood, and the first and second derivatives by the link."""
 
 _TOLERANCE = 1e-8  # on the fall of the objective that one more step promises
 _NEARLY_THERE = 1e-2  # a step that promises less leaves the Hessian, which is most of the work, as it is
@@ -17,7 +17,7 @@ _SITES_AT_ONCE = 1024  # so that they stay in the cache
 _LINK_LIMITS = (-600.0, 600.0)  # within which exp() is finite and above zero
 
 
-def cloglog_loss(link: Floats, present: Mask) -> tuple[float, Floats, Floats]:
+def cloglog_loss(link: Floats, present: Mask) -> tuple[Floats, Floats, Floats]:
     """For P(present) = 1 − exp(−exp(link))."""
     rate = np.exp(link.clip(*_LINK_LIMITS))
     losses, slopes, curvatures, found = rate, rate.copy(), rate.copy(), rate[present]
@@ -26,14 +26,14 @@ def cloglog_loss(link: Floats, present: Mask) -> tuple[float, Floats, Floats]:
     losses[present] = -np.log(probability)
     slopes[present] = -pull
     curvatures[present] = np.maximum(pull * (pull + found - 1), 0)
-    return float(losses.sum()), slopes, curvatures
+    return losses, slopes, curvatures
 
 
-def logistic_loss(link: Floats, present: Mask) -> tuple[float, Floats, Floats]:
+def logistic_loss(link: Floats, present: Mask) -> tuple[Floats, Floats, Floats]:
     """For P(present) = 1 / (1 + exp(−link))."""
     log_odds_sum = np.logaddexp(0, link)
     probability = np.exp(link - log_odds_sum)
-    return float(log_odds_sum.sum() - link[present].sum()), probability - present, probability * (1 - probability)
+    return log_odds_sum - link * present, probability - present, probability * (1 - probability)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +51,16 @@ def solve_bernoulli(
     precisions: Floats,
     start: Floats | None = None,
     loss: Loss = cloglog_loss,
+    worth: Floats | float = 1.0,
 ) -> Posterior:
     """The likeliest weights w, where a site's link is its row of `features` times w, and each has a Gaussian prior.
 
-    The log posterior is concave, so the answer does not depend on `start`.
+    A site counts as `worth` sites. The log posterior is concave, so the answer does not depend on `start`.
     """
 
     def at(weights: Floats) -> tuple[float, Floats, Floats]:
-        value, slopes, curvatures = loss(features @ weights, present)
-        return value + float(precisions @ (weights - means) ** 2) / 2, slopes, curvatures
+        losses, slopes, curvatures = (worth * part for part in loss(features @ weights, present))
+        return float(losses.sum() + precisions @ (weights - means) ** 2 / 2), slopes, curvatures
 
     weights = means if start is None else start
     (objective, slopes, curvatures), promised = at(weights), np.inf

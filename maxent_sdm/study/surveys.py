@@ -1,17 +1,19 @@
 """Each species' sites in the survey of a fit."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.arrays import Integers
+from maxent_sdm.arrays import Floats, Integers
+from maxent_sdm.data.hashing import fingerprints
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.records import Records
 from maxent_sdm.records.screening import require_usable
 from maxent_sdm.records.survey import Observed
+from maxent_sdm.survey.design import visit_shares
 
 _MANY_REPEATS = 0.1
 
@@ -26,23 +28,25 @@ def survey_sites(survey: Records, observed: Mapping[str, Observed], folds: Integ
         if len(usable := np.flatnonzero(is_surveyed & kept)):
             key = usable.tobytes()
             if key not in shared:
-                shared[key] = survey.sites(usable, folds, numbered=True)
+                shared[key] = _with_visits(
+                    survey.sites(usable, folds, numbered=True), survey.x[usable], survey.y[usable]
+                )
             by_species[species] = replace(shared[key], present=is_present[usable])
-    _warn_of_repeat_visits(survey, [sites.row - 1 for sites in shared.values() if sites.row is not None])
+    if any(visit_shares(sites).mean() < 1 - _MANY_REPEATS for sites in shared.values()):
+        notices.decide(
+            "The survey's visits to one place counted as one site, so the probability is that of a find in one visit.",
+            "For that over all visits, merge them into one row.",
+            "repeated-sites",
+        )
     return by_species
 
 
-def _warn_of_repeat_visits(survey: Records, site_sets: Collection[Integers]) -> None:
-    for rows in site_sets if survey.table.points.are_places else ():
-        places = len(np.unique(survey.x[rows] + 1j * survey.y[rows]))
-        if places < (1 - _MANY_REPEATS) * len(rows):
-            notices.warn(
-                f"{survey.table.label} has {len(rows):,} rows for a species at {notices.counted(places, 'place')}. "
-                "Each row counts as a site, so the probability is that of finding the species in one visit. For the "
-                "probability over all visits, merge them into one row for each place and species.",
-                "repeated-sites",
-            )
-            return
+def _with_visits(sites: Sites, x: Floats, y: Floats) -> Sites:
+    """Places are known by their given coordinates, so that two plots in one cell stay two."""
+    if not sites.has_coordinates:
+        return sites
+    _, place, visits = np.unique(fingerprints((x, y)) ^ sites.environments, return_inverse=True, return_counts=True)
+    return replace(sites, visits=visits[place])
 
 
 def with_survey(data: TrainingData, survey: Sites | None, fewest_records: int) -> TrainingData:

@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Mask
-from maxent_sdm.data.sites import Sites, TrainingData, Variable
+from maxent_sdm.data.sites import TrainingData, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.fitting.fitter import Fit, Wrapper
 from maxent_sdm.fitting.maxent import renormalised
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.model.scales import Calibration, log_weighted_sum
-from maxent_sdm.model.survey import Effect, SurveyTerm
+from maxent_sdm.model.survey import Effect, Reach, SurveyTerm
 from maxent_sdm.solver.bernoulli import solve_bernoulli
+from maxent_sdm.survey.design import site_worth, surveyed_conditions
 
 INTERCEPT_PRECISION = 0.3
 SLOPE_MEAN, SLOPE_PRECISION = 0.7, 10.0  # a model of records is usually somewhat too sure of itself
-EFFECT_PRECISIONS = (2.0, 8.0, 32.0, 128.0)
+EFFECT_PRECISIONS = (2.0, 8.0, 32.0)
 _NEGLIGIBLE = 7.0  # a log evidence this far below the best earns under a thousandth of its weight
 
 _KNOTS = 21
@@ -60,41 +61,45 @@ def _flat_model(data: TrainingData) -> Model:
 
 def with_survey(model: Model, data: TrainingData) -> Model:
     """The model of the records with the survey's term, normalised again on the background."""
-    assert data.survey is not None
-    return renormalised(model.followed_by(fit_survey(model, data.survey)), data)
+    return renormalised(model.followed_by(fit_survey(model, data)), data)
 
 
-def fit_survey(records: Model, survey: Sites) -> SurveyTerm:
+def fit_survey(records: Model, data: TrainingData) -> SurveyTerm:
     """Regress the survey's outcomes on the exponent of the `records` and on their model's variables."""
-    assert survey.present is not None
-    exponent = records.exponent(survey.located)
-    level = log_weighted_sum(exponent, np.full(len(survey), 1 / len(survey)))
+    survey = data.survey
+    assert survey is not None and survey.present is not None
+    exponent, worth = records.exponent(survey.located), site_worth(survey, data.geometry)
+    level = log_weighted_sum(exponent, worth / worth.sum())
+    prevalence_link = math.log(-math.log1p(-smoothed_prevalence(survey.present, worth)))
     bases = [_Basis.of(each, survey.values[each.name]) for each in records.variables]
     bases = [basis for basis in bases if len(basis.knots) > 1]
     size = len(records.variables) ** -0.5  # so that the effects together are as large, however many variables there are
     rows = np.vstack([np.ones(len(survey)), exponent - level, *(basis.at_sites for basis in bases)])
-    centres = rows[2:].mean(axis=1)
+    centres = rows[2:] @ worth / worth.sum()
     rows[2:] -= centres[:, None]
     rows[2:] *= size
-    fitted = _averaged_weights(rows.T, survey.present)
+    fitted = _averaged_weights(rows.T, survey.present, worth, prevalence_link)
     slope, weights = float(fitted[1]), size * fitted[2:]
     intercept = float(fitted[0] - slope * level - weights @ centres)
-    return SurveyTerm(intercept, slope, _effects(bases, weights), records.calibration)
+    reach = None
+    if records.term_count and (conditions := surveyed_conditions(survey, records.variables)):
+        reach = Reach(conditions, prevalence_link - SLOPE_MEAN * level, SLOPE_MEAN)  # the priors' means
+    return SurveyTerm(intercept, slope, _effects(bases, weights), records.calibration, reach)
 
 
-def smoothed_prevalence(present: Mask) -> float:
+def smoothed_prevalence(present: Mask, worth: Floats) -> float:
     """The share of sites with the species, by Jeffreys' rule, which never gives 0 or 1."""
-    return (np.count_nonzero(present) + 0.5) / (len(present) + 1)
+    return float((worth @ present + 0.5) / (worth.sum() + 1))
 
 
-def _averaged_weights(features: Floats, present: Mask) -> Floats:
+def _averaged_weights(features: Floats, present: Mask, worth: Floats, intercept: float) -> Floats:
     """Over the effects' precisions, by their evidence. So a small survey calibrates, and a large one corrects."""
     count = features.shape[1] - 2
-    means = np.array([math.log(-math.log1p(-smoothed_prevalence(present))), SLOPE_MEAN, *[0.0] * count])
+    means = np.array([intercept, SLOPE_MEAN, *[0.0] * count])
     modes, evidence = [means], []
     for precision in EFFECT_PRECISIONS:
         precisions = np.array([INTERCEPT_PRECISION, SLOPE_PRECISION, *[precision] * count])
-        posterior = solve_bernoulli(features, present, means, precisions, start=modes[-1])
+        posterior = solve_bernoulli(features, present, means, precisions, start=modes[-1], worth=worth)
         if not posterior.converged:
             raise InputError("The survey cannot be fitted to the model of the records. Raise --regularization.")
         modes.append(posterior.mode)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from msgspec import Struct
 
 from maxent_sdm.arrays import Floats, Mask, Row
 from maxent_sdm.solver.bernoulli import logistic_loss, solve_bernoulli
@@ -10,6 +11,21 @@ from maxent_sdm.solver.bernoulli import logistic_loss, solve_bernoulli
 _LEAST = 1e-15  # so that one sure mistake has a finite cost
 _NO_PRIOR = 1e-10
 _MOST_BINS, _FEWEST_IN_BIN = 10, 15
+
+
+class SurveyFold(Struct, frozen=True):
+    """The scores at the survey sites that one fold held out."""
+
+    signature: str
+    """Equal for folds with the same places and outcomes."""
+    sites: int
+    presences: int
+    auc: float = math.nan
+    log_loss: float = math.nan
+
+    @property
+    def pairs(self) -> int:
+        return self.presences * (self.sites - self.presences)
 
 
 def bernoulli_log_loss(predicted: Floats, present: Mask) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers, Mask, Row
-from maxent_sdm.data.hashing import Hashes
+from maxent_sdm.data.hashing import Hashes, scramble
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.evaluation import metrics
@@ -20,8 +20,9 @@ from maxent_sdm.model.model import Model
 from maxent_sdm.model.scales import probability
 from maxent_sdm.notices import collected, counted, note, warn
 from maxent_sdm.progress import Spread
+from maxent_sdm.survey.design import visit_shares
 from maxent_sdm.survey.fitter import smoothed_prevalence
-from maxent_sdm.survey.probability import bernoulli_log_loss, calibration_slope, log_losses, reliability
+from maxent_sdm.survey.probability import SurveyFold, bernoulli_log_loss, calibration_slope, log_losses, reliability
 
 FEWEST_SITES = 15
 
@@ -57,6 +58,7 @@ class SurveyValidation:
     """The rows of survey_calibration.csv."""
     gain_error: float
     """The standard error of `gain`, paired by place."""
+    by_fold: list[SurveyFold]
 
     @property
     def gain(self) -> float:
@@ -72,7 +74,7 @@ def validate_survey(
     Either way a block's records and survey sites are held out together. None, with a notice, if it cannot be done.
     """
     assert data.survey is not None
-    if len(data.survey) < FEWEST_SITES:
+    if round(visit_shares(data.survey).sum()) < FEWEST_SITES:
         note(f"The survey was not validated: that needs {FEWEST_SITES} sites.", "survey-not-validated")
         return None
     if validation is not None and _divides_survey(validation.folds):
@@ -93,8 +95,8 @@ def validate_survey(
         note(f"The survey's held-out scores leave out {counted(missed, 'site')} that no fold tested.", "untested-sites")
     predicted, present = probability(held_out.exponent), held_out.present
     gains = log_losses(held_out.prevalence, present) - log_losses(predicted, present)
-    scores = _scores(held_out, has_records=not data.survey_alone)
-    return SurveyValidation(scores, reliability(predicted, present), _error_by_place(gains, held_out.place))
+    scores, error = _scores(held_out, has_records=not data.survey_alone), _error_by_place(gains, held_out.place)
+    return SurveyValidation(scores, reliability(predicted, present), error, _by_fold(held_out.exponent, held_out))
 
 
 def _error_by_place(gains: Floats, places: Hashes) -> float:
@@ -125,7 +127,7 @@ def _fold_model(folds: Folds, fitter: Fitter, number: int) -> Model | None:
 
 def _predict(survey: Sites, numbers: Integers, models: Mapping[int, Model]) -> _HeldOut | None:
     assert survey.present is not None
-    parts = []
+    parts, shares = [], visit_shares(survey)
     for number, model in models.items():
         tested = numbers == number
         if model.survey is None or not tested.any():
@@ -138,7 +140,7 @@ def _predict(survey: Sites, numbers: Integers, models: Mapping[int, Model]) -> _
                 place=survey.places[tested],
                 present=survey.present[tested],
                 exponent=model.survey(exponent, values),
-                prevalence=np.full(count, smoothed_prevalence(survey.present[~tested])),
+                prevalence=np.full(count, smoothed_prevalence(survey.present[~tested], shares[~tested])),
                 records_exponent=exponent,
                 records_cloglog=records.to_scale(exponent, "cloglog"),
             )
@@ -160,9 +162,15 @@ def _scores(held_out: _HeldOut, has_records: bool) -> HeldOutScores:
 
 def _auc_within_folds(score: Floats, held_out: _HeldOut) -> float:
     """Pairs from different folds would bias it down: a fold with many presences was fitted on few."""
-    wins = pairs = 0.0
-    for number in np.unique(held_out.fold):
-        present, absent = (score[(held_out.fold == number) & (held_out.present == found)] for found in (True, False))
-        if count := len(present) * len(absent):
-            wins, pairs = wins + count * metrics.auc(present, absent), pairs + count
-    return wins / pairs if pairs else math.nan
+    folds = [fold for fold in _by_fold(score, held_out) if fold.pairs]
+    return sum(fold.auc * fold.pairs for fold in folds) / sum(fold.pairs for fold in folds) if folds else math.nan
+
+
+def _by_fold(exponent: Floats, held_out: _HeldOut) -> list[SurveyFold]:
+    folds = []
+    for tested in (held_out.fold == number for number in np.unique(held_out.fold)):
+        own, present = exponent[tested], held_out.present[tested]
+        auc, log_loss = metrics.auc(own[present], own[~present]), bernoulli_log_loss(probability(own), present)
+        signature = f"{scramble(held_out.place[tested] ^ present).sum():x}"
+        folds.append(SurveyFold(signature, len(own), int(present.sum()), auc, log_loss))
+    return folds

@@ -58,3 +58,14 @@ def test_the_prior_keeps_the_weights_finite(outcome):
     assert found.converged
     assert np.abs(gradient).max() < 1e-3
     assert np.abs(found.mode).max() < 6
+
+
+@pytest.mark.parametrize("loss", [cloglog_loss, logistic_loss])
+def test_a_site_that_is_worth_several_counts_as_so_many_copies(loss):
+    random = np.random.default_rng(0)
+    features, present, worth = random.normal(size=(50, 3)), random.random(50) < 0.4, random.integers(1, 4, 50)
+    prior, rows = (np.zeros(3), np.ones(3)), np.repeat(np.arange(50), worth)
+    weighted = solve_bernoulli(features, present, *prior, loss=loss, worth=worth)
+    copied = solve_bernoulli(features[rows], present[rows], *prior, loss=loss)
+    assert weighted.mode == pytest.approx(copied.mode)
+    assert weighted.log_evidence == pytest.approx(copied.log_evidence)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -8,7 +9,7 @@ from maxent_sdm.fitting.maxent import Maxent
 from maxent_sdm.store.model_file import read_model, write_model
 from maxent_sdm.study.surveys import with_survey
 from maxent_sdm.survey.fitter import Surveyed
-from tests.support.surveys import survey, surveyed, true_probability
+from tests.support.surveys import clustered, revisited, survey, surveyed, true_probability
 from tests.support.training import training
 
 FITTER = Surveyed(Maxent(Recipe(features=("linear", "quadratic", "indicator"))))
@@ -82,6 +83,39 @@ def test_an_effect_is_flat_beyond_the_survey_and_an_unvisited_class_adds_nothing
     effects = {each.variable: each for each in FITTER.fit(surveyed()).model.survey.effects}
     assert effects["heat"](np.array([1e6])) == effects["heat"].amounts[-1]
     assert effects["soil"](np.array([-1, 2, 2.5, 9])).tolist() == [0, effects["soil"].amounts[2], 0, 0]
+
+
+def test_repeat_visits_are_no_new_evidence():
+    data = surveyed(101)
+    again = replace(data, survey=revisited(data.survey, np.full(101, 10)))
+    assert probabilities(again) == pytest.approx(probabilities(data), abs=0.01)
+    favourites = replace(data, survey=revisited(data.survey, np.where(data.survey.present, 10, 1)))
+    assert probabilities(favourites).mean() == pytest.approx(probabilities(data).mean(), abs=0.02)
+
+
+def test_the_luck_of_a_few_clusters_is_not_taken_for_habitat():
+    def mean_error(change):
+        return np.mean([error(probabilities(replace(training(), survey=change(clustered(seed))))) for seed in range(5)])
+
+    def spread_out(sites):
+        return replace(sites, x=ELSEWHERE.x[: len(sites)], y=ELSEWHERE.y[: len(sites)])
+
+    assert mean_error(lambda sites: sites) < 0.9 * mean_error(spread_out)
+
+
+def test_far_from_the_surveyed_conditions_the_records_rank_the_sites():
+    data = surveyed(2000)
+    data = replace(data, survey=data.survey.take(data.survey.values["rain"] < 500))
+    model, wet = FITTER.fit(data).model, ELSEWHERE.take(ELSEWHERE.values["rain"] > 1500).values
+    assert np.corrcoef(model.exponent(wet), model.without_survey().exponent(wet))[0, 1] > 0.999
+    assert FITTER.fit(alone(data)).model.survey.reach is None  # it has no records to fall back on
+
+
+def test_the_term_has_its_full_strength_at_nearly_all_the_surveys_sites():
+    data = surveyed(1000)
+    term, records = FITTER.fit(data).model.survey, FITTER.inner.fit(data).model.exponent(data.survey.values)
+    unfaded = msgspec.structs.replace(term, reach=None)
+    assert np.isclose(term(records, data.survey.values), unfaded(records, data.survey.values)).mean() >= 0.99
 
 
 def test_a_species_without_a_survey_is_fitted_as_before():

@@ -78,7 +78,7 @@ def test_a_survey_in_one_corner_gets_folds_of_its_own():
 
 def test_a_model_that_predicts_the_survey_is_not_faulted_for_missing_biased_records():
     data = surveyed(1500)
-    cold = data.presences.values | {"heat": 30 - data.presences.values["heat"]}
+    cold = data.background.take(np.argsort(data.background.values["heat"])[20:80]).values  # the species likes warmth
     data = data.with_presences(replace(data.presences, values=cold))
     result = finished(analyse("vole", data, AnalysisOptions(survey=True, recipe=FITTER.recipe)).result)
     assert result.validation.gain.mean < 0

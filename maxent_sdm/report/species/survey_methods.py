@@ -30,9 +30,18 @@ class SurveyMethods:
             start = f"We regressed presence on {terms}"
         else:
             start = f"We then regressed {self.phrase} on the linear predictor of the maxent model and on {terms}"
-        return (
-            f"{start}, with a complementary log-log link. Gaussian priors shrank the effects toward zero, and four "
-            "strengths of shrinkage were averaged by their marginal likelihoods (Laplace approximation)."
+        fades = any(member.features for member in self._report.result.model.members) and any(
+            not variable.categorical and variable.name in used for variable in self._data.variables
+        )
+        return sentences(
+            f"{start}, with a complementary log-log link. Gaussian priors shrank the effects toward zero, and three "
+            "strengths of shrinkage were averaged by their marginal likelihoods (Laplace approximation).",
+            self._data.has_coordinates
+            and "Clustered sites were weighted down by the design effect of spatial blocks a tenth as wide as the "
+            "survey, assuming a correlation of 0.03 within a block.",
+            fades
+            and "Beyond the conditions of 99% of the sites, the regression faded, with the inverse square of a "
+            "regularized Mahalanobis distance, to the maxent model rescaled to the survey's prevalence.",
         )
 
     @property
