@@ -130,7 +130,7 @@ def _score(
         absent, points = _exponents(model, background, np.arange(len(background.cells)), clamp)
         places = np.concatenate([place_of_row[found_in], -1 - points])
     scores = survey_scores(model, present, absent, places, absences_are_background=background is not None)
-    return SurveyResult(model, present, absent, scores, background is not None)
+    return SurveyResult(model, present, absent, scores, background is not None, places)
 
 
 def _exponents(model: Model, sites: ModelSites, rows: Integers, clamp: bool) -> tuple[Floats, Integers]:

@@ -7,18 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.arrays import Floats
-from maxent_sdm.evaluation.metrics import roc_curve
 from maxent_sdm.progress import tracked
 from maxent_sdm.report.drawing import plots, style
 from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
 from maxent_sdm.report.drawing.plots import Line
 from maxent_sdm.report.page import write_page
 from maxent_sdm.report.wording import is_number
-from maxent_sdm.survey.scores import SurveyResult, scored_scale
+from maxent_sdm.survey.scores import ROC_SHARES, SurveyResult, richness, scored_scale
 
 _MOST_DRAWN = 60
-_CLASSES = 10
-_SHARES = np.linspace(0, 1, 201)
 _Z = 1.959964  # for a 95% interval
 
 
@@ -31,6 +28,7 @@ def write_survey_report(path: Path, results: Sequence[SurveyResult], warnings: S
         results=results,
         warnings=warnings,
         pictures={each: draw_chart(Chart([_roc(each), _calibration(each)])) for each in drawn},
+        richness=richness(results),
         drawable=len(drawable),
         unproven=[each for each in results if _within_chance(each)],
         probabilities=any(each.model.survey and not each.absences_are_background for each in results),
@@ -44,16 +42,6 @@ def _within_chance(result: SurveyResult) -> bool:
     return is_number(auc) and not (is_number(error) and auc - _Z * error > 0.5)
 
 
-def calibration(present: Floats, absent: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each tenth of the scale that has sites: their mean prediction, the presences and the absences."""
-    both = np.concatenate([present, absent])
-    classes = (both * _CLASSES).astype(int).clip(max=_CLASSES - 1)
-    sites, found = (np.bincount(each, minlength=_CLASSES) for each in (classes, classes[: len(present)]))
-    filled = sites > 0
-    means = np.bincount(classes, both, _CLASSES)[filled] / sites[filled]
-    return means, found[filled].astype(float), (sites - found)[filled].astype(float)
-
-
 def wilson_interval(successes: Floats, trials: Floats) -> plots.Band:
     middle = (successes + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * np.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
@@ -61,8 +49,7 @@ def wilson_interval(successes: Floats, trials: Floats) -> plots.Band:
 
 
 def _roc(result: SurveyResult) -> Panel:
-    found = roc_curve(result.present, result.absent, None, _SHARES)
-    lines = [plots.DIAGONAL, Line("", np.append(0, _SHARES), np.append(0, found))]
+    lines = [plots.DIAGONAL, Line("", np.append(0, ROC_SHARES), np.append(0, result.roc()))]
     others = "the background" if result.absences_are_background else "absences"
     draw = partial(plots.unit_curves, f"Share of {others} in range", "Share of presences in range", lines, title="ROC")
     return Panel(f"ROC curve of {result.model.species}", draw)
@@ -70,9 +57,7 @@ def _roc(result: SurveyResult) -> Panel:
 
 def _calibration(result: SurveyResult) -> Panel:
     scale = scored_scale(result.model)
-    means, found, others = calibration(
-        *(result.model.to_scale(each, scale) for each in (result.present, result.absent))
-    )
+    means, found, others = result.calibration()
     if result.absences_are_background:
         # How many background points were drawn is arbitrary, so each kind of site is given half the weight.
         found, others = found / found.sum(), others / others.sum()

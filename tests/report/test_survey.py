@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from maxent_sdm.report.survey import calibration, wilson_interval, write_survey_report
-from maxent_sdm.survey.scores import SurveyResult, survey_scores
+from maxent_sdm.report.survey import wilson_interval, write_survey_report
+from maxent_sdm.survey.scores import SurveyResult, calibration, survey_scores
 from tests.support.analyses import analysed
 from tests.support.pages import Page
 from tests.support.training import training
