@@ -33,6 +33,7 @@ ON_NCEAS: dict[str, Callable[[Results, list[Region]], None]] = {
     "ensemble": accuracy.run_ensemble,
     "concerns": concerns.run,
     "surveys": surveys.run,
+    "partial-surveys": surveys.run_partial,
 }
 STEPS = [*SIMULATED, *ON_NCEAS]
 

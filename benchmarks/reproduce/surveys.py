@@ -27,6 +27,46 @@ def run(results: Results, regions: list[Region]) -> None:
     results.table("surveys_time_default", pd.DataFrame([time_ratio(regions[0])]))
 
 
+def run_partial(results: Results, regions: list[Region]) -> None:
+    """A survey of the north or the south alone, scored in the other half beside the records alone."""
+    scores = pd.concat(map(partial_scores, regions))
+    results.table("partial_surveys_species", scores, show=False)
+    measures = ["records_auc", "auc", "prevalence_log_loss", "bernoulli_log_loss"]
+    by_region = scores.groupby(["region", "species"])[measures].mean().groupby("region").mean()
+    by_region.loc["mean"] = by_region.mean()
+    results.table("partial_surveys", by_region.reset_index())
+    prevalences = {"predicted_prevalence": "expected_richness", "observed_prevalence": "observed_richness"}
+    richness = scores.groupby(["region", "fitted"])[list(prevalences)].sum().rename(columns=prevalences)
+    results.table("partial_surveys_richness", richness.reset_index())
+
+
+def partial_scores(region: Region) -> pd.DataFrame:
+    """A row for each species and half, if the scored half has presences and absences."""
+    species, survey, tables = region.surveyed_species(), pd.concat(map(pd.read_csv, region.surveys)), []
+    fit = ["fit", *region.input_options, "--group-column", "group", *repeated("--species", species), *_LEAN]
+    is_north = (survey.y > survey.y.median()).to_numpy()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        sdm(*fit, "--output", folder / "records")
+        for half, is_fitted in (("north", is_north), ("south", ~is_north)):
+            training, test = survey[is_fitted], survey[~is_fitted]
+            training.to_csv(folder / "training.csv", index=False)
+            test.to_csv(folder / "test.csv", index=False)
+            sdm(*fit, "--survey", folder / "training.csv", "--output", folder / half)
+            scores, alone = (_evaluated(folder / run, folder / "test.csv") for run in (half, "records"))
+            flat = prevalence_log_loss(training[species], test[species])
+            scores = scores.assign(fitted=half, records_auc=alone.auc, prevalence_log_loss=flat)
+            tables.append(scores.dropna(subset=["auc", "bernoulli_log_loss"]).reset_index())
+    return pd.concat(tables).assign(region=region.name)
+
+
+def _evaluated(run: Path, sites: Path) -> pd.DataFrame:
+    """By species. No site is left out, so that all runs are scored on the same ones."""
+    table = run.with_suffix(".csv")
+    sdm("evaluate", run, "--sites", sites, "--all-sites", "--output", table, "--overwrite")
+    return pd.read_csv(table, index_col="species")
+
+
 def halves(survey: pd.DataFrame, side: int, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`count` sites from one colour of a 4 × 4 checkerboard of quantiles, and all those of the other colour."""
     column, row = (pd.qcut(survey[axis].rank(method="first"), 4, labels=False) for axis in ("x", "y"))
@@ -48,8 +88,7 @@ def half_scores(region: Region, count: int) -> pd.DataFrame:
             fit = ["fit", *variables, *repeated("--species", species), "--survey", folder / "training.csv", *_LEAN]
             for source, records in sources.items():
                 sdm(*fit, *records, "--output", folder / source)
-                sdm("evaluate", folder / source, "--sites", folder / "test.csv", "--output", folder / f"{source}.csv")
-                scores = pd.read_csv(folder / f"{source}.csv").dropna(subset="auc")
+                scores = _evaluated(folder / source, folder / "test.csv").dropna(subset="auc").reset_index()
                 flat = scores.species.map(prevalence_log_loss(training[species], test[species]))
                 tables.append(scores.assign(sources=source, side=side, prevalence_log_loss=flat))
     return pd.concat(tables).assign(region=region.name, sites=count)
