@@ -9,9 +9,9 @@ from maxent_sdm.arrays import Floats, Integers, Values
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.features.terms import Shape, Term, Warp, Waves, warped
+from maxent_sdm.fitting import maxent
 from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
-from maxent_sdm.fitting.maxent import calibrated_model, fit_model, renormalised
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Model
 from maxent_sdm.solver.ridge import solve_ridge
@@ -65,7 +65,7 @@ class Ensemble:
 def fit_ensemble(data: TrainingData, recipe: Recipe, seed: int) -> Model:
     """The recipe gives the bias method, and a multiplier on every member's penalty."""
     models = [
-        fit_model(
+        maxent.fit_model(
             data, replace(recipe, features=features, regularization=recipe.regularization * times, uniform_share=share)
         )
         for features, times, share in _SPARSE_MEMBERS
@@ -76,7 +76,7 @@ def fit_ensemble(data: TrainingData, recipe: Recipe, seed: int) -> Model:
         )
         models += [smooth] if smooth is not None else []
     members = tuple(replace(model.members[0], share=1 / len(models)) for model in models)
-    return renormalised(replace(models[0], members=members, summary=_summary(models, recipe)), data)
+    return maxent.renormalised(replace(models[0], members=members, summary=_summary(models, recipe)), data)
 
 
 def _summary(models: list[Model], recipe: Recipe) -> FitSummary:
@@ -114,29 +114,16 @@ def fit_smooth(
         columns = [waves.features(warped(waves.warp, values)), *(term.feature(values) for term in classes)]
         return np.column_stack([each.astype(np.float32, copy=False) for each in columns]) * sizes.astype(np.float32)
 
-    shares = np.ones(len(data.presences)) if sampling.inverse_effort is None else sampling.inverse_effort
-    shares = shares / shares.sum()
+    shares = maxent.shares_of_records(sampling)
     records, points = _sample(data.presences, random), _sample(space, random)
     targets = np.average(features(data.presences.take(records).values), axis=0, weights=shares[records])
-    # The prior counts for one record among the effective number, 1/Σ shares².
     strength = recipe.regularization * float(shares @ shares)
     solution = solve_ridge(features(space.take(points).values), sampling.prior[points], targets, strength)
     of_waves, of_classes = np.split(solution.weights * sizes, [len(waves.weights)])
     terms = tuple(replace(term, weight=weight) for term, weight in zip(classes, of_classes.tolist(), strict=True))
     exponent = Exponent(terms, {}, waves=replace(waves, weights=of_waves))
-    summary = FitSummary(
-        presences=len(data.presences),
-        background=len(space),
-        bias=recipe.bias,
-        features="smooth",
-        regularization=recipe.regularization,
-        gain=solution.gain,
-        unregularized_gain=solution.gain + solution.penalty,
-        iterations=solution.iterations,
-        violation=solution.violation,
-        converged=solution.converged,
-    )
-    return calibrated_model(data, sampling, exponent, exponent(space.values), summary)
+    summary = maxent.summary_of(data, sampling, recipe, (), solution, solution.penalty)
+    return maxent.calibrated_model(data, sampling, exponent, exponent(space.values), summary)
 
 
 def _sample(sites: Sites, random: "np.random.Generator") -> Integers:
@@ -179,14 +166,11 @@ def _bumps(warp: tuple[Warp, ...], presences: Sites, smoothness: Smoothness, ran
 
 
 def _warp(sites: Sites, names: list[str], rank_share: float) -> tuple[Warp, ...]:
-    """A blend of each variable's standard score and its standardised rank."""
     warps = []
     for name in names:
         values = np.sort(sites.values[name])
         points = np.unique(values[np.linspace(0, len(values) - 1, _BREAKS).round().astype(int)])
-        ranks = (np.searchsorted(values, points, "left") + np.searchsorted(values, points, "right")) / (2 * len(values))
-        scores = (1 - rank_share) * (points - values.mean()) / values.std() + rank_share * (ranks - 0.5) * 12**0.5
-        warps.append(Warp(name, points, scores))
+        warps.append(Warp(name, points, maxent.blended_scores(values, points, rank_share)))
     return tuple(warps)
 
 

@@ -1,6 +1,6 @@
 """One maxent model from training data: of a species, or of the sampling effort behind its target group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,11 +17,13 @@ from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.settings.choices import FEATURE_CLASSES
-from maxent_sdm.solver.lasso import Problem, solve
+from maxent_sdm.solver.lasso import Problem, Solution, solve
+from maxent_sdm.solver.ridge import RidgeSolution
 
 # At full weight the group's own sites flatten the estimate, and with none the fit can diverge.
 _ADDED_SHARE = 0.01
 _LEAST_LOG_EFFORT = -200.0  # an estimate is never exactly zero
+Solved = Solution | RidgeSolution
 
 
 @dataclass(frozen=True)
@@ -56,19 +58,39 @@ def fit_path(data: TrainingData, recipe: Recipe, multipliers: Sequence[float]) -
             raise InputError("The variables hold numbers too extreme to fit. Rescale them, or take their logarithms.")
         weighted = zip(solution.indices.tolist(), solution.weights.tolist(), strict=True)
         terms = tuple(replace(candidates.term(index), weight=weight) for index, weight in weighted)
-        summary = FitSummary(
-            presences=len(data.presences),
-            background=len(space.sites),
-            bias=recipe.bias,
-            features=_classes_in_use(data, classes),
-            regularization=multiplier,
-            gain=solution.gain,
-            unregularized_gain=solution.gain + float(half_widths[solution.indices] @ np.abs(solution.weights)),
-            iterations=solution.iterations,
-            violation=solution.violation,
-            converged=solution.converged,
-        )
+        penalty = float(half_widths[solution.indices] @ np.abs(solution.weights))
+        summary = summary_of(data, sampling, replace(recipe, regularization=multiplier), classes, solution, penalty)
         yield calibrated_model(data, sampling, Exponent(terms, candidates.ranges), solution.exponent, summary)
+
+
+def blended_scores(ordered: Floats, points: Floats, rank_share: float) -> Floats:
+    """A blend of the points' standard score and their standardised rank, among these sorted values."""
+    ranks = (np.searchsorted(ordered, points, "left") + np.searchsorted(ordered, points, "right")) / (2 * len(ordered))
+    standard = (points - ordered.mean()) / (ordered.std() or 1)
+    return (1 - rank_share) * standard + rank_share * (ranks - 0.5) * 12**0.5
+
+
+def shares_of_records(sampling: Sampling) -> Floats:
+    """Each record's weight in a fit with a Gaussian prior, which counts for one record among 1/Σ shares²."""
+    shares = np.ones(len(sampling.space.presences)) if sampling.inverse_effort is None else sampling.inverse_effort
+    return shares / shares.sum()
+
+
+def summary_of(
+    data: TrainingData, sampling: Sampling, recipe: Recipe, classes: Collection[str], solution: Solved, penalty: float
+) -> FitSummary:
+    return FitSummary(
+        presences=len(data.presences),
+        background=len(sampling.space.sites),
+        bias=recipe.bias,
+        features=_classes_in_use(data, classes),
+        regularization=recipe.regularization,
+        gain=solution.gain,
+        unregularized_gain=solution.gain + penalty,
+        iterations=solution.iterations,
+        violation=solution.violation,
+        converged=solution.converged,
+    )
 
 
 def calibrated_model(
@@ -88,7 +110,7 @@ def renormalised(model: Model, data: TrainingData) -> Model:
     return replace(model, calibration=Calibration.over(model.exponent(background.located), background.weights))
 
 
-def _classes_in_use(data: TrainingData, classes: Sequence[str]) -> str:
+def _classes_in_use(data: TrainingData, classes: Collection[str]) -> str:
     used = set(classes) - {"indicator"} if data.continuous_names else set()
     if any(variable.categorical for variable in data.variables):
         used.add("indicator")

@@ -22,9 +22,11 @@ class RidgeSolution:
     converged: bool
 
 
-def solve_ridge(features: Floats, prior: Floats, targets: Floats, strength: float) -> RidgeSolution:
-    """Minimise ln Σ prior·exp(features·w) − targets·w + strength·|w|²/2, where `features` has a row per point."""
-    log_prior, weights, exponent = log_shares(prior), np.zeros(len(targets)), np.zeros(len(prior))
+def solve_ridge(
+    features: Floats, prior: Floats, targets: Floats, strength: float, offset: Floats | float = 0.0
+) -> RidgeSolution:
+    """Minimise ln Σ prior·exp(offset + features·w) − targets·w + strength·|w|²/2. `features` has a row per point."""
+    log_prior, weights, exponent = log_shares(prior) + offset, np.zeros(len(targets)), np.zeros(len(prior))
     q, objective = gibbs(log_prior)
     for iterations in range(_MOST_ITERATIONS + 1):
         means = (q.astype(features.dtype) @ features).astype(np.float64)
