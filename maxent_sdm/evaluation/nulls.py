@@ -15,8 +15,9 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.cross_validation import Validation
-from maxent_sdm.evaluation.folds import FoldOptions, Folds, partition_for
+from maxent_sdm.evaluation.cross_validation import Validation, folds_for
+from maxent_sdm.evaluation.folds import FoldOptions, partition_for
+from maxent_sdm.evaluation.leave_one_out import SingleFolds
 from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.fitting.fitter import Fitter
 from maxent_sdm.notices import collected
@@ -151,12 +152,13 @@ def _with_user_folds(sites: Sites, data: TrainingData, options: FoldOptions) -> 
 def _null_scores(
     species: NullSpecies, fitter: Fitter, options: FoldOptions, seed: int, number: int
 ) -> tuple[float, float]:
-    folds, scores = Folds.of(species.draw(generator(seed, "null", str(number))), options), []
+    folds, scores = folds_for(species.draw(generator(seed, "null", str(number))), options), []
     for position in range(len(folds)):
         try:
             with collected(silent=True):
                 fold = folds.fold(position)
-                scores.append(fold.auc_and_gain(fitter.fit(fold.train).model))
+                weight = len(fold.test.presences) if isinstance(folds, SingleFolds) else 1
+                scores += weight * [fold.auc_and_gain(fitter.fit(fold.train).model)]
         except (InputError, np.linalg.LinAlgError):
             continue  # as a failed fold of the real species is in no mean
     defined = [each for each in scores if not math.isnan(each[0])]

@@ -71,9 +71,9 @@ def test_fold_scores_use_the_held_out_reference(reference):
 
 
 def test_too_few_records_skip_validation_with_a_note():
-    validation, text = validated(training(presences=14))
+    validation, text = validated(training(presences=4))
     assert validation is None
-    assert "needs 15 presences" in text
+    assert "needs 5 presences" in text
 
 
 def test_too_few_blocks_give_fewer_folds_or_none():
@@ -101,7 +101,14 @@ def test_a_failed_fold_stays_in_the_table_and_is_announced():
     data = training()
     alone = data.background.take(partition_for(data, FoldOptions()).fold_of(data.background) == 3)
     analysis, text = analysed(replace(data, background=alone), cv="spatial")
-    assert [row["status"] for row in analysis.tables["folds"]] == ["scored", "scored", "scored", "failed", "scored"]
+    statuses = [fold.status for fold in analysis.result.validation.folds]
+    assert statuses == [
+        "scored",
+        "scored",
+        "scored",
+        "failed",
+        "scored",
+    ]
     assert "Fold 4: It failed" in text
     assert "no reference sites of its own" in text
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from maxent_sdm.analysis.tables import TABLES
 from maxent_sdm.evaluation.effects import _varying, jackknife, percentages
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import fit_model
 from tests.support.analyses import analysed
-from tests.support.pages import report_of
 from tests.support.training import training
 
 
@@ -14,15 +14,15 @@ def test_importance_and_jackknife_point_at_the_real_variable():
     analysis, _ = analysed(
         data, report=True, jackknife=True, cv="random", features="lq", bias="factor", bias_column="e"
     )
-    importance = {row["variable"]: row["permutation_importance"] for row in analysis.tables["importance"]}
+    importance = {row["variable"]: row["permutation_importance"] for row in TABLES["importance"](analysis.result)}
     assert importance["heat"] > 50
     assert importance["noise"] < 5
     assert sum(importance.values()) == pytest.approx(100)
-    heat = next(row for row in analysis.tables["jackknife"] if row["variable"] == "heat")
+    heat = next(row for row in TABLES["jackknife"](analysis.result) if row["variable"] == "heat")
     recipe = Recipe(features=("linear", "quadratic"), bias="factor")
     assert heat["gain_only"] == pytest.approx(fit_model(data.using(["heat"]), recipe).summary.gain)
     assert heat["cv_auc_only"] > heat["cv_auc_without"]
-    curve = [row for row in analysis.tables["responses"] if row["variable"] == "heat"]
+    curve = [row for row in TABLES["responses"](analysis.result) if row["variable"] == "heat"]
     assert max(curve, key=lambda row: row["cloglog"])["value"] == pytest.approx(19, abs=2)
 
 
@@ -39,7 +39,7 @@ def test_percentages_count_a_negative_amount_as_zero():
 @pytest.mark.parametrize("options", [{}, {"bias": "approx-factor"}, {"geography": True}])
 def test_shuffling_only_a_variables_own_terms_gives_the_whole_models_exponent(options):
     data = training()
-    model, values = report_of(data, features="lqph", regularization=0.2, **options).model, data.background.located
+    model, values = analysed(data, features="lqph", regularization=0.2, **options)[0].model, data.background.located
     assert any(len(set(term.variables)) > 1 for term in model.members[0].exponent.terms)
     for name in model.names:
         shuffled = np.random.default_rng(0).permutation(values[name])

@@ -20,12 +20,12 @@ def test_null_models_tell_a_real_species_from_survey_effort():
         "cv_reference": "target-group",
     }
     analysis, _ = analysed(training(), **options)
-    assert analysis.summary["null_p"] == 1 / 20
+    assert analysis.result.nulls.p == 1 / 20
     values = []
     for seed in range(20):
         data = training(seed)
         follower = data.with_presences(draw(data.target_group, np.ones(400), 40, np.random.default_rng(seed)))
-        values.append(analysed(follower, **options)[0].summary["null_p"])
+        values.append(analysed(follower, **options)[0].result.nulls.p)
     assert np.mean(values) > 0.35
 
 
@@ -82,15 +82,15 @@ def test_null_p_does_not_depend_on_the_order_of_rows():
     data = noise(0, variables=2)
     backwards = replace(data, **{name: each.take(np.arange(len(each))[::-1]) for name, each in data.site_sets.items()})
     first, second = (analysed(each, cv="spatial", features="l", null_models=3)[0] for each in (data, backwards))
-    for a, b in zip(first.tables["null_models"], second.tables["null_models"], strict=True):
-        assert a == pytest.approx(b, abs=1e-4)
+    assert first.result.nulls.auc == pytest.approx(second.result.nulls.auc, abs=1e-4)
+    assert first.result.nulls.gain == pytest.approx(second.result.nulls.gain, abs=1e-4)
 
 
 def test_null_scores_vary_as_much_as_those_of_species_without_preferences():
     options = {"cv": "random", "folds": 3, "features": "l"}
-    real = [analysed(noise(seed, variables=3), **options)[0].summary["cv_auc"] for seed in range(80)]
-    nulls = analysed(noise(0, variables=3), null_models=80, **options)[0].tables["null_models"]
-    assert np.std([each["cv_auc"] for each in nulls]) == pytest.approx(np.std(real), rel=0.2)
+    real = [analysed(noise(seed, variables=3), **options)[0].result.validation.auc.mean for seed in range(80)]
+    nulls = analysed(noise(0, variables=3), null_models=80, **options)[0].result.nulls.auc
+    assert np.std(nulls) == pytest.approx(np.std(real), rel=0.2)
 
 
 @pytest.mark.parametrize("option", ["--null-models", "--replicates"])
