@@ -23,6 +23,7 @@ from maxent_sdm.evaluation.nulls import null_test
 from maxent_sdm.evaluation.scoring import describe
 from maxent_sdm.evaluation.selection import Selected, SelectionOptions
 from maxent_sdm.evaluation.tuning import Tuned, TuningOptions
+from maxent_sdm.fitting.borrowing import Borrowing, Lender
 from maxent_sdm.fitting.fitter import Fit, Fitter, Recipe
 from maxent_sdm.fitting.maxent import Maxent
 from maxent_sdm.model.model import Model
@@ -40,6 +41,8 @@ class AnalysisOptions:
 
     recipe: Recipe = field(default_factory=Recipe)
     ensemble: bool = False
+    lenders: tuple[Lender, ...] | None = None
+    """None unless the species borrows."""
     geography: bool = False
     survey: bool = False
     tuning: TuningOptions | None = None
@@ -85,7 +88,7 @@ class AnalysisOptions:
 
 def fitter_for(options: AnalysisOptions, seed: int) -> Fitter:
     """The chain of fitters, built from the innermost outward: variables are selected, then tuned, then fitted."""
-    fitter: Fitter = Maxent(options.recipe)
+    fitter: Fitter = Maxent(options.recipe) if options.lenders is None else Borrowing(options.recipe, options.lenders)
     if options.ensemble:
         from maxent_sdm.fitting.ensemble import Ensemble
 
@@ -143,6 +146,7 @@ def _analyse(species: str, data: TrainingData, options: AnalysisOptions, shared:
         data=summaries.data_summary(data),
         steps=[summaries.step_of(choice, options.tuning) for choice in fit.choices],
         model=summaries.model_summary(model),
+        borrowed_from=None if options.lenders is None else len(options.lenders),
         replicates=[summaries.model_summary(replicate) for replicate in model.replicates],
         diagnostics=diagnose(fit.model, fit.data, fit.fixed.recipe, effort_given=options.effort_given),
         train_auc=described.train_auc,
@@ -170,7 +174,7 @@ def uncorrected_model(model: Model, data: TrainingData, options: AnalysisOptions
     if model.summary is None or model.summary.bias == "none" or data.survey_alone:
         return None
     recipe = replace(options.recipe, bias="none", regularization=model.summary.regularization)
-    if not options.ensemble:
+    if not options.ensemble and options.lenders is None:
         recipe = replace(recipe, features=parse_features(model.summary.features))
     fitter = fitter_for(replace(options, recipe=recipe, tuning=None, selection=None), options.seed_of(model.species))
     try:

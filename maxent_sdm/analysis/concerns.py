@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from maxent_sdm.analysis.diagnostics import HARDLY_ANY_EFFORT
 from maxent_sdm.analysis.result import Concern, Result, SelectionStep, TuningStep
-from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE
+from maxent_sdm.evaluation.cross_validation import FEWEST_FOR_FOLDS
 from maxent_sdm.model.map_summary import MapSummary
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE
 from maxent_sdm.notices import counted, listed
@@ -67,26 +67,28 @@ def _smoother(result: Result) -> str:
     """How to get a smoother model than this one, given how it was fitted."""
     if result.step(TuningStep):
         return "higher values of --tune-regularization"
-    if len(result.model.members) > 1:
-        return "a higher --regularization"
+    if len(result.model.members) > 1 or result.borrowed_from is not None:
+        return "a higher --regularization" if result.borrowed_from is None else "--borrow --regularization 2"
     return "--tune, which looks for a smoother model"
 
 
 @_concern(
     "few-records",
-    "Too few records to validate the model",
-    "Treat the map as a first guess, and add records if you can.",
+    "Too few records to confirm the model",
+    "Treat the map as a first guess, and add records from new places if you can.",
 )
 def _few_records(result: Result) -> str | None:
-    records = result.data.records
-    if not 0 < records < FEWEST_TO_VALIDATE:  # of none at all, `one-sided-survey` says more
+    records, p = result.data.records, result.validation.loo_p if result.validation else None
+    if not 0 < records < FEWEST_FOR_FOLDS:  # of none at all, `one-sided-survey` says more
         return None
     if result.data.survey_alone:
         return f"The survey found it at only {counted(records, 'site')}, so its model is very uncertain."
-    return (
-        f"It has only {counted(records, 'usable record')}, and testing a model takes {FEWEST_TO_VALIDATE}, "
-        "so its model is very uncertain."
-    )
+    has = f"It has only {counted(records, 'usable record')}"
+    if p is None:
+        return f"{has}, so its model is very uncertain."
+    if math.isnan(p):
+        return f"{has}, and they lie too close together to show that the model predicts other places."
+    return f"{has}, and luck could explain how well they predict each other (p = {p:.2f})." if p > 0.05 else None
 
 
 @_concern(

@@ -16,6 +16,7 @@ from maxent_sdm.data.sites import Variable
 from maxent_sdm.evaluation.effects import Importance, Jackknife, Response
 from maxent_sdm.evaluation.scoring import Threshold
 from maxent_sdm.evaluation.selection import Verdict
+from maxent_sdm.fitting.borrowing import BorrowingStep
 from maxent_sdm.model.map_summary import MapSummary
 from maxent_sdm.model.model import FitSummary
 from maxent_sdm.notices import Notice
@@ -97,7 +98,7 @@ class TuningStep(Struct, frozen=True, kw_only=True, tag="tuning", tag_field="ste
         return next(candidate for candidate in self.candidates if candidate.chosen)
 
 
-Step = SelectionStep | TuningStep
+Step = SelectionStep | TuningStep | BorrowingStep
 """What a fitter chose. A new fitter leaves a tagged struct in `Fit.choices`, and its type is added here."""
 _Step = TypeVar("_Step", bound=Step)
 
@@ -151,6 +152,9 @@ class CrossValidation(Struct, frozen=True, kw_only=True):
     log_loss: Score = Score()
     boyce: Score = Score()
     omission: Score = Score()
+    loo_success: float | None = None
+    loo_p: float | None = None
+    """Both only if the records were left out one at a time."""
     block_km: float | None = None
     """The width of the blocks, if the folds were spatial."""
     folds: list[FoldResult] = []
@@ -230,6 +234,7 @@ class Result(Struct, frozen=True, kw_only=True):
     data: DataSummary
     steps: list[Step] = []
     model: ModelSummary
+    borrowed_from: int | None = None
     land_only: bool = False
     replicates: list[ModelSummary] = []
     diagnostics: Diagnostics = field(default_factory=Diagnostics)

@@ -91,6 +91,7 @@ def cross_validation(validation: Validation, *, selects: bool) -> CrossValidatio
     folds = validation.folds
     scores = dict(zip(Scores._fields, map(Score, validation.mean, validation.sd), strict=True))
     scored = [fold if isinstance(fold, ScoredFold) else None for fold in validation.results]
+    loo_success, loo_p = validation.leave_one_out or (None, None)
     return CrossValidation(
         reference=folds.options.reference,
         scored_folds=len(validation.scored),
@@ -99,6 +100,8 @@ def cross_validation(validation: Validation, *, selects: bool) -> CrossValidatio
         log_loss=scores["log_loss"],
         boyce=scores["boyce"],
         omission=scores["omission"],
+        loo_success=loo_success,
+        loo_p=loo_p,
         block_km=folds.block_km,
         folds=[_fold_result(folds, fold, selects) for fold in validation.results],
         members=_fold_members(folds),

@@ -20,6 +20,7 @@ _OF_FIT = {
     "bias": "model.fit.bias",
     "features": "model.fit.features",
     "regularization": "model.fit.regularization",
+    "borrowed_from": "borrowed_from",
     "terms": "model.terms",
     "gain": "model.fit.gain",
     "converged": "model.fit.converged",
@@ -39,6 +40,8 @@ _OF_VALIDATION = {
     "cv_boyce_sd": "validation.boyce.sd",
     "cv_omission": "validation.omission.mean",
     "cv_omission_sd": "validation.omission.sd",
+    "loo_success": "validation.loo_success",
+    "loo_p": "validation.loo_p",
     "null_p": "nulls.p",
 }
 _OF_SELECTION = {"variables": "model.names"}

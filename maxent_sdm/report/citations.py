@@ -33,6 +33,12 @@ WORKS = {
         "pooling survey and collection data for multiple species. Methods in Ecology and Evolution 6: 424–438.",
         "10.1111/2041-210X.12242",
     ),
+    "leave-one-out": Work(
+        "Pearson et al. 2007",
+        "Pearson, R. G. et al. (2007). Predicting species distributions from small numbers of occurrence records: a "
+        "test case using cryptic geckos in Madagascar. Journal of Biogeography 34: 102–117.",
+        "10.1111/j.1365-2699.2006.01594.x",
+    ),
     "blocks": Work(
         "Roberts et al. 2017",
         "Roberts, D. R. et al. (2017). Cross-validation strategies for data with temporal, spatial, hierarchical, or "

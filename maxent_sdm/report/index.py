@@ -67,7 +67,7 @@ def by_scoring(results: Sequence[Result], settings: Settings) -> dict[Scoring, l
         if result.data.survey_sites:
             scoring = Scoring(on_survey=True)
         else:
-            unblocked = spatial and result.validation is not None and not result.validation.block_km
+            unblocked = spatial and (cv := result.validation) is not None and not cv.block_km and cv.loo_p is None
             scoring = Scoring(group=(by_group and result.group) or "", random_folds=unblocked)
         tables[scoring].append(result)
     return dict(sorted(tables.items()))

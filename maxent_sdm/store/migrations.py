@@ -44,7 +44,7 @@ def upgraded_settings(options: Mapping[str, Any], version: int) -> tuple[Documen
     asked = {name: value for name, value in options.items() if value is not None}
     if version == FORMAT_VERSION:
         return asked, {}
-    earlier: Document = {"continuous": [ALL_LAYERS], "added_share": 1.0}
+    earlier: Document = {"continuous": [ALL_LAYERS], "added_share": 1.0, "borrow": False}
 
     if asked.get("clean"):
         earlier["keep"] = ["at-sea", "rejected", "obscured", "imprecise"]

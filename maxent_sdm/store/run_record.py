@@ -27,7 +27,7 @@ from maxent_sdm.store.settings_file import as_stored
 from maxent_sdm.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "rasterio", "matplotlib")
-_KEPT_ON_RESUMING = ("clean", "keep", "continuous", "background_size", "bias", "added_share")
+_KEPT_ON_RESUMING = ("clean", "keep", "continuous", "background_size", "bias", "added_share", "borrow")
 _FIX = "Resume with what the run had, or start again with --overwrite."
 
 
@@ -199,7 +199,7 @@ def _changed_settings(before: Mapping[str, Any], now: Mapping[str, Any]) -> list
 
 def _as_saved(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
-        return str(value)
+        return None  # such values are missing whatever --nodata says
     return list(value) if isinstance(value, tuple) else value
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from maxent_sdm.analysis.result import CrossValidation
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.notices import warnings_in
 from tests.support.analyses import analysed, noise, result_with
@@ -71,6 +72,12 @@ def test_concerns_come_in_a_fixed_order():
 )
 def test_the_limits_of_the_figures(figures, expected):
     assert [concern.code for concern in result_with(**figures).concerns] == expected
+
+
+@pytest.mark.parametrize(("p", "expected"), [(0.05, []), (0.06, ["few-records"]), (float("nan"), ["few-records"])])
+def test_few_records_are_a_concern_unless_they_pass_the_leave_one_out_test(p, expected):
+    result = result_with(records=8, validation=CrossValidation(loo_success=0.9, loo_p=p))
+    assert [concern.code for concern in result.concerns] == expected
 
 
 @pytest.mark.parametrize("tuned", [False, True])

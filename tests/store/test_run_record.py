@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.training import write_tables
@@ -42,3 +44,13 @@ def test_a_run_with_a_nodata_that_json_cannot_hold_is_resumed(sdm, tables, tmp_p
     fit = ("fit", *tables, *LEAN, "--cv", "none", "--features", "l", f"--nodata={nodata}", "--output", tmp_path)
     sdm(*fit)
     assert "3 of 3" in sdm(*fit, "--resume").stderr
+
+
+def test_an_earlier_releases_run_is_resumed_without_borrowing_and_with_its_nodata(sdm, tables, tmp_path):
+    fit = ("fit", *tables, *LEAN, "--cv", "none", "--nodata=nan", "--output", tmp_path)
+    sdm(*fit, "--no-borrow")
+    record = json.loads((tmp_path / "run.json").read_bytes())
+    record["settings"] |= {"borrow": None, "nodata": None}
+    (tmp_path / "run.json").write_text(json.dumps(record | {"format_version": 1}))
+    assert "3 of 3" in sdm(*fit, "--resume").stderr
+    assert "borrow = false" in (tmp_path / "settings.toml").read_text()

@@ -16,9 +16,10 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.commands.fit.announcing import announce
 from maxent_sdm.commands.fit.batches import unfitted, with_cleaning
 from maxent_sdm.commands.fit.record_scores import ScorableRecords
-from maxent_sdm.commands.fit.shared import SharingGroup
+from maxent_sdm.commands.fit.shared import BORROWED, SharingGroup
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import InputError, RunError
+from maxent_sdm.fitting.borrowing import Lender
 from maxent_sdm.model.model import Model
 from maxent_sdm.notices import detail
 from maxent_sdm.progress import Spread, tracked
@@ -46,6 +47,7 @@ class FitJob:
     scorable: ScorableRecords
     species: Mapping[str, SpeciesData]
     shared: Mapping[str, Shared]
+    lenders: Mapping[str, tuple[Lender, ...]]
 
     @classmethod
     def of(
@@ -56,10 +58,14 @@ class FitJob:
         scorable: ScorableRecords,
         species: Sequence[SpeciesData],
         groups: Iterable[SharingGroup],
+        lenders: Mapping[str, tuple[Lender, ...]],
     ) -> Self:
         shared = {one.name: NOTHING_SHARED for one in species}
         shared |= {one.name: group.shared for group in groups for one in group.species}
-        return cls(settings, run, record, scorable, {one.name: one for one in species}, shared)
+        return cls(settings, run, record, scorable, {one.name: one for one in species}, shared, lenders)
+
+    def options_of(self, name: str) -> AnalysisOptions:
+        return replace(AnalysisOptions.from_settings(self.settings), lenders=self.lenders.get(name))
 
     @property
     def nodata(self) -> float | None:
@@ -119,7 +125,7 @@ def _fit_species(job: FitJob, name: str, spread: Spread = map) -> Fitted:
     """
     if not job.run.run_record.is_file():
         raise RunError(f"A worker cannot see {job.run.path}. Put --output on a file system that every worker shares.")
-    species, options = job.species[name], AnalysisOptions.from_settings(job.settings)
+    species, options = job.species[name], job.options_of(name)
     try:
         model, result = analyse(name, species.data, options, job.shared[name], spread)
     except (OSError, RunError):
@@ -132,6 +138,7 @@ def _fit_species(job: FitJob, name: str, spread: Spread = map) -> Fitted:
         )
     model = replace(model, nodata=job.nodata, fitted_on=species.fitted_on, training_sites=species.sites)
     decisions = [notice for notice in job.record.notices if notice.done and notice.species in ("", name)]
+    decisions = [notice for notice in decisions if notice.code != BORROWED or name in job.lenders]
     result = msgspec.structs.replace(result, decisions=decisions, land_only=species.fitted_on.land_only)
     result = with_cleaning(result, species)
     result = save_fit(job.folder_of(name), model, result, will_be_mapped=draws_maps(job.settings))

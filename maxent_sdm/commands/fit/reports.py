@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from maxent_sdm.analysis.analysis import AnalysisOptions, uncorrected_model
+from maxent_sdm.analysis.analysis import uncorrected_model
 from maxent_sdm.analysis.result import Outcome, Result
 from maxent_sdm.commands.fit.figure_data import figure_data
 from maxent_sdm.commands.fit.models import FitJob
@@ -99,7 +99,7 @@ def _write_report(job: _ReportJob, name: str, spread: Spread) -> str:
     result, model, data = read_result(folder), folder.read_model(), job.fit.shared[name].applied_to(species.data)
     if result is None:
         raise RunError(f"its results in {folder.path} are incomplete")
-    uncorrected = uncorrected_model(model, data, AnalysisOptions.from_settings(settings))
+    uncorrected = uncorrected_model(model, data, job.fit.options_of(name))
     figures = figure_data(
         model,
         data,

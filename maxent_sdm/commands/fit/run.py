@@ -12,7 +12,7 @@ from maxent_sdm.commands.fit.batches import batches_to_fit, candidates, with_cle
 from maxent_sdm.commands.fit.models import FitJob, check_selection, fit_all
 from maxent_sdm.commands.fit.record_scores import ScorableRecords
 from maxent_sdm.commands.fit.resuming import already_fitted, in_earlier_folders
-from maxent_sdm.commands.fit.shared import SharingGroup, fit_groups, sharing_species
+from maxent_sdm.commands.fit.shared import SharingGroup, fit_groups, fit_lenders, sharing_species
 from maxent_sdm.commands.workers import Workers, open_workers
 from maxent_sdm.errors import RunError
 from maxent_sdm.notices import collected, listed, note
@@ -53,6 +53,7 @@ def fit_run(asked: Settings, output: Path, execution: Execution, command: str) -
         settings = study.settings
         check_selection(settings, study)
         species, batches = candidates(study, FEWEST_RECORDS), batches_to_fit(study, FEWEST_RECORDS)
+        lenders = fit_lenders(study)
         if settings.report:
             from maxent_sdm.commands.fit import reports  # before the record, which names the libraries in use
         record = RunRecord.start(command, asked, study.input_files, notices, execution.cores, **_found_in(study))
@@ -74,7 +75,7 @@ def fit_run(asked: Settings, output: Path, execution: Execution, command: str) -
                 announce_set_aside(batch.set_aside, FEWEST_RECORDS)
                 outcomes |= {unfitted.species: unfitted for unfitted in batch.set_aside}
                 groups = fit_groups(batch.species, study, workers)
-                job = FitJob.of(settings, run, record, scorable, batch.species, groups)
+                job = FitJob.of(settings, run, record, scorable, batch.species, groups, lenders)
                 for outcome, at_records in fit_all(job, outcomes, workers):
                     outcomes[outcome.species], scores[outcome.species] = outcome, at_records
                 outcomes |= _map(job, study, fitted_among([outcomes[name] for name in job.species]), groups, workers)

@@ -88,6 +88,10 @@ class SpeciesReport:
         return self.result.validation.block_km if self.result.validation else None
 
     @property
+    def left_out_singly(self) -> bool:
+        return self.result.validation is not None and self.result.validation.loo_success is not None
+
+    @property
     def validated(self) -> bool:
         return self.result.validation is not None and is_number(self.result.validation.auc.mean)
 
@@ -135,6 +139,8 @@ class SpeciesReport:
         """How the records were divided. Spatial folds that could not be formed are random ones, and are called so."""
         if self.settings is not None and self.settings.fold_column is not None:
             return f"{len(self.folds)} folds that were assigned beforehand"
+        if self.left_out_singly:
+            return f"{len(self.folds)} leave-one-out folds, each of one record or of a few close together"
         if self.block_km:
             return f"{len(self.folds)} spatial folds of square blocks {significant(self.block_km, 3)} km wide"
         if self.settings is not None and self.settings.cv == "temporal":

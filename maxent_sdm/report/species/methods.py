@@ -3,6 +3,7 @@
 from collections import Counter
 
 from maxent_sdm.analysis.result import MemberSummary
+from maxent_sdm.fitting.borrowing import BorrowingStep
 from maxent_sdm.fitting.geography import DISTANCES
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.report.citations import Citations
@@ -98,6 +99,13 @@ class Methods:
             return ""
         if self.report.ensemble:
             return self._ensemble
+        if borrowing := self._result.step(BorrowingStep):
+            lenders, multiplier = borrowing.lenders, self._fit.regularization
+            return sentences(
+                "Each variable had a broken-line response under a Gaussian prior that favours a single optimum.",
+                lenders and f"The prior's covariance was borrowed from the responses of {listed(lenders)}.",
+                multiplier != 1 and f"Its precision was multiplied by {multiplier:g}.",
+            )
         constant = self._settings and self._settings.penalty_constant
         penalty = f"one penalty constant of {constant:g} and " if constant else ""
         return (
@@ -206,9 +214,12 @@ class Methods:
     def scores(self) -> str:
         if not self.report.validated:
             return ""
-        return (
-            f"We report the mean over folds of the AUC, the continuous Boyce index ({self.cite('boyce')}), the gain "
-            "over a uniform model, and the omission rate at the 10th percentile of training presences."
+        pooled = self.report.left_out_singly
+        return sentences(
+            f"We report {'for the pooled held-out records' if pooled else 'the mean over folds of'} the AUC, the "
+            f"continuous Boyce index ({self.cite('boyce')}), the gain over a uniform model, and the omission rate at "
+            "the 10th percentile of training presences.",
+            pooled and f"Success at the lowest training presence was tested as in {self.cite('leave-one-out')}.",
         )
 
     @property

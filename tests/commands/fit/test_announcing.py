@@ -11,7 +11,9 @@ def test_a_concern_of_many_species_is_one_message_and_the_record_names_each(sdm,
     sites = scattered(300)
     records = sites.query("across > 20")[: 8 * count].assign(species=[f"s{n}" for n in range(count)] * 8)
     tables = ("--occurrences", save(tmp_path / "r.csv", records), "--background", save(tmp_path / "b.csv", sites))
-    told = sdm("fit", *tables, "--no-report", "--quiet", "--jobs", 1, "--output", tmp_path / "run").stderr
+    told = sdm(
+        "fit", *tables, "--cv", "none", "--no-report", "--quiet", "--jobs", 1, "--output", tmp_path / "run"
+    ).stderr
     assert told.count("first guess") == messages
     assert pd.read_csv(tmp_path / "run/summary.csv").concerns.str.contains("few-records").all()
     warnings = json.loads((tmp_path / "run/run.json").read_text())["warnings"]
