@@ -31,6 +31,7 @@ from maxent_sdm.notices import collected, warn
 from maxent_sdm.progress import Spread
 from maxent_sdm.settings.choices import parse_features
 from maxent_sdm.settings.settings import Settings
+from maxent_sdm.survey.design import resampled
 from maxent_sdm.survey.fitter import Surveyed
 from maxent_sdm.survey.validation import validate_survey
 
@@ -166,7 +167,7 @@ def _replicate(fit: Fit, seed: int, number: int) -> Model:
     data, random = fit.data, generator(seed, "replicate", str(number))
     if not data.survey_alone:
         data = data.with_presences(bootstrap(data.presences, random))
-    return fit.refit(data if data.survey is None else replace(data, survey=bootstrap(data.survey, random)))
+    return fit.refit(data if data.survey is None else replace(data, survey=resampled(data.survey, random)))
 
 
 def uncorrected_model(model: Model, data: TrainingData, options: AnalysisOptions) -> Model | None:

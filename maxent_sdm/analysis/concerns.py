@@ -21,6 +21,7 @@ _RECORDS_PER_CLASS = 2  # with fewer, chance alone gives a training gain of over
 _MOSTLY = 2 / 3
 _FEW_EFFECTIVE_RECORDS = 10
 _MOST_ADDED_SHARE = 0.2
+_MOST_UNSURVEYED = 0.3
 
 _Find = Callable[[Result], str | None]
 
@@ -191,6 +192,17 @@ def _one_sided_survey(result: Result) -> str | None:
         f"The survey {found} found it, at {counted(sites, 'site')}. So its probability is {bound} there, but the "
         f"survey cannot say how {bound}, or how it differs from place to place."
     )
+
+
+@_concern(
+    "partial-survey",
+    "The survey covers only part of the region",
+    "Add survey sites there if you can, or limit the region with --study-area.",
+)
+def _partial_survey(result: Result) -> str | None:
+    if (share := result.data.unsurveyed_share or 0) <= _MOST_UNSURVEYED:
+        return None
+    return f"The probabilities are least sure in the {share:.0%} of the region unlike or far from survey sites."
 
 
 @_concern(

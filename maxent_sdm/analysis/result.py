@@ -20,6 +20,7 @@ from maxent_sdm.fitting.borrowing import BorrowingStep
 from maxent_sdm.model.map_summary import MapSummary
 from maxent_sdm.model.model import FitSummary
 from maxent_sdm.notices import Notice
+from maxent_sdm.survey.probability import SurveyFold
 
 
 class Cleaning(Struct, frozen=True, kw_only=True):
@@ -46,6 +47,8 @@ class DataSummary(Struct, frozen=True, kw_only=True):
     survey_sites: int | None = None
     survey_presences: int | None = None
     survey_alone: bool = False
+    unsurveyed_share: float | None = None
+    """Of the background, the part that is unlike or far from the survey's sites."""
 
 
 class MemberSummary(Struct, frozen=True):
@@ -191,6 +194,7 @@ class SurveyTest(Struct, frozen=True, kw_only=True):
     calibration_slope: float = math.nan
     gain_error: float = math.nan
     calibration: list[CalibrationGroup] = []
+    by_fold: list[SurveyFold] = []
 
     @property
     def gain(self) -> float:
@@ -274,7 +278,7 @@ class Result(Struct, frozen=True, kw_only=True):
             self,
             data=replace(self.data, variables=()),
             validation=validation and replace(validation, folds=[], members=FoldMembers(), rocs=[], signatures=[]),
-            survey=survey and replace(survey, calibration=[]),
+            survey=survey and replace(survey, calibration=[], by_fold=[]),
             nulls=self.nulls and NullModels(self.nulls.p, [], []),
             decisions=[decision for decision in self.decisions if decision.species],
             checksums={},

@@ -30,6 +30,7 @@ from maxent_sdm.evaluation.tuning import Tuning, TuningOptions
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.model.model import Member, Model
 from maxent_sdm.settings.choices import FEATURE_CLASSES
+from maxent_sdm.survey.design import unsurveyed_share
 from maxent_sdm.survey.validation import SurveyValidation
 
 
@@ -51,6 +52,7 @@ def data_summary(data: TrainingData) -> DataSummary:
         survey_sites=None if found is None else len(found),
         survey_presences=None if found is None else int(found.sum()),
         survey_alone=data.survey_alone,
+        unsurveyed_share=unsurveyed_share(data),
     )
 
 
@@ -141,4 +143,5 @@ def _fold_members(folds: Folds) -> FoldMembers:
 
 def survey_test(validation: SurveyValidation) -> SurveyTest:
     calibration = msgspec.convert(validation.calibration, list[CalibrationGroup])
-    return SurveyTest(**validation.scores._asdict(), gain_error=validation.gain_error, calibration=calibration)
+    scores = validation.scores._asdict()
+    return SurveyTest(**scores, gain_error=validation.gain_error, calibration=calibration, by_fold=validation.by_fold)
