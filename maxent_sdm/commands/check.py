@@ -18,7 +18,7 @@ from maxent_sdm.evaluation.collinearity import (
     correlations,
     strongest_first,
 )
-from maxent_sdm.evaluation.cross_validation import FEWEST_TO_VALIDATE
+from maxent_sdm.evaluation.cross_validation import FEWEST_FOR_FOLDS, FEWEST_TO_VALIDATE
 from maxent_sdm.records.flags import OUTLIERS
 from maxent_sdm.records.rules import FLAGS, STATUSES
 from maxent_sdm.settings.options import PathLike, as_list
@@ -118,7 +118,7 @@ def _species_row(species: SpeciesData) -> Row:
         return row | {"outlook": "too few records to fit"}
     if species.refusal:
         return row | {"outlook": "refused; see the warning"}
-    return row | {"outlook": "few records" if len(data.presences) < FEWEST_TO_VALIDATE else "ready"}
+    return row | {"outlook": "few records" if len(data.presences) < FEWEST_FOR_FOLDS else "ready"}
 
 
 def _period_rows(study: Study) -> list[Row]:

@@ -30,6 +30,8 @@ class Draw(NamedTuple):
 
     size: int
     land_only: bool
+    zone: StudyArea | None = None
+    """Only cells inside it."""
 
 
 class DrawnBackground:
@@ -63,7 +65,7 @@ class DrawnBackground:
 
     def whole(self, draw: Draw) -> Sites:
         usual = self.draw_for(0)
-        has_every_cell = len(self.cells) < usual.size and not draw.land_only
+        has_every_cell = len(self.cells) < usual.size and not draw.land_only and draw.zone is None
         if not self._shares.any() and (draw == usual or has_every_cell):
             return self._with_effort([self.cells])[0]
         area = self._area(draw)
@@ -90,7 +92,7 @@ class DrawnBackground:
         return self._with_effort([reduce(Sites.followed_by, parts) for parts in zip(*by_period, strict=True)])
 
     def _area(self, draw: Draw) -> StudyArea | None:
-        return overlap(self._environment.study_area, self._land if draw.land_only else None)
+        return overlap(overlap(draw.zone, self._environment.study_area), self._land if draw.land_only else None)
 
     def _as_sites(self, cells: Cells) -> Sites:
         x, y = self._environment.stack.grid.centres(cells.rows, cells.columns)
