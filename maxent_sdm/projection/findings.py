@@ -46,7 +46,7 @@ def _warn_of_unseen_classes(summary: ProjectionSummary, models: Sequence[Model])
             found[scenario.name] = " ".join(texts)
     if found:
         first, *others = found
-        start = "" if first == BASELINE else f"Scenario {first}: "
+        start = "" if first == summary.plan.baseline.name else f"Scenario {first}: "
         likewise = f" There are unseen classes in {listed(others, 4)} too." if others else ""
         warn(start + found[first] + likewise, "unseen-classes")
 

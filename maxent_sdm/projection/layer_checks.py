@@ -19,7 +19,7 @@ from maxent_sdm.projection.plan import Plan
 from maxent_sdm.projection.scenarios import Scenario
 from maxent_sdm.study.as_fitted import layers_against_fit, presences_on_grid
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
-from maxent_sdm.study.units import HOW_TO_CONVERT, SameGround, rescaled
+from maxent_sdm.study.units import HOW_TO_CONVERT, SameGround, differ, rescaled
 
 _SHORTEST_YEAR = 360  # days, in some climate models
 _LATTICE = 80  # cells on a side
@@ -40,6 +40,8 @@ def checked_layers(plan: Plan, models: Sequence[Model]) -> LayerStack:
     at_fit.refuse_faults(of_baseline, "--layers")
     by_layer = {baseline.layer(name): change for name, change in of_baseline.items()}
     by_layer |= {layer: asked[name] for one in plan.others for name, layer in one.layers.items() if name in asked}
+    if at_fit.doubts(of_baseline) and not at_fit.faults(of_baseline, ""):
+        warn_of_impossible_bioclim(at_fit.mended(of_baseline))
     unsettled = set(quantities) - at_fit.comparable() - at_fit.conversions().keys() - of_baseline.keys()
     if plan.others or unsettled:
         cells = _sample_cells(plan.stack, baseline.layer(min(variables)), plan.threads)
@@ -86,19 +88,26 @@ def _read(plan: Plan, layers: Mapping[str, str], cells: tuple[Integers, Integers
 def _check_scenarios(plan: Plan, models: Sequence[Model], today: Values, cells: tuple[Integers, Integers]) -> None:
     classes = {variable.name for model in models for variable in model.variables if variable.categorical}
     faults: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    doubts, changing = {}, set()
+    doubts, impossible, changing = {}, {}, set()
     for scenario in tracked(plan.others, "Checking the scenarios", len(plan.others)):
         own = _read(plan, scenario.layers, cells)
-        changing |= {name for name in own if (np.abs(own[name] - today[name]) > 1e-6 * np.abs(today[name])).any()}
+        changing |= {name for name in own if differ(today[name], own[name])}
         rescale = {name: change for name, change in plan.options.rescale.items() if name in own}
         ground = SameGround(today, {name: own.get(name, today[name]) for name in today if name not in classes})
         for fix, text in ground.faults(rescale, "--layers").items():
             faults[fix][scenario.name] = text
+        if pairs := ground.doubts(rescale):
+            impossible[scenario.name] = (
+                f"{listed(pairs, 4)}, which no real climate can be. Unless you changed some variables and not others "
+                "on purpose, give the scenario all of its bioclimatic layers."
+            )
         unsettled = own.keys() - classes - ground.comparable() - ground.conversions().keys() - rescale.keys()
         if texts := units_warnings(models, {name: own[name] for name in unsettled}, HOW_TO_CONVERT):
             doubts[scenario.name] = " ".join(texts)
     for texts_by_scenario in faults.values():
         stop(_first_of(texts_by_scenario))
+    if impossible and not faults:
+        warn(_first_of(impossible), "impossible-bioclim")
     if doubts:
         warn(_first_of(doubts), "other-units")
     lacking = {

@@ -16,7 +16,7 @@ from maxent_sdm.settings.prediction import MapOptions
 if TYPE_CHECKING:
     from maxent_sdm.layers.zones import Zones
 
-SCENARIOS_AT_ONCE = 5
+SCENARIOS_AT_ONCE = 7
 """Besides the baseline. More take further passes over the layers, so that memory does not grow with their number."""
 
 

@@ -38,7 +38,7 @@ def warn_of_impossible_bioclim(values: Values, where: str = "") -> None:
         )
 
 
-def impossible_pairs(values: Values) -> dict[tuple[int, int], str]:
+def impossible_pairs(values: Values, least_share: float = _WIDELY) -> dict[tuple[int, int], str]:
     """In words, by the two variables' numbers. `values` are at the same sites, and may hold NaN."""
     numbers = {name: bioclim_number(name) for name in values}
     uses = Counter(numbers.values())
@@ -49,7 +49,7 @@ def impossible_pairs(values: Values) -> dict[tuple[int, int], str]:
         (large, small): f"{names[small]} is above {names[large]} at {share:.0%} of the places checked"
         for large, small in _PAIRS
         if large in names and small in names
-        if (share := _share_above(values[names[small]], values[names[large]])) > _WIDELY
+        if (share := _share_above(values[names[small]], values[names[large]])) > least_share
     }
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 HOW_TO_CONVERT = " with --rescale VARIABLE=FACTOR,OFFSET"
 
 _FEWEST_PLACES = 5
+_NEARLY_ALL = 0.9  # of the places
 _SAME_PATTERN = 0.7  # a correlation
 _SUSPICIOUS_RATIO = 5  # a change of units is tenfold or more, and a change of climate blurs it
 _FAHRENHEIT = Rescale(1 / 1.8, -32 / 1.8)
@@ -45,6 +46,11 @@ def conversion(name: str, reference: Floats, given: Floats) -> Rescale | None:
         return None
     power = round(math.log10(ratio))
     return Rescale(10.0**power if abs(math.log10(ratio) - power) < 0.31 else float(f"{ratio:.2g}"))
+
+
+def differ(reference: Floats, given: Floats) -> bool:
+    """By more than rounding, at any place that both have."""
+    return bool((np.abs(given - reference) > 1e-6 * np.abs(reference)).any())
 
 
 def have_same_pattern(reference: Floats, given: Floats) -> bool:
@@ -120,14 +126,23 @@ class SameGround:
                 f"--rescale would spoil {spoiled}, which is in the units of {against} already. Leave it out, and if "
                 "other layers need it, map those in a command of their own."
             )
-        usual = impossible_pairs(self.reference)
-        if not faults and (pairs := [text for pair, text in impossible_pairs(mended).items() if pair not in usual]):
+        # One variable may be changed on purpose, and so pass another in places. A mix-up shows nearly everywhere.
+        changed = {name: values for name, values in mended.items() if differ(self.reference[name], values)}
+        if not faults and (pairs := self._new(impossible_pairs(changed) | impossible_pairs(mended, _NEARLY_ALL))):
             faults["impossible"] = (
                 f"{listed(pairs, 4)}. Bioclimatic variables cannot be so, by their definitions, and are not so in "
                 f"{against}. Check that each layer holds what its name says, and pair any that are mixed up with "
                 "--rename LAYER=VARIABLE."
             )
         return faults
+
+    def doubts(self, rescale: Mapping[str, Rescale]) -> list[str]:
+        """The impossible values that are no sure fault."""
+        return self._new(impossible_pairs(self.mended(rescale)))
+
+    def _new(self, pairs: Mapping[tuple[int, int], str]) -> list[str]:
+        usual = impossible_pairs(self.reference)
+        return [text for pair, text in pairs.items() if pair not in usual]
 
     def _is_spoiled(self, name: str, change: Rescale) -> bool:
         """Whether this is a change of units, and takes the given values away from the reference."""

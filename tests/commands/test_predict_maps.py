@@ -82,7 +82,7 @@ def test_scenarios_changes_ranges_and_areas(predict, save, result, tmp_path):
     assert_array_equal(result("Sloth/stable"), np.min([before, *ranges], axis=0))
 
 
-@pytest.mark.parametrize("whole", [0, 11], ids=["one pass", "three passes"])
+@pytest.mark.parametrize("whole", [0, 15], ids=["one pass", "three passes"])
 def test_ranges_are_compared_on_the_cells_that_every_scenario_has(predict, save, result, tmp_path, whole):
     heat = NOW["heat"].copy()
     heat[-5:] = np.nan

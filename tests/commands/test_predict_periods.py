@@ -39,7 +39,7 @@ def test_each_period_is_mapped_and_compared_with_the_first(sdm, start, tmp_path)
     centre = pd.read_csv(tmp_path / "maps/figures/centre.csv")
     assert_allclose([centre.east_km, centre.north_km], [2 * years, 0 * years], atol=1e-4)
     page = Page(tmp_path / "maps/report.html").check()
-    assert "By 2009 it has grown by 150%" in page.text
+    assert "By 2009 the range has grown by 150%" in page.text
     assert {"2000", "2010"} <= set(page.labels("Chart: area of the range at threshold p10"))
 
 

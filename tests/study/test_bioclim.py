@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
+from maxent_sdm.study.units import SameGround
 from tests.support.rasters import write_raster
 
 
@@ -58,3 +59,11 @@ def test_a_bio12_that_is_a_mean_of_the_months_passes(bioclim, told):
     warn_of_impossible_bioclim(humidity | {"bio16": 3 * humidity["bio13"]})
     warn_of_impossible_bioclim({"2_5m_mean_00s_bio12": humidity["bio12"], "2_5m_mean_00s_bio16": 3 * humidity["bio13"]})
     assert told() == ""
+
+
+def test_one_variable_that_was_changed_alone_is_doubted_but_a_mislabelled_one_is_a_fault(bioclim):
+    warmed = SameGround(bioclim, bioclim | {"bio1": bioclim["bio1"] + 6})
+    assert not warmed.faults({}, "today") and "bio1 is above bio10" in warmed.doubts({})[0]
+    assert "impossible" in SameGround(bioclim, bioclim | {"bio5": bioclim["bio6"]}).faults({}, "today")
+    unevenly = bioclim | {"bio1": bioclim["bio1"] + 7, "bio10": bioclim["bio10"] + 1}
+    assert "impossible" in SameGround(bioclim, unevenly).faults({}, "today")

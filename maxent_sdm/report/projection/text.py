@@ -89,10 +89,7 @@ def answer(species: SpeciesSummary, threshold: str, dispersal: Dispersal | None)
     opening = f"The {subject} covers {_extent(today)} at the threshold {threshold}."
     if not today.km2:
         opening = f"No place is in the {subject} at the threshold {threshold}."
-    elif (inside := today.mean("in_training_area_km2")) is not None and inside < 0.995 * today.km2:
-        opening += (
-            f" Of that, {rounded_km2(inside)} is in the training area and {rounded_km2(today.km2 - inside)} beyond it."
-        )
+    opening += _split_at_training_area(today)
     if species.baseline.period:
         return _through_time(species, threshold, dispersal)
     areas = {group: group.area(threshold) for group in species.compared}
@@ -110,9 +107,17 @@ def answer(species: SpeciesSummary, threshold: str, dispersal: Dispersal | None)
     )
 
 
+def _split_at_training_area(area: GroupArea) -> str:
+    inside = area.mean("in_training_area_km2")
+    if inside is None or inside >= 0.995 * area.km2:
+        return ""
+    return f" Of that, {rounded_km2(inside)} is in the training area and {rounded_km2(area.km2 - inside)} beyond it."
+
+
 def _through_time(species: SpeciesSummary, threshold: str, dispersal: Dispersal | None) -> str:
     first, *later = periods = [species.baseline, *species.compared]
     opening = f"In {first.name} the range covers {_extent(first.area(threshold))} at the threshold {threshold}."
+    opening += _split_at_training_area(first.area(threshold))
     if not later:
         return opening
     measure = "reachable_km2" if dispersal else "area_km2"
@@ -121,7 +126,7 @@ def _through_time(species: SpeciesSummary, threshold: str, dispersal: Dispersal 
     return sentences(
         opening,
         dispersal and f"The species is assumed to spread at most {distance(dispersal)}.",
-        last.change_percent is not None and f"By {later[-1].name} it {_what_it_does(last, is_past=True)}.",
+        last.change_percent is not None and f"By {later[-1].name} the range {_what_it_does(last, is_past=True)}.",
         later[1:]
         and f"Over the {len(periods):,} periods it is smallest in {least} ({rounded_km2(km2[least])}) and largest in "
         f"{most} ({rounded_km2(km2[most])}).",

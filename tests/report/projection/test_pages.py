@@ -253,7 +253,7 @@ def test_every_bar_spans_the_climate_models_and_their_refits_on_an_axis_that_hol
     today = changed(1000, area_low_km2=700, area_high_km2=1300)
     page = page_of(tmp_path, species_of(maps_of(tmp_path), areas, {"later": "ab"}, baseline=today))
     bars = pd.read_csv(tmp_path / "figures/areas.csv")[["km2", "low_km2", "high_km2"]]
-    assert bars.to_numpy().tolist() == [[1000, 700, 1300], [850, 600, 3600]] and "The lines leave out" in page.text
+    assert bars.to_numpy().tolist() == [[1000, 700, 1300], [850, 600, 3600]] and "The bars leave out" in page.text
     assert "3000" in [label.replace(",", "") for label in page.labels("Chart: area of the range at threshold 0.5")]
 
 
