@@ -68,9 +68,9 @@ def _smoother(result: Result) -> str:
     """How to get a smoother model than this one, given how it was fitted."""
     if result.step(TuningStep):
         return "higher values of --tune-regularization"
-    if len(result.model.members) > 1 or result.borrowed_from is not None:
-        return "a higher --regularization" if result.borrowed_from is None else "--borrow --regularization 2"
-    return "--tune, which looks for a smoother model"
+    if len(result.model.members) > 1:
+        return "a higher --regularization"
+    return "--tune, which looks for a smoother model" if result.borrowed_from is None else "more records"
 
 
 @_concern(
@@ -151,7 +151,8 @@ def _extrapolates(result: Result) -> str | None:
 def _many_classes(result: Result) -> str | None:
     records, classes = result.model.fit.presences, result.diagnostics.classes
     most = max(_FEW_CLASSES, records / _RECORDS_PER_CLASS)
-    if too_many := [f"{name} has {count:,} classes" for name, count in classes.items() if count > most]:
+    too_many = [f"{name} has {count:,} classes" for name, count in classes.items() if count > most]
+    if too_many and result.borrowed_from is None:  # its prior lets one record raise a class only a little
         return (
             f"{listed(too_many)} for {counted(records, 'record')}, so a class can look suitable only because a "
             "record fell in it by chance."

@@ -156,8 +156,7 @@ class CrossValidation(Struct, frozen=True, kw_only=True):
     boyce: Score = Score()
     omission: Score = Score()
     loo_success: float | None = None
-    loo_p: float | None = None
-    """Both only if the records were left out one at a time."""
+    loo_p: float | None = None  # both only if the records were left out one at a time
     block_km: float | None = None
     """The width of the blocks, if the folds were spatial."""
     folds: list[FoldResult] = []

@@ -22,7 +22,7 @@ _CURVATURE = 0.6  # of the squared score, which gives it about the spread of the
 _LENDER_PRECISION = 10.0
 _PRECISION = 5.0  # times the root of the number of variables
 _BELL = 0.04  # the prior expects each response to fall by this times the squared distance from the records' mean
-_USUAL_SHARE = 1 / 3
+_USUAL_SHARE = 0.5
 _BY_CHANCE = 0.05  # that a species without preferences is given any envelope
 _ENVELOPE = 0.45  # an envelope's prior standard deviation, per root of the evidence for it
 

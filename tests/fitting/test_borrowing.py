@@ -61,18 +61,20 @@ def test_without_a_correction_the_bias_that_all_lenders_share_is_not_passed_on()
     assert mean_gain(borrowing(lenders), effort) < mean_gain(borrowing(), effort)
 
 
+@pytest.mark.parametrize("records", [2, 9, 25])
 @pytest.mark.parametrize("bias", BIAS_METHODS)
-def test_the_model_is_an_ordinary_one_under_every_bias_method(bias, tmp_path):
-    data, recipe = training(presences=9), Recipe(bias=bias)
+def test_the_model_is_an_ordinary_one_under_every_bias_method(bias, records, tmp_path):
+    data, recipe = training(presences=records), Recipe(bias=bias)
     model = fit_borrowing(data, recipe, [fit_lender("common", training(seed), recipe) for seed in (1, 2)])
-    assert model.summary.converged and model.summary.features == "linear,hinge,indicator"
+    assert model.summary.converged
     write_lambdas(tmp_path / "rare.lambdas", model)
     sites = data.target_group.values
     np.testing.assert_allclose(read_lambdas(tmp_path / "rare.lambdas").predict(sites), model.predict(sites), atol=1e-6)
 
 
-def test_the_terms_have_the_gain_that_the_solver_found():
-    data = species(np.exp(-50 * SITES.values["b"] ** 2), 12, np.random.default_rng(0))
+@pytest.mark.parametrize("records", [12, 25])
+def test_the_terms_have_the_gain_that_the_solver_found(records):
+    data = species(np.exp(-50 * SITES.values["b"] ** 2), records, np.random.default_rng(0))
     model = fit_borrowing(data, Recipe(), [])
     gain = metrics.gain(model.exponent(data.presences.values), model.exponent(SITES.values), SITES.weights)
     assert gain > 1.5 and model.summary.unregularized_gain == pytest.approx(gain, abs=1e-4)
