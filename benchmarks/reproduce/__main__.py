@@ -14,6 +14,7 @@ from benchmarks.reproduce import (
     learning_curves,
     naive_bayes_figures,
     protocols,
+    rare,
     surveys,
     table_1,
     table_2,
@@ -25,6 +26,7 @@ SIMULATED: dict[str, Callable[[Results], None]] = {
     "table-1": table_1.run,
     "figure-1": learning_curves.run,
     "naive-bayes": naive_bayes_figures.run,
+    "rare-simulated": rare.run_simulated,
 }
 ON_NCEAS: dict[str, Callable[[Results, list[Region]], None]] = {
     "table-2": table_2.run,
@@ -32,6 +34,7 @@ ON_NCEAS: dict[str, Callable[[Results, list[Region]], None]] = {
     "accuracy": accuracy.run,
     "ensemble": accuracy.run_ensemble,
     "concerns": concerns.run,
+    "rare": rare.run_nceas,
     "surveys": surveys.run,
     "partial-surveys": surveys.run_partial,
 }
