@@ -47,13 +47,13 @@ def test_the_scores_are_those_of_fits_that_never_saw_the_site():
     assert scores.survey_log_loss < min(scores.records_log_loss, scores.prevalence_log_loss)
 
 
-@pytest.mark.parametrize("presences", [60, 10])  # 10 are too few for folds, so the survey gets its own
+@pytest.mark.parametrize(("presences", "fits"), [(60, 5), (10, 15)])  # 10 leave singly, and the survey has its own 5
 @pytest.mark.parametrize("method", ["spatial", "random"])
-def test_a_record_and_a_survey_site_at_one_place_leave_together(method, presences):
+def test_a_record_and_a_survey_site_at_one_place_leave_together(method, presences, fits):
     data, fitter = surveyed(presences=presences), Watched()
     twins = replace(data.presences, effort=None, present=np.ones(presences, bool))
     assert validated(replace(data, survey=data.survey.followed_by(twins)), fitter, method=method)
-    assert len(fitter.given) == 5
+    assert len(fitter.given) == fits
     for train in fitter.given:
         assert (np.isin(twins.x, train.presences.x) == np.isin(twins.x, train.survey.x)).all()
 
