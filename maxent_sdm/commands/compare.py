@@ -12,10 +12,11 @@ from maxent_sdm.atomic import check_output_file
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, unknown_name
 from maxent_sdm.evaluation.comparison import paired_t_test
-from maxent_sdm.notices import counted, note, warn
+from maxent_sdm.notices import counted, listed, note, warn
 from maxent_sdm.store.output_folder import refuse_half_replaced
 from maxent_sdm.store.results import read_result
 from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder
+from maxent_sdm.survey.probability import SurveyFold
 from maxent_sdm.tables.table import open_table
 from maxent_sdm.tables.writer import write_rows
 
@@ -25,6 +26,10 @@ _SURVEY_METRICS = (
     "auc", "test_gain", "boyce", "tss", "brier",
     "site_gain", "sensitivity", "specificity", "bernoulli_log_loss", "calibration_slope",
 )  # fmt: skip
+_TO_PAIR_SURVEYS = (
+    "To test the probabilities, fit both with the same --survey and folds (--fold-column fixes them), or compare the "
+    "tables that sdm evaluate gives on other sites."
+)
 
 Entry = TypeVar("Entry")
 
@@ -83,28 +88,60 @@ def _paired(
 
 
 class _Validated(NamedTuple):
-    records: CrossValidation
-    has_survey: bool
+    records: CrossValidation | None
+    survey: list[SurveyFold]
 
 
 def _compare_runs(first: Path, second: Path, species: Sequence[str]) -> list[Row]:
     rows: list[Row] = []
+    unpaired, survey_only = [], {}
     pairs = _paired(_validated(first), _validated(second), species, f"{first} and {second}")
-    for name, (a, _), (b, _) in pairs:
-        _check_same_folds(a, b, f"{name} in {first} and {second}")
-        ratio = sum(fold.test_presences for fold in a.folds) / sum(fold.train_presences for fold in a.folds)
-        for metric in _FOLD_METRICS:
-            in_a, in_b = (np.array([getattr(fold, metric) for fold in run.folds]) for run in (a, b))
-            rows.append({**_test(metric, in_a, in_b, ratio), "species": name})
-        if failed := {fold.fold for fold in (*a.folds, *b.folds) if fold.status != "scored"}:
-            warn(f"{name}: fold {', '.join(sorted(failed))} failed in a run, and is left out of the test.")
-    if any(a.has_survey or b.has_survey for _, a, b in pairs):
-        note(
-            "These tests are of held-out records, and not of the survey, whose scores are in summary.csv. "
-            "To test the probabilities, compare the tables that sdm evaluate gives on other sites."
-        )
-    if any(a.records.block_km for _, a, _ in pairs):
+    for name, a, b in pairs:
+        on_survey = _survey_tests(a.survey, b.survey)
+        if not on_survey and (a.survey or b.survey):
+            unpaired.append(name)
+        try:
+            on_records = _record_tests(a.records, b.records, name, f"{name} in {first} and {second}")
+        except InputError as error:
+            if not on_survey:
+                raise InputError(f"{error} {_TO_PAIR_SURVEYS}" if name in unpaired else str(error)) from None
+            if a.records or b.records:
+                survey_only[name] = error
+            on_records = []
+        rows += [{**row, "species": name} for row in on_records + on_survey]
+    if survey_only:
+        note(f"Only the survey's scores are tested for {listed(survey_only, 12)}. {next(iter(survey_only.values()))}")
+    if unpaired:
+        note(f"The tests of {listed(unpaired, 12)} are of held-out records, and not of the survey. {_TO_PAIR_SURVEYS}")
+    if any(a.survey or (a.records and a.records.block_km) for _, a, _ in pairs):
         note("These are corrected resampled t-tests. On spatial folds their p-values are approximate.")
+    return rows
+
+
+def _record_tests(a: CrossValidation | None, b: CrossValidation | None, name: str, where: str) -> list[Row]:
+    if a is None or b is None:
+        raise InputError(f"The fits of {where} were not both tested on held-out records.")
+    _check_same_folds(a, b, where)
+    if failed := {fold.fold for fold in (*a.folds, *b.folds) if fold.status != "scored"}:
+        warn(f"{name}: fold {', '.join(sorted(failed))} failed in a run, and is left out of the test.")
+    ratio = sum(fold.test_presences for fold in a.folds) / sum(fold.train_presences for fold in a.folds)
+    scores = {metric: [[getattr(fold, metric) for fold in run.folds] for run in (a, b)] for metric in _FOLD_METRICS}
+    return [_test(metric, np.array(in_a), np.array(in_b), ratio) for metric, (in_a, in_b) in scores.items()]
+
+
+def _survey_tests(a: list[SurveyFold], b: list[SurveyFold]) -> list[Row]:
+    """Paired by fold, and so none unless both runs held out the same sites together."""
+    if not a or [fold.signature for fold in a] != [fold.signature for fold in b]:
+        return []
+    rows = []
+    for metric, size in (("auc", "pairs"), ("log_loss", "sites")):
+        weights = np.array([getattr(fold, size) for fold in a])
+        scores = np.array([[getattr(fold, metric) for fold in run] for run in (a, b)])[:, weights > 0]
+        if len(weights := weights[weights > 0]):
+            # A larger fold counts for more, as it does in summary.csv, whose scores are the means of these.
+            pooled = np.average(scores, axis=1, weights=weights, keepdims=True)
+            scores = pooled + (scores - pooled) * weights / weights.mean()
+        rows.append(_test(f"survey_{metric}", scores[0], scores[1], 1 / max(len(a) - 1, 1)))
     return rows
 
 
@@ -114,8 +151,8 @@ def _validated(run: Path) -> dict[str, _Validated]:
     results = [result for folder in folders if (result := read_result(SpeciesFolder(folder))) is not None]
     if not results:
         raise InputError(f"{run} holds no fitted species. Give a folder that sdm fit wrote.")
-    validated = {one.species: _Validated(one.validation, one.survey is not None) for one in results if one.validation}
-    if not validated:
+    tests = {one.species: _Validated(one.validation, one.survey.by_fold if one.survey else []) for one in results}
+    if not (validated := {species: test for species, test in tests.items() if any(test)}):
         raise InputError(
             f"{run} has no folds to compare. Fit it with --cv spatial or random, and 15 or more presences."
         )

@@ -285,8 +285,60 @@ def test_evaluate_renames_species_as_the_fit_did(sdm, study, layers, tmp_path):
     assert evaluate(long) == {"Aus orientalis": sites.east.sum()}
 
 
-def test_comparing_runs_says_that_the_survey_is_not_tested(sdm, run):
-    assert "not of the survey" in sdm("compare", run, run).stderr
+def test_evaluate_sets_prevalence_and_richness_against_the_observed(run, study, layers, tmp_path):
+    options, sites = {"layers": layers, "species": ["east", "south"]}, pd.read_csv(study / "others.csv")
+    predicted = maxent_sdm.predict_sites(run, study / "others.csv", tmp_path / "p.csv", scale="probability", **options)
+    expected, observed = predicted["east"] + predicted["south"], sites.east + sites.south
+    long = save(tmp_path / "long.csv", sites.melt(["lon", "lat"], ["east", "south"], "species", "presence"))
+    for table in (study / "others.csv", long):
+        report = tmp_path / f"{table.stem}.html"
+        scores = maxent_sdm.evaluate(run, table, report=report, **options).iloc[0]
+        assert scores.predicted_prevalence == pytest.approx(predicted["east"].mean())
+        assert scores.observed_prevalence == pytest.approx(sites.east.mean())
+        text = " ".join(report.read_text(encoding="utf-8").split())
+        assert f"expect {expected.mean():.2f} species on average, and the survey found {observed.mean():.2f}" in text
+        assert f"<td>{(expected - observed).abs().mean():.2f}</td><td>{expected.corr(observed):.2f}</td>" in text
+
+
+def test_comparing_runs_tests_the_survey_fold_by_fold(sdm, run, fit, study, tmp_path):
+    def compared(name, *options, **inputs):
+        fit(tmp_path / name, "--species", "east", "--no-report", "--no-map", *options, **inputs)
+        done = sdm("compare", run, tmp_path / name, "--species", "east")
+        return pd.read_csv(io.StringIO(done.stdout), index_col="metric"), " ".join(done.stderr.split())
+
+    rows, _ = compared("smooth", "--regularization", 30)
+    for metric in ("survey_auc", "survey_log_loss"):
+        means = [summary(folder)[f"cv_{metric}"]["east"] for folder in (run, tmp_path / "smooth")]
+        assert [rows.mean_a[metric], rows.mean_b[metric]] == pytest.approx(means, abs=1e-4)
+        assert 0 < rows.p[metric] < 1 and rows.pairs[metric] > 1
+    rows, told = compared("other", survey=study / "others.csv")
+    assert "survey_auc" not in rows.index and "not of the survey" in told
+
+
+def test_runs_with_different_references_are_still_compared_on_their_survey(sdm, fit, study, tmp_path):
+    for bias in ("none", "approx-factor"):
+        group = (
+            ["--target-group", save(tmp_path / "group.csv", scattered(400)[["lon", "lat"]])] if bias != "none" else []
+        )
+        fit(tmp_path / bias, "--species", "east", "--no-report", "--no-map", "--bias", bias, *group)
+    done = sdm("compare", tmp_path / "none", tmp_path / "approx-factor")
+    assert list(pd.read_csv(io.StringIO(done.stdout)).metric) == ["survey_auc", "survey_log_loss"]
+    assert "references" in done.stderr
+
+
+def test_repeat_visits_count_as_one_site_and_plots_in_one_cell_do_not(fit, study, tmp_path):
+    def fitted(name, table):
+        done = fit(tmp_path / name, "--species", "east", *LEAN[:3], survey=save(tmp_path / f"{name}.csv", table))
+        return raster(tmp_path / name / "east/probability.tif"), done.stderr
+
+    sites = pd.read_csv(study / "survey.csv")[:41]
+    once, _ = fitted("once", sites)
+    again, told = fitted("again", pd.concat([sites] * 8))
+    assert np.nanmax(np.abs(again - once)) < 0.01
+    assert "counted as one site" in told and "Warning" not in told
+    plots, told = fitted("plots", pd.concat(sites.assign(lon=sites.lon + step * 1e-5) for step in range(8)))
+    assert np.nanmax(np.abs(plots - once)) > 0.05
+    assert "counted as one site" not in told
 
 
 def test_check_counts_the_survey(sdm, study, layers):
