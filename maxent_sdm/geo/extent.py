@@ -49,8 +49,7 @@ class Footprint:
     def extent(self) -> Extent:
         """The extent of occurrence is never less than the area of occupancy."""
         occupied = len(self._cell_corners) * (_CELL / 1000) ** 2
-        x, y = self._hull.T
-        return Extent(max(round(float(abs(x[:-1] @ y[1:] - x[1:] @ y[:-1])) / 2e6, 1), occupied), occupied)
+        return Extent(max(round(_km2(self._hull), 1), occupied), occupied)
 
     def hull(self) -> Floats:
         """A closed ring of longitudes and latitudes, with a point every 20 km. It is empty for places on one line."""
@@ -64,14 +63,23 @@ class Footprint:
         """For each occupied cell, the longitudes and latitudes of its four corners."""
         return self._in_degrees(self._cell_corners[:, None] + _CELL * np.array([(0, 0), (1, 0), (1, 1), (0, 1)]))
 
+    def without_each_corner(self) -> list[tuple[Integers, float]]:
+        """For each corner of the hull, the positions of the places at or beside it, and the km² of the others' hull.
+
+        Beside is within a fiftieth of the hull's width, since one close neighbour would hide what a far site adds.
+        """
+        places, corners = self.metres @ [1, 1j], self._hull[:-1] @ [1, 1j]
+        reach = np.abs(corners - corners[:, None]).max(initial=0) / 50
+        sites = [np.flatnonzero(np.abs(places - corner) <= reach) for corner in corners]
+        rim = np.unique(np.concatenate([np.zeros(0, int), *sites]))
+        core = _convex_hull(np.delete(self.metres, rim, axis=0))
+        hulls = (_convex_hull(np.concatenate([core, self.metres[np.setdiff1d(rim, site)]])) for site in sites)
+        return list(zip(sites, map(_km2, hulls), strict=True))
+
     @cached_property
     def _hull(self) -> Floats:
-        if len(self.metres) < 3:
-            return np.zeros((0, 2))
-        import shapely
-
-        hull = shapely.convex_hull(shapely.linestrings(self.metres))
-        return shapely.get_coordinates(hull) if hull.area else np.zeros((0, 2))
+        hull = _convex_hull(self.metres)
+        return hull if len(hull) > 3 else hull[:0]
 
     @cached_property
     def _cell_corners(self) -> Integers:
@@ -91,6 +99,20 @@ class Footprint:
         for _ in range(3):
             lat = on_sphere + _AUTHALIC_SHIFT * np.sin(np.radians(2 * lat))
         return np.stack([lon, lat], axis=-1)
+
+
+def _convex_hull(points: Floats) -> Floats:
+    """A closed ring, or at most two points if they lie on one line."""
+    if len(points) < 3:
+        return points
+    import shapely
+
+    return shapely.get_coordinates(shapely.convex_hull(shapely.linestrings(points)))
+
+
+def _km2(ring: Floats) -> float:
+    x, y = (ring - ring[:1]).T
+    return float(abs(x[:-1] @ y[1:] - x[1:] @ y[:-1])) / 2e6
 
 
 def _may_share_a_cell(points: Integers) -> Integers:

@@ -2,18 +2,55 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from maxent_sdm import notices
-from maxent_sdm.arrays import Floats, Integers, Mask
+from maxent_sdm.arrays import Floats, Integers, Mask, Row
 from maxent_sdm.geo.distance import are_degrees
+from maxent_sdm.geo.extent import Extent, Footprint
 from maxent_sdm.records import marks, sources
 from maxent_sdm.records.land import strays_at_sea
 from maxent_sdm.records.records import Records, rows_by_label
 from maxent_sdm.settings.choices import AT_SEA, IMPRECISE, OUTLIER
 
 _MOST_SWAPPED = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class SpeciesExtent:
+    """The records that count towards a species' extents."""
+
+    name: str
+    rows: Integers  # as in records.csv
+    lon: Floats
+    lat: Floats
+    years: Floats  # the first and last that each record can be from, or NaN
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        return Footprint(self.lon, self.lat)
+
+    @cached_property
+    def row(self) -> Row:
+        """Of extent.csv."""
+        extent = self.footprint.extent if len(self.rows) else Extent(np.nan, np.nan)
+        dated = self.years[np.isfinite(self.years[:, 0])]
+        first, last = (int(dated.min()), int(dated.max())) if len(dated) else (None, None)
+        dates = {"first_year": first, "last_year": last, "undated": len(self.rows) - len(dated)}
+        return {"species": self.name, "records": len(self.rows), **extent._asdict(), **dates}
+
+    def outermost(self, most: int) -> list[tuple[Integers, float]]:
+        """The places that add most to the extent of occurrence: their records' positions, and the km² without them."""
+        found: list[tuple[Integers, float]] = []
+        for site, km2 in sorted(self.footprint.without_each_corner(), key=lambda corner: corner[1]):
+            if len(found) < most and not any(np.isin(site, earlier).any() for earlier, _ in found):
+                if km2 < self.row["aoo_km2"]:
+                    km2 = Footprint(np.delete(self.lon, site), np.delete(self.lat, site)).extent.eoo_km2
+                found.append((site, km2))
+        return found
 
 
 def extent_rows(records: Records, species: Iterable[int]) -> list[Integers]:

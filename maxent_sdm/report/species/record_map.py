@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from maxent_sdm.arrays import Floats
+from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.geo.grid import Grid
 from maxent_sdm.records.account import KEPT
 from maxent_sdm.records.overview import Group, Overview
@@ -30,10 +31,10 @@ def record_map(overview: Overview, on_earth: bool) -> Chart | None:
     points = [_points(group, position) for position, group in enumerate(groups)]
     if len(overview.unflipped[0]):
         points.append(Points("Likely place of flipped", *overview.unflipped, "white", "*"))
-    whole = _ground(points, overview, on_earth)
+    whole = ground_around(points, overview.geometry, on_earth)
     panels = [map_panel("Flagged and dropped records", whole, None, points=points, width=WIDE)]
     if groups[0].reason == KEPT:
-        near = _ground(points[:1], overview, on_earth)
+        near = ground_around(points[:1], overview.geometry, on_earth)
         if near.grid.cell_size[0] * _CLOSE_UP_FROM < whole.grid.cell_size[0]:
             seen = [each for each in points if near.grid.cells_of(each.x, each.y)[2].any()]
             panels.append(map_panel("Around the used records", near, None, points=seen, width=WIDE))
@@ -52,10 +53,10 @@ def _points(group: Group, position: int) -> Points:
     return Points(f"{group.reason} ({'used' if group.kept else 'dropped'})", group.x, group.y, colour, marker)
 
 
-def _ground(points: Sequence[Points], overview: Overview, on_earth: bool) -> Surface:
+def ground_around(points: Sequence[Points], geometry: Geometry, on_earth: bool) -> Surface:
     """The land around these points, or a blank where it is unknown."""
     x, y = np.concatenate([each.x for each in points]), np.concatenate([each.y for each in points])
-    grid = _grid_around(x, y, overview, on_earth)
+    grid = _grid_around(x, y, geometry, on_earth)
     values = np.full((grid.height, grid.width), np.nan)
     if grid.crs is not None:
         from maxent_sdm.layers.basemap import basemap_of
@@ -65,8 +66,8 @@ def _ground(points: Sequence[Points], overview: Overview, on_earth: bool) -> Sur
     return Surface(values, grid)
 
 
-def _grid_around(x: Floats, y: Floats, overview: Overview, on_earth: bool) -> Grid:
-    in_degrees = overview.geometry.geographic
+def _grid_around(x: Floats, y: Floats, geometry: Geometry, on_earth: bool) -> Grid:
+    in_degrees = geometry.geographic
     x = unbroken(x) if in_degrees else x
     side = float(max(np.ptp(x), np.ptp(y))) or 1.0
     across, up = (max(float(np.ptp(each)), _NARROWEST * side) + 2 * _MARGIN * side for each in (x, y))
@@ -77,4 +78,4 @@ def _grid_around(x: Floats, y: Floats, overview: Overview, on_earth: bool) -> Gr
     step = max(across, up) / (2 * SMALL_SIDE)
     width, height = math.ceil(across / step), math.ceil(up / step)
     crs = "EPSG:4326" if on_earth and in_degrees else None
-    return Grid(west, north, (across / width, up / height), width, height, crs, overview.geometry)
+    return Grid(west, north, (across / width, up / height), width, height, crs, geometry)
