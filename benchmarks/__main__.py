@@ -6,7 +6,10 @@ import sys
 
 from benchmarks.measure import DATA, ROOT
 
-SUITES = ("fitting", "maps", "answers", "reading", "reports", "ensemble", "geography", "buffers", "nulls")
+SUITES = (
+    "fitting", "maps", "answers", "reading", "reports", "ensemble", "geography", "buffers", "nulls",
+    "borrowing", "niche",
+)  # fmt: skip
 _NEED_DATA = ("fitting", "buffers", "reports")
 
 

@@ -27,6 +27,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.settings.choices import SELECTION_BIAS_REPEATS
 from maxent_sdm.settings.combinations import changed_options, checked
 from maxent_sdm.settings.execution import Execution
+from maxent_sdm.settings.niches import NicheOptions
 from maxent_sdm.settings.options import Options, PathLike, as_list
 from maxent_sdm.settings.prediction import EvaluateOptions, MapOptions, PredictSitesOptions
 from maxent_sdm.settings.settings import Settings
@@ -267,6 +268,45 @@ def selection_bias(
     execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite)
     command = f"{_repeating('selection-bias', output)} --repeats {repeats}"
     return pd.DataFrame(run_selection_bias(settings, Path(output), repeats, execution, command).protocols)
+
+
+@_taking(NicheOptions)
+def niche(
+    settings: Settings, output: PathLike, *, jobs: int | None = 1, overwrite: bool = False, **options: Any
+) -> pd.DataFrame:
+    """`sdm niche`: compare the niches of species or other groups, and return overlap.csv's table.
+
+    Args:
+        settings: The inputs. A model's options are not used.
+        output: The folder for the results.
+        jobs: The number of cores, as for `fit`.
+        overwrite: Replace earlier results in `output`.
+
+    Example:
+        >>> niche(replace(settings, species=["Virtual bird 1", "Virtual bird 2"]), "niche", permutations=99).b.tolist()
+        ['Virtual bird 2']
+    """
+    from maxent_sdm.commands.niche import run_niche  # loads matplotlib
+
+    rows = run_niche(settings, NicheOptions(**options), Path(output), Execution(jobs=jobs, overwrite=overwrite))
+    return pd.DataFrame(rows)
+
+
+def extent(settings: Settings, output: PathLike, *, overwrite: bool = False) -> pd.DataFrame:
+    """`sdm extent`: measure the Red List's extents, and return extent.csv's table.
+
+    Args:
+        settings: The records, and how to read and clean them. Layers are not used.
+        output: The folder for the results.
+        overwrite: Replace earlier results in `output`.
+
+    Example:
+        >>> extent(settings, "extent").species.tolist()
+        ['Virtual bird 1']
+    """
+    from maxent_sdm.commands.extent import run_extent
+
+    return pd.DataFrame(run_extent(settings, Path(output), overwrite=overwrite))
 
 
 @_taking(SimulateOptions)

@@ -18,6 +18,8 @@ _COMMANDS = {
     "evaluate": ("predict", "Score models against an independent survey."),
     "compare": ("predict", "Test whether two runs, or two evaluations, differ."),
     "selection-bias": ("fit", "Measure how much selecting variables inflates results."),
+    "niche": ("niche", "Measure how much niches overlap, and test whether they differ."),
+    "extent": ("niche", "Measure the Red List's extent of occurrence and area of occupancy."),
     "simulate": ("simulate", "Make a virtual landscape with known species and biased records."),
     "export": ("predict", "Write models as Java Maxent .lambdas files."),
     "maxent": ("maxent", "Run a Java Maxent command line."),
