@@ -39,11 +39,14 @@ class Reach:
     conditions: Covariation
     intercept: Finite
     slope: Finite
+    ceiling: Finite
+    """The highest exponent at a survey site. No evidence supports a higher one, so any excess is damped."""
 
     def faded(self, surveyed: Floats, records: Floats, values: Values) -> Floats:
         """The `surveyed` exponent within the conditions, and ever nearer that of the `records` outside them."""
         plain = self.slope * records + self.intercept
-        return plain + (surveyed - plain) / np.maximum(self.conditions.distance(values), 1)
+        total = plain + (surveyed - plain) / np.maximum(self.conditions.distance(values), 1)
+        return np.minimum(total, self.ceiling) + np.log1p(np.maximum(total - self.ceiling, 0))
 
 
 class SurveyTerm(Part, frozen=True, tag="survey"):

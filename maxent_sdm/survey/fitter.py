@@ -83,7 +83,7 @@ def fit_survey(records: Model, data: TrainingData) -> SurveyTerm:
     intercept = float(fitted[0] - slope * level - weights @ centres)
     reach = None
     if records.term_count and (conditions := surveyed_conditions(survey, records.variables)):
-        reach = Reach(conditions, prevalence_link - SLOPE_MEAN * level, SLOPE_MEAN)  # the priors' means
+        reach = Reach(conditions, prevalence_link - SLOPE_MEAN * level, SLOPE_MEAN, float((fitted @ rows).max()))
     return SurveyTerm(intercept, slope, _effects(bases, weights), records.calibration, reach)
 
 

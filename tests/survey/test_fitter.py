@@ -3,6 +3,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import Maxent
@@ -107,8 +108,16 @@ def test_far_from_the_surveyed_conditions_the_records_rank_the_sites():
     data = surveyed(2000)
     data = replace(data, survey=data.survey.take(data.survey.values["rain"] < 500))
     model, wet = FITTER.fit(data).model, ELSEWHERE.take(ELSEWHERE.values["rain"] > 1500).values
-    assert np.corrcoef(model.exponent(wet), model.without_survey().exponent(wet))[0, 1] > 0.999
+    assert spearmanr(model.exponent(wet), model.without_survey().exponent(wet)).statistic > 0.999
     assert FITTER.fit(alone(data)).model.survey.reach is None  # it has no records to fall back on
+
+
+def test_records_that_soar_beyond_the_survey_keep_their_order_but_are_damped():
+    data = surveyed()
+    model, soaring = FITTER.fit(data).model, np.array([30.0, 60.0])
+    far = {name: np.full(2, 1e9) for name in model.names}
+    low, high = model.survey(soaring, far) - model.exponent(data.survey.values).max()
+    assert 0 < low < high < 4
 
 
 def test_the_term_has_its_full_strength_at_nearly_all_the_surveys_sites():

@@ -41,7 +41,8 @@ class SurveyMethods:
             "survey, assuming a correlation of 0.03 within a block.",
             fades
             and "Beyond the conditions of 99% of the sites, the regression faded, with the inverse square of a "
-            "regularized Mahalanobis distance, to the maxent model rescaled to the survey's prevalence.",
+            "regularized Mahalanobis distance, to the maxent model rescaled to the survey's prevalence. Linear "
+            "predictors above the highest at a survey site were damped logarithmically.",
         )
 
     @property
