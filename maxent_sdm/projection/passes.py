@@ -15,6 +15,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import Window
 from maxent_sdm.layers.geotiff import MapFile
 from maxent_sdm.notices import listed
+from maxent_sdm.progress import tracked
 from maxent_sdm.projection.areas import StudyCells, blank_cells
 from maxent_sdm.projection.combining import write_stable
 from maxent_sdm.projection.engine import FILES_AT_ONCE, Block, Put, batches, write_maps
@@ -131,7 +132,8 @@ def map_batch(plan: Plan, batch: Batch) -> list[SpeciesSummary]:
     species = [SpeciesMaps(stored, plan, areas.of(stored.model, limits)) for stored, limits in batch.species]
     totals: list[dict[Scenario, Totals]] = [defaultdict(Totals) for _ in species]
     variables = {name for maps in species for name in maps.model.names}
-    for number, part in enumerate(plan.passes(variables)):
+    parts = plan.passes(variables)
+    for number, part in enumerate(tracked(parts, "Mapping the scenarios", len(parts)) if parts[1:] else parts):
         painted = part.others if number else part.scenarios
         pasts = tuple(scenario for scenario in part.others if scenario.is_past)
         if plan.options.dispersal is not None and (pasts or not number):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _SAME_SIZE = 0.01
 _LIKE_SIZE = 1.5  # across coordinate systems, where a cell's size varies from place to place
-_FIRST_SITES, _MOST_SITES = 2, 60
+_MOST_SITES = 60
 
 
 def periods_of(options: PredictionOptions, settings: Settings | None) -> dict[Period, Catalog]:
@@ -167,7 +167,7 @@ def layers_against_fit(
     placed = on_grid(models[0], x, y, stack.grid)
     if placed is None or not len(covered := np.flatnonzero(stack.grid.cells_of(*placed)[2])):
         return SameGround({}, {})
-    for count in (_FIRST_SITES, _MOST_SITES):  # a few suffice to show that these are the fit's own layers
+    for count in (1, _MOST_SITES):  # one usually shows that these are the fit's own layers
         sites = covered[np.unique(np.linspace(0, len(covered) - 1, count).astype(int))]
         values = values_at(stack.using(layers.values()), placed[0][sites], placed[1][sites], jobs=jobs)
         ground = SameGround(

@@ -123,11 +123,14 @@ def _through_time(
     if unit == "M8[M]" and stride > 6:
         stride = -(-stride // 12) * 12
     names = [str(date).removeprefix("0000-") for date in dates[0] + np.arange(0, steps[-1] + stride, stride)]
-    is_sparse, lines = len(periods) <= _MOST_MARKED, list[Line]()
+    width, marker = (1.6, "o") if len(periods) <= _MOST_MARKED else (0.7, "")
+    lines: list[Line] = []
+    if periods[0].name.endswith("-01") and unit == "M8[M]" and stride % 12 == 0:
+        names = [name.removesuffix("-01") for name in names]
     for (name, values), colour in zip(series.items(), (style.BLUE, style.ORANGE), strict=False):
         x, known = steps / stride, np.isfinite(values)
         own_band = (band[0][known], band[1][known]) if band and not lines else None
-        lines.append(Line(name, x[known], values[known], colour, marker="o" if is_sparse else "", band=own_band))
+        lines.append(Line(name, x[known], values[known], colour, "-", width, marker, own_band))
     return plots.timeline(lines, names, label, title, WIDE)
 
 
