@@ -133,7 +133,7 @@ def map_batch(plan: Plan, batch: Batch) -> list[SpeciesSummary]:
     totals: list[dict[Scenario, Totals]] = [defaultdict(Totals) for _ in species]
     variables = {name for maps in species for name in maps.model.names}
     parts = plan.passes(variables)
-    for number, part in enumerate(tracked(parts, "Mapping the scenarios", len(parts)) if parts[1:] else parts):
+    for number, part in enumerate(tracked(parts, "Mapping the scenarios", len(parts))):
         painted = part.others if number else part.scenarios
         pasts = tuple(scenario for scenario in part.others if scenario.is_past)
         if plan.options.dispersal is not None and (pasts or not number):
@@ -205,7 +205,7 @@ class _Pass:
             jobs=plan.threads,
             gather=self._gather,
             check=self._check,
-            scenarios=len(plan.scenarios),
+            scenarios=len(plan.scenarios) + bool(plan.zones),  # whose cover takes as much memory as a scenario
         )
 
     def _paint(self, block: Block, put: Put) -> _Painted:

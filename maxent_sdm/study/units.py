@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 HOW_TO_CONVERT = " with --rescale VARIABLE=FACTOR,OFFSET"
 
 _FEWEST_PLACES = 5
-_NEARLY_ALL = 0.9  # of the places
+_A_FEW, _NEARLY_ALL = 0.03, 0.9  # of the places
 _SAME_PATTERN = 0.7  # a correlation
 _SUSPICIOUS_RATIO = 5  # a change of units is tenfold or more, and a change of climate blurs it
 _FAHRENHEIT = Rescale(1 / 1.8, -32 / 1.8)
@@ -141,7 +141,7 @@ class SameGround:
         return self._new(impossible_pairs(self.mended(rescale)))
 
     def _new(self, pairs: Mapping[tuple[int, int], str]) -> list[str]:
-        usual = impossible_pairs(self.reference)
+        usual = impossible_pairs(self.reference, _A_FEW)
         return [text for pair, text in pairs.items() if pair not in usual]
 
     def _is_spoiled(self, name: str, change: Rescale) -> bool:
