@@ -8,6 +8,7 @@ from maxent_sdm.arrays import Floats, Integers, Row
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.names import name_key
 from maxent_sdm.niches.space import CELLS, Niche, at, bandwidth, kernel, smoothed
+from maxent_sdm.progress import tracked
 
 _NUMBERS_AT_ONCE, _STEPS, _FEWEST_SHARED = 300_000, 40, 2
 
@@ -93,7 +94,7 @@ def equivalency_test(a: Niche, b: Niche, permutations: int, random: np.random.Ge
         return 1 - np.abs(blur @ (p - q) @ blur.T).sum(axis=(1, 2)) / 2
 
     parts, at_once = [], max(_NUMBERS_AT_ONCE // max(len(cells), _STEPS**2), 1)
-    for start in range(0, permutations, at_once):
+    for start in tracked(range(0, permutations, at_once), "Permuting", -(-permutations // at_once)):
         keys = np.log(odds) + random.logistic(size=(min(at_once, permutations - start), len(odds)))
         dealt = zip(np.split(np.argsort(-keys), [len(sides[0])], axis=1), sizes, strict=True)
         parts.append(overlaps(*(random.permuted(rows, axis=1)[:, :size] for rows, size in dealt)))

@@ -32,13 +32,11 @@ class Axes:
     """Principal axes of the standardised variables, over all the backgrounds."""
 
     names: tuple[str, ...]
-    loadings: Floats
-    """A row for each variable, with its correlation with each axis."""
+    loadings: Floats  # a row for each variable, with its correlation with each axis
     variance_shares: Floats
     mean: Floats
     rotation: Floats
-    ends: Floats
-    """The backgrounds' lowest scores, and their highest."""
+    ends: Floats  # the backgrounds' lowest scores, and their highest
 
     @classmethod
     def of(cls, names: tuple[str, ...], backgrounds: list[Sites]) -> Self:

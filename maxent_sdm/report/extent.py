@@ -69,7 +69,7 @@ def write_extent_layers(path: Path, species: list[SpeciesExtent]) -> None:
     # pyogrio takes a path apart at marks such as ! and ;, so it is never given the user's.
     with tempfile.TemporaryDirectory() as folder, replacing(path) as partial:
         file = Path(folder, path.name)
-        for layer, (kind, shapes, fields) in layers.items():
+        for layer, (kind, shapes, fields) in tracked(layers.items(), "Writing layers", len(layers)):
             options = {"layer": layer, "geometry_type": kind, "crs": WGS84, "promote_to_multi": kind != "Point"}
             write(str(file), shapely.to_wkb(shapes), list(fields.values()), list(fields), **options, VERSION="1.2")
         shutil.copyfile(file, partial)

@@ -47,7 +47,7 @@ def _niches(axes: Axes, a: Niche, b: Niche) -> Chart:
 def _alone(axes: Axes, niche: Niche, side: int) -> Sheet:
     ramp, edge = style.Ramp("", ("Blues", "Oranges")[side], -0.1, 1), {"color": _INKS[side], "lw": 0.9}
     density = np.where(niche.occupied > 0, niche.occupied / niche.occupied.max(), np.nan)
-    entries = [("Niche", swatch(_INKS[side])), ("Background", edge), ("Densest half of it", edge | {"ls": "--"})]
+    entries = [("Niche", swatch(_INKS[side])), ("Background", edge), ("Half of the background", edge | {"ls": "--"})]
     plot = _plane(axes, ramp.pixels(density.T[::-1]), name_parts(niche.name), entries)
     levels = np.sort(niche.available, axis=None)
     _outline(plot, axes, niche.available, levels[np.searchsorted(levels.cumsum(), levels.sum() / 2)], entries[2][1])
