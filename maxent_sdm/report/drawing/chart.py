@@ -1,25 +1,19 @@
 """A figure made of panels: joined in its files, and separate on a page, so that they reflow on a phone."""
 
-import io
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from string import ascii_lowercase
-from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.figure import Figure
-from PIL import Image
 
 from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.atomic import replacing, write_text
 from maxent_sdm.progress import Spread
-from maxent_sdm.report.drawing.sheet import POINTS_PER_INCH, Sheet
-from maxent_sdm.report.drawing.style import styled
-from maxent_sdm.report.drawing.svg import Drawing
+from maxent_sdm.report.drawing import painting, svg
+from maxent_sdm.report.drawing.sheet import Placed, Sheet
 from maxent_sdm.report.figure_files import DEFAULT_FORMATS, Formats
 from maxent_sdm.tables.writer import write_rows
 
@@ -51,15 +45,6 @@ class Picture:
     address: str
     width: float
     height: float
-
-
-class _Place(NamedTuple):
-    """Of a panel, in points from the figure's top left corner."""
-
-    left: int
-    top: int
-    width: int
-    height: int
 
 
 _Drawn = tuple[list[Picture], dict[str, bytes]]
@@ -103,85 +88,47 @@ def _drawn(chart: Chart, formats: Formats | None) -> _Drawn:
 
 def _draw(chart: Chart, formats: Formats | None) -> _Drawn:
     count, panels = len(chart.panels), [*chart.panels, *filter(None, [chart.key])]
-    with styled():
-        sheets = [panel.draw() for panel in panels]
-        figure, places = _lay_out(sheets[:count], chart.columns, sheets[count:])
-        if formats and 1 < count <= len(ascii_lowercase):
-            _letter(figure, places[:count])
-        ids = [str(sheet.get_gid()) for sheet in sheets]
-        svg = Drawing(figure, ids)
-        images = {kind: _image(figure, svg, kind, formats.dpi) for kind in formats.kinds} if formats else {}
-    for sheet in sheets:
-        sheet.remove()  # its marks would otherwise wait for the garbage collector
+    sheets = [panel.draw() for panel in panels]
+    placed, width, height = _lay_out(sheets[:count], chart.columns, sheets[count:])
+    groups = list(map(svg.group, placed))
     pictures = [
-        Picture(panel.description, svg.address_of(name, *place), place.width, place.height)
-        for panel, place, name in zip(panels, places, ids, strict=True)
+        Picture(panel.description, svg.address(group, place), place.sheet.width, place.sheet.height)
+        for panel, place, group in zip(panels, placed, groups, strict=True)
     ]
-    return pictures, images
+    if formats is None:
+        return pictures, {}
+    if 1 < count <= len(ascii_lowercase):
+        placed.append(_letters(placed[:count], width, height))
+        groups.append(svg.group(placed[-1]))
+    makers: dict[str, Callable[[], bytes]] = {
+        "svg": partial(svg.file, groups, width, height),
+        "png": partial(painting.png, placed, width, height, formats.dpi),
+        "pdf": partial(painting.pdf, placed, width, height),
+    }
+    return pictures, {kind: makers[kind]() for kind in formats.kinds}
 
 
-def _lay_out(sheets: Sequence[Sheet], columns: int, below: Sequence[Sheet]) -> tuple[Figure, list[_Place]]:
-    """One figure with the sheets in rows and those `below` centred under them, and the place of each."""
+def _lay_out(sheets: Sequence[Sheet], columns: int, below: Sequence[Sheet]) -> tuple[list[Placed], int, int]:
+    """The sheets in rows and those `below` centred under them, and the width and height of the whole."""
     widths = [max(sheet.width for sheet in sheets[column::columns]) for column in range(min(columns, len(sheets)))]
     lefts, width, height = [0, *accumulate(widths)], sum(widths), 0
-    places: list[_Place] = []
+    placed: list[Placed] = []
     for start in range(0, len(sheets), columns):
         row = sheets[start : start + columns]
-        places += [_Place(left, height, sheet.width, sheet.height) for left, sheet in zip(lefts, row, strict=False)]
+        placed += [Placed(sheet, left, height) for left, sheet in zip(lefts, row, strict=False)]
         height += max(sheet.height for sheet in row)
     for sheet in below:
-        places.append(_Place((width - sheet.width) // 2, height, sheet.width, sheet.height))
+        placed.append(Placed(sheet, (width - sheet.width) // 2, height))
         height += sheet.height
-    figure = Figure((width / POINTS_PER_INCH, height / POINTS_PER_INCH))
-    for number, (sheet, place) in enumerate(zip([*sheets, *below], places, strict=True)):
-        sheet.set_gid(f"panel_{number}")
-        sheet.place(figure, place.left, height - place.top - place.height)
-    return figure, places
+    return placed, width, height
 
 
-def _letter(figure: Figure, places: Sequence[_Place]) -> None:
+def _letters(panels: Sequence[Placed], width: int, height: int) -> Placed:
     """For a paper's caption to refer to. The letters have a sheet of their own, which pages leave out."""
-    sheet = Sheet(*figure.get_size_inches() * POINTS_PER_INCH)
-    for letter, place in zip(ascii_lowercase, places, strict=False):
-        sheet.text(place.left + 2, sheet.height - place.top - 13, letter, "left", size=10, weight="bold")
-    sheet.place(figure, 0, 0)
-
-
-def _image(figure: Figure, svg: Drawing, kind: str, dpi: int) -> bytes:
-    """The contents of a file of this kind. `svg` was already drawn for the page."""
-    if kind == "svg":
-        return f"{svg.whole()}\n".encode()
-    stream = io.BytesIO()
-    if kind == "png":
-        figure.set_dpi(dpi)
-        _indexed(_opaque_image(figure)).save(stream, kind, compress_level=2, dpi=(dpi, dpi))
-    else:
-        figure.savefig(stream, format=kind, metadata={"CreationDate": None})
-    return stream.getvalue()
-
-
-def _opaque_image(figure: Figure) -> Image.Image:
-    width, height = figure.canvas.get_width_height()
-    renderer = RendererAgg(width, height, figure.dpi)
-    figure.draw(renderer)
-    return Image.frombytes("RGB", (width, height), renderer.buffer_rgba(), "raw", "RGBX")
-
-
-def _indexed(image: Image.Image) -> Image.Image:
-    """In its 256 commonest colours, which hold every ink and colour scale. That is five times as quick to save."""
-    sample = image.resize((image.width // 3 + 1, image.height // 3 + 1), Image.Resampling.NEAREST)
-    counted: Any = sample.getcolors(sample.width * sample.height)
-    # Pillow matches a pixel by the top six bits of each channel, so each such class stands for its commonest colour.
-    commonest: dict[bytes, bytes] = {}
-    for _, (red, green, blue) in sorted(counted, reverse=True):
-        commonest.setdefault(bytes((red & 252, green & 252, blue & 252)), bytes((red, green, blue)))
-        if len(commonest) == 256:
-            break
-    classes = Image.new("P", (1, 1))
-    classes.putpalette(b"".join(commonest))
-    indexed = image.quantize(palette=classes, dither=Image.Dither.NONE)
-    indexed.putpalette(b"".join(commonest.values()))
-    return indexed
+    sheet = Sheet(width, height)
+    for letter, panel in zip(ascii_lowercase, panels, strict=False):
+        sheet.text(panel.left + 2, height - panel.top - 13, letter, "left", size=10, weight="bold")
+    return Placed(sheet, 0, 0)
 
 
 def _save_numbers(numbers: Sequence[Row] | Mapping[str, Floats], path: Path) -> None:

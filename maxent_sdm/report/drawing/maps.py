@@ -14,8 +14,9 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.geo.grid import Grid
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart, Panel
+from maxent_sdm.report.drawing.marks import Box
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points, draw_lines, draw_scale_bar
-from maxent_sdm.report.drawing.sheet import Box, Legend, Pen, Plot, Sheet, swatch
+from maxent_sdm.report.drawing.sheet import Legend, Pen, Plot, Sheet, swatch
 from maxent_sdm.report.drawing.style import Classes, Ramp
 from maxent_sdm.report.surface import Surface
 from maxent_sdm.report.wording import name_parts

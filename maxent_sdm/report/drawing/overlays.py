@@ -12,7 +12,9 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.geo.distance import EARTH_RADIUS_KM, Geometry
 from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.sheet import Box, Pen, Plot, text_width
+from maxent_sdm.report.drawing.fonts import text_width
+from maxent_sdm.report.drawing.marks import Box
+from maxent_sdm.report.drawing.sheet import Pen, Plot
 from maxent_sdm.report.surface import Surface
 
 _HATCH_SPACING = 5.0

@@ -7,7 +7,9 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats, Row
 from maxent_sdm.report.drawing import style
-from maxent_sdm.report.drawing.sheet import LINE_HEIGHT, Box, Legend, Pen, Plot, Range, Sheet, swatch, text_width
+from maxent_sdm.report.drawing.fonts import text_width
+from maxent_sdm.report.drawing.marks import Box
+from maxent_sdm.report.drawing.sheet import LINE_HEIGHT, Legend, Pen, Plot, Range, Sheet, swatch
 from maxent_sdm.report.drawing.style import Ramp
 
 _SMALL = (182.0, 148.0)

@@ -1,51 +1,34 @@
-"""Sheets to draw one panel on, with plots at fixed margins, made of matplotlib's plain artists.
+"""Sheets to draw one panel on, with plots at fixed margins.
 
-Its Axes, ticks and legends measure and lay out far more than these figures need, and would double a report's time.
+matplotlib's Figure, Axes and Artists measure and lay out far more than these figures need, and take several times as
+long. So a sheet only collects marks, which `svg` writes and `painting` paints.
 """
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.backend_bases import RendererBase
-from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.colors import to_rgba
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
-from matplotlib.text import Text
-from matplotlib.textpath import TextPath, text_to_path
-from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import ArrayLike
 
 from maxent_sdm.arrays import Floats
 from maxent_sdm.report.drawing import style
+from maxent_sdm.report.drawing.fonts import text_width
+from maxent_sdm.report.drawing.marks import Align, Box, Cells, Fill, Label, Mark, Markers, Stroke
 from maxent_sdm.report.drawing.style import Pixels, Ramp
-from maxent_sdm.report.surface import evenly_spaced
 
 Pen = Mapping[str, Any]
-"""Properties of a matplotlib line."""
+"""Any of the properties in `_PLAIN`, and the markers' colours `mfc` and `mec`. They mean what they do in matplotlib."""
 Range = tuple[float, float]
-_Align = Literal["left", "center", "right"]
 
-POINTS_PER_INCH = 72
 RULE: Pen = {"color": style.BLACK, "lw": 0.6}
+_PLAIN: Pen = {"color": style.BLACK, "lw": 1.5, "ls": "-", "solid_capstyle": "projecting", "alpha": 1}
+_PLAIN = {**_PLAIN, "marker": "", "ms": 6, "mew": 1}
+_DASHES = {"-": (), "--": (3.7, 1.6), ":": (1, 1.65)}
+_LAYERS = {Cells: 0, Fill: 1, Stroke: 2, Markers: 2, Label: 3}
 _TICK = 3.0
 _LEGEND_ROW, _LEGEND_SIZE = 13.0, 8.5
 LINE_HEIGHT = 10.0
-
-
-class Box(NamedTuple):
-    left: float
-    bottom: float
-    width: float
-    height: float
 
 
 class _Entry(NamedTuple):
@@ -73,54 +56,25 @@ def swatch(colour: str, *, outlined: bool = False) -> Pen:
     return {"color": colour, "ls": "", "marker": "s", "ms": 7, "mec": style.GREY if outlined else colour, "mew": 0.5}
 
 
-def text_width(text: str, size: float = 9) -> float:
-    """Of its longest line, in points."""
-    return max(sum(map(_advance, line)) for line in text.split("\n")) * size
-
-
-@cache
-def _advance(character: str) -> float:
-    font = FontProperties(family="DejaVu Sans", size=1)
-    wide = unicodedata.east_asian_width(character) == "W"  # a page shows it in another font
-    return 1.0 if wide else _width(f"|{character}|", font) - _width("||", font)
-
-
-def _width(text: str, font: FontProperties) -> float:
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
-
-
-class Sheet(Artist):
+class Sheet:
     """One panel, measured in points from its lower left corner. It is laid out once, and drawn in any format."""
 
     def __init__(self, width: float, height: float, title: str = "") -> None:
-        super().__init__()
         self.width, self.height = round(width), round(height)
-        self._marks: list[Artist] = []
+        self._marks: list[Mark] = []
         if title:
             self.heading([(title, False)], self.width / 2)
 
-    def place(self, figure: Figure, left: float, bottom: float) -> None:
-        """Put the sheet on a figure, this many points from its lower left corner."""
-        to_display = Affine2D().translate(left, bottom).scale(1 / POINTS_PER_INCH) + figure.dpi_scale_trans
-        for mark in self._marks:
-            mark.set_figure(figure)
-            mark.set_transform(to_display)
-        figure.add_artist(self)
-
-    def draw(self, renderer: RendererBase) -> None:
+    @property
+    def marks(self) -> list[Mark]:
         """Images lie lowest, then fills, lines and text."""
-        renderer.open_group("sheet", self.get_gid())
-        for mark in sorted(self._marks, key=Artist.get_zorder):
-            mark.draw(renderer)
-        renderer.close_group("sheet")
+        return sorted(self._marks, key=lambda mark: _LAYERS[type(mark)])
 
-    def text(self, x: float, y: float, text: str, align: _Align = "center", **options: Any) -> None:
-        """Write a text. `y` is that of the first line's baseline."""
-        options = {"horizontalalignment": align, "rotation_mode": "anchor", **options}
+    def text(self, x: float, y: float, text: str, align: Align = "center", **options: Any) -> None:
+        """Write a text, with the `options` of a `Label`. `y` is that of the first line's baseline."""
         for position, line in enumerate(text.split("\n")):
             if line:
-                families = ["sans-serif", *style.other_fonts(line)]
-                self._marks.append(_Label(x, y - position * LINE_HEIGHT, line, family=families, **options))
+                self._marks.append(Label(float(x), float(y) - position * LINE_HEIGHT, line, align, **options))
 
     def heading(self, parts: Sequence[tuple[str, bool]], centre: float) -> None:
         """Write a heading along the top edge. Each part is a text, and whether it is in italics."""
@@ -142,7 +96,17 @@ class Sheet(Artist):
             x = end
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
-        self._marks.append(Line2D(x, y, **pen))
+        """Draw a line, its markers or both. It has a gap at a missing value."""
+        points, pen = np.array([x, y], float).T, {**_PLAIN, **pen}
+        known, colour = np.isfinite(points).all(axis=1), pen["color"]
+        points[~known] = np.nan
+        if pen["ls"] and known.any():
+            dashes = [length * pen["lw"] for length in _DASHES[pen["ls"]]]
+            cap = "butt" if dashes else pen["solid_capstyle"]
+            self._marks.append(Stroke(points, colour, pen["lw"], dashes, cap, pen["alpha"]))
+        if pen["marker"] and known.any():
+            inside, edge = pen.get("mfc", colour), pen.get("mec", colour)
+            self._marks.append(Markers(points[known], pen["marker"], pen["ms"], inside, edge, pen["mew"]))
 
     def veil(self, box: Box) -> None:
         """Nearly hide the lines and colours in a box, so that text on it can be read."""
@@ -151,11 +115,10 @@ class Sheet(Artist):
 
     def fill(self, x: Floats, y: Floats, colour: str) -> None:
         """A polygon for each row of `x` and `y`."""
-        polygons = Path.make_compound_path_from_polys(np.stack([x, y], axis=-1))
-        self._marks.append(PathPatch(polygons, facecolor=colour, lw=0))
+        self._marks.append(Fill(np.stack([x, y], axis=-1), colour))
 
     def image(self, pixels: Pixels, box: Box) -> None:
-        self._marks.append(_Cells(pixels, box))
+        self._marks.append(Cells(pixels, box))
 
     def colour_bar(self, ramp: Ramp, left: float, bottom: float, width: float) -> None:
         """Draw the key of a colour scale, 40 points high with its labels."""
@@ -169,10 +132,18 @@ class Sheet(Artist):
         for position, row in enumerate(legend.rows, 1):
             x, y = (self.width - sum(each.width for each in row) + 11) / 2, legend.height - _LEGEND_ROW * position
             for name, pen, sample, width in row:
-                size = {"ms": min(max(pen.get("ms", 0), 4.5), 8), "markevery": [1]}
-                self.line([x, x + sample / 2, x + sample], [y + 3] * 3, {**pen, **size})
+                self.line([x, x + sample], [y + 3] * 2, {**pen, "marker": ""})
+                self.line([x + sample / 2], [y + 3], {**pen, "ls": "", "ms": min(max(pen.get("ms", 0), 4.5), 8)})
                 self.text(x + sample + 4, y, name, "left", size=_LEGEND_SIZE)
                 x += width
+
+
+class Placed(NamedTuple):
+    """A sheet, so many points from its figure's top left corner."""
+
+    sheet: Sheet
+    left: int
+    top: int
 
 
 @dataclass(frozen=True)
@@ -229,61 +200,6 @@ class Plot:
 
 
 def _with_gaps(x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike]) -> tuple[Floats, Floats]:
-    x0, x1, y0, y1, gap = np.broadcast_arrays(*x, *y, [np.nan])
-    return np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel()
-
-
-class _Label(Text):
-    """One line of text, set without matplotlib's layout, which would take a quarter of a report's time.
-
-    An SVG viewer aligns the text itself. A PNG image fills it from remembered outlines, since most labels recur.
-    """
-
-    def draw(self, renderer: RendererBase) -> None:
-        is_pdf = not renderer.flipy()
-        if isinstance(renderer, RendererAgg) or (is_pdf and len(self.get_fontfamily()) > 1):  # not all fonts embed
-            self._fill(renderer)
-        elif not is_pdf:
-            x, y = self.get_transform().transform(self.get_position())
-            context, font = renderer.new_gc(), self.get_fontproperties()
-            context.set_foreground(self.get_color())
-            top = renderer.get_canvas_width_height()[1]
-            renderer.draw_text(context, x, top - y, self.get_text(), font, self.get_rotation(), mtext=self)
-        else:
-            super().draw(renderer)
-
-    def _fill(self, renderer: RendererBase) -> None:
-        outline, width = _outline(self.get_text(), self.get_fontproperties())
-        shift = {"left": 0, "center": -width / 2, "right": -width}[self.get_horizontalalignment()]
-        to_sheet = Affine2D().translate(shift, 0).rotate_deg(self.get_rotation()).translate(*self.get_position())
-        context = renderer.new_gc()
-        context.set_linewidth(0)
-        context.set_snap(False)
-        to_display = Affine2D(self.get_transform().get_matrix() @ to_sheet.get_matrix())
-        renderer.draw_path(context, outline, to_display, to_rgba(self.get_color()))
-        context.restore()
-
-
-@lru_cache(maxsize=2000)
-def _outline(text: str, font: FontProperties) -> tuple[Path, float]:
-    """The letters' shapes, and their width in points."""
-    return TextPath((0, 0), text, prop=font), _width(text, font)
-
-
-class _Cells(Artist):
-    """An image whose cells stay sharp: as they are in SVG, and by their nearest pixel in PNG."""
-
-    def __init__(self, pixels: Pixels, box: Box) -> None:
-        super().__init__()
-        self._pixels, self._box = pixels, box
-
-    def draw(self, renderer: RendererBase) -> None:
-        left, bottom, width, height = Bbox.from_bounds(*self._box).transformed(self.get_transform()).bounds
-        context = renderer.new_gc()
-        if renderer.option_scale_image():
-            stretch = Affine2D().scale(width, -height).translate(0, height)
-            renderer.draw_image(context, left, bottom, self._pixels, stretch)
-        else:
-            rows, columns = map(evenly_spaced, (round(height), round(width)), self._pixels.shape)
-            renderer.draw_image(context, round(left), round(bottom), self._pixels[rows[::-1]].take(columns, axis=1))
-        context.restore()
+    ends = np.full((2, np.broadcast(*x, *y).size, 3), np.nan)
+    (ends[0, :, 0], ends[0, :, 1]), (ends[1, :, 0], ends[1, :, 1]) = x, y
+    return ends[0].ravel(), ends[1].ravel()

@@ -1,24 +1,18 @@
-"""The look of every figure: its type, tick labels, colours and colour scales.
+"""The look of every figure: its tick labels, colours and colour scales.
 
 Every colour scale is colour-blind safe, and the sequential ones also print in grey.
 """
 
 import math
 import textwrap
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache
 
 import matplotlib
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
-from matplotlib.ft2font import FT2Font
 from matplotlib.path import Path
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from maxent_sdm.arrays import Floats
@@ -48,57 +42,6 @@ _OWN_COLOURS = {
     "novelty": [(0, "#67001f"), (0.495, "#f08a5d"), (0.496, "#dfe6ea"), (1, "#2166ac")],
 }
 
-_STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans", "Arial"],
-    "text.parse_math": False,
-    "text.hinting": "no_hinting",
-    "pdf.fonttype": 42,  # journals refuse the default, Type 3
-    "svg.fonttype": "none",
-    "svg.hashsalt": "sdm",
-}
-
-
-@contextmanager
-def styled() -> Iterator[None]:
-    """Our style, whatever the user's matplotlibrc says."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        yield
-
-
-@lru_cache(maxsize=2000)
-def other_fonts(text: str) -> tuple[str, ...]:
-    """The families of installed fonts that have those of the text's letters that ours lacks, such as Chinese ones."""
-    if text.isascii():
-        return ()
-    missing, families = set(map(ord, text)) - _letters_in(font_manager.findfont("DejaVu Sans")), []
-    for path in _installed_fonts() if missing else ():
-        if found := missing & _letters_in(path):
-            font_manager.fontManager.addfont(path)  # matplotlib does not notice a font that is installed after it
-            families.append(font_manager.get_font(path).family_name)
-            missing -= found
-        if not missing:
-            break
-    return tuple(families)
-
-
-@cache
-def _installed_fonts() -> list[str]:
-    """Plain ones without serifs first."""
-    return sorted(font_manager.findSystemFonts(), key=lambda path: ("Sans" not in path, "Regular" not in path, path))
-
-
-@cache
-def _letters_in(path: str) -> frozenset[int]:
-    try:
-        font = FT2Font(path)
-    except (OSError, RuntimeError):  # a font that FreeType cannot read
-        return frozenset()
-    return frozenset(font.get_charmap() if font.scalable else ())
-
 
 def shortened(text: str, longest: int = 24) -> str:
     """A user's text on one line, shortened in the middle, since names often differ only at the end."""
@@ -119,15 +62,29 @@ def degrees(value: float, sides: str) -> str:
 
 
 def round_ticks(low: float, high: float, most: int = 4, *, whole: bool = False) -> dict[float, str]:
-    """Round values between the two, with their labels."""
-    ticks = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(low, high)
-    slack = (high - low) * 1e-9
-    inside = (0.0 if abs(tick) < slack else float(tick) for tick in ticks if low - slack <= tick <= high + slack)
-    return {tick: tick_label(tick) for tick in inside}
+    """Round values between the two, with their labels: at `most` so many steps, unless that leaves under two."""
+    rough = (high - low) / most or abs(low) or 1.0
+    power = 10.0 ** math.floor(math.log10(rough))
+    steps = [step * power for step in (10, 5, 2.5, 2, 1, 0.5, 0.25, 0.2, 0.1)]
+    if whole:
+        least = 1 if math.floor(high) > math.ceil(low) else 0
+        steps = [max(step, least) for step in steps if step < 1 or step % 1 == 0]
+    for step in steps[sum(step >= rough * (1 - 1e-9) for step in steps) - 1 :]:
+        multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+        if len(multiples) > 1:
+            break
+    return {multiple * step: tick_label(multiple * step) for multiple in multiples}
 
 
 def tick_label(value: float) -> str:
     return f"{value:.8g}".replace("-", "−")
+
+
+@cache
+def _gradient(name: str) -> Pixels:
+    own = _OWN_COLOURS.get(name)
+    colours = LinearSegmentedColormap.from_list(name, own, _LEVELS) if own else matplotlib.colormaps[name]
+    return colours(np.linspace(0, 1, _LEVELS), bytes=True)
 
 
 @dataclass(frozen=True)
@@ -146,15 +103,11 @@ class Ramp:
         """RGBA, clear where a value is missing."""
         known = np.isfinite(values)
         levels = (self.position(np.where(known, values, self.low)) * (_LEVELS - 1)).astype(int)
-        return np.vstack([self.gradient, np.zeros(4, np.uint8)])[np.where(known, levels, _LEVELS)]
+        return np.vstack([self.gradient, np.zeros(4, np.uint8)]).take(np.where(known, levels, _LEVELS), axis=0)
 
     @property
     def gradient(self) -> Pixels:
-        own = _OWN_COLOURS.get(self.colours)
-        colours = (
-            LinearSegmentedColormap.from_list(self.colours, own, _LEVELS) if own else matplotlib.colormaps[self.colours]
-        )
-        return colours(np.linspace(0, 1, _LEVELS), bytes=True)
+        return _gradient(self.colours)
 
     def position(self, values: Floats) -> Floats:
         """From 0 to 1 along the ramp."""
@@ -189,7 +142,7 @@ class Classes:
 
     def pixels(self, values: Floats) -> Pixels:
         table = np.vstack([to_rgba_array(list(self.colours)) * 255, np.zeros(4)]).round().astype(np.uint8)
-        return table[np.where(np.isfinite(values), values, len(self.colours)).astype(int)]
+        return table.take(np.where(np.isfinite(values), values, len(self.colours)).astype(int), axis=0)
 
 
 def largest(*arrays: Floats) -> float:

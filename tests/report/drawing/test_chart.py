@@ -5,6 +5,7 @@ import re
 import weakref
 from urllib.parse import unquote
 
+import matplotlib
 import numpy as np
 from PIL import Image
 
@@ -45,6 +46,15 @@ def test_the_formats_decide_the_files_and_their_resolution(tmp_path):
     with Image.open(tmp_path / "chart.png") as image:
         assert image.size == (400, 250) and np.allclose(image.info["dpi"], 100, atol=0.1)
         assert image.convert("RGBA").getpixel((399, 249)) == (255, 255, 255, 255)
+
+
+def test_the_files_are_the_same_each_time_whatever_the_users_matplotlib_settings(tmp_path):
+    formats, theirs = Formats(("png", "svg", "pdf")), {"text.usetex": True, "pdf.use14corefonts": True, "font.size": 20}
+    draw_chart(CHART, tmp_path / "first", formats)
+    with matplotlib.rc_context(theirs):
+        draw_chart(CHART, tmp_path / "second", formats)
+    for kind in formats.kinds:
+        assert (tmp_path / f"first.{kind}").read_bytes() == (tmp_path / f"second.{kind}").read_bytes()
 
 
 def test_drawing_is_freed_without_the_garbage_collector(tmp_path):

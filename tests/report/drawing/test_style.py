@@ -1,16 +1,18 @@
 """Colour scales."""
 
 import numpy as np
+import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from maxent_sdm.report.drawing import style
+from maxent_sdm.report.drawing import fonts
 from maxent_sdm.report.drawing.chart import Chart, Panel, draw_chart
 from maxent_sdm.report.drawing.sheet import Sheet
-from maxent_sdm.report.drawing.style import Ramp, change_ramp, log_ramp
+from maxent_sdm.report.drawing.style import Ramp, change_ramp, log_ramp, round_ticks
 from maxent_sdm.report.figure_files import Formats
 
 
@@ -26,6 +28,16 @@ def test_a_ramp_colours_any_values_and_has_ticks(numbers):
     for ramp in (log_ramp("", "viridis", values), change_ramp("", values)):
         assert np.array_equal(ramp.pixels(values)[:, 3] == 0, np.isnan(values))
         assert ramp.ticks
+
+
+def test_round_ticks_are_those_that_matplotlib_would_choose():
+    random = np.random.default_rng(0)
+    for _ in range(500):
+        low, high = np.sort(random.normal(size=2) + random.choice([0, 50])) * 10 ** random.uniform(-4, 6)
+        most, whole = int(random.integers(1, 8)), bool(random.integers(2))
+        ticks = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(low, high)
+        inside = ticks[(low <= ticks) & (ticks <= high)]
+        assert list(round_ticks(low, high, most, whole=whole)) == pytest.approx(inside, abs=(high - low) * 1e-9)
 
 
 def test_letters_that_our_font_lacks_come_from_an_installed_one(tmp_path, monkeypatch):
@@ -44,8 +56,8 @@ def test_letters_that_our_font_lacks_come_from_an_installed_one(tmp_path, monkey
     builder.setupOS2()
     builder.setupPost()
     builder.save(tmp_path / "squares.ttf")
-    monkeypatch.setattr(style, "_installed_fonts", lambda: [str(tmp_path / "squares.ttf")])
-    assert style.other_fonts("Ñandú") == () and style.other_fonts("a 樹") == ("Squares",)
+    monkeypatch.setattr(fonts, "_installed_fonts", lambda: [str(tmp_path / "squares.ttf")])
+    assert not fonts.other_fonts("Ñandú") and list(fonts.other_fonts("a 樹")) == ["Squares"]
 
     def draw():
         sheet = Sheet(100, 100)

@@ -1,0 +1,75 @@
+"""The widths and shapes of letters: in DejaVu Sans, or in an installed font for those that it lacks."""
+
+import unicodedata
+import warnings
+from functools import cache, lru_cache
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+
+_glyphs: dict[str, Any] = {}
+
+
+def font_file(style: str = "normal", weight: str = "normal") -> str:
+    face = ("Bold" if weight == "bold" else "") + ("Oblique" if style == "italic" else "")
+    return f"{matplotlib.get_data_path()}/fonts/ttf/{'DejaVuSans-' + face if face else 'DejaVuSans'}.ttf"
+
+
+def text_width(text: str, size: float = 9) -> float:
+    """Of its longest line, in points."""
+    return max(sum(map(_advance, line)) for line in text.split("\n")) * size
+
+
+@cache
+def _advance(character: str) -> float:
+    wide = unicodedata.east_asian_width(character) == "W"  # a page shows it in another font
+    return 1.0 if wide else outline(f"|{character}|")[1] - outline("||")[1]
+
+
+@lru_cache(maxsize=2000)
+def outline(text: str, style: str = "normal", weight: str = "normal") -> tuple[Path, float]:
+    """The shapes of a line of text that is one point high, and its width."""
+    font = font_manager.get_font([font_file(style, weight), *other_fonts(text).values()])
+    font.set_size(text_to_path.FONT_SCALE, text_to_path.DPI)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        placed = text_to_path.get_glyphs_with_font(font, text, _glyphs)[0]
+    corners = np.concatenate([_glyphs[name][0] + (x, y) for name, x, y, _ in placed]) / text_to_path.FONT_SCALE
+    codes = np.concatenate([_glyphs[name][1] for name, *_ in placed])
+    inked = corners[codes != Path.CLOSEPOLY, 0]
+    return Path(corners, codes), float(inked.max() + inked.min()) if len(inked) else 0.0
+
+
+@lru_cache(maxsize=2000)
+def other_fonts(text: str) -> dict[str, str]:
+    """The files, by family, of installed fonts that have the text's letters that ours lacks, such as Chinese ones."""
+    if text.isascii():
+        return {}
+    missing, files = set(map(ord, text)) - _letters_in(font_file()), {}
+    for path in _installed_fonts() if missing else ():
+        if found := missing & _letters_in(path):
+            files[font_manager.get_font(path).family_name] = path
+            missing -= found
+        if not missing:
+            break
+    return files
+
+
+@cache
+def _installed_fonts() -> list[str]:
+    """Plain ones without serifs first."""
+    return sorted(font_manager.findSystemFonts(), key=lambda path: ("Sans" not in path, "Regular" not in path, path))
+
+
+@cache
+def _letters_in(path: str) -> frozenset[int]:
+    try:
+        font = FT2Font(path)
+    except (OSError, RuntimeError):  # a font that FreeType cannot read
+        return frozenset()
+    return frozenset(font.get_charmap() if font.scalable else ())
