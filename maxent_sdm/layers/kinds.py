@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats
+from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.geo.grid import Grid, Window
 from maxent_sdm.layers.gdal import small_cache
 from maxent_sdm.layers.layer import Layer
@@ -16,11 +16,19 @@ from maxent_sdm.layers.missing import NodataRule
 from maxent_sdm.layers.names import bioclim_number
 from maxent_sdm.layers.raster_reader import RasterReader, spots_of
 from maxent_sdm.notices import decide, listed
+from maxent_sdm.tables.headers import words
 
 _MOST_CLASSES, _MOST_IF_SO_NAMED, _MOST_IF_SPECKLED = 60, 1000, 25
-_CLASS_NAME = re.compile(r"land.?(cover|use)|lulc|biome|eco.?reg|geol|litho|(soil|veg)\w*.?type", re.IGNORECASE)
+_CLASS_WORDS = (
+    r"(land ?(cover|use)|lulc|lc|biome|eco ?reg[a-z]*|geol[a-z]*|litho[a-z]*|(soil|veg[a-z]*|habitat) ?type)s?"
+)
+_QUANTITY_WORDS = (
+    r"t ?(min|max|mean|avg|as)|temp(erature)?|prec(ip[a-z]*)?|rain(fall)?|elev(ation)?|alt(itude)?|dem|slope|height|depth"
+    r"|(tree|canopy|forest|shrub|grass|snow|cloud) ?cover|clay|sand|silt|ph|ndvi|evi|days|age|dist(ance)?|density|count"
+    r"|number|pct|perc(ent(age)?)?|frac(tion)?|prop(ortion)?|index|diversity|footprint"
+)
 _DIRECTION_NAME = re.compile(r"aspect|azimuth|bearing|direction|(?<![a-z])(w|wind.?)dir(?![a-z])", re.IGNORECASE)
-_FEWEST_CHANGES = 20
+_FEWEST_CHANGES, _FEWEST_FOR_A_CURVE = 20, 8
 _VARIED = 20  # a layer with more values than this is a measurement, and no mask or count
 
 
@@ -37,9 +45,10 @@ def with_classes(layers: Sequence[Layer], undecided: Collection[str], nodata: No
 
 
 def _holds_classes(layer: Layer, nodata: NodataRule) -> bool:
-    if bioclim_number(layer.name) is not None:
+    name = " ".join(words(layer.name))
+    if bioclim_number(layer.name) is not None or (not layer.legend and _is_named_as_quantity(name)):
         return False
-    most = _MOST_IF_SO_NAMED if layer.legend or _CLASS_NAME.search(layer.name) else _MOST_CLASSES
+    most = _MOST_IF_SO_NAMED if layer.legend or re.search(_CLASS_WORDS + r"\b", name) else _MOST_CLASSES
     squares, values = [], np.empty(0)
     with _sampled(layer, nodata) as sample:
         for square in sample:  # most layers are known for quantities by the first square that has data
@@ -51,30 +60,53 @@ def _holds_classes(layer: Layer, nodata: NodataRule) -> bool:
         return True  # a quantity may name a few codes too, such as those for cloud and water
     if len(values) < 3 or (len(values) > 9 and _is_direction(layer.name, squares)):
         return False
-    return _changes_like_classes(np.searchsorted(values, _neighbours(squares)), len(values))
+    # A word before it may be the class whose share the layer gives, as in forest_landcover.
+    if len(values) <= _MOST_IF_SPECKLED and re.fullmatch(_CLASS_WORDS + r"( (class(es)?|map|k?m))*", name):
+        return True
+    return _changes_like_classes(np.searchsorted(values, _neighbours(squares)), values)
 
 
-def _changes_like_classes(pairs: np.ndarray, count: int) -> bool:
-    """`pairs` has a column for each two neighbouring cells, with the ranks of their values.
+def _is_named_as_quantity(name: str) -> bool:
+    """A soil map's clay lies in patches, and changes at their edges by any amount, just as its soil types do."""
+    if re.search(r"\b(class(es)?|types?|zones?|cat|category|codes?)\b", name):
+        return False
+    return bool(re.search(rf"\b({_QUANTITY_WORDS})\b", name))
+
+
+def _changes_like_classes(pairs: np.ndarray, values: Floats) -> bool:
+    """`pairs` has a column for each two neighbouring cells, with their positions among the `values`.
 
     A quantity mostly passes to a near value. Classes lie in patches, and pass to any other as if by chance.
     """
-    changes = pairs[:, pairs[0] != pairs[1]]
-    if changes.shape[1] < _FEWEST_CHANGES:
+    count, changes = len(values), pairs[:, pairs[0] != pairs[1]]
+    cells = np.bincount(pairs.ravel(), minlength=count)
+    # A cover or a count may be 0 over wide areas, whatever it is elsewhere.
+    if changes.shape[1] < _FEWEST_CHANGES or _rises_and_falls_smoothly(cells[values != 0]):
         return False
     skipped = np.abs(changes[0] - changes[1]) - 1
     at_edges, ranks = np.bincount(changes.ravel(), minlength=count).astype(float), np.arange(count)
     chances = np.outer(at_edges, at_edges) * ~np.eye(count, dtype=bool)
     by_chance = np.average(np.abs(ranks[:, None] - ranks) - 1, weights=chances)
     as_by_chance = skipped.mean() > 0.7 * by_chance
-    cells = np.bincount(pairs.ravel(), minlength=count)
     rarer = pairs[0] != cells.argmax()  # the zeros of a sparse cover are patches too
     if rarer.any() and np.mean(pairs[0, rarer] == pairs[1, rarer]) > 0.5:
         # Classes that are alike, or lie near each other, often have near codes.
         return bool(as_by_chance or (np.mean(skipped == 0) < 0.5 and skipped.mean() > 0.25 * by_chance))
-    rises = np.diff(cells[cells > 0.01 * cells.sum()]) > 0
-    has_one_peak = not (rises[1:] & ~rises[:-1]).any()  # as the values of a noisy count have
-    return bool(as_by_chance and count <= _MOST_IF_SPECKLED and not has_one_peak)
+    return bool(as_by_chance and count <= _MOST_IF_SPECKLED and not _has_one_peak(cells[cells > 0.01 * cells.sum()]))
+
+
+def _has_one_peak(cells: Integers) -> bool:
+    """As the numbers of cells with each value of a noisy count have."""
+    rises = np.diff(cells) > 0
+    return not (rises[1:] & ~rises[:-1]).any()
+
+
+def _rises_and_falls_smoothly(cells: Integers) -> bool:
+    """Near values of a quantity are about equally common, while one class's area says nothing of the next one's."""
+    if len(cells) < _FEWEST_FOR_A_CURVE:
+        return False
+    sizes = np.sqrt(cells)
+    return bool(np.mean(np.diff(sizes, 2) ** 2) < 0.5 * sizes.var())  # by chance it is six times the variance
 
 
 def holds_directions(layer: Layer, nodata: NodataRule) -> bool:

@@ -118,3 +118,21 @@ def test_an_alpha_band_is_applied_whatever_its_type(tmp_path, dtype):
     with rasterio.open(path) as file:
         assert file.colorinterp[1] == ColorInterp.alpha
     assert_array_equal(np.isnan(whole(open_layers(path))), OUTSIDE)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_quantities_in_patches_or_with_many_zeros_are_not_classes(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    layers = {
+        "clay_0-5cm": random.integers(5, 55, 30)[patches(30, seed)],
+        "SoilPH": random.integers(45, 80, 20)[patches(20, seed)],
+        "woods": np.where(field(seed, 1) > 0, random.normal(14, 3, (SIDE, SIDE)).round(), 0),
+        "roads": np.where(random.random((SIDE, SIDE)) < 0.3, random.poisson(6, (SIDE, SIDE)), 0),
+        "enlarged": np.kron((8 + 3 * field(seed, 1)).round(), np.ones((3, 3)))[:SIDE, :SIDE],
+        "forest_landcover": (5 * field(seed)).clip(0).round(),
+        "slope_class": 10 * patches(6, seed),
+        "LandCover_2020": np.digitize(field(seed), [-1, 0, 1]),  # in belts, so its values alone do not show it
+    }
+    for name, values in layers.items():
+        write_raster(tmp_path / f"{name}.tif", values)
+    assert set(open_layers(tmp_path).recognised) == {"slope_class", "LandCover_2020"}
