@@ -1,6 +1,5 @@
 """Find the columns that hold a table's coordinates."""
 
-import math
 import re
 from collections.abc import Iterator
 
@@ -12,10 +11,8 @@ from maxent_sdm.tables.numbers import MISSING, TEXT, read_number
 from maxent_sdm.tables.table import Table
 
 _WORDS = {"x": "longitudes or eastings", "y": "latitudes or northings"}
-_STEMS = {"x": "lo?ng?(itude?)?", "y": "lat(itude?)?"}
-_MINUTES = "(dec(imal)?)?(m|mins?|minutes?|minutos)"
-_SIDE = "(dir(ection)?|hem(i(sphere)?)?|ref|ew|we|ns|eastwest|northsouth)"
-_SIDES = {
+STEMS = {"x": "lo?ng?(itude?)?", "y": "lat(itude?)?"}
+SIDES = {
     "x": dict.fromkeys(("w", "west", "oeste", "ouest"), -1) | dict.fromkeys(("e", "east", "este", "leste"), 1),
     "y": dict.fromkeys(("s", "south", "sur", "sul", "sud"), -1) | dict.fromkeys(("n", "north", "norte", "nord"), 1),
 }
@@ -51,10 +48,7 @@ def find_coordinates_if_any(
         raise InputError(f"--x-column and --y-column both name '{x_column}' in {table.label}. Give two columns.")
     for found in _searches(table, given):
         if all(found.values()):
-            x, y = (_choose(table, axis, found) for axis in "xy")
-            _refuse_split_angle(table, "x", x)
-            _refuse_split_angle(table, "y", y)
-            return x, y
+            return _choose(table, "x", found), _choose(table, "y", found)
     if sum(read_number(name)[1] < MISSING for name in table.names) > len(table.names) / 2:
         raise _not_found(table, ["x", "y"])  # for lack of a header
     return None if given else _column_of_both(table)
@@ -85,7 +79,7 @@ def twin_columns(table: Table) -> list[tuple[int, int]]:
     def by_rest(axis: str, largest: int) -> dict[str, int]:
         found = {}
         for at, name in enumerate(table.names):
-            rest, count = re.subn(_STEMS[axis], " ", headers.key(name))
+            rest, count = re.subn(STEMS[axis], " ", headers.key(name))
             sizes = [abs(read_angle(cell)[0]) for cell in table.first_cells(at) if cell] if count == 1 else []
             if sum(size <= largest and not size.is_integer() for size in sizes) > len(sizes) / 2:
                 found[rest] = at
@@ -100,7 +94,7 @@ def _named_by_side(table: Table, axis: str, given: dict[str, int]) -> list[int]:
     found = _named(table, axis, True, given)
     for at, name in enumerate(table.names):
         if at not in (*given.values(), *found) and side_in_name(name, axis):
-            rest = " ".join(word for word in headers.words(name) if word not in _SIDES[axis])
+            rest = " ".join(word for word in headers.words(name) if word not in SIDES[axis])
             cells = [cell for cell in table.first_cells(at) if cell]
             angles = sum(bool(re.search(r"[°º]|[.,]\d{4}", cell)) and abs(read_angle(cell)[0]) <= 180 for cell in cells)
             if headers.axis_of(rest) == (axis, True) or (rest in ("", "deg", "degrees") and angles > len(cells) / 2):
@@ -141,32 +135,6 @@ def _choose(table: Table, axis: str, found: dict[str, list[int]]) -> int:
     return table.only(candidates, f"the {_WORDS[axis]}", f"Choose one with --{axis}-column")
 
 
-def _refuse_split_angle(table: Table, axis: str, position: int) -> None:
-    """Without the minutes or the hemisphere that another column holds, the degrees are another place."""
-    degrees = [read_number(cell)[0] for cell in table.first_cells(position)]
-    whole = all(value.is_integer() for value in degrees if not math.isnan(value))
-    negative = ("w", "west") if axis == "x" else ("s", "south")
-    for at, name in enumerate(table.names):
-        key, cells = headers.key(name), table.first_cells(at)
-        is_next = at == position + 1
-        minutes_name = f"{_STEMS[axis]}{_MINUTES}|{_MINUTES}{_STEMS[axis]}"
-        if whole and (re.fullmatch(minutes_name, key) or (is_next and re.fullmatch(rf"({_MINUTES})?\d*", key))):
-            pairs = zip(degrees, (read_number(cell)[0] for cell in cells), strict=True)
-            part = "minutes" if any(abs(value) <= 180 and 0 < minutes < 60 for value, minutes in pairs) else ""
-        elif re.fullmatch(f"{_STEMS[axis]}{_SIDE}|ew|ns|hemisphere", key) or (
-            is_next and {cell.lower() for cell in cells} <= _SIDES[axis].keys()
-        ):
-            sides = zip(degrees, cells, strict=True)
-            part = "hemisphere" if any(0 < value <= 180 and side.lower() in negative for value, side in sides) else ""
-        else:
-            continue
-        if part and at != position:
-            raise InputError(
-                f"{table.label}: the column '{name}' seems to hold the {part} of '{table.names[position]}'. Put each "
-                f"coordinate in one column, like -65.38 or 65°23'W, or rename '{name}' if it is something else."
-            )
-
-
 def _not_found(table: Table, axes: list[str]) -> InputError:
     names = [name for name in table.names if name]
     columns = listed((name[:40] for name in names), 30)
@@ -187,7 +155,7 @@ def _not_found(table: Table, axes: list[str]) -> InputError:
 
 def side_in_name(name: str, axis: str) -> int:
     """-1 for a name like W or "Latitude (S)", 1 for one like E, and 0 for one that names no side, or both."""
-    sides = {_SIDES[axis][word] for word in headers.words(name) if word in _SIDES[axis]}
+    sides = {SIDES[axis][word] for word in headers.words(name) if word in SIDES[axis]}
     return sides.pop() if len(sides) == 1 else 0
 
 

@@ -100,7 +100,7 @@ class _Country:
 
 
 class Flips(NamedTuple):
-    """Rows whose coordinates look flipped, in order, and where each probably belongs."""
+    """Rows whose coordinates look flipped, and where each probably belongs."""
 
     rows: Integers
     lon: Floats
@@ -112,6 +112,8 @@ class Misplaced:
     flips: Flips
     abroad: Mask
     """The other rows that lie well inside another country."""
+    at_home: Mask
+    """The rows that lie in or beside the country that they state."""
 
 
 def misplaced(lon: Floats, lat: Floats, rows_by_country: dict[str, Integers], species: Integers) -> Misplaced:
@@ -141,7 +143,7 @@ def misplaced(lon: Floats, lat: Floats, rows_by_country: dict[str, Integers], sp
         afloat = rows[at_sea[rows] & marine[rows] & np.isfinite(likely[0, rows])]
         likely[:, afloat[country.has_border_within(_WATERS_KM, lon[afloat], lat[afloat])]] = np.nan
     flipped = np.isfinite(likely[0])
-    return Misplaced(Flips(np.flatnonzero(flipped), *likely[:, flipped]), far & on_land & ~flipped)
+    return Misplaced(Flips(np.flatnonzero(flipped), *likely[:, flipped]), far & on_land & ~flipped, stated & ~far)
 
 
 def _unflipped(country: _Country, lon: Floats, lat: Floats) -> Floats:

@@ -8,7 +8,8 @@ from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.records import sources
 from maxent_sdm.records.account import FLAGGED
-from maxent_sdm.records.countries import near_centres
+from maxent_sdm.records.countries import Flips, near_centres
+from maxent_sdm.records.extent import look_swapped
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.isolation import isolated, odd_values
 from maxent_sdm.records.records import Records
@@ -27,10 +28,26 @@ def country_columns(table: Table, filters: Filters) -> dict[str, int | None]:
 
 
 def flipped(records: Records) -> Integers | None:
-    if records.misplaced is None:
+    """By the country that a row states, or else by the other places of its species."""
+    if records.degrees is None:
         return None
-    records.account.flips = records.misplaced.flips
-    return records.misplaced.flips.rows
+    (lon, lat), misplaced = records.degrees, records.misplaced
+    rows = _lone_and_swapped(records, lon, lat)
+    flips = Flips(rows, lat[rows], lon[rows])
+    if misplaced is not None:
+        unsettled = ~misplaced.at_home[rows] & ~np.isin(rows, misplaced.flips.rows)
+        flips = Flips(*(np.append(stated, own[unsettled]) for stated, own in zip(misplaced.flips, flips, strict=True)))
+    records.account.flips = flips
+    return flips.rows
+
+
+def _lone_and_swapped(records: Records, lon: Floats, lat: Floats) -> Integers:
+    """Only outliers count. Several records together may be a population, as Europe's storks are in East Africa."""
+    outliers, found = records.account.flagged(OUTLIER), [np.zeros(0, int)]
+    for rows in records.rows_by_species():
+        if outliers[rows].any():
+            found.append(rows[outliers[rows] & look_swapped(lon[rows], lat[rows], outliers[rows])])
+    return np.concatenate(found)
 
 
 def wrong_country(records: Records) -> Mask | None:

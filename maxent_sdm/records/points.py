@@ -10,6 +10,7 @@ from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.errors import InputError, stop
 from maxent_sdm.geo.grid import WGS84
 from maxent_sdm.notices import counted, decide, note
+from maxent_sdm.records.angle_parts import whole_angles
 from maxent_sdm.records.coordinates import side_in_name, twin_columns, x_comes_first
 from maxent_sdm.records.datums import in_wgs84
 from maxent_sdm.records.notation import read_angle, read_pair
@@ -85,6 +86,8 @@ def read_points_as_written(cells: Cells, positions: tuple[int, int]) -> Points:
         in_degrees = x_comes_first(x_column.name, degrees_only=True) is not None
     else:
         x, y = _read_axis(x_column, "x"), _read_axis(y_column, "y")
+        if positions != cells.table.geometry:
+            x, y = whole_angles(cells, positions, x, y)
         crs = cells.table.crs if positions == cells.table.geometry else None
         in_degrees = _is_named_as_degrees(x_column, "x", x) and _is_named_as_degrees(y_column, "y", y)
     unreadable = ((np.isnan(x) & x_column.has_text) | (np.isnan(y) & y_column.has_text)) & ~cells.remarks

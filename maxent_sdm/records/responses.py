@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
+from maxent_sdm.errors import stop
 from maxent_sdm.records.presence import (
     ABSENT,
     BLANK,
@@ -17,16 +18,20 @@ from maxent_sdm.records.presence import (
     presence_state,
     read_presence,
 )
-from maxent_sdm.records.species import as_latin, is_binomial, is_everyday, look_latin
+from maxent_sdm.records.species import as_latin, is_binomial, is_everyday, look_latin, species_from_file_name
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.table import Table
 
 _NUMBERED = re.compile(r"(sp|spp|species|taxon)[ _.]?\d+", re.IGNORECASE)
 _TWO_WORDS = re.compile(r"[^\W\d_]+[ _.]+[^\W\d_]{2,}\.?")
-_DETECTION = re.compile(
+_DETECTION = (
     r".*(detect(ed|ions?)?|sighted)\d*|(is|was|sp|spp|species)?(presen|occur|recorded)[a-z]{0,5}\d*"
     r"|label|class|resp|target|outcome|type|(point|record)type|(total|max|species)?count|.*abundan.*|value|n|total|catch"
+)
+_OTHER_LIFE = frozenset(
+    {"prey", "host", "food", "predator", "competitor", "parasite", "pathogen", "virus", "disease", "chytrid", "bd"}
+    | {"veg", "vegetation", "shrub", "livestock", "cattle", "human"}
 )
 
 
@@ -43,6 +48,7 @@ def find_responses(
     if has_presence:
         return [], None
     if wide:
+        _refuse_doubtful_response(table, table.names[wide[0]])
         _tell_of_response(table, wide[0])
         return [], wide[0]
     return [], detection_column(table, taken)
@@ -87,13 +93,30 @@ def response_columns(table: Table, taken: Collection[int | None], named: Collect
 def detection_column(table: Table, taken: Collection[int | None]) -> int | None:
     """The one that is named like a detection and holds both presences and absences."""
     likely = possible_presence_columns(table, taken, any_name=False)
-    columns = _peek_at_presences(table, [at for at in likely if _DETECTION.fullmatch(headers.key(table.names[at]))])
+    columns = _peek_at_presences(table, [at for at in likely if _is_detection(table.names[at])])
     mixed = [at for at, column in columns.items() if {ABSENT, PRESENT} <= set(read_presence(column).tolist())]
     if not mixed:
         return None
     found = table.only(mixed, "whether a species was found", "Choose one with --presence-column")
     _tell_of_response(table, found)
     return found
+
+
+def _is_detection(name: str) -> bool:
+    """Whether a name says that the species itself was found, and not its prey or its parasites."""
+    return bool(re.fullmatch(_DETECTION, headers.key(name))) and _OTHER_LIFE.isdisjoint(headers.words(name))
+
+
+def _refuse_doubtful_response(table: Table, name: str) -> None:
+    """In a file that is named after its species, a column with an unrelated name may well describe the site."""
+    species = species_from_file_name(table)
+    if not look_latin([as_latin(species)]) or look_latin([as_latin(name)]) or _is_detection(name):
+        return
+    if not re.search(".*".join(headers.key(name)), headers.key(species)):  # as turmer is short for Turdus merula
+        stop(
+            f"{table.label}: the column '{name}' may say whether {species} was found, or may describe the site. In "
+            f"the first case, add --presence-column '{name}'. In the second, add a column named species."
+        )
 
 
 def _tell_of_response(table: Table, position: int) -> None:
@@ -105,7 +128,7 @@ def _tell_of_response(table: Table, position: int) -> None:
 
 
 def _is_about_the_site(name: str) -> bool:
-    if _NUMBERED.fullmatch(name) or _DETECTION.fullmatch(headers.key(name)):
+    if _NUMBERED.fullmatch(name) or _is_detection(name):
         return False
     return headers.is_identifier(name) or is_everyday(name)
 

@@ -286,16 +286,16 @@ RULES = (
     ),
     _flag(sources.OBSCURED, "moved on purpose, by up to about 30 km, to hide the true place", marks.obscured),
     _flag(choices.IMPRECISE, "vaguer than five cells, or without layers than 100 km", precision.imprecise),
+    _flag(choices.OUTLIER, "far from all other records of its species", _within_species(flags.outlier)),
     _flag(
         "flipped",
-        "outside its stated country, but in it with a sign changed or the coordinates swapped",
+        "out of place, but in its stated country or its species' range with a sign changed or the coordinates swapped",
         flags.flipped,
         columns=flags.country_columns,
     ),
     _flag("wrong-country", "in another country, over 25 km from the one that it states", flags.wrong_country),
     _flag("placeholder", "one coordinate is exactly 0, or both are equal", flags.placeholder),
     _flag("centroid", "within 2 km of a country's centre or capital", flags.centroid),
-    _flag(choices.OUTLIER, "far from all other records of its species", _within_species(flags.outlier)),
     _flag(choices.AT_SEA, "over 25 km from land, while its species lives on land", land.at_sea, roles=_PRESENCE_TABLES),
     Rule(
         FLAGGED,

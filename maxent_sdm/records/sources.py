@@ -36,6 +36,7 @@ class Source:
 
 _YES, _NO = r"^(true|t|yes|y|1|1 0)$", r"^(false|f|no|n|0|0 0)$"
 _UNDENIED = r"(?<!not )(?<!non )\b"
+_FOSSIL_WORD = rf"{_UNDENIED}(sub)?fossil"
 _KEPT_BY_PEOPLE = rf"{_UNDENIED}(captiv|cultivat|cultivad|managed|escape|planted|domestic|zoo\b|d00[23]\b)"
 _NOT_NATIVE = (
     rf"\bnon ?(native|indigenous)|\be00[35]\b|(?<!re ){_UNDENIED}"
@@ -63,8 +64,8 @@ SOURCES = (
         "Darwin Core, as in GBIF, OBIS, ALA, iDigBio and VertNet",
         {
             "basis of record": Field(
-                "basisofrecord basisofrecordprocessed datadwcbasisofrecord basis recordtype",
-                {FOSSIL: rf"{_UNDENIED}(sub)?fossil", CAPTIVE: r"\bliving ?specimen|^living$"},
+                "basisofrecord basisofrecordprocessed datadwcbasisofrecord basis",
+                {FOSSIL: _FOSSIL_WORD, CAPTIVE: r"\bliving ?specimen|^living$"},
             ),
             "establishment means": Field(
                 "establishmentmeans establishmentmeansprocessed", {CAPTIVE: _KEPT_BY_PEOPLE, OUTSIDE_RANGE: _NOT_NATIVE}
@@ -155,6 +156,7 @@ SOURCES = (
     Source(
         "Museums' and labs' own tables",
         {
+            "record type": Field("recordtype", {FOSSIL: _FOSSIL_WORD, CAPTIVE: r"\bliving ?specimen"}),
             "fossil": Field("isfossil fossil", {FOSSIL: _YES}),
             "native status": Field("nativestatus origin", {OUTSIDE_RANGE: _NOT_NATIVE}),
         },

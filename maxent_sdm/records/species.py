@@ -38,12 +38,16 @@ _EVERYDAY = (
     "total mean max min sum number annual temperature precipitation elevation slope radius species richness tree trees"
 )
 _EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
-_ABOUT_A_SITE = re.compile(
+_ABOUT_A_SITE = (
     r"(is|has|in|on|near|dist|distance|use|keep|burnt|n|no|num)( .*)?|(\w{2,}[^e]ed)( (before|often|by .*))?"
-    r"|(.* )?(elev|alt|altitude|depth|aspect|temp|rain|ph|ndvi|bio|year|month|day|week|hour|minute|min|sec|time|date|"
-    r"age|sex|male|female|adult|juvenile|effort|duration|visit|observers?|fold|train|test|training|group|block|weight|flag|"
-    r"valid|ok|qc|outlier|duplicate|error|accuracy|precision|uncertainty|native|wild|captive|dead|alive|photo|voucher|"
-    r"gps|wet|dry|shade|canopy|treatment|control|season|m|km|cm|mm|ha|pct|percent|prec|snow|comment)s?"
+    r"|(.* )?(elev|alt|altitude|depth|aspect|temp|rain|ph|ndvi|bio|year|month|day|week|hour|minute|min|sec|second|time"
+    r"|date|age|sex|effort|duration|visit|observer|fold|train|test|training|group|block|weight|flag|valid|ok|qc|outlier"
+    r"|duplicate|error|accuracy|precision|uncertainty|native|wild|captive|dead|alive|photo|voucher|gps|treatment|control"
+    r"|season|m|km|cm|mm|ha|pct|percent|prec|snow|comment"
+    r"|male|female|adult|juvenile|egg|nest|burrow|breeding|nesting|singing|calling|flowering|fruiting"
+    r"|wet|dry|shade|canopy|(wet|grass|wood|shrub|scrub|heath|moor|farm|crop|peat|up|low|is)land|scrub|shrub|meadow"
+    r"|pasture|crop|plantation|marsh|swamp|bog|pond|ditch|riparian|coastal|cliff|cave|rock|boulder|edge|gap|hedge|trail"
+    r"|path|fence|building|snag|log|stump|deadwood|litter|understorey|understory|grazing|logging|mowing|disturbance)s?"
 )
 _PROVIDERS = frozenset({"gbif", "inat", "ebird", "vertnet", "idigbio", "obis", "ala", "bison", "ecoengine"})
 _EPITHET = re.compile(r"[a-z][a-z-]+\.?( [a-z.]+ [a-z-]+)?( [(A-ZÀ-Þ].*)?")
@@ -63,7 +67,7 @@ def as_latin(name: str) -> str:
 def is_everyday(name: str) -> bool:
     """Whether a column's name is about the site, the visit or the record, like Forest_cover, grazed or is_valid."""
     words = headers.words(name)
-    return bool(words) and (words[-1] in _EVERYDAY_WORDS or bool(_ABOUT_A_SITE.fullmatch(" ".join(words))))
+    return bool(words) and (words[-1] in _EVERYDAY_WORDS or bool(re.fullmatch(_ABOUT_A_SITE, " ".join(words))))
 
 
 def look_latin(names: Sequence[str]) -> bool:

@@ -13,12 +13,13 @@ FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("lon_deg,lon_min,lat_deg,lat_min\n65,23,10,5\n", "'lon_min' seems to hold the minutes"),
-        ("Latitude,min,sec,Longitude,min,sec\n-11,22,37,23,57,49\n", "'min' seems to hold the minutes"),
+        ("lon,lat,minutes\n65,10,5\n", "'minutes' seems to hold the minutes"),
+        ("lon,,lat,\n65,23,10,5\n", "seems to hold the minutes"),
+        ("lon,lat,lon_min,lon_max,lat_min,lat_max\n25,10,24,26,9,11\n", "'lon_min' seems to hold the minutes"),
+        ("lon,min,lat,min\n65,23,10,5\n65,73,10,5\n", "'73' in the column 'min' cannot be the minutes"),
         ("lon,side,lat\n65.4,W,10.1\n", "'side' seems to hold the hemisphere"),
         ("lon_x,lat_x,lon_y,lat_y\n1,2,3,4\n", "could each hold"),
-        ("Longitude,E/W,Latitude,N/S\n65.4,W,10.1,N\n", "'E/W' seems to hold the hemisphere"),
-        ("lon,lat,lat_dir\n65.4,10.1,South\n", "'lat_dir' seems to hold the hemisphere"),
+        ("lon,lat,aspect\n65.4,10.1,S\n", "'aspect' seems to hold the hemisphere"),
         ("species,WKT\na,LINESTRING (1 2 3 4)\n", "'WKT' does not hold points"),
         ('coordinates\n"10.1, -65.5"\n', "does not show which number is the latitude"),
         ("W,N\n65.5012,10.1034\n64.5012,10.2034\n-3.5012,9.1034\n", "is negative, while the header says west"),
@@ -30,6 +31,21 @@ FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
 def test_coordinates_need_one_column_each(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         prepared(save(tmp_path / "r.csv", text))
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("lon_deg,lon_min,lat_deg,lat_min\n65,24,10,6\n", (65.4, 10.1)),
+        ("Latitude,min,sec,Longitude,min,sec\n-11,22,30,23,57,36\n", (23.96, -11.375)),
+        ("lon,min,lat,min.1\n-0,30,10°,7.5'\n", (-0.5, 10.125)),
+        ("lon_deg,lon_min,EW,lat_deg,lat_min,NS\n65,24,W,0,6,S\n", (-65.4, -0.1)),
+        ("Longitude,E/W,Latitude,N/S\n65.4,W,10.1,N\n", (-65.4, 10.1)),
+        ("lon,lat,lat_dir\n" + "65.4,10.1,North\n" * 400 + "65.4,10.1,South\n", (65.4, -10.1)),
+    ],
+)
+def test_the_parts_of_an_angle_are_put_together(tmp_path, text, place):
+    assert kept_records(prepared(save(tmp_path / "r.csv", text))[0])[-1][1:] == pytest.approx(place)
 
 
 def test_a_whole_coordinate_beside_its_parts_is_read(tmp_path):

@@ -285,3 +285,15 @@ def test_a_variable_that_is_named_like_a_mark_raises_no_flag(tmp_path, name, rol
     for source in ({"background": background}, {"layers": layer}):
         study, _ = prepared(**{"occurrences": None, role: records}, **source, drop="captive,unverified")
         assert name in study.background.values and study.records.counts() == {"kept": 40}
+
+
+def test_a_lone_record_that_belongs_among_the_others_when_swapped_is_flipped(tmp_path):
+    europe = pd.DataFrame(np.random.default_rng(0).uniform((7, 47.6), (12, 50), (40, 2)), columns=["lon", "lat"])
+
+    def last_status(**others):
+        return statuses(prepared(save(tmp_path / "r.csv", pd.concat([europe, pd.DataFrame(others)])))[0])[-1]
+
+    assert last_status(lon=[48.51], lat=[9.52]) == "flagged"
+    assert last_status(lon=[48.51], lat=[9.52], country="Somalia") == "kept"
+    assert last_status(lon=[48.51, 48.33], lat=[9.52, 9.41]) == "kept"
+    assert last_status(lon=[38.51], lat=[9.52]) == "kept"

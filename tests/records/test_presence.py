@@ -153,3 +153,29 @@ def test_a_column_named_absence_is_true_for_an_absence(tmp_path, words, options)
 )
 def test_presence(column_of, state, cells):
     assert read_presence(column_of(cells)).tolist() == [state] * len(cells)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"wetland": 1 * FOUND},
+        {"grassland": 1 * FOUND, "scrub": 1 * ~FOUND, "near_trail": FOUND},
+        {"snags": 3 * FOUND, "logs": 2 * ~FOUND},
+        {"eggs": 4 * FOUND, "nest": 1 * FOUND},
+        {"species": "a", "prey_abundance": 3 * FOUND},
+        {"species": "a", "Bd_detected": FOUND},
+        {"species": "a", "record_type": np.where(FOUND, "Living", "Shell")},
+    ],
+)
+def test_what_a_field_sheet_notes_about_the_site_drops_no_record(tmp_path, columns):
+    study, _ = prepared(save(tmp_path / "r.csv", SITES.assign(**columns)))
+    assert statuses(study) == ["kept"] * 60 and len(study.species) == 1
+
+
+def test_an_unrelated_column_in_a_file_named_after_its_species_is_refused(tmp_path):
+    path = tmp_path / "Turdus_merula.csv"
+    with pytest.raises(InputError, match="--presence-column 'karst'"):
+        prepared(save(path, SITES.assign(karst=1 * FOUND)))
+    for name, options in (("karst", {"presence_column": "karst"}), ("turmer", {}), ("resp", {})):
+        study, _ = prepared(save(path, SITES.assign(**{name: 1 * FOUND})), **options)
+        assert statuses(study) == ["kept"] * 45 + ["absence"] * 15
