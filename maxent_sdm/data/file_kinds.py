@@ -9,6 +9,10 @@ from maxent_sdm.errors import InputError
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".asc.gz", ".bil", ".grd", ".img", ".vrt", ".nc", ".mxe")
 _RARER_SUFFIXES = (".gtiff", ".geotiff", ".nc4", ".flt", ".bsq", ".bip", ".sdat", ".rst", ".envi", ".jp2")
+SHAPEFILE, GEOPACKAGE = b"\0\0\x27\x0a", b"SQLite format 3"
+"""How these files start."""
+SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
+"""The other files of a shapefile."""
 ASCII_GRID = re.compile(rb"(\xef\xbb\xbf)?\s*ncols\s+\d+\s+nrows\s", re.IGNORECASE)
 
 

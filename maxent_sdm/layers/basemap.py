@@ -37,7 +37,7 @@ def basemap_of(grid: Grid) -> Basemap | None:
 
 def _fine(grid: Grid) -> Grid:
     """The same extent in square steps. It is rounded, so that a map's coarser copies share their basemap."""
-    west, south, east, north = (round(each, 7) for each in grid.bounds)
+    west, south, east, north = (round(edge, 7) for edge in grid.bounds)
     step = max(east - west, north - south) / _SIDE
     width, height = (max(round(length / step), 1) for length in (east - west, north - south))
     size = (east - west) / width, (north - south) / height

@@ -99,7 +99,7 @@ def _raster_files(path: Path) -> list[Path]:
 def polygon_file(path: Path) -> Path | None:
     """The path itself, or the one shapefile in a folder. None if it is no kind of polygon file."""
     if path.is_dir():
-        shapefiles = [each for each in path.glob("[!.]*") if each.suffix.lower() == ".shp"]
+        shapefiles = [file for file in path.glob("[!.]*") if file.suffix.lower() == ".shp"]
         return shapefiles[0] if len(shapefiles) == 1 else None
     return path if path.suffix.lower() in _POLYGON_SUFFIXES and path.is_file() else None
 

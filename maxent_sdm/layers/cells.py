@@ -80,7 +80,7 @@ def read_preview(path: str | Path, longest_side: int, window: Window | None = No
     if raster.decoder == "gdal" and not (raster.south_up or raster.east_first or layer.masked or layer.alpha):
         with small_cache(), blaming(layer.path), open_dataset(raster.address) as dataset:
             if dataset.overviews(layer.band):
-                spans = tuple((each.start, each.stop) for each in window.within(stack.grid.whole))
+                spans = tuple((span.start, span.stop) for span in window.within(stack.grid.whole))
                 stored = dataset.read(layer.band, out_shape=(height, width), window=spans).view(layer.dtype)
                 valid = MissingData(layer, NodataRule(), lambda: iter([stored])).valid(stored)
                 return np.where(valid, stored.astype(np.float64) * layer.scale + layer.offset, np.nan), coarse

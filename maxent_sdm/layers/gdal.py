@@ -85,6 +85,12 @@ def transform_of(grid: Grid) -> Affine:
     return Affine(grid.cell_size[0], 0, grid.west, 0, -grid.cell_size[1], grid.north)
 
 
+def block_span(dataset: DatasetReader, row: int, column: int, band: int = 1) -> tuple[int, int]:
+    """Where a block of a GeoTIFF starts in its file, and its length in bytes. Both are 0 if it was never written."""
+    start, length = (dataset.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", band) for item in ("OFFSET", "SIZE"))
+    return int(start or 0), int(length or 0)
+
+
 def is_vrt(path: Path) -> bool:
     """By content, as GDAL decides."""
     if not path.is_file():

@@ -17,7 +17,7 @@ from rasterio.io import DatasetReader, DatasetWriter
 from maxent_sdm.arrays import Mask
 from maxent_sdm.atomic import replacing
 from maxent_sdm.geo.grid import Grid, Window
-from maxent_sdm.layers.gdal import GDAL_ERRORS, open_dataset, small_cache, transform_of
+from maxent_sdm.layers.gdal import GDAL_ERRORS, block_span, open_dataset, small_cache, transform_of
 from maxent_sdm.layers.reader import Tiling
 from maxent_sdm.version import __version__
 
@@ -188,8 +188,4 @@ def _is_whole(path: Path, overviews: int) -> bool:
 
 
 def _tiles(dataset: DatasetReader) -> Iterator[tuple[int, int]]:
-    high, wide = dataset.block_shapes[0]
-    for row in range(math.ceil(dataset.height / high)):
-        for column in range(math.ceil(dataset.width / wide)):
-            start, length = (dataset.get_tag_item(f"BLOCK_{x}_{column}_{row}", "TIFF", 1) for x in ("OFFSET", "SIZE"))
-            yield int(start or 0), int(length or 0)
+    return (block_span(dataset, *block) for block, _ in dataset.block_windows(1))

@@ -16,18 +16,15 @@ from maxent_sdm.layers.missing import NodataRule
 from maxent_sdm.layers.names import bioclim_number
 from maxent_sdm.layers.raster_reader import RasterReader, spots_of
 from maxent_sdm.notices import decide, listed
-from maxent_sdm.tables.headers import words
 
 _MOST_CLASSES, _MOST_IF_SO_NAMED, _MOST_IF_SPECKLED = 60, 1000, 25
-_CLASS_WORDS = (
-    r"(land ?(cover|use)|lulc|lc|biome|eco ?reg[a-z]*|geol[a-z]*|litho[a-z]*|(soil|veg[a-z]*|habitat) ?type)s?"
-)
+_CLASS_WORDS = r"(land ?(cover|use)|lulc|\blc|biome|(eco ?reg|geol|litho)\w*|(soil|veg\w*|habitat) ?type)s?"
 _QUANTITY_WORDS = (
-    r"t ?(min|max|mean|avg|as)|temp(erature)?|prec(ip[a-z]*)?|rain(fall)?|elev(ation)?|alt(itude)?|dem|slope|height|depth"
-    r"|(tree|canopy|forest|shrub|grass|snow|cloud) ?cover|clay|sand|silt|ph|ndvi|evi|days|age|dist(ance)?|density|count"
-    r"|number|pct|perc(ent(age)?)?|frac(tion)?|prop(ortion)?|index|diversity|footprint"
+    r"t ?(min|max|mean|avg)|temp(erature)?|prec(ip\w*)?|rain(fall)?|elev(ation)?|altitude|dem|slope|height|depth|age"
+    r"|(tree|canopy|forest|shrub|grass|snow|cloud) ?cover|clay|sand|silt|ph|ndvi|evi|days|dist(ance)?|density|count"
+    r"|pct|perc(ent(age)?)?|frac(tion)?|prop(ortion)?|diversity|footprint"
 )
-_DIRECTION_NAME = re.compile(r"aspect|azimuth|bearing|direction|(?<![a-z])(w|wind.?)dir(?![a-z])", re.IGNORECASE)
+_DIRECTION_NAME = r"aspect|azimuth|bearing|direction|(?<![a-z])(w|wind.?)dir(?![a-z])"
 _FEWEST_CHANGES, _FEWEST_FOR_A_CURVE = 20, 8
 _VARIED = 20  # a layer with more values than this is a measurement, and no mask or count
 
@@ -45,10 +42,10 @@ def with_classes(layers: Sequence[Layer], undecided: Collection[str], nodata: No
 
 
 def _holds_classes(layer: Layer, nodata: NodataRule) -> bool:
-    name = " ".join(words(layer.name))
+    name = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", layer.name)).lower()  # SoilPH_2 is "soil ph"
     if bioclim_number(layer.name) is not None or (not layer.legend and _is_named_as_quantity(name)):
         return False
-    most = _MOST_IF_SO_NAMED if layer.legend or re.search(_CLASS_WORDS + r"\b", name) else _MOST_CLASSES
+    most = _MOST_IF_SO_NAMED if layer.legend or re.search(_CLASS_WORDS, name) else _MOST_CLASSES
     squares, values = [], np.empty(0)
     with _sampled(layer, nodata) as sample:
         for square in sample:  # most layers are known for quantities by the first square that has data
@@ -68,7 +65,7 @@ def _holds_classes(layer: Layer, nodata: NodataRule) -> bool:
 
 def _is_named_as_quantity(name: str) -> bool:
     """A soil map's clay lies in patches, and changes at their edges by any amount, just as its soil types do."""
-    if re.search(r"\b(class(es)?|types?|zones?|cat|category|codes?)\b", name):
+    if re.search(_CLASS_WORDS, name) or re.search(r"\b(class(es)?|types?|zones?|cat|category|codes?)\b", name):
         return False
     return bool(re.search(rf"\b({_QUANTITY_WORDS})\b", name))
 
@@ -124,7 +121,7 @@ def _is_direction(name: str, squares: Sequence[Floats]) -> bool:
     """By its name, or else because neighbours differ by nearly a full turn more often than by a little less."""
     pairs = _neighbours(squares)
     span = np.ptp(pairs) if pairs.size else 0
-    if _DIRECTION_NAME.search(name):
+    if re.search(_DIRECTION_NAME, name.lower()):
         return bool(span > 2)  # its sine or cosine is a plain quantity
     turn = next((turn for turn in (360, 2 * math.pi) if 0.9 * turn < span < 1.01 * turn), None)
     if turn is None:

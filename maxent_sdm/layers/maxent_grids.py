@@ -33,7 +33,7 @@ _RANGE = _Storage("i2", 2, 0)
 
 def file_names(stem: str, suffix: str) -> list[str]:
     """A grid's file, and its companion if the format has one."""
-    return [stem + each for each in (suffix, _COMPANIONS.get(suffix)) if each]
+    return [stem + ending for ending in (suffix, _COMPANIONS.get(suffix)) if ending]
 
 
 def has_square_cells(grid: Grid) -> bool:

@@ -80,14 +80,14 @@ class MissingData:
         if rule.value is not None and applies_to(layer, rule.value):
             stated.append(rule.value)
         self._stated = [stored for value in stated if (stored := _as_stored(value, layer.dtype)) is not None]
-        self._high_fills = [fill for fill in self._possible_high_fills() if _as_stored(fill, layer.dtype) is not None]
+        self._high_fills = [
+            fill
+            for fill in (*_SMALL_FILLS, *_HIGH_FILLS)
+            if _as_stored(fill, layer.dtype) is not None and fill not in (*self._stated, *dict(layer.legend))
+        ]
         self._verdicts: dict[float, bool] = {}
         self._lock = threading.Lock()
         self.findings: set[Finding] = set()
-
-    def _possible_high_fills(self) -> list[int]:
-        fills = (*_SMALL_FILLS, *_HIGH_FILLS)
-        return [fill for fill in fills if fill not in self._stated and fill not in dict(self._layer.legend)]
 
     def valid(self, stored: np.ndarray) -> Mask:
         valid = self._as_stated(stored) if self._stated else stored == stored  # False for NaN
@@ -150,7 +150,9 @@ class MissingData:
         fills = (value, *_FILL_VALUES, *(fill for fill in _HIGH_FILLS if fill > value > 0))
         for square in self._sample():
             values = square[self._as_stated(square)].astype(np.float64)
-            others = values[~np.isin(values, fills) & (np.abs(values) < _HUGE)]
+            others = values[np.abs(values) < _HUGE]
+            least, most = others.min(initial=np.inf), others.max(initial=-np.inf)
+            others = others[~np.isin(others, [fill for fill in fills if least <= fill <= most])]
             low, high = min(low, others.min(initial=np.inf)), max(high, others.max(initial=-np.inf))
             cells, same = cells + len(values), same + int(np.sum(values == value))
             gap = low - value if value < 0 else value - high

@@ -13,7 +13,11 @@ _WORLDCLIM_PREFIX = re.compile(r"^wc2\.\d_[\d.]+[ms]_")
 
 def bioclim_number(name: str) -> int | None:
     """1 for bio1, bio01, BIO_1, wc2.1_30s_bio_1, CHELSA_bio1_1981-2010_V.2.1 and the WorldClim band wc2_1."""
-    found = _BIOCLIM.search(variable_in(name) or "") or _BIOCLIM.search(name.lower())
+    if not any(map(str.isdigit, name)):
+        return None
+    # The sources' patterns take a while to compile, and the plain names need none of them.
+    name = name.lower()
+    found = _BIOCLIM.fullmatch(name) or _BIOCLIM.search(variable_in(name) or "") or _BIOCLIM.search(name)
     return int(found[1]) if found else None
 
 

@@ -150,7 +150,7 @@ def _edge_and_step(axis: Axis, path: Path, crs: CRS | None) -> tuple[float, floa
             "Resample it onto a regular grid first, for example with cdo remapbil or terra::resample."
         )
     if crs and crs.is_projected and axis.units.startswith(("km", "kilomet")):
-        centres, step = (each * 1000 / crs.linear_units_factor[1] for each in (centres, step))
+        centres, step = (length * 1000 / crs.linear_units_factor[1] for length in (centres, step))
     return float(centres[0] - step / 2), float(step)
 
 
@@ -159,8 +159,10 @@ def gridded_variables(path: Path) -> list[Gridded]:
     with _blaming(path), _open(path) as file:
         file.set_auto_mask(False)
         variables = list(_variables_in(file))
-        helpers = {name for each in variables for key in ("coordinates", "bounds") for name in _text(each, key).split()}
-        return [gridded for each in variables if each.name not in helpers and (gridded := _gridded(each))]
+        helpers = {
+            name for variable in variables for key in ("coordinates", "bounds") for name in _text(variable, key).split()
+        }
+        return [gridded for variable in variables if variable.name not in helpers and (gridded := _gridded(variable))]
 
 
 def _open(path: Path) -> netCDF4.Dataset:
@@ -190,7 +192,7 @@ def _gridded(variable: Any) -> Gridded | None:
         return None
     coordinates = list(map(_coordinate, variable.get_dims()))
     y, x = (_axis(at, coordinates[at]) for at in plane)
-    on_curves = any(each.ndim == 2 for each in _auxiliaries(variable)) and not _text(variable, "grid_mapping")
+    on_curves = any(auxiliary.ndim == 2 for auxiliary in _auxiliaries(variable)) and not _text(variable, "grid_mapping")
     if min(len(x.centres), len(y.centres)) < 2 or (on_curves and not x.units):  # then x and y only count the cells
         return None
     others = [at for at in range(variable.ndim) if at not in plane]
@@ -263,9 +265,9 @@ def _plane(variable: Any) -> tuple[int, int] | None:
 
 def _coordinate(dimension: Any) -> Any:
     """The variable that gives the place or date along a dimension, or None."""
-    along = [each for each in dimension.group().variables.values() if each.dimensions == (dimension.name,)]
-    own = [each for each in along if each.name == dimension.name]
-    return next((each for each in (*own, *along) if _axis_of(each)), own[0] if own else None)
+    along = [variable for variable in dimension.group().variables.values() if variable.dimensions == (dimension.name,)]
+    own = [variable for variable in along if variable.name == dimension.name]
+    return next((variable for variable in (*own, *along) if _axis_of(variable)), own[0] if own else None)
 
 
 def _axis_of(coordinate: Any) -> str | None:
@@ -288,11 +290,12 @@ def _labels(coordinate: Any, count: int, values: Any = None) -> tuple[str, ...]:
     values, units = np.atleast_1d(coordinate[...] if values is None else values), _text(coordinate, "units")
     with suppress(ValueError, OverflowError, TypeError, AttributeError):
         calendar = _text(coordinate, "calendar") or "standard"
-        moments = [each.isoformat(" ") for each in np.array(netCDF4.num2date(values, units, calendar))]
+        moments = [moment.isoformat(" ") for moment in np.array(netCDF4.num2date(values, units, calendar))]
         days = [moment.partition(" ")[0] for moment in moments]
         return tuple(days if len(set(days)) == count else moments)
     texts = [  # a date may be written as 20000116.5
-        each if isinstance(each, str | bytes) else f"{each:.{7 if each < 1e6 else 15}g}" for each in values.tolist()
+        value if isinstance(value, str | bytes) else f"{value:.{7 if value < 1e6 else 15}g}"
+        for value in values.tolist()
     ]
     return tuple(f"{text!s} {units if ' since ' in units else ''}".strip() for text in texts)
 

@@ -7,11 +7,11 @@ import shapely
 
 from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.errors import InputError
+from maxent_sdm.geo.distance import KM_PER_DEGREE
 from maxent_sdm.geo.grid import WGS84
 from maxent_sdm.layers.crs import area_from_equator, crs_name, geometry_of, parse_crs, transform_points
 
 _LONGEST_EDGE_KM = 5  # an edge this short bends by less than a metre or so in another coordinate system
-_KM_PER_DEGREE = 111
 _HALF_A_MAP_KM = 10_000
 _OFF_THE_SEAM = 1e-8  # degrees. A point on the seam itself may be drawn on either side
 _FEW_CORNERS, _TALL = 10, 30  # such a box is a part of the world, as a GIS draws it, and no island by the antimeridian
@@ -46,7 +46,7 @@ def circles_around(points: shapely.Geometry, km2: float) -> shapely.Geometry:
     for centre in centres:
         km2_per_degree2 = np.diff(area_from_equator(centre[1] + np.array([-0.005, 0.005]))).item() * np.radians(100)
         size = km2 / len(centres) / circle.area
-        up = np.sqrt(size) / _KM_PER_DEGREE
+        up = np.sqrt(size) / KM_PER_DEGREE
         radii = np.array([size / km2_per_degree2 / up, up])
         circles.append(shapely.Polygon(centre + shapely.get_coordinates(circle) * radii))
     return shapely.union_all(circles)
@@ -92,7 +92,7 @@ def has_edge_across(shapes: np.ndarray, least: float, most: float) -> Mask:
 
 
 def _km_per_unit(crs: str) -> float:
-    return geometry_of(crs).km_per_unit or _KM_PER_DEGREE
+    return geometry_of(crs).km_per_unit or KM_PER_DEGREE
 
 
 def _cut_opposite(shape: shapely.Geometry, middle: float, gap: float = _OFF_THE_SEAM) -> shapely.Geometry:

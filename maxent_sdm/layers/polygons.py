@@ -18,7 +18,7 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from maxent_sdm.arrays import Floats, Integers, Mask
-from maxent_sdm.data.file_kinds import SHAPES, refuse_other_kind
+from maxent_sdm.data.file_kinds import GEOPACKAGE, SHAPEFILE, SHAPES, SIDECARS, refuse_other_kind
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import Bounds
 from maxent_sdm.layers.catalog import polygon_file
@@ -28,10 +28,9 @@ from maxent_sdm.layers.sources import NOT_PROTECTED, PROTECTED_PLANET_IDS, REPOR
 from maxent_sdm.notices import counted, decide, listed, note, warn
 
 # How each kind of file starts. GDAL goes by content, and some other kinds make it use the network.
-_STARTS = {".geojson": b"{", ".json": b"{", ".gpkg": b"SQLite format 3", ".shp": b"\x00\x00\x27\x0a", ".zip": b"PK"}
+_STARTS = {".geojson": b"{", ".json": b"{", ".gpkg": GEOPACKAGE, ".shp": SHAPEFILE, ".zip": b"PK"}
 _LINKED_CRS = re.compile(rb'"crs"\s*:\s*\{[^}]*"(href|url)"', re.IGNORECASE)
 _LARGEST_BYTES = 2 * 2**30
-_SHAPEFILE_PARTS = (".shp", ".shx", ".prj", ".dbf", ".cpg")
 
 _TESTING_POINTS = threading.Lock()
 """A prepared geometry builds its index on first use, so it serves one thread at a time."""
@@ -153,9 +152,9 @@ def _with_circles(shapes: np.ndarray, columns: Mapping[str, np.ndarray], path: P
 def _protected(shapes: np.ndarray, columns: Mapping[str, np.ndarray], path: Path) -> Mask:
     """Which of Protected Planet's sites count. One that several parts of the download repeat does so once."""
     ids = next(values for name, values in columns.items() if name.upper() in PROTECTED_PLANET_IDS)
-    sites = list(zip(map(str, ids), map(hash, shapes), strict=True))
+    sites = [f"{site} {hash(shape)}" for site, shape in zip(ids, shapes, strict=True)]
     is_first = np.zeros(len(shapes), bool)
-    is_first[list({site: at for at, site in reversed(list(enumerate(sites)))}.values())] = True
+    is_first[np.unique(sites, return_index=True)[1]] = True
     has_area = shapely.area(shapes) > 0
     kept = has_area & is_first
     for name, values in columns.items():
@@ -270,7 +269,7 @@ def _unpacked(zipped: Path | IO[bytes], is_inner: bool = False) -> Iterator[Path
         stems = [name.removesuffix(".shp") for name in sorted(members) if name.endswith(".shp")]
         for stem in stems:
             with tempfile.TemporaryDirectory() as folder:
-                for suffix in _SHAPEFILE_PARTS:
+                for suffix in (".shp", *SIDECARS):
                     if stem + suffix in members:
                         with (
                             archive.open(members[stem + suffix]) as part,
@@ -278,7 +277,7 @@ def _unpacked(zipped: Path | IO[bytes], is_inner: bool = False) -> Iterator[Path
                         ):
                             shutil.copyfileobj(part, copy)
                 with Path(folder, "a.shp").open("rb") as shapefile:
-                    if shapefile.read(4) != _STARTS[".shp"]:
+                    if shapefile.read(4) != SHAPEFILE:
                         raise zipfile.BadZipFile
                 yield Path(folder, "a.shp")
         for name in sorted(members):

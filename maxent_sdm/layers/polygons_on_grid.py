@@ -70,7 +70,8 @@ def _extent_in(crs: str, grid: Grid, grid_crs: str) -> shapely.Geometry | None:
     except GDAL_ERRORS:
         return None
     in_degrees = geometry_of(crs).geographic
-    east += 360 * (in_degrees and east < west)
+    if in_degrees and east < west:
+        east += 360
     spare = _MARGIN * max(east - west, north - south)
     turns = np.array(_TURNS if in_degrees else [0])
     boxes = (west - spare + turns, south - spare, east + spare + turns, north + spare)

@@ -222,7 +222,8 @@ class Resampler:
         if source.circles_globe and self._reprojects:
             columns = (columns - columns[0] + source.width / 2) % source.width + columns[0] - source.width / 2
         # Between the points of the lattice, a projection may bulge.
-        down, across = (2 + 0.1 * np.ptp(along) * self._reprojects for along in (rows, columns))
+        bulge = 0.1 if self._reprojects else 0
+        down, across = (2 + bulge * np.ptp(along) for along in (rows, columns))
         top, left = math.floor(rows.min() - down), math.floor(columns.min() - across)
         window = Window(top, left, math.ceil(rows.max() + down) - top, math.ceil(columns.max() + across) - left)
         if source.circles_globe and self._reprojects and window.width > source.width:  # around a pole

@@ -85,7 +85,8 @@ def tiling_of(stack: LayerStack, smaller: int = 1) -> Tiling:
             max(min(high, grid.height) / rows, 1) * max(min(wide, grid.width) / columns, 1) for high, wide in blocks
         ]
         memory = max(rows * columns / cells, 1)
-        return sum(decodings) / max(len(blocks), 1) + 0.05 * memory + 8 / shape[0] * (shape[0] < _TILE)
+        thinness = 8 / shape[0] if shape[0] < _TILE else 0
+        return sum(decodings) / max(len(blocks), 1) + 0.05 * memory + thinness
 
     return Tiling(grid, *min(shapes, key=cost))
 
@@ -126,7 +127,7 @@ class StackReader:
         columns = np.flatnonzero(first[name].valid.any(axis=0))
         (top, bottom), (left, right) = rows[[0, -1]].tolist(), columns[[0, -1]].tolist()
         part = Window(window.row + top, window.column + left, bottom + 1 - top, right + 1 - left)
-        patches = {each: patch.cut(part.within(window)) for each, patch in first.items()}
+        patches = {layer: patch.cut(part.within(window)) for layer, patch in first.items()}
         for at in range(len(self._rasters)):
             if at != guide:
                 patches.update(self._read(at, part))
@@ -176,9 +177,10 @@ class StackReader:
         if with_those_before.all():
             return None
         others = [layer.label for layer in layers[: with_those_before.argmin()]]
+        named = others if len(others) <= 3 else [*others[:3], "another"]
         return InputError(
             f"No cell has data in every layer: {layers[len(others)].label} has data only where "
-            f"{' or '.join(others[:3])}{' or another' * (len(others) > 3)} has none. "
+            f"{' or '.join(named)} has none. "
             "Check the layers' no-data values and extents, or leave one out."
         )
 
@@ -195,7 +197,9 @@ class StackReader:
 
 def _bytes_kept_cached(layer: Layer) -> int:
     """A row of its blocks, in the one handle that it gets."""
-    return _kept_cached(layer) * layer.raster.block[0] * layer.raster.grid.width * np.dtype(layer.dtype).itemsize
+    if not _kept_cached(layer):
+        return 0
+    return layer.raster.block[0] * layer.raster.grid.width * np.dtype(layer.dtype).itemsize
 
 
 @contextmanager

@@ -113,7 +113,7 @@ def open_layers(
         if name not in known:
             raise unknown_name("layer", name, names, catalog.where)
     wanted = set(variables or names).difference(exclude)
-    layers = [replace(each, categorical=each.name in categorical) for each in catalog.layers if each.name in wanted]
+    layers = [replace(layer, categorical=layer.name in categorical) for layer in catalog.layers if layer.name in wanted]
     if not layers:
         raise InputError(f"--variables and --exclude leave none of the layers in {catalog.where}. Keep at least one.")
     check_time_steps(layers, time_step)

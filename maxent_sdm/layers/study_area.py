@@ -2,9 +2,10 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,31 +41,22 @@ class StudyArea(ABC):
         )
 
 
-class _Union(StudyArea):
-    def __init__(self, parts: Sequence[StudyArea]) -> None:
-        self._parts, self.files = parts, tuple(file for part in parts for file in part.files)
+class _Combined(StudyArea):
+    """The ground that lies in any of the parts (by `np.any`) or in all of them (by `np.all`)."""
+
+    def __init__(self, parts: Sequence[StudyArea], rule: Callable[..., Any]) -> None:
+        self._parts, self._rule, self.files = parts, rule, tuple(file for part in parts for file in part.files)
 
     def contains(self, x: Floats, y: Floats) -> Mask:
-        return np.logical_or.reduce([part.contains(x, y) for part in self._parts])
+        return self._rule([part.contains(x, y) for part in self._parts], axis=0)
 
     def may_touch(self, grid: Grid) -> bool:
-        return any(part.may_touch(grid) for part in self._parts)
-
-
-class _Overlap(StudyArea):
-    def __init__(self, first: StudyArea, second: StudyArea) -> None:
-        self._first, self._second, self.files = first, second, (*first.files, *second.files)
-
-    def contains(self, x: Floats, y: Floats) -> Mask:
-        return self._first.contains(x, y) & self._second.contains(x, y)
-
-    def may_touch(self, grid: Grid) -> bool:
-        return self._first.may_touch(grid) and self._second.may_touch(grid)
+        return bool(self._rule([part.may_touch(grid) for part in self._parts]))
 
 
 def overlap(first: StudyArea | None, second: StudyArea | None) -> StudyArea | None:
     """The ground that lies in both. None stands for no limit."""
-    return _Overlap(first, second) if first and second else first or second
+    return _Combined([first, second], np.all) if first and second else first or second
 
 
 class _FileArea(StudyArea):
@@ -87,7 +79,7 @@ class _FileArea(StudyArea):
     def may_touch(self, grid: Grid) -> bool:
         west, south, east, north = grid.bounds
         lattice = np.meshgrid(np.linspace(west, east, 17), np.linspace(south, north, 17))
-        x, y = (each.reshape(17, 17) for each in self._own_coordinates(lattice[0].ravel(), lattice[1].ravel()))
+        x, y = (axis.reshape(17, 17) for axis in self._own_coordinates(lattice[0].ravel(), lattice[1].ravel()))
         if np.isnan(x).any():
             return True
         for values, low, high in ((x, *self._bounds[::2]), (y, *self._bounds[1::2])):
@@ -169,7 +161,7 @@ def open_study_area(paths: Paths, reference: Grid | str | None, nodata: float | 
     `reference` is the grid, or the coordinate system, of the points to be tested. None means degrees.
     """
     parts = [_open_file(Path(os.path.abspath(path)), reference, nodata) for path in as_paths(paths)]
-    return parts[0] if len(parts) == 1 else _Union(parts)
+    return parts[0] if len(parts) == 1 else _Combined(parts, np.any)
 
 
 def _open_file(path: Path, reference: Grid | str | None, nodata: float | None) -> StudyArea:

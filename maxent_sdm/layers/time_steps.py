@@ -12,7 +12,7 @@ _DATES_LISTED = 12
 
 
 def dates_of(layers: Iterable[Layer]) -> str:
-    return listed(dict.fromkeys(layer.origin.date for layer in layers if layer.origin), _DATES_LISTED)
+    return listed(_dates(layers), _DATES_LISTED)
 
 
 def check_time_steps(layers: Sequence[Layer], time_step: int | None) -> None:
@@ -66,7 +66,7 @@ def _by_file(layers: Sequence[Layer]) -> Iterator[list[Layer]]:
         yield [layer for layer in dated if layer.path == path]
 
 
-def _dates(layers: Sequence[Layer]) -> list[str]:
+def _dates(layers: Iterable[Layer]) -> list[str]:
     return list(dict.fromkeys(layer.origin.date for layer in layers if layer.origin))
 
 

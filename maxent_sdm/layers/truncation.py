@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 from rasterio.io import DatasetReader
 
-from maxent_sdm.layers.gdal import unreadable
+from maxent_sdm.layers.gdal import block_span, unreadable
 
 _NETCDF_TYPE_BYTES = dict(enumerate((1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8), 1))
 
@@ -33,8 +33,7 @@ def _packs_bits(dataset: DatasetReader) -> bool:
 
 def _end_of_last_block(dataset: DatasetReader) -> int:
     high, wide = dataset.block_shapes[0]
-    place = f"{(dataset.width - 1) // wide}_{(dataset.height - 1) // high}"
-    return sum(int(dataset.get_tag_item(f"BLOCK_{x}_{place}", "TIFF", dataset.count) or 0) for x in ("OFFSET", "SIZE"))
+    return sum(block_span(dataset, (dataset.height - 1) // high, (dataset.width - 1) // wide, dataset.count))
 
 
 def _end_of_netcdf(path: Path) -> int:

@@ -167,7 +167,7 @@ def open_zones(paths: Paths, column: str | None, grid: Grid) -> Zones:
     members = defaultdict(list)
     for name, shape in zip(_names(polygons, column, " + ".join(map(str, given))), polygons.shapes, strict=True):
         members[name].append(shape)
-    shapes = np.array([each[0] if len(each) == 1 else shapely.union_all(each) for each in members.values()])
+    shapes = np.array([own[0] if len(own) == 1 else shapely.union_all(own) for own in members.values()])
     parts = []
     for start in range(0, len(shapes), _ZONES_AT_ONCE):
         some = shapes[start : start + _ZONES_AT_ONCE]

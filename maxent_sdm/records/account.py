@@ -124,7 +124,7 @@ class Account:
     def write(self, path: Path, suitability: Floats | None = None) -> None:
         """Write records.csv. `suitability` has a value or NaN for each row."""
         occurs = np.bincount(self._flags, minlength=1) > 0
-        flags = [self._joined_flags(bits) if found else "" for bits, found in enumerate(occurs.tolist())]
+        flags = [self._joined_flags(bits) for bits in np.flatnonzero(occurs).tolist()]
         columns: dict[str, Floats | Integers | CodedTexts] = {
             "row": np.arange(1, len(self) + 1),
             "species": (self.species.names, self.species.codes),
@@ -132,7 +132,7 @@ class Account:
             "y": self.y,
             "status": (self.statuses, self.status),
             "layer": (self._layers, self._layer),
-            "flags": (flags, self._flags),
+            "flags": (flags, (occurs.cumsum(dtype=np.int32) - 1)[self._flags]),
             "given_name": (self.given_names.names, self.given_names.codes),
         }
         flip = np.full(len(self), -1, np.int32)

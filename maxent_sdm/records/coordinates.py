@@ -130,7 +130,7 @@ def _named(table: Table, axis: str, in_degrees: bool | None, given: dict[str, in
 
 def _choose(table: Table, axis: str, found: dict[str, list[int]]) -> int:
     candidates = found[axis]
-    if sorted(table.names[each] for each in candidates) == ["X", "x"] and "Y" not in table.names:
+    if sorted(table.names[at] for at in candidates) == ["X", "x"] and "Y" not in table.names:
         return table.names.index("x")  # R names a column of row numbers X
     return table.only(candidates, f"the {_WORDS[axis]}", f"Choose one with --{axis}-column")
 

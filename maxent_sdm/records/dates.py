@@ -189,9 +189,8 @@ def _day_numbers(column: Column) -> Integers:
     labels = column.labels()
     numbers = [read_number(name)[0] for name in labels.names]
     of_year = any(31 < number <= 366 and number != 99 for number in numbers)
-    return labels.spread((number if number in range(32) and not of_year else 0 for number in numbers), 0).astype(
-        np.int8
-    )
+    days = (number if number in range(32) and not of_year else 0 for number in numbers)
+    return labels.spread(days, 0).astype(np.int8)
 
 
 @cache

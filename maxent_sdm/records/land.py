@@ -36,8 +36,7 @@ def land_species(records: Records) -> list[bool]:
     """
     if records.degrees is None or AT_SEA not in records.dropped_flags:
         return [False] * len(records.table.species.names)
-    by_species = (_places_by_zone(records, rows) for rows in records.rows_by_species())
-    return list(map(_shows_land, by_species))
+    return [_shows_land(_places_by_zone(records, rows)) for rows in records.rows_by_species()]
 
 
 def strays_at_sea(records: Records, rows: Integers) -> Mask:

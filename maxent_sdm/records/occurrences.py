@@ -161,10 +161,8 @@ def _read_long(
 ) -> RecordTable:
     """A table with a row for each record. With `whole_names`, the species column needs no genus."""
     chosen = columns["presence"]
-    taken = (
-        *(at for purpose, at in columns.items() if purpose != "Red List presence"),
-        *variables,
-    )  # it may have 0 too
+    # The Red List's codes of presence may have 0 among them, so that column stays free.
+    taken = (*(at for purpose, at in columns.items() if purpose != "Red List presence"), *variables)
     presence = presence_columns(table, taken) if chosen is None else [chosen]
     fallbacks = fallback_columns(table, presence, taken) if chosen is None else []
     doubtful = [] if presence else possible_presence_columns(table, taken, any_name=False)

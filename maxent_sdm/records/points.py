@@ -229,7 +229,7 @@ def _read_pairs(column: Column) -> tuple[Floats, Floats, str | None]:
         x_first = x_comes_first(column.name)
         if x_first is None:  # no latitude is over 90
             past_pole = [
-                np.mean((np.abs(each[turned]) > 90) & (np.abs(each[turned]) <= 180)) > 0.5 for each in (first, second)
+                np.mean((np.abs(axis[turned]) > 90) & (np.abs(axis[turned]) <= 180)) > 0.5 for axis in (first, second)
             ]
             if past_pole[0] == past_pole[1]:
                 raise InputError(

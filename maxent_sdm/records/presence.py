@@ -63,12 +63,12 @@ def presence_columns(table: Table, taken: Collection[int | None]) -> list[int]:
         table.equally_good(headers.PRESENCE, taken)
         or [at for at, name in enumerate(table.names) if at not in taken and _WITH_LEGEND.fullmatch(headers.key(name))]
         or [at for at in presences_named_as_species(table) if at not in taken]
-        or [at for at in table.equally_good(_ABSENCE_FLAG, taken) if _only_yes_or_no(table.first_cells(at))]
+        or [at for at in table.equally_good(_ABSENCE_FLAG, taken) if _marks(table.first_cells(at)) <= _YES_OR_NO]
     )
 
 
-def _only_yes_or_no(cells: Iterable[str]) -> bool:
-    return {cell.lower() for cell in cells} - {"", "na"} <= _YES_OR_NO
+def _marks(cells: Iterable[str]) -> set[str]:
+    return {cell.lower() for cell in cells} - {"", "na"}
 
 
 def _numbered_occurrences(table: Table) -> list[int]:
@@ -83,14 +83,11 @@ def presences_named_as_species(table: Table) -> list[int]:
     One word throughout, such as the "background" of Java Maxent's files, only names the table's points.
     """
 
-    def marks(cells: Iterable[str]) -> set[str]:
-        return {cell.lower() for cell in cells} - {"", "na"}
-
     def only_marks(cells: Iterable[str]) -> bool:
-        return marks(cells) <= _YES_OR_NO - {"t", "f", "y", "n"}
+        return _marks(cells) <= _YES_OR_NO - {"t", "f", "y", "n"}
 
     def tells_absences(column: Column) -> bool:
-        found = marks(column.labels().names)
+        found = _marks(column.labels().names)
         return only_marks(found) and ABSENT in read_presence(column) and not (len(found) == 1 and found <= _OUTRIGHT)
 
     named = (at for at, name in enumerate(table.names) if headers.is_among(name, headers.SPECIES))
@@ -103,7 +100,7 @@ def possible_presence_columns(table: Table, taken: Collection[int | None], any_n
     found = []
     for at, name in enumerate(table.names):
         if name and at not in taken:
-            cells = {cell.lower() for cell in table.first_cells(at)} - {"", "na"}
+            cells = _marks(table.first_cells(at))
             if counts := _COUNT_HINT.search(headers.key(name)):
                 cells = {"1" if cell.isdecimal() else cell for cell in cells}
             if cells and cells <= (_YES_OR_NO if any_name or counts or _HINT.search(headers.key(name)) else _OUTRIGHT):
@@ -111,8 +108,14 @@ def possible_presence_columns(table: Table, taken: Collection[int | None], any_n
     return found
 
 
+def has_both(column: Column) -> bool:
+    """Whether it holds presences and absences."""
+    states = read_presence(column)
+    return ABSENT in states and PRESENT in states
+
+
 def warn_of_possible_absences(columns: Sequence[Column], fix: str) -> None:
-    if mixed := [each.name for each in columns if {ABSENT, PRESENT} <= set(read_presence(each).tolist())]:
+    if mixed := [column.name for column in columns if has_both(column)]:
         notices.warn(
             f"{columns[0].table.label}: every row is taken as a presence, whatever it has in "
             f"{notices.listed(map(repr, mixed), 5)}. If such a column says whether a "
@@ -181,17 +184,17 @@ def read_absences(
     if not columns:
         return None
     states = [read_presence(column) if chosen else read_doubtful_presence(column) for column in columns]
-    absent = np.logical_or.reduce([each == ABSENT for each in states]) & used
+    absent = np.logical_or.reduce([said == ABSENT for said in states]) & used
     refuse_missing_codes(columns)
-    for column, each in zip(columns, states, strict=True):
-        refuse_unclear(column, (each == UNCLEAR) & used)
-        if (disputed := absent & (each == PRESENT)).any():
+    for column, said in zip(columns, states, strict=True):
+        refuse_unclear(column, (said == UNCLEAR) & used)
+        if (disputed := absent & (said == PRESENT)).any():
             raise InputError(
                 f"{column.place(disputed.argmax())} is a presence, but another of the columns "
                 f"{' and '.join(repr(one.name) for one in columns)} has an absence. Choose one with "
                 "--presence-column."
             )
-    blank = unstated = np.logical_and.reduce([each == BLANK for each in states])
+    blank = unstated = np.logical_and.reduce([said == BLANK for said in states])
     for column in fallbacks:
         said = read_doubtful_presence(column)
         if column.is_among(_ABSENCE_FLAG):
@@ -200,7 +203,7 @@ def read_absences(
             absent |= blank & (said == ABSENT)
             blank = blank & ~np.isin(said, (ABSENT, PRESENT))
     best, blank = columns[0], blank & ~columns[0].remarks
-    has_presences = any((each == PRESENT).any() for each in states)
+    has_presences = any((said == PRESENT).any() for said in states)
     marks_presences = has_presences and not best.is_among(_OFTEN_BLANK)
     if has_presences and not absent.any() and _blanks_may_be_zeros(best, blank[used]):
         marks_presences = True
@@ -212,7 +215,7 @@ def read_absences(
             )
     source = f"the column '{best.name}'"
     if fallbacks:
-        source += f", or where that is blank in {' or '.join(repr(each.name) for each in fallbacks)}"
+        source += f", or where that is blank in {' or '.join(repr(column.name) for column in fallbacks)}"
     return Absences(absent, blank & marks_presences, source)
 
 

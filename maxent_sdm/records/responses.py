@@ -13,6 +13,7 @@ from maxent_sdm.records.presence import (
     BLANK,
     PRESENT,
     UNCLEAR,
+    has_both,
     possible_presence_columns,
     presence_columns,
     presence_state,
@@ -94,7 +95,7 @@ def detection_column(table: Table, taken: Collection[int | None]) -> int | None:
     """The one that is named like a detection and holds both presences and absences."""
     likely = possible_presence_columns(table, taken, any_name=False)
     columns = _peek_at_presences(table, [at for at in likely if _is_detection(table.names[at])])
-    mixed = [at for at, column in columns.items() if {ABSENT, PRESENT} <= set(read_presence(column).tolist())]
+    mixed = [at for at, column in columns.items() if has_both(column)]
     if not mixed:
         return None
     found = table.only(mixed, "whether a species was found", "Choose one with --presence-column")

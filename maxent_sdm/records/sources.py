@@ -52,7 +52,7 @@ _NOT_CHECKED = (
     r"|\b(doubtful|dubious|casual|needs id|pending|unverifiable|uncertain|douteux|not be conclusive)\b"
     r"|(requires|needs|awaiting|under) (verification|validation)|(verification|validation) (requ|needed)"
 )
-_BY_LITTLE = r"\b(\d{1,3} ?m|1000 ?m|1 ?km|0 0+1)\b"
+_BY_LITTLE = r"(?<!\d )\b(\d{1,3} ?m|1 ?000 ?m|1 ?km|0 \d+ ?km|0 0+1)\b"  # 28,000 m has become "28 000 m"
 _PLACE_HIDDEN = (
     rf"^(?!.*{_BY_LITTLE})(?=.*(coordinat|locat|localit|geo|position|latitude|degree|km\b))"
     rf".*{_UNDENIED}(uncertainty increased|obscured|generali[sz]ed|fuzz|blurred|rounded|randomi[sz]ed)"

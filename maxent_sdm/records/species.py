@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -73,7 +73,9 @@ def is_everyday(name: str) -> bool:
 def look_latin(names: Sequence[str]) -> bool:
     """Whether at least half have an ending that is common in epithets and rare in English, or repeat their genus."""
     matches = [match for name in names if is_binomial(name) and (match := _LATIN_NAME.fullmatch(name))]
-    return sum(bool(_LATIN_ENDING.search(each[2])) or each[1].lower() == each[2] for each in matches) >= len(names) / 2
+    return (
+        sum(bool(_LATIN_ENDING.search(match[2])) or match[1].lower() == match[2] for match in matches) >= len(names) / 2
+    )
 
 
 def find_species(
@@ -135,21 +137,21 @@ def _is_from_spocc(table: Table) -> bool:
 
 def find_genus(table: Table, species: int | None) -> int | None:
     """The column of genera, if that of species holds only epithets, which two genera may share."""
-    genera = table.equally_good(headers.GENUS, [species])
+    genera = _genera_beside(table, species, _EPITHET.fullmatch)
     if species is None or len(genera) != 1 or headers.is_among(table.names[species], headers.SPECIES[-1:]):
         return None
-    names = [cell for cell in table.first_cells(species) if cell]
-    epithets = sum(bool(_EPITHET.fullmatch(name)) for name in names)
-    return genera[0] if epithets > len(names) / 2 else None
+    return genera[0]
 
 
 def unjoined_genus(table: Table, species: int | None) -> int | None:
     """The column of genera, if the species are single words that may be epithets, common names or codes."""
-    genera = table.equally_good(headers.GENUS, [species])
-    if species is None or not genera:
-        return None
-    names = [cell for cell in table.first_cells(species) if cell]
-    return genera[0] if sum(name.isalpha() for name in names) > len(names) / 2 else None
+    return next(iter(_genera_beside(table, species, str.isalpha)), None)
+
+
+def _genera_beside(table: Table, species: int | None, is_partial: Callable[[str], object]) -> list[int]:
+    names = [] if species is None else [cell for cell in table.first_cells(species) if cell]
+    mostly_partial = sum(bool(is_partial(name)) for name in names) > len(names) / 2
+    return table.equally_good(headers.GENUS, [species]) if mostly_partial else []
 
 
 def refuse_shared_names(species: Labels, genus: Column) -> None:

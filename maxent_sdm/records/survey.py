@@ -80,7 +80,7 @@ def read_survey(
     doubtful = [] if wide or presence is not None else possible_presence_columns(table, [species], species is None)
     cells = table.read([species, genus, presence, *wide.values(), *doubtful])
     warn_of_possible_absences([cells[at] for at in doubtful], "name it with --presence-column")
-    predicted = [each for each, position in wide.items() if _holds_predictions(cells[position])]
+    predicted = [taxon for taxon, position in wide.items() if _holds_predictions(cells[position])]
     if predicted and presence is None and species is None:
         raise InputError(
             f"{table.label}: the column '{table.names[wide[predicted[0]]]}' holds fractions, like the predictions that "
@@ -90,7 +90,7 @@ def read_survey(
         [cells[at] for at in (wide.values() if wide and not predicted else [presence]) if at is not None]
     )
     if wide and not predicted:
-        return {each: _observed(_states(cells[position]), np.arange(len(cells))) for each, position in wide.items()}
+        return {taxon: _observed(_states(cells[position]), np.arange(len(cells))) for taxon, position in wide.items()}
     states = np.full(len(cells), PRESENT, np.int8) if presence is None else _states(cells[presence])
     if species is not None and presence is None and has_background is None:
         raise InputError(
@@ -107,7 +107,8 @@ def read_survey(
         fix += f", or say whose presences '{table.names[presence]}' holds with --species"
     elif len(sought) == 1:
         fix += ", or name the column with --presence-column"
-        fix += "" if has_background is None else ". For a table of presences only, add --background"
+        if has_background is not None:
+            fix += ". For a table of presences only, add --background"
     raise _matches_none(table, sought, "columns", table.names, fix)
 
 
@@ -123,7 +124,7 @@ def _long(cells: Cells, names: Labels, states: Integers, sought: Sequence[Sought
             "no-species",
         )
     rows = rows_by_label(names, np.arange(len(cells)))
-    return {each: _observed(states, rows[code]) for each, code in matched.items()}
+    return {taxon: _observed(states, rows[code]) for taxon, code in matched.items()}
 
 
 def _matching(sought: Sequence[Sought], given: Sequence[str], label: str, rename: Renaming = list) -> dict[Sought, int]:
@@ -134,17 +135,17 @@ def _matching(sought: Sequence[Sought], given: Sequence[str], label: str, rename
         for position in sorted(set(range(len(names))) - set(matched.values())):
             offered.setdefault(key(names[position]), []).append(position)
         waiting: dict[str, set[Sought]] = {}
-        for each in sought:
-            name = each.species
-            for alias in () if each in matched else (name, each.folder, f"X{name}" if name[:1].isdigit() else name):
-                waiting.setdefault(key(alias), set()).add(each)
+        for taxon in sought:
+            name = taxon.species
+            for alias in () if taxon in matched else (name, taxon.folder, f"X{name}" if name[:1].isdigit() else name):
+                waiting.setdefault(key(alias), set()).add(taxon)
         for name in sorted(waiting.keys() & offered.keys() - {""}):
             if len(offered[name]) > 1:
                 twins = " and ".join(repr(given[position]) for position in offered[name])
                 raise InputError(f"{label}: {twins} name the same species. Merge them, or delete all but one.")
             if len(waiting[name]) == 1:
                 matched.setdefault(waiting[name].pop(), offered[name][0])
-    return {each: matched[each] for each in sought if each in matched}
+    return {taxon: matched[taxon] for taxon in sought if taxon in matched}
 
 
 def _holds_predictions(column: Column) -> bool:
@@ -173,6 +174,6 @@ def _observed(states: Integers, rows: Integers) -> Observed:
 
 def _matches_none(table: Table, sought: Sequence[Sought], kind: str, names: Sequence[str], fix: str) -> InputError:
     return InputError(
-        f"{table.label} has none of the species ({notices.listed((each.species for each in sought), 12)}). "
+        f"{table.label} has none of the species ({notices.listed((taxon.species for taxon in sought), 12)}). "
         f"Its {kind} are: {notices.listed(filter(None, names), 12) or 'none'}. {fix}."
     )

@@ -72,7 +72,7 @@ def read_survey_table(
         found = read_survey(
             table, [*map(_Species, species)], options.species_column, options.presence_column, None, rename
         )
-    observed = {each.species: rows for each, rows in found.items()}
+    observed = {sought.species: rows for sought, rows in found.items()}
     if main and (unknown := [name for name in species if name not in observed]):
         raise unknown_name("species", unknown[0], _own_species(table, options, taken, rename), table.label)
     with notices.collected(silent=True) as from_sites:

@@ -23,7 +23,7 @@ def darwin_core_table(descriptor: PurePosixPath, files: Mapping[PurePosixPath, S
         )
 
     def sources(element: ElementTree.Element, events: Source | None) -> list[Source]:
-        locations = [(each.text or "").strip() for each in element.iterfind("{*}files/{*}location")]
+        locations = [(location.text or "").strip() for location in element.iterfind("{*}files/{*}location")]
         if not locations:
             raise InputError(f"{label} names no file for its records. {_ARCHIVE_FIX}")
         stated, parts = element.get("encoding", "utf-8"), []
@@ -42,7 +42,7 @@ def darwin_core_table(descriptor: PurePosixPath, files: Mapping[PurePosixPath, S
     try:
         root = ElementTree.fromstring(text.lstrip())
         core = root.find("{*}core")
-        extensions = [each for each in root.iterfind("{*}extension") if _holds_occurrences(each)]
+        extensions = [table for table in root.iterfind("{*}extension") if _holds_occurrences(table)]
         if core is None and extensions:  # iDigBio lists its corrected records, and then the raw ones
             return source(extensions[0])
         if core is None:
@@ -65,15 +65,15 @@ def _term(address: str) -> str:
 
 
 def _declared(element: ElementTree.Element) -> Declared:
-    fields = [(_term(each.get("term", "")), each) for each in element.iterfind("{*}field")]
+    fields = [(_term(field.get("term", "")), field) for field in element.iterfind("{*}field")]
     keys = [child for child in element if child.tag.rpartition("}")[2].lower() in ("id", "coreid")]
     delimiter = element.get("fieldsTerminatedBy", ",").replace("\\t", "\t")
-    names = {int(each.attrib["index"]): term for term, each in fields if "index" in each.attrib}
+    names = {int(field.attrib["index"]): term for term, field in fields if "index" in field.attrib}
     # A provider's own term, such as iDigBio's eventDate, gives way to Darwin Core's of the same name.
-    standard = {term for term, each in fields if "tdwg.org" in each.get("term", "")}
-    for term, each in fields:
-        if term in standard and "tdwg.org" not in each.get("term", "") and "index" in each.attrib:
-            del names[int(each.attrib["index"])]
+    standard = {term for term, field in fields if "tdwg.org" in field.get("term", "")}
+    for term, field in fields:
+        if term in standard and "tdwg.org" not in field.get("term", "") and "index" in field.attrib:
+            del names[int(field.attrib["index"])]
     if len(delimiter) != 1 or delimiter in '"\r\n' or not all(0 <= index < limits.COLUMNS for index in names):
         raise ValueError("its separator or a column number is not valid")
     return Declared(
@@ -81,6 +81,6 @@ def _declared(element: ElementTree.Element) -> Declared:
         quoted=element.get("fieldsEnclosedBy", '"') == '"',
         header_lines=int(element.get("ignoreHeaderLines") or 0),
         names=names,
-        defaults={term: each.attrib["default"] for term, each in fields if each.get("default")},
+        defaults={term: field.attrib["default"] for term, field in fields if field.get("default")},
         key=int(keys[0].get("index", 0)) if keys else 0,
     )

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from maxent_sdm import notices
-from maxent_sdm.data.file_kinds import SHAPES, TABLE, refuse_other_kind
+from maxent_sdm.data.file_kinds import GEOPACKAGE, SHAPEFILE, SHAPES, SIDECARS, TABLE, refuse_other_kind
 from maxent_sdm.errors import InputError
 from maxent_sdm.tables import gis, limits
 from maxent_sdm.tables.darwin_core import darwin_core_table
@@ -45,7 +45,7 @@ def find_source(path: Path, encoding: str | None = None) -> Source:
         return _table_in_folder(path, encoding)
     require_path(path)
     refuse_other_kind(path, "a table", TABLE, SHAPES)
-    if path.suffix.lower() in gis.SIDECARS and (parts := shapefile_parts(path)).get(".shp"):
+    if path.suffix.lower() in SIDECARS and (parts := shapefile_parts(path)).get(".shp"):
         path = parts[".shp"]
     source = _file(path, encoding)
     if path.suffix.lower() == ".shp":
@@ -62,8 +62,8 @@ def _file(path: Path, encoding: str | None) -> Source:
 
 def shapefile_parts(path: Path) -> dict[str, Path]:
     """By suffix, the files of the shapefile that this one belongs to, if it does."""
-    suffixes = (".shp", *gis.SIDECARS) if path.suffix.lower() in (".shp", *gis.SIDECARS) else ()
-    spellings = ((suffix, path.with_suffix(each)) for suffix in suffixes for each in (suffix.upper(), suffix))
+    suffixes = (".shp", *SIDECARS) if path.suffix.lower() in (".shp", *SIDECARS) else ()
+    spellings = ((suffix, path.with_suffix(spelling)) for suffix in suffixes for spelling in (suffix.upper(), suffix))
     return {suffix: part for suffix, part in spellings if part.is_file()}
 
 
@@ -80,8 +80,8 @@ def _unwrap(source: Source, depth: int = 0) -> Source:
             return (_table_in_zip if start.startswith((b"PK\3", b"PK\5")) else _table_in_tar)(source, depth + 1)
     if start.startswith(_OLD_EXCEL):
         return table_in_workbook(source)
-    if start.startswith((gis.SHAPEFILE, gis.GEOPACKAGE)):
-        return gis.table_in_gis_file(source, ".shp" if start.startswith(gis.SHAPEFILE) else ".gpkg")
+    if start.startswith((SHAPEFILE, GEOPACKAGE)):
+        return gis.table_in_gis_file(source, ".shp" if start.startswith(SHAPEFILE) else ".gpkg")
     if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"', start):
         return gis.table_in_geojson(source)
     if re.match(rb"(?s)(\xef\xbb\xbf)?\s*(<[?!].*?>\s*)?<(\w+:)?kml\b", start):
@@ -158,7 +158,7 @@ def _table_in_folder(folder: Path, encoding: str | None) -> Source:
 def _choose(label: str, members: Mapping[str, Source], depth: int) -> Source:
     """Which file of an archive is the table."""
     paths = {PurePosixPath(name.replace("\\", "/")): member for name, member in members.items()}
-    files = {path: each for path, each in paths.items() if "__MACOSX" not in path.parts and path.name[:1] != "."}
+    files = {path: member for path, member in paths.items() if "__MACOSX" not in path.parts and path.name[:1] != "."}
     descriptors = [path for path in files if path.name.lower() == "meta.xml"]
     if len(descriptors) == 1:
         return darwin_core_table(descriptors[0], files)
@@ -166,9 +166,7 @@ def _choose(label: str, members: Mapping[str, Source], depth: int) -> Source:
     layers = [path for path in files if path.suffix.lower() in _GIS_SUFFIXES]
     for layer in layers:
         beside = (path for path in files if path.with_suffix("") == layer.with_suffix(""))
-        files[layer].sidecars = {
-            each.suffix.lower(): files[each] for each in beside if each.suffix.lower() in gis.SIDECARS
-        }
+        files[layer].sidecars = {part.suffix.lower(): files[part] for part in beside if part.suffix.lower() in SIDECARS}
     if layers and not any(_contents(files[path], depth) == Contents.COORDINATES for path in tables[:_MOST_CANDIDATES]):
         tables += layers
     tables = tables or list(files)

@@ -15,9 +15,6 @@ from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.numbers import cell_text
 from maxent_sdm.tables.source import PIECE_BYTES, PointLayer, Source
 
-SHAPEFILE, GEOPACKAGE = b"\0\0\x27\x0a", b"SQLite format 3"
-SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
-
 Geometry = dict[str, Any] | None
 """As GeoJSON writes it."""
 
@@ -76,9 +73,10 @@ def table_in_gis_file(source: Source, suffix: str) -> Source:
     import pyogrio
     import shapely
     from pyogrio.errors import DataLayerError, DataSourceError
+    from shapely.errors import GEOSException
 
     parts = {suffix: source} | (source.sidecars if suffix == ".shp" else {})
-    if suffix == ".shp" and (missing := [each for each in (".shx", ".dbf") if each not in parts]):
+    if suffix == ".shp" and (missing := [ending for ending in (".shx", ".dbf") if ending not in parts]):
         raise InputError(
             f"{source.label} lacks its {' and '.join(missing)}. Keep all the files of a shapefile in one folder or zip."
         )
@@ -92,18 +90,14 @@ def table_in_gis_file(source: Source, suffix: str) -> Source:
             meta, _, shapes, columns = pyogrio.raw.read(
                 path, layer=layer, encoding=encoding, force_2d=True, datetime_as_string=True
             )
-            geometries = [each.__geo_interface__ if each else None for each in shapely.from_wkb(shapes)]
-        except (
-            DataSourceError,
-            DataLayerError,
-            UnicodeError,
-            NotImplementedError,
-            shapely.errors.GEOSException,
-        ) as error:
+            geometries = [shape.__geo_interface__ if shape else None for shape in shapely.from_wkb(shapes)]
+        except (DataSourceError, DataLayerError, UnicodeError, NotImplementedError, GEOSException) as error:
             cause = str(error).replace(str(path), source.label).rstrip(".")
             raise InputError(f"{source.label} cannot be read ({cause}). Export it again, or save it as CSV.") from error
     # Single-precision numbers go by their shortest text, so that 0.1 does not become 0.10000000149.
-    values = [(each.astype(str).astype(float) if each.dtype == "float32" else each).tolist() for each in columns]
+    values = [
+        (column.astype(str).astype(float) if column.dtype == "float32" else column).tolist() for column in columns
+    ]
     rows = ([column[row] for column in values] for row in range(len(geometries)))
     table = _table(source, meta["fields"].tolist(), rows, geometries, meta["crs"])
     return replace(table, is_shapefile=suffix == ".shp")
@@ -144,7 +138,7 @@ def _table(
     source: Source, names: list[str], rows: Iterable[Sequence[Any]], geometries: Sequence[Geometry], crs: str | None
 ) -> Source:
     """A feature of several points has a row for each."""
-    if not any(each and each["type"] in ("Point", "MultiPoint") for each in geometries):
+    if not any(shape and shape["type"] in ("Point", "MultiPoint") for shape in geometries):
         raise _no_points(source.label)
     cells = [
         [*map(cell_text, (*row, *point))]

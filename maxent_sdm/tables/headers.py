@@ -47,11 +47,9 @@ DATE = _ranks(
 )
 ZONE = _ranks("utmzone zoneutm mgazone", "zone zona huso")
 
+_LONGITUDE_ABROAD = "laengengrad langengrad longitudine долгота 经度 経度"
 _AXES = {
-    (
-        "x",
-        True,
-    ): "lon long lng longitude longitud longtitude lond dcmllng laengengrad langengrad longitudine долгота 经度 経度",
+    ("x", True): f"lon long lng longitude longitud longtitude lond dcmllng {_LONGITUDE_ABROAD}",
     ("y", True): "lat latitude latitud lattitude latd dcmlltt breitengrad latitudine широта 纬度 緯度",
     ("x", False): "x easting eastings east utme rechtswert coordsx1",
     ("y", False): "y northing northings north utmn hochwert coordsx2",

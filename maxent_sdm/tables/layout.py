@@ -142,7 +142,7 @@ def _best_reading(sample: str, label: str, keys: set[str]) -> _Reading | None:
     if hint := _HINT.match(sample):
         return read_with(hint[1], first_line=2)
     candidates = [delimiter for delimiter in _DELIMITERS if delimiter in sample] or [","]
-    readings = [reading for each in candidates if (reading := read_with(each))]
+    readings = [reading for delimiter in candidates if (reading := read_with(delimiter))]
     if readings and not any(reading.roles for reading in readings) and " " in sample:
         spaced = read_with(" ")
         none_fits = not any(reading.merit.fitting_rows for reading in readings)

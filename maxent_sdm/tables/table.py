@@ -132,7 +132,7 @@ class Table:
         if len(matches) > 1 and not self.are_copies(matches):
             raise InputError(
                 f"{self.label} has {len(matches)} columns named '{name}' (columns "
-                f"{' and '.join(str(each + 1) for each in matches)}). Rename or delete all but one."
+                f"{' and '.join(str(at + 1) for at in matches)}). Rename or delete all but one."
             )
         return matches[0] if matches else None
 
@@ -156,7 +156,7 @@ class Table:
     def equally_good(self, ranks: headers.Ranks, taken: Iterable[int | None] = ()) -> list[int]:
         skipped = set(taken)
         for rank in ranks:
-            if matches := sorted(each for name in rank for each in self._with_key(name) if each not in skipped):
+            if matches := sorted(at for name in rank for at in self._with_key(name) if at not in skipped):
                 return matches
         return []
 
@@ -179,7 +179,7 @@ class Table:
 
     def only(self, candidates: list[int], what: str, fix: str) -> int:
         if len(candidates) > 1 and not self.are_copies(candidates):
-            names = [self.names[each] for each in candidates]
+            names = [self.names[at] for at in candidates]
             fix = fix if len(set(names)) > 1 else "Rename or delete all but one"
             raise InputError(
                 f"{self.label}: the columns {' and '.join(map(repr, names))} could each hold {what}. {fix}."
@@ -192,7 +192,9 @@ class Table:
         if any(other != first for other in others):
             return False
         columns = [column.labels() for column in self.peek(positions)]
-        first_whole, *wholes = (np.array([*map(_content, each.names), ""], object)[each.codes] for each in columns)
+        first_whole, *wholes = (
+            np.array([*map(_content, labels.names), ""], object)[labels.codes] for labels in columns
+        )
         return all(np.array_equal(first_whole, whole) for whole in wholes)
 
     def peek(self, positions: list[int]) -> list[Column]:
@@ -227,7 +229,7 @@ class Table:
         is_remark[np.searchsorted(lines, remark_lines)] = True
         if (rows := self._picked) is not None:
             return self._cells(
-                {at: each.take(rows.tolist()) for at, each in texts.items()}, lines[rows], is_remark[rows]
+                {at: column.take(rows.tolist()) for at, column in texts.items()}, lines[rows], is_remark[rows]
             )
         return self._cells(texts, lines, is_remark)
 

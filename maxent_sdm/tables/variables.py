@@ -74,7 +74,7 @@ def categorical_variable(name: str, columns: Sequence[Column], nodata: float | N
     if not named:
         return Variable(name, categorical=True)
     for column in columns:
-        if column.has_number.any() and column not in named and not any(each.has_number.any() for each in named):
+        if column.has_number.any() and column not in named and not any(other.has_number.any() for other in named):
             raise InputError(
                 f"{named[0].place(named[0].has_text.argmax())} is a class name, but the classes of {name} are numbers "
                 f"in {column.table.label}. Use the same codes in both."

@@ -62,8 +62,8 @@ CodedTexts = tuple[Sequence[str], Integers]
 
 def write_columns(path: Path, columns: Mapping[str, Floats | Integers | CodedTexts]) -> None:
     """Write a table that may have millions of rows. Numbers keep the decimals that coordinates need."""
-    texts = {name: _quoted(each[0]) for name, each in columns.items() if isinstance(each, tuple)}
-    arrays = {name: each[1] if isinstance(each, tuple) else each for name, each in columns.items()}
+    texts = {name: _quoted(column[0]) for name, column in columns.items() if isinstance(column, tuple)}
+    arrays = {name: column[1] if isinstance(column, tuple) else column for name, column in columns.items()}
 
     def cells(name: str, part: np.ndarray) -> Iterable[str]:
         if name in texts:
@@ -79,7 +79,7 @@ def write_columns(path: Path, columns: Mapping[str, Floats | Integers | CodedTex
 
 def _quoted(texts: Iterable[str]) -> np.ndarray:
     """As cells, and an empty one last. Quoting each distinct text once is several times as fast as `csv.writer`."""
-    cells = ['"' + each.replace('"', '""') + '"' if _SPECIAL.search(each) else each for each in map(as_text, texts)]
+    cells = ['"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text for text in map(as_text, texts)]
     return np.array([*cells, ""], object)
 
 

@@ -130,9 +130,10 @@ def test_quantities_in_patches_or_with_many_zeros_are_not_classes(tmp_path, seed
         "roads": np.where(random.random((SIDE, SIDE)) < 0.3, random.poisson(6, (SIDE, SIDE)), 0),
         "enlarged": np.kron((8 + 3 * field(seed, 1)).round(), np.ones((3, 3)))[:SIDE, :SIDE],
         "forest_landcover": (5 * field(seed)).clip(0).round(),
+        "PH_landuse": patches(6, seed),
         "slope_class": 10 * patches(6, seed),
         "LandCover_2020": np.digitize(field(seed), [-1, 0, 1]),  # in belts, so its values alone do not show it
     }
     for name, values in layers.items():
         write_raster(tmp_path / f"{name}.tif", values)
-    assert set(open_layers(tmp_path).recognised) == {"slope_class", "LandCover_2020"}
+    assert set(open_layers(tmp_path).recognised) == {"PH_landuse", "slope_class", "LandCover_2020"}

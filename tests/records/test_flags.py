@@ -202,7 +202,9 @@ def test_an_outlier_is_a_note_and_survives_clean(tmp_path):
 def test_only_a_flag_that_was_asked_for_is_missed(tmp_path):
     path = save(tmp_path / "r.csv", inland(9, basisOfRecord=""))
     assert "not checked" not in prepared(path)[1]
-    assert "not checked for these: flipped, unverified." in prepared(path, drop="fossil,unverified,flipped")[1]
+    assert (
+        "not checked for these: wrong-country, unverified." in prepared(path, drop="fossil,unverified,wrong-country")[1]
+    )
 
 
 def test_the_red_lists_codes_count_only_in_its_own_tables(tmp_path):
@@ -297,3 +299,9 @@ def test_a_lone_record_that_belongs_among_the_others_when_swapped_is_flipped(tmp
     assert last_status(lon=[48.51], lat=[9.52], country="Somalia") == "kept"
     assert last_status(lon=[48.51, 48.33], lat=[9.52, 9.41]) == "kept"
     assert last_status(lon=[38.51], lat=[9.52]) == "kept"
+
+
+@pytest.mark.parametrize(("blur", "is_obscured"), [("28,000 m", 1), ("11.1 km", 1), ("1,000 m", 0), ("0.1 km", 0)])
+def test_the_size_of_a_stated_blur_is_read_whole(tmp_path, blur, is_obscured):
+    path = save(tmp_path / "r.csv", scattered(3, dataGeneralizations=[f"Coordinates generalised to {blur}", "", ""]))
+    assert statuses(prepared(path, drop="obscured")[0]).count("flagged") == is_obscured
