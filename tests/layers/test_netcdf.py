@@ -306,7 +306,8 @@ def test_every_command_takes_a_time_step_and_a_model_remembers_its_date(sdm, tmp
     pd.DataFrame({"species": "frog", "lon": LON[columns], "lat": LAT[rows]}).to_csv("frog.csv", index=False)
     step = (*layers, "--time-step", 2)
     assert "2000-01-11" in sdm("check", "--occurrences", "frog.csv", *step).stderr
-    sdm("fit", "--occurrences", "frog.csv", *step, "--cv", "none", "--no-report", "--output", "run")
+    lean = ("--cv", "none", "--no-report", "--keep", "at-sea")  # the simulated ground lies over a real coast
+    sdm("fit", "--occurrences", "frog.csv", *step, *lean, "--output", "run")
     (variable,) = json.loads((tmp_path / "run/frog/model.json").read_text())["variables"]
     assert variable["origin"] == {"variable": "heat", "date": "2000-01-11", "level": "", "units": ""}
     sdm("predict", "run", *layers, "--output", "same")
