@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,20 +37,20 @@ SHIFTED = {
 }
 
 
-def run() -> list[Result]:
-    results = _speed()
+def run() -> Iterator[Result]:
+    """It takes about ten minutes, so each result is given when it is ready."""
+    yield from _speed()
     with threadpool_limits(1, "blas"):
         for name, design in SAME_NICHE.items():
-            results.append(Result(f"One niche called two: {name}", rejected(design, STUDIES), "%", 7.5))
-            results.append(Result("  by the usual null", rejected(design, STUDIES // 10, usual=True), "%"))
+            yield Result(f"One niche called two: {name}", rejected(design, STUDIES), "%", 7.5)
+            yield Result("  by the usual null", rejected(design, STUDIES // 10, usual=True), "%")
         for name, design in SHIFTED.items():
-            results.append(Result(f"A shift found: {name}", rejected(design, STUDIES // 5), "%", at_least=40))
-        results.append(Result("  the first by the usual null", rejected(Design(shift=0.4), STUDIES // 5, True), "%"))
+            yield Result(f"A shift found: {name}", rejected(design, STUDIES // 5), "%", at_least=40)
+        yield Result("  the first by the usual null", rejected(Design(shift=0.4), STUDIES // 5, True), "%")
         for correction in ("", "target-group", "bias-grid"):
             design, name = replace(_UNEVEN, correction=correction), correction or "no correction"
             overlaps = [compare(niches(design, seed), 19, seed, (0, 1)).row["schoener_d"] for seed in range(20)]
-            results.append(Result(f"D of one niche under unlike effort, {name}", float(np.mean(overlaps)), ""))
-    return results
+            yield Result(f"D of one niche under unlike effort, {name}", float(np.mean(overlaps)), "")
 
 
 def rejected(design: Design, studies: int, usual: bool = False) -> float:
