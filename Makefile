@@ -4,13 +4,13 @@ SDM := $(BIN)/sdm
 SDM_DATA ?= ../shared/data
 export SDM_DATA
 
-SAMPLE := --layers sample_data/layers --occurrences sample_data/occurrences.csv --categorical soil
-SURVEY := --layers sample_data/layers --sites sample_data/survey.csv --new-sites-only
+SAMPLE := --layers sample_data/layers --occurrences sample_data/occurrences.csv
+SURVEY := --layers sample_data/layers --sites sample_data/survey.csv
 
 .PHONY: demo test lint bench reproduce
 
 demo: .venv/installed
-	$(SDM) fit $(SAMPLE) --bias none --output demo/plain --overwrite --quiet
+	$(SDM) fit $(SAMPLE) --output demo/plain --overwrite --quiet
 	$(SDM) fit $(SAMPLE) --bias approx-factor --output demo/corrected --overwrite --quiet
 	$(SDM) evaluate demo/plain $(SURVEY) --output demo/plain.csv --overwrite --quiet
 	$(SDM) evaluate demo/corrected $(SURVEY) --output demo/corrected.csv --overwrite --quiet

@@ -69,7 +69,7 @@ def _correction(runs: Path) -> Path:
 
 
 def _survey_auc(run: Path) -> float:
-    survey = ["--sites", SAMPLE / "survey.csv", "--layers", SAMPLE / "layers", "--new-sites-only"]
+    survey = ["--sites", SAMPLE / "survey.csv", "--layers", SAMPLE / "layers"]
     scores = subprocess.run([SDM, "evaluate", run, *survey], check=True, capture_output=True).stdout
     return float(pd.read_csv(io.BytesIO(scores)).auc[0])
 
