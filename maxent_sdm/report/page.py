@@ -4,13 +4,15 @@ import errno
 import re
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import jinja2
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from maxent_sdm.atomic import write_text
@@ -18,6 +20,14 @@ from maxent_sdm.notices import REPORT_FAILED, counted, detail, listed, warn
 from maxent_sdm.report import wording
 from maxent_sdm.report.wording import fixed, is_number, p_value, percent, significant
 from maxent_sdm.version import __version__
+
+
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Kept in a private folder among the temporary files, since compiling takes a tenth of a short run."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # a page needs no room there
+            super().dump_bytecode(bucket)
 
 
 @cache
@@ -31,6 +41,8 @@ def environment() -> Environment:
         lstrip_blocks=True,
         optimized=False,  # it takes longer than it saves
     )
+    with suppress(OSError, RuntimeError):  # there is no such folder to be had
+        pages.bytecode_cache = _CompiledTemplates(pattern=f"sdm-{__version__}-{jinja2.__version__}-%s")
     pages.filters |= {"fixed": fixed, "significant": significant, "percent": percent, "p_value": p_value}
     pages.filters |= {"counted": counted, "listed": listed, "link": quote}
     pages.filters["with_options"] = _with_options

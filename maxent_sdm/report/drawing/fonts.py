@@ -12,6 +12,7 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
+_NO_SHAPE = np.empty((0, 2)), np.empty(0, Path.code_type)
 _glyphs: dict[str, Any] = {}
 
 
@@ -39,8 +40,9 @@ def outline(text: str, style: str = "normal", weight: str = "normal") -> tuple[P
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         placed = text_to_path.get_glyphs_with_font(font, text, _glyphs)[0]
-    corners = np.concatenate([_glyphs[name][0] + (x, y) for name, x, y, _ in placed]) / text_to_path.FONT_SCALE
-    codes = np.concatenate([_glyphs[name][1] for name, *_ in placed])
+    letters = [(_glyphs[name][0] + (x, y), _glyphs[name][1]) for name, x, y, _ in placed]
+    corners, codes = map(np.concatenate, zip(_NO_SHAPE, *letters, strict=True))
+    corners /= text_to_path.FONT_SCALE
     inked = corners[codes != Path.CLOSEPOLY, 0]
     return Path(corners, codes), float(inked.max() + inked.min()) if len(inked) else 0.0
 

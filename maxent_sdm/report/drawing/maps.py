@@ -14,6 +14,7 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.geo.grid import Grid
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.chart import Chart, Panel
+from maxent_sdm.report.drawing.fonts import text_width
 from maxent_sdm.report.drawing.marks import Box
 from maxent_sdm.report.drawing.overlays import Hatching, Outline, Points, draw_lines, draw_scale_bar
 from maxent_sdm.report.drawing.sheet import Legend, Pen, Plot, Sheet, swatch
@@ -185,11 +186,14 @@ def _basemap(grid: Grid) -> Basemap | None:
 def _blank_map(grid: Grid, width: float, keys_height: float) -> Plot:
     """A plot in the grid's coordinates, on a sheet with room for the keys below it."""
     names = 0 if grid.geometry.geographic else _AXIS_NAME
-    room = width - _LEFT - names - _RIGHT
+    left = _LEFT + names
+    usual_height = _fitted(grid, width - left - _RIGHT)[1]
+    left = max(left, names + 7 + max(map(text_width, _y_ticks(grid, usual_height).values()), default=0))
+    room = width - left - _RIGHT
     across, up = _fitted(grid, room)
     bottom = keys_height + names + 22
     west, south, east, north = grid.bounds
-    box = Box(_LEFT + names + (room - across) / 2, bottom, across, up)
+    box = Box(left + (room - across) / 2, bottom, across, up)
     return Plot(Sheet(width, bottom + up + _TOP), box, (west, east), (south, north))
 
 
@@ -204,14 +208,20 @@ def _fitted(grid: Grid, room: float) -> tuple[float, float]:
 
 def _draw_axes(plot: Plot, grid: Grid) -> None:
     plot.frame(closed=True)
-    unit, (west, south, east, north) = grid.geometry.km_per_unit or 1.0, grid.bounds
+    unit, (west, _, east, _) = grid.geometry.km_per_unit or 1.0, grid.bounds
     xs = style.round_ticks(west * unit, east * unit, max(1, min(5, int(plot.box.width / 50))))
-    ys = style.round_ticks(south * unit, north * unit, max(1, min(5, int(plot.box.height / 35))))
     if plot.box.width < 80:
         xs = dict(list(xs.items())[:1])
     if grid.geometry.geographic:
         plot.x_axis({x: style.degrees((x + 180) % 360 - 180, "WE") for x in xs})
-        plot.y_axis({y: style.degrees(y, "SN") for y in ys if abs(y) <= 90})
     else:
         plot.x_axis({x / unit: text for x, text in xs.items()}, "Easting (km)")
-        plot.y_axis({y / unit: text for y, text in ys.items()}, "Northing (km)")
+    plot.y_axis(_y_ticks(grid, plot.box.height), "" if grid.geometry.geographic else "Northing (km)")
+
+
+def _y_ticks(grid: Grid, height: float) -> dict[float, str]:
+    unit, (_, south, _, north) = grid.geometry.km_per_unit or 1.0, grid.bounds
+    ticks = style.round_ticks(south * unit, north * unit, max(1, min(5, int(height / 35))))
+    if grid.geometry.geographic:
+        return {y: style.degrees(y, "SN") for y in ticks if abs(y) <= 90}
+    return {y / unit: text for y, text in ticks.items()}

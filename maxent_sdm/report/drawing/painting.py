@@ -1,18 +1,18 @@
 """Sheets as PNG and PDF, painted straight onto matplotlib's renderers, whatever the user's matplotlibrc says."""
 
 import io
-import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.backend_bases import RendererBase
+from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Transform
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -20,10 +20,12 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.report.drawing.fonts import font_file, other_fonts, outline
 from maxent_sdm.report.drawing.marks import Cells, Fill, Label, Markers, Stroke, marker_style
 from maxent_sdm.report.drawing.sheet import Placed
+from maxent_sdm.report.drawing.style import Pixels
 from maxent_sdm.report.surface import evenly_spaced
 
 _POINTS_PER_INCH = 72
 _SHIFTS = {"left": 0, "center": -0.5, "right": -1}
+_STAMPING = GraphicsContextBase()
 
 
 def png(sheets: Sequence[Placed], width: int, height: int, dpi: int) -> bytes:
@@ -31,7 +33,7 @@ def png(sheets: Sequence[Placed], width: int, height: int, dpi: int) -> bytes:
     _pixels_of(renderer).fill(0xFFFFFFFF)
     _paint(renderer, sheets, height)
     stream = io.BytesIO()
-    _indexed(_pixels_of(renderer)).save(stream, "png", compress_level=2, dpi=(dpi, dpi))
+    _indexed(_pixels_of(renderer)).save(stream, "png", compress_level=1, dpi=(dpi, dpi))
     return stream.getvalue()
 
 
@@ -70,7 +72,7 @@ def _paint(renderer: RendererBase, sheets: Sequence[Placed], height: int) -> Non
                     _cells(renderer, mark, to_page)
 
 
-def _fill(renderer: RendererBase, shapes: Path, to_page: Affine2D, colour: str, snap: bool | None) -> None:
+def _fill(renderer: RendererBase, shapes: Path, to_page: Transform, colour: str, snap: bool | None) -> None:
     context = renderer.new_gc()
     context.set_linewidth(0)
     context.set_snap(snap)
@@ -78,17 +80,38 @@ def _fill(renderer: RendererBase, shapes: Path, to_page: Affine2D, colour: str, 
 
 
 def _label(renderer: RendererBase, label: Label, to_page: Affine2D) -> None:
-    """As text in a PDF, unless it needs other fonts, since not all of them embed. Otherwise it is filled."""
-    shapes, width = outline(label.text, label.style, label.weight)
-    angle, shift = math.radians(label.rotation), _SHIFTS[label.align] * width
-    cos, sin = label.size * math.cos(angle), label.size * math.sin(angle)
-    matrix = to_page.get_matrix() @ [[cos, -sin, label.x + shift * cos], [sin, cos, label.y + shift * sin], [0, 0, 1]]
-    if isinstance(renderer, RendererAgg) or other_fonts(label.text):
-        _fill(renderer, shapes, Affine2D(matrix), label.color, snap=False)
+    """A PDF has it as text, unless it needs other fonts, since not all of them embed."""
+    if isinstance(renderer, RendererAgg):
+        (scale, _, left), (_, _, bottom), _ = to_page.get_matrix().tolist()
+        stamp, x, y = _stamp(label._replace(x=0, y=0), scale)
+        renderer.draw_image(_STAMPING, round(left + label.x * scale) + x, round(bottom + label.y * scale) + y, stamp)
+        return
+    shapes, to_sheet = _set(label)
+    if other_fonts(label.text):
+        _fill(renderer, shapes, to_sheet + to_page, label.color, snap=False)
         return
     context, font = renderer.new_gc(), FontProperties(fname=font_file(label.style, label.weight), size=label.size)
     context.set_foreground(label.color)
-    renderer.draw_text(context, matrix[0, 2], matrix[1, 2], label.text, font, label.rotation)
+    x, y = (to_sheet + to_page).transform((0, 0))
+    renderer.draw_text(context, x, y, label.text, font, label.rotation)
+
+
+def _set(label: Label) -> tuple[Path, Affine2D]:
+    """The shapes of its letters, and what puts them in place on its sheet."""
+    shapes, width = outline(label.text, label.style, label.weight)
+    aligned = Affine2D().translate(_SHIFTS[label.align] * width, 0)
+    return shapes, aligned.scale(label.size).rotate_deg(label.rotation).translate(label.x, label.y)
+
+
+@lru_cache(maxsize=500)
+def _stamp(label: Label, scale: float) -> tuple[Pixels, int, int]:
+    """A label's pixels from the bottom row up, and where they start. Most labels recur, and copying is quick."""
+    shapes, to_sheet = _set(label)
+    corners = to_sheet.scale(scale).transform(np.vstack([shapes.vertices, (0, 0)]))
+    (left, bottom), (right, top) = np.floor(corners.min(axis=0)), np.floor(corners.max(axis=0)) + 1
+    renderer = RendererAgg(right - left, top - bottom, _POINTS_PER_INCH)
+    _fill(renderer, shapes, to_sheet.translate(-left, -bottom), label.color, snap=False)
+    return np.asarray(renderer.buffer_rgba())[::-1].copy(), int(left), int(bottom)
 
 
 def _stroke(renderer: RendererBase, stroke: Stroke, to_page: Affine2D) -> None:
@@ -96,7 +119,8 @@ def _stroke(renderer: RendererBase, stroke: Stroke, to_page: Affine2D) -> None:
     context.set_foreground(to_rgba(stroke.colour, stroke.alpha), isRGBA=True)
     context.set_linewidth(stroke.width)
     context.set_capstyle(stroke.cap)
-    context.set_dashes(0, stroke.dashes or None)
+    if stroke.dashes:
+        context.set_dashes(0, stroke.dashes)
     renderer.draw_path(context, _path(stroke.points), to_page)
 
 

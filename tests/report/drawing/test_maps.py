@@ -38,3 +38,10 @@ def test_the_north_east_cell_is_drawn_top_right_under_its_record(grid, x, y, lab
     assert cell[0] > rest[0] + 100 and cell[1] < rest[1] - 100
     assert np.abs(cell - mark).max() < 2
     assert label in svg_labels((tmp_path / "map.svg").read_text(encoding="utf-8"))
+
+
+def test_the_long_latitudes_of_a_small_area_are_not_cut_off(tmp_path):
+    surface = Surface(np.zeros((4, 8)), Grid(8, 47.036, (0.002, 0.002), 8, 4))
+    draw_chart(Chart([map_panel("Map", surface, None)]), tmp_path / "map")
+    assert "47.034°N" in svg_labels((tmp_path / "map.svg").read_text(encoding="utf-8"))
+    assert (np.asarray(Image.open(tmp_path / "map.png").convert("L"))[:, :3] == 255).all()

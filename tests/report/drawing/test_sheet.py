@@ -61,3 +61,10 @@ def test_an_svg_line_breaks_at_missing_values():
     sheet = Sheet(100, 100)
     sheet.line([np.nan, 1, 2, 3, np.inf, 5, 6, 7], [0, 10, 20, np.nan, 0, 50, 60, np.nan], {})
     assert 'd="M1 -10 2 -20 M5 -50 6 -60"' in svg.group(Placed(sheet, 0, 0))
+
+
+@pytest.mark.parametrize("text", [" ", "\u200b"])
+def test_a_label_without_ink_leaves_the_paper_white(text):
+    sheet = Sheet(288, 288)
+    sheet.text(144, 144, text)
+    assert (ours(sheet) == 255).all()
