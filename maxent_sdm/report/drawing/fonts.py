@@ -2,6 +2,8 @@
 
 import unicodedata
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any
 
@@ -21,6 +23,14 @@ def font_file(style: str = "normal", weight: str = "normal") -> str:
     return f"{matplotlib.get_data_path()}/fonts/ttf/{'DejaVuSans-' + face if face else 'DejaVuSans'}.ttf"
 
 
+@contextmanager
+def allowing_missing_letters() -> Iterator[None]:
+    """A letter that no installed font has is drawn as a box, without matplotlib's warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
+
+
 def text_width(text: str, size: float = 9) -> float:
     """Of its longest line, in points."""
     return max(sum(map(_advance, line)) for line in text.split("\n")) * size
@@ -37,8 +47,7 @@ def outline(text: str, style: str = "normal", weight: str = "normal") -> tuple[P
     """The shapes of a line of text that is one point high, and its width."""
     font = font_manager.get_font([font_file(style, weight), *other_fonts(text).values()])
     font.set_size(text_to_path.FONT_SCALE, text_to_path.DPI)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+    with allowing_missing_letters():
         placed = text_to_path.get_glyphs_with_font(font, text, _glyphs)[0]
     letters = [(_glyphs[name][0] + (x, y), _glyphs[name][1]) for name, x, y, _ in placed]
     corners, codes = map(np.concatenate, zip(_NO_SHAPE, *letters, strict=True))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from maxent_sdm.arrays import Floats
-from maxent_sdm.report.drawing.fonts import font_file, other_fonts, outline
+from maxent_sdm.report.drawing.fonts import allowing_missing_letters, font_file, other_fonts, outline
 from maxent_sdm.report.drawing.marks import Cells, Fill, Label, Markers, Stroke, marker_style
 from maxent_sdm.report.drawing.sheet import Placed
 from maxent_sdm.report.drawing.style import Pixels
@@ -41,7 +41,7 @@ def pdf(sheets: Sequence[Placed], width: int, height: int) -> bytes:
     from matplotlib.backends.backend_pdf import PdfFile, RendererPdf
 
     stream, inches = io.BytesIO(), (width / _POINTS_PER_INCH, height / _POINTS_PER_INCH)
-    with matplotlib.rc_context():
+    with matplotlib.rc_context(), allowing_missing_letters():
         matplotlib.rcdefaults()
         matplotlib.rcParams["pdf.fonttype"] = 42  # journals refuse the default, Type 3
         file = PdfFile(stream, {"CreationDate": None})
