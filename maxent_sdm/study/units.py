@@ -60,6 +60,11 @@ def have_same_pattern(reference: Floats, given: Floats) -> bool:
     return bool(np.corrcoef(reference[known], given[known])[0, 1] > _SAME_PATTERN)
 
 
+def _surely_same_pattern(reference: Floats, given: Floats) -> bool:
+    """Even three standard errors below the observed correlation, on Fisher's scale. A few places can agree by luck."""
+    return bool(np.corrcoef(reference, given)[0, 1] > np.tanh(np.arctanh(_SAME_PATTERN) + 3 / (len(given) - 3) ** 0.5))
+
+
 def _temperature_conversions(reference: Floats, given: Floats) -> Iterator[tuple[float, Rescale]]:
     """Those between scales with different zeros that leave a believable change of climate, each with its misfit."""
     for first, second in permutations(_TO_CELSIUS, 2):
@@ -69,6 +74,8 @@ def _temperature_conversions(reference: Floats, given: Floats) -> Iterator[tuple
         # Kelvin is so far off that nothing else looks like it. Fahrenheit must fit more closely.
         is_kelvin = min(first.offset, second.offset) < _FAHRENHEIT.offset
         most_degrees, most_ratio = (30, 3) if is_kelvin else (10, 1.3)
+        if not is_kelvin and not _surely_same_pattern(reference, given):
+            continue
         degrees, unconverted = abs(np.median(after - before)), abs(np.median(first.of(given) - before))
         factor, offset = second.factor / first.factor, (second.offset - first.offset) / first.factor
         narrow, wide = sorted([before.std(), after.std()])

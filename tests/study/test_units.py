@@ -43,3 +43,9 @@ def test_too_few_places_or_an_unrelated_pattern_settle_nothing():
     assert conversion("heat", today[:4], 10 * later[:4]) is None
     assert conversion("rain", np.full(9, 300.0), np.full(9, 270.0)) is None
     assert conversion("people", today**2, 10 * today[::-1] ** 2) is None
+
+
+def test_a_rough_variable_at_a_few_places_is_not_taken_for_fahrenheit():
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        assert conversion("slope position", random.normal(18, 18, 8), random.normal(-5, 10, 8)) != (1.8, 32)
