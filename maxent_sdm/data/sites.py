@@ -84,6 +84,11 @@ class Sites:
         """The values with the coordinates, which is all that any model needs to score these sites."""
         return {**self.values, X: self.x, Y: self.y}
 
+    @cached_property
+    def without_area(self) -> "Sites":
+        """For sites that people visited, whose number already grows with area."""
+        return replace(self, area=None)
+
     @property
     def weights(self) -> Floats:
         """By area and by period, with mean 1."""
@@ -142,6 +147,10 @@ class Sites:
     def canonical_order(self) -> Integers:
         """Positions to draw from at random, so that a draw does not depend on the order of a file's rows."""
         return np.lexsort((self.environments, self.places))
+
+    def ordered(self) -> "Sites":
+        """In the canonical order. Every sum of a fit then rounds alike, whatever the order of a file's rows."""
+        return self.take(self.canonical_order)
 
     def _columns(self) -> dict[str, np.ndarray]:
         named = ((field.name, getattr(self, field.name)) for field in fields(self))

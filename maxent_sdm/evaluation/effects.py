@@ -21,6 +21,7 @@ from maxent_sdm.progress import Spread
 from maxent_sdm.settings.choices import OWN_REFERENCE
 
 Score = TypeVar("Score")
+Pair = tuple[float, float]
 
 _SHUFFLES = 5
 _MOST_SITES = 20_000
@@ -188,8 +189,11 @@ def jackknife_gains(fit: Fit, validation: Validation | None, spread: Spread = ma
     gains = jackknife(names, partial(_training_gain, fit), spread)
     if validation is None or not validation.scored:
         return [Jackknife(name, *gains[name]) for name in names]
-    by_fold = list(spread(partial(_held_out_jackknife, validation.folds, names), validation.scored))
-    held_out = dict(zip(names, np.mean(by_fold, axis=0).tolist(), strict=True))
+    # Two tasks a fold keep an even number of workers equally busy.
+    halves = [half for half in (names[::2], names[1::2]) if half]
+    tasks = [(fold, half) for fold in validation.scored for half in halves]
+    scores = list(spread(partial(_held_out_jackknife, validation.folds), tasks))
+    held_out = {name: np.mean([own[name] for own in scores if name in own], axis=0).tolist() for name in names}
     return [Jackknife(name, *gains[name], *without, *only) for name, (without, only) in held_out.items()]
 
 
@@ -198,12 +202,13 @@ def _training_gain(fit: Fit, names: list[str]) -> float:
     return summary.gain if summary else 0.0
 
 
-def _held_out_jackknife(folds: Folds, names: Sequence[str], result: ScoredFold) -> Floats:
+def _held_out_jackknife(folds: Folds, task: tuple[ScoredFold, Sequence[str]]) -> dict[str, tuple[Pair, Pair]]:
+    result, names = task
     fold = folds.fold(result.number)
 
-    def auc_and_gain(chosen: list[str]) -> tuple[float, float]:
+    def auc_and_gain(chosen: list[str]) -> Pair:
         if not chosen:
             return 0.5, 0.0  # a model without variables is flat
         return fold.auc_and_gain(result.fixed.fit(fold.train.using(chosen)).model)
 
-    return np.array(list(jackknife(names, auc_and_gain, among=result.model.names).values()))
+    return jackknife(names, auc_and_gain, among=result.model.names)

@@ -33,7 +33,7 @@ class Reference:
         if kind == "target-group":
             if data.target_group is None:
                 raise InputError("--cv-reference target-group needs a target group. Give --target-group.")
-            sites = replace(data.target_group, area=None)
+            sites = data.target_group.without_area
         if with_presences:
             sites = SampleSpace.of(sites, data.found).sites
         weights = sites.weights if len(sites) else np.empty(0)
@@ -147,7 +147,7 @@ def _calibrated(model: Model, uniform: Reference) -> tuple[Model, Floats]:
     def with_scales(part: Model) -> Model:
         return replace(part, calibration=scales(part.exponent(uniform.sites.located)))
 
-    exponents, members = model.member_exponents(uniform.sites.located), model.members
+    exponents, members = model.members_at(uniform.sites), model.members
     if len(members) > 1:
         members = tuple(replace(each, calibration=scales(own)) for each, own in zip(members, exponents, strict=True))
     whole, replicates = model.combine(exponents, uniform.sites.located), tuple(map(with_scales, model.replicates))

@@ -5,8 +5,8 @@ variable is sorted once, so that cumulative sums give every threshold and hinge 
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import accumulate, combinations
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -16,6 +16,7 @@ from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.terms import Kind, Term
 
 _NARROWEST_HINGE = 1e-100
+_POINTS_AT_ONCE = 256
 
 Run = tuple[Kind, int]
 """A number of consecutive candidates of one kind."""
@@ -42,9 +43,19 @@ class Ranking(NamedTuple):
             return Ranking.of(values)
         unknown = levels[np.searchsorted(levels, values).clip(max=len(levels) - 1)] != values
         if unknown.any():
-            merged = np.sort(np.concatenate([levels, Ranking.of(values[unknown]).levels]), kind="stable")
-            levels, level_of = merged, np.searchsorted(merged, levels)[level_of]
+            new = np.unique(values[unknown])
+            before = np.searchsorted(levels, new)
+            moved = np.arange(len(levels)) + np.bincount(before, minlength=len(levels) + 1).cumsum()[:-1]
+            levels, level_of = np.insert(levels, before, new), moved[level_of]
         return Ranking(levels, np.concatenate([level_of, np.searchsorted(levels, values)]))
+
+    def without_rounding(self) -> "Ranking":
+        """With values that differ only by rounding as one level."""
+        levels, level_of = self
+        distinct = np.diff(levels) > _SAME_VALUE * np.maximum(np.abs(levels[1:]), np.abs(levels[:-1]))
+        if distinct.all():
+            return self
+        return Ranking(levels[np.concatenate([[True], distinct])], np.concatenate([[0], np.cumsum(distinct)])[level_of])
 
 
 class Candidates:
@@ -79,11 +90,25 @@ class Candidates:
 
     def expectations(self, weights: Floats) -> Floats:
         """Σ weights·f over the points, for every candidate f."""
-        return np.concatenate([np.empty(0), *(family.expectations(weights) for family in self._families)])
+        sums = np.empty(self.size)
+        for family, (start, stop) in zip(self._families, pairwise(self._starts), strict=True):
+            family.expectations(weights, sums[start:stop])
+        return sums
 
     def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
         """Σ weights·f^power over some of the points, for power 1 or 2."""
-        return np.concatenate([np.empty(0), *(family.moments(points, weights, power) for family in self._families)])
+        sums = np.empty(self.size)
+        for family, (start, stop) in zip(self._families, pairwise(self._starts), strict=True):
+            family.moments(points, weights, power, sums[start:stop])
+        return sums
+
+    def weights_like(self, terms: Sequence[Term]) -> dict[int, float]:
+        """Weights of candidates that come near another fit's terms. A term that has no such candidate is left out."""
+        weights: dict[int, float] = {}
+        for family, start in zip(self._families, self._starts, strict=False):
+            for index, term in family.nearest(terms):
+                weights[start + index] = weights.get(start + index, 0.0) + term.weight
+        return weights
 
     def column(self, index: int, out: Floats | None = None) -> Floats:
         return self.term(index).feature(self._values, out)
@@ -132,7 +157,7 @@ class Polynomials:
         self._second = np.array([which[1] for which in self._factors[self._linear :]], int)
         self._squares = None if "product" in classes else self._centred**2
 
-    def expectations(self, weights: Floats) -> Floats:
+    def expectations(self, weights: Floats, out: Floats) -> None:
         total, sums = weights.sum(), self._centred @ weights
         i, j, centres = self._first[self._linear :], self._second, self._centres
         centred, at_centre = sums[self._first], centres[self._first]
@@ -143,17 +168,25 @@ class Polynomials:
                 cross = (self._squares @ weights)[i]
             centred[self._linear :] = cross + centres[i] * sums[j] + centres[j] * sums[i]
             at_centre[self._linear :] *= centres[j]
-        return (centred + total * (at_centre - self._low)) / self._width
+        out[:] = (centred + total * (at_centre - self._low)) / self._width
 
-    def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
-        values = self._values[:, points]
-        parts = zip(self._factors, self._low, self._width, strict=True)
-        return np.array(
-            [((self._unscaled(values, which) - low) / width) ** power @ weights for which, low, width in parts]
-        )
+    def moments(self, points: Integers, weights: Floats, power: int, out: Floats) -> None:
+        out[:] = 0
+        for start in range(0, len(points), _POINTS_AT_ONCE):
+            part = slice(start, start + _POINTS_AT_ONCE)
+            values = self._values[:, points[part]]
+            features = values[self._first]
+            features[self._linear :] *= values[self._second]
+            out += ((features - self._low[:, None]) / self._width[:, None]) ** power @ weights[part]
 
     def term(self, index: int) -> Term:
         return self._terms[index]
+
+    def nearest(self, terms: Sequence[Term]) -> Iterator[tuple[int, Term]]:
+        positions = {(term.kind, term.variables): index for index, term in enumerate(self._terms)}
+        for term in terms:
+            if (term.kind, term.variables) in positions:
+                yield positions[term.kind, term.variables], term
 
     @staticmethod
     def _unscaled(values: Floats, which: tuple[int, ...]) -> Floats:
@@ -161,36 +194,36 @@ class Polynomials:
 
 
 class Knots:
-    """The hinges and thresholds of one continuous variable."""
+    """The hinges and thresholds of one continuous variable, with a knot midway between each two of its values."""
 
     def __init__(self, name: str, ranking: Ranking, presences: Integers, classes: Collection[str]) -> None:
-        self._name, self._sorted = name, SortedVariable(ranking)
-        levels, knots = self._sorted.levels, self._sorted.knots
+        self._name, (self._levels, self._level_of) = name, ranking.without_rounding()
+        levels = self._levels
+        self._knots = knots = (levels[:-1] + levels[1:]) / 2
         self._hinges = len(knots) if "hinge" in classes else 0
-        self._per_rise, self._per_fall = _per_unit(levels[-1] - knots), _per_unit(knots - levels[0])
-        seen = self._sorted.level_of[presences]
+        self._rising, self._falling = Ramps(levels[-1] - levels[::-1]), Ramps(levels - levels[0])
+        seen = self._level_of[presences]
         # As in Maxent, a threshold must have presences on both sides.
         self._steps = slice(int(seen.min()), int(seen.max())) if "threshold" in classes else slice(0, 0)
         steps = self._steps.stop - self._steps.start
         self.runs: list[Run] = [("hinge", self._hinges), ("reverse_hinge", self._hinges), ("threshold", steps)]
 
-    def expectations(self, weights: Floats) -> Floats:
-        return self._sums(totals(self._sorted.level_of, weights, len(self._sorted.levels)), 1)
+    def expectations(self, weights: Floats, out: Floats) -> None:
+        self._sums(totals(self._level_of, weights, len(self._levels)), 1, out)
 
-    def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
-        return self._sums(totals(self._sorted.level_of[points], weights, len(self._sorted.levels)), power)
+    def moments(self, points: Integers, weights: Floats, power: int, out: Floats) -> None:
+        self._sums(totals(self._level_of[points], weights, len(self._levels)), power, out)
 
-    def _sums(self, masses: Floats, power: int) -> Floats:
-        parts: list[Floats] = []
-        if self._hinges:
-            for sums, scale in ((excess_sums, self._per_rise), (shortfall_sums, self._per_fall)):
-                parts.append(sums(masses, self._sorted.half_gaps, power) * (scale if power == 1 else scale * scale))
+    def _sums(self, masses: Floats, power: int, out: Floats) -> None:
+        hinges = self._hinges
+        if hinges:
+            self._rising.sums(masses[::-1], power, out[:hinges][::-1])
+            self._falling.sums(masses, power, out[hinges : 2 * hinges])
         if self._steps.stop > self._steps.start:
-            parts.append(mass_above(masses)[self._steps])
-        return np.concatenate(parts) if parts else np.empty(0)
+            out[2 * hinges :] = masses[:0:-1].cumsum()[::-1][self._steps]
 
     def term(self, index: int) -> Term:
-        levels, knots = self._sorted.levels, self._sorted.knots
+        levels, knots = self._levels, self._knots
         if index < self._hinges:
             return Term("hinge", self._name, float(knots[index]), float(levels[-1]), 0.0)
         if index < 2 * self._hinges:
@@ -198,10 +231,42 @@ class Knots:
         knot = float(knots[self._steps.start + index - 2 * self._hinges])
         return Term("threshold", self._name, knot, knot, 0.0)
 
+    def nearest(self, terms: Sequence[Term]) -> Iterator[tuple[int, Term]]:
+        for term in (term for term in terms if term.variable == self._name):
+            knot = int(self._knots.searchsorted(term.high if term.kind == "reverse_hinge" else term.low))
+            if term.kind == "threshold" and self._steps.start <= knot < self._steps.stop:
+                yield 2 * self._hinges + knot - self._steps.start, term
+            elif term.kind == "hinge" and knot < self._hinges:
+                yield knot, term
+            elif term.kind == "reverse_hinge" and knot < self._hinges:
+                yield self._hinges + knot, term
 
-def _per_unit(widths: Floats) -> Floats:
-    """Zero for a hinge too narrow to square, as in a decaying tail. Its sums vanish, so it never enters."""
-    return np.divide(1, widths, out=np.zeros(len(widths)), where=widths > _NARROWEST_HINGE)
+
+class Ramps:
+    """For each knot, the feature that falls from 1 at one end of a variable's range to 0 at the knot.
+
+    It is 1 − distance/width. Distances are from that end, so the sums stay accurate for a knot next to it.
+    """
+
+    def __init__(self, distances: Floats) -> None:
+        """`distances` are those of the variable's values, rising from 0."""
+        self._distances = distances[:-1]
+        widths = (distances[:-1] + distances[1:]) / 2
+        # A hinge can be too narrow to square, as in a decaying tail. Its sums are then zero, so it never enters.
+        self._narrow = int(np.searchsorted(widths, _NARROWEST_HINGE))
+        self._per_width = 1 / np.maximum(widths, _NARROWEST_HINGE)
+
+    def sums(self, masses: Floats, power: int, out: Floats) -> None:
+        """Σ mass·feature^power, for power 1 or 2."""
+        both = np.empty(len(out), complex)  # two running sums for the time of one
+        both.real = masses[:-1]
+        np.multiply(masses[:-1], self._distances, out=both.imag)
+        running = both.cumsum()
+        reach = running.imag * self._per_width
+        np.subtract(running.real, reach, out=out)
+        if power == 2:
+            out += (both.imag * self._distances).cumsum() * self._per_width**2 - reach
+        out[: self._narrow] = 0
 
 
 class Indicators:
@@ -215,11 +280,17 @@ class Indicators:
         )
         self.runs: list[Run] = [("indicator", len(self._fitted))]
 
-    def expectations(self, weights: Floats) -> Floats:
-        return totals(self._class_of, weights, len(self._codes))[self._fitted]
+    def expectations(self, weights: Floats, out: Floats) -> None:
+        out[:] = totals(self._class_of, weights, len(self._codes))[self._fitted]
 
-    def moments(self, points: Integers, weights: Floats, power: int) -> Floats:
-        return totals(self._class_of[points], weights, len(self._codes))[self._fitted]
+    def moments(self, points: Integers, weights: Floats, power: int, out: Floats) -> None:
+        out[:] = totals(self._class_of[points], weights, len(self._codes))[self._fitted]
+
+    def nearest(self, terms: Sequence[Term]) -> Iterator[tuple[int, Term]]:
+        codes = self._codes[self._fitted].tolist()
+        for term in terms:
+            if term.variable == self._name and term.low in codes:
+                yield codes.index(term.low), term
 
     def term(self, index: int) -> Term:
         code = float(self._codes[self._fitted[index]])
@@ -229,47 +300,6 @@ class Indicators:
 Family = Polynomials | Knots | Indicators
 
 
-class SortedVariable:
-    """The distinct values (`levels`) of a variable, with a knot midway between each two neighbours."""
-
-    def __init__(self, ranking: Ranking) -> None:
-        levels, self.level_of = ranking
-        distinct = np.diff(levels) > _SAME_VALUE * np.maximum(np.abs(levels[1:]), np.abs(levels[:-1]))
-        if not distinct.all():
-            self.level_of = np.concatenate([[0], np.cumsum(distinct)])[self.level_of]
-            levels = levels[np.concatenate([[True], distinct])]
-        self.levels = levels
-        self.knots = (levels[:-1] + levels[1:]) / 2
-        self.half_gaps = np.diff(levels) / 2
-
-
 def totals(groups: Integers, weights: Floats, count: int) -> Floats:
     """The summed weight in each of `count` groups."""
     return cast(Floats, np.bincount(groups, weights, count))
-
-
-def mass_above(masses: Floats) -> Floats:
-    """Σ mass over the levels above each knot."""
-    return masses[:0:-1].cumsum()[::-1]
-
-
-def shortfall_sums(masses: Floats, half_gaps: Floats, power: int) -> Floats:
-    """Σ mass·(knot − level)^power over the levels below each knot, for power 1 or 2.
-
-    Only non-negative amounts are added, so the sums stay accurate for a knot next to the end of the range.
-    """
-    step = masses[:-1].cumsum()
-    step *= half_gaps
-    first = step.cumsum()
-    first += first - step
-    if power == 1:
-        return first
-    # Half a gap takes the squared sum from a level to its knot, and another half takes it to the next level.
-    to_knot = half_gaps * (2 * first - step)
-    to_level = half_gaps * (2 * first + step)
-    return np.cumsum(to_knot) + np.concatenate([[0.0], np.cumsum(to_level[:-1])])
-
-
-def excess_sums(masses: Floats, half_gaps: Floats, power: int) -> Floats:
-    """Σ mass·(level − knot)^power over the levels above each knot."""
-    return shortfall_sums(masses[::-1], half_gaps[::-1], power)[::-1]

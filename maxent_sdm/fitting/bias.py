@@ -3,7 +3,7 @@
 This is the only file that changes a fit by the method.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -27,14 +27,12 @@ class SampleSpace:
     """For each presence, a position among `sites` that has its values."""
     original: Sites
     """The first of `sites`, which other species and refits share."""
+    _ranked: dict[str, Ranking] = field(default_factory=dict, init=False)
 
-    @classmethod
-    def of(cls, sites: Sites, presences: Sites, *, add_all: bool = False) -> "SampleSpace":
+    @staticmethod
+    def of(sites: Sites, presences: Sites, *, add_all: bool = False) -> "SampleSpace":
         """Add the presences whose values no site has. As in Maxent, they are not compared with each other."""
-        positions = sites.positions_of(presences)
-        missing = np.flatnonzero((positions < 0) | add_all)
-        positions[missing] = len(sites) + np.arange(len(missing))
-        return cls(sites.followed_by(presences.take(missing)) if len(missing) else sites, positions, sites)
+        return _space(sites, presences, add_all)
 
     @property
     def added(self) -> int:
@@ -53,10 +51,20 @@ class SampleSpace:
         return np.concatenate([original, added * (most / self.added)]) if self.added > most else prior
 
     def ranking(self, name: str) -> Ranking:
-        known = _rankings(self.original)
-        if name not in known:
-            known[name] = Ranking.of(self.original.values[name])
-        return known[name].followed_by(self.sites.values[name][len(self.original) :])
+        if name not in self._ranked:
+            known = _rankings(self.original)
+            if name not in known:
+                known[name] = Ranking.of(self.original.values[name])
+            self._ranked[name] = known[name].followed_by(self.sites.values[name][len(self.original) :])
+        return self._ranked[name]
+
+
+@lru_cache(maxsize=2)  # a fit, its refits and its scores all ask for the same ones
+def _space(sites: Sites, presences: Sites, add_all: bool) -> SampleSpace:
+    positions = sites.positions_of(presences)
+    missing = np.flatnonzero((positions < 0) | add_all)
+    positions[missing] = len(sites) + np.arange(len(missing))
+    return SampleSpace(sites.followed_by(presences.take(missing)) if len(missing) else sites, positions, sites)
 
 
 @lru_cache(maxsize=2)  # a background and a target group; with buffers, every species has its own
@@ -112,7 +120,7 @@ def recording(data: TrainingData, recipe: Recipe, estimated_effort: bool) -> tup
 def _target_group_space(data: TrainingData, recipe: Recipe) -> tuple[SampleSpace, Floats]:
     if data.target_group is None:
         raise InputError("--bias approx-factor needs records that show where people looked. Give --target-group.")
-    group = replace(data.target_group, area=None)  # sites that people visited already scale with area
+    group = data.target_group.without_area
     space = SampleSpace.of(group, data.presences, add_all=recipe.add_presences == "all")
     if recipe.most_added_share:
         visited = space.limiting_added(np.ones(len(space.sites)), recipe.most_added_share)

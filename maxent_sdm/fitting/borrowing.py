@@ -13,7 +13,7 @@ from maxent_sdm.features.terms import Term
 from maxent_sdm.fitting import maxent
 from maxent_sdm.fitting.bias import Sampling, sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
-from maxent_sdm.model.exponent import Exponent
+from maxent_sdm.model.exponent import Exponent, exponent_at
 from maxent_sdm.model.model import Model
 from maxent_sdm.solver.ridge import RidgeSolution, solve_ridge
 
@@ -88,7 +88,7 @@ def fit_borrowing(data: TrainingData, recipe: Recipe, lenders: Sequence[Lender])
     ranges = {variable.name: (x.item(0), x.item(-1)) for variable, x, _ in basis if not variable.categorical}
     exponent = Exponent(tuple(replace(term, weight=weight) for term, weight in merged.items() if weight), ranges)
     summary = maxent.summary_of(data, sampling, recipe, {term.kind for term in merged}, solution, solution.penalty)
-    return maxent.calibrated_model(data, sampling, exponent, exponent(sites.values), summary)
+    return maxent.calibrated_model(data, sampling, exponent, exponent_at(exponent, sites), summary)
 
 
 def _solve(features: Floats, sampling: Sampling, precision: float, offset: Floats | None = None) -> RidgeSolution:

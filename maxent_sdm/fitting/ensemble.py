@@ -12,7 +12,7 @@ from maxent_sdm.features.terms import Shape, Term, Warp, Waves, warped
 from maxent_sdm.fitting import maxent
 from maxent_sdm.fitting.bias import sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
-from maxent_sdm.model.exponent import Exponent
+from maxent_sdm.model.exponent import Exponent, exponent_at
 from maxent_sdm.model.model import FitSummary, Model
 from maxent_sdm.solver.ridge import solve_ridge
 
@@ -111,8 +111,11 @@ def fit_smooth(
     sizes = np.concatenate([waves.weights, [term.weight for term in classes]])
 
     def features(values: Values) -> Floats:
-        columns = [waves.features(warped(waves.warp, values)), *(term.feature(values) for term in classes)]
-        return np.column_stack([each.astype(np.float32, copy=False) for each in columns]) * sizes.astype(np.float32)
+        columns = waves.in_single_precision().features(warped(waves.warp, values))
+        if classes:
+            columns = np.column_stack([columns, *(term.feature(values).astype(np.float32) for term in classes)])
+        columns *= sizes.astype(np.float32)
+        return columns
 
     shares = maxent.shares_of_records(sampling)
     records, points = _sample(data.presences, random), _sample(space, random)
@@ -123,7 +126,9 @@ def fit_smooth(
     terms = tuple(replace(term, weight=weight) for term, weight in zip(classes, of_classes.tolist(), strict=True))
     exponent = Exponent(terms, {}, waves=replace(waves, weights=of_waves))
     summary = maxent.summary_of(data, sampling, recipe, (), solution, solution.penalty)
-    return maxent.calibrated_model(data, sampling, exponent, exponent(space.values), summary)
+    # The solver's own exponent is in single precision, which is enough for a cap but not for a normaliser.
+    fitted = solution.exponent if sampling.capped else exponent_at(exponent, space)
+    return maxent.calibrated_model(data, sampling, exponent, fitted, summary)
 
 
 def _sample(sites: Sites, random: "np.random.Generator") -> Integers:

@@ -1,7 +1,7 @@
 """One maxent model from training data: of a species, or of the sampling effort behind its target group."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,10 +10,11 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.data.sites import Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Candidates
+from maxent_sdm.features.terms import Term
 from maxent_sdm.fitting.bias import SampleSpace, Sampling, sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.fitting.regularization import Intervals
-from maxent_sdm.model.exponent import Exponent
+from maxent_sdm.model.exponent import Exponent, exponent_at
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.model.scales import Calibration
 from maxent_sdm.settings.choices import FEATURE_CLASSES
@@ -31,12 +32,15 @@ class Maxent:
     """The fitter of a single model."""
 
     recipe: Recipe
+    start: tuple[Term, ...] = field(default=(), kw_only=True, compare=False)
+    """Of a like fit. Starting from them is quicker, and leads to the same optimum."""
 
     def with_recipe(self, recipe: Recipe) -> Self:
         return replace(self, recipe=recipe)
 
     def fit(self, data: TrainingData) -> Fit:
-        return Fit(fit_model(data, self.recipe), data, self)
+        model = next(fit_path(data, self.recipe, [self.recipe.regularization], self.start))
+        return Fit(model, data, replace(self, start=model.members[0].exponent.terms))
 
 
 def fit_model(data: TrainingData, recipe: Recipe) -> Model:
@@ -44,20 +48,22 @@ def fit_model(data: TrainingData, recipe: Recipe) -> Model:
     return next(fit_path(data, recipe, [recipe.regularization]))
 
 
-def fit_path(data: TrainingData, recipe: Recipe, multipliers: Sequence[float]) -> Iterator[Model]:
+def fit_path(
+    data: TrainingData, recipe: Recipe, multipliers: Sequence[float], start: Sequence[Term] = ()
+) -> Iterator[Model]:
     """A model for each penalty multiplier, each starting from the one before. Falling multipliers are quickest."""
     sampling = sampling_for(data, recipe)
     space, classes = sampling.space, recipe.classes(len(data.presences))
     candidates = Candidates(space.sites.values, data.variables, space.presences, classes, space.ranking)
     intervals = Intervals(candidates, sampling)
-    solution = None
+    weights = candidates.weights_like(start)
     for multiplier in multipliers:
         centres, half_widths = intervals(replace(recipe, regularization=multiplier))
-        solution = solve(Problem(candidates, sampling.prior, centres, half_widths), solution)
+        solution = solve(Problem(candidates, sampling.prior, centres, half_widths), weights)
         if not np.isfinite([solution.gain, solution.violation]).all():
             raise InputError("The variables hold numbers too extreme to fit. Rescale them, or take their logarithms.")
-        weighted = zip(solution.indices.tolist(), solution.weights.tolist(), strict=True)
-        terms = tuple(replace(candidates.term(index), weight=weight) for index, weight in weighted)
+        weights = solution.by_candidate
+        terms = tuple(replace(candidates.term(index), weight=weight) for index, weight in weights.items())
         penalty = float(half_widths[solution.indices] @ np.abs(solution.weights))
         summary = summary_of(data, sampling, replace(recipe, regularization=multiplier), classes, solution, penalty)
         yield calibrated_model(data, sampling, Exponent(terms, candidates.ranges), solution.exponent, summary)
@@ -99,7 +105,8 @@ def calibrated_model(
     """Drop the effort, and normalise on the uniform background. `fitted` is the exponent over the sample space."""
     if sampling.capped:
         exponent = replace(exponent, cap=float(fitted.max()))
-    on_background = fitted if sampling.background is sampling.space.sites else exponent(sampling.background.values)
+    is_same = sampling.background is sampling.space.sites
+    on_background = fitted if is_same else exponent_at(exponent, sampling.background)
     calibration = Calibration.over(on_background, sampling.background.weights)
     return Model("", data.variables, (Member(exponent, calibration),), calibration, summary)
 
@@ -107,7 +114,8 @@ def calibrated_model(
 def renormalised(model: Model, data: TrainingData) -> Model:
     """For a model whose exponent has changed since its fit: normalised again on the uniform background."""
     background = SampleSpace.of(data.background, data.found).sites
-    return replace(model, calibration=Calibration.over(model.exponent(background.located), background.weights))
+    exponent = model.combine(model.members_at(background), background.located)
+    return replace(model, calibration=Calibration.over(exponent, background.weights))
 
 
 def _classes_in_use(data: TrainingData, classes: Collection[str]) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from maxent_sdm.arrays import Finite, Floats, Values
+from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import consistent
 from maxent_sdm.features.terms import Term, Waves
 
@@ -129,3 +130,10 @@ class Exponent:
             for name in self.used
             for curve in _look_up_tables([term for term in self.terms if term.variable == name])
         ]
+
+
+@lru_cache(maxsize=8)  # an ensemble's members, which are slow to score and are normalised several times
+def exponent_at(exponent: Exponent, sites: Sites) -> Floats:
+    scores = exponent(sites.values)
+    scores.flags.writeable = False
+    return scores

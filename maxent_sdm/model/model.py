@@ -10,7 +10,7 @@ from maxent_sdm.arrays import Finite, Floats, Mask, Values, X, Y
 from maxent_sdm.data.sites import Sites, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.model.covariation import Covariation
-from maxent_sdm.model.exponent import Exponent
+from maxent_sdm.model.exponent import Exponent, exponent_at
 from maxent_sdm.model.geography import Geography
 from maxent_sdm.model.scales import Calibration, probability
 from maxent_sdm.model.survey import SurveyTerm
@@ -181,6 +181,10 @@ class Model:
 
     def member_exponents(self, values: Values, clamp: bool = True) -> list[Floats]:
         return [member.exponent(values, clamp) for member in self.members]
+
+    def members_at(self, background: Sites) -> list[Floats]:
+        """The members' exponents, which are remembered for the latest sites."""
+        return [exponent_at(member.exponent, background) for member in self.members]
 
     def combine(self, member_exponents: list[Floats], values: Values) -> Floats:
         """The whole exponent, from the members' exponents at the same `values`."""

@@ -4,6 +4,7 @@ Proximal Newton steps are taken on a working set that grows by the worst violato
 step minimises a penalised quadratic model by coordinate descent.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -58,16 +59,23 @@ class Solution:
     """The largest departure from the optimality conditions, over all candidates."""
     converged: bool
 
+    @property
+    def by_candidate(self) -> dict[int, float]:
+        return dict(zip(self.indices.tolist(), self.weights.tolist(), strict=True))
 
-def solve(problem: Problem, start: Solution | None = None, most_iterations: int = MOST_ITERATIONS) -> Solution:
-    """Minimise until the optimality conditions hold to TOLERANCE. `start` is a solution over the same features."""
-    descent, iterations = _Descent(problem, start), 0
+
+def solve(
+    problem: Problem, start: Mapping[int, float] | None = None, most_iterations: int = MOST_ITERATIONS
+) -> Solution:
+    """Minimise until the optimality conditions hold to TOLERANCE. `start` gives first weights by candidate."""
+    descent, iterations = _Descent(problem, start or {}), 0
     working = descent.working
     while True:
-        means = problem.features.expectations(descent.q)
-        gradient = means - problem.centres
-        excess = np.abs(gradient) - problem.half_widths
+        gradient = problem.features.expectations(descent.q)
+        gradient -= problem.centres
         held = violations(gradient[working.indices], working.weights, problem.half_widths[working.indices])
+        excess = np.abs(gradient, out=gradient)
+        excess -= problem.half_widths
         excess[working.indices] = 0
         worst = float(max(excess.max(initial=0), held.max(initial=0)))
         if worst <= TOLERANCE or iterations == most_iterations or not np.isfinite(worst):
@@ -75,11 +83,11 @@ def solve(problem: Problem, start: Solution | None = None, most_iterations: int 
         iterations += 1
         working.add(_entering(problem, excess, max(_ENTERING, len(working.indices) // 3)))
         rough = iterations <= _ROUGH_ITERATIONS and worst > 1000 * TOLERANCE
-        gram, accuracy = working.covariance(descent.q, means[working.indices], rough), max(worst / 100, TOLERANCE / 10)
-        if not descent.step(gram, means[working.indices], accuracy):
+        gram, accuracy = working.covariance(descent.q, rough), max(worst / 100, TOLERANCE / 10)
+        if not descent.step(gram, accuracy):
             break
         # A second step with the same matrix costs little, and saves about a quarter of the scans.
-        descent.step(gram, working.columns @ descent.q, accuracy)
+        descent.step(gram, accuracy)
         working.keep(working.weights != 0)
     working.keep(working.weights != 0)
     order = np.argsort(working.indices)
@@ -103,11 +111,10 @@ def _entering(problem: Problem, excess: Floats, most: int) -> Integers:
 class _Descent:
     """The working set's weights, and the distribution q that they give."""
 
-    def __init__(self, problem: Problem, start: Solution | None) -> None:
+    def __init__(self, problem: Problem, start: Mapping[int, float]) -> None:
         self._problem, self._log_prior = problem, log_shares(problem.prior)
         self.working = WorkingSet(problem.features, len(problem.prior))
-        if start is not None:
-            self.working.add(start.indices, start.weights)
+        self.working.add(np.array(list(start), int), np.array(list(start.values())))
         self.exponent = self.working.weights @ self.working.columns
         self.q, self.log_normaliser = gibbs(self._log_prior + self.exponent)
 
@@ -117,10 +124,11 @@ class _Descent:
             log_normaliser - problem.centres[indices] @ weights + problem.half_widths[indices] @ np.abs(weights)
         )
 
-    def step(self, gram: Floats, means: Floats, accuracy: float) -> bool:
+    def step(self, gram: Floats, accuracy: float) -> bool:
         """Move toward the minimum of the quadratic model while the objective falls. False if it will not fall."""
         indices, weights = self.working.indices, self.working.weights
-        gradient, penalties = means - self._problem.centres[indices], self._problem.half_widths[indices]
+        gradient = self.working.columns @ self.q - self._problem.centres[indices]
+        penalties = self._problem.half_widths[indices]
         proposal = minimise_quadratic(gram, gradient, weights, penalties, accuracy)
         direction = proposal - weights
         if not direction.any():
@@ -170,9 +178,10 @@ class WorkingSet:
             self._store[gap] = self._store[row]
         self.indices, self.weights = self.indices[order], self.weights[order]
 
-    def covariance(self, q: Floats, means: Floats, rough: bool) -> Floats:
+    def covariance(self, q: Floats, rough: bool) -> Floats:
         """Of the features under q. A `rough` one is in float32, which is enough while the optimum is far."""
-        root, gram = np.sqrt(q), -np.outer(means, means)
+        root, means = np.sqrt(q), self.columns @ q
+        gram = -np.outer(means, means)
         dtype, damping = (np.float32, 3e-6) if rough else (np.float64, 1e-10)
         for start in range(0, len(q), _BLOCK):
             part = np.multiply(self.columns[:, start : start + _BLOCK], root[start : start + _BLOCK], dtype=dtype)

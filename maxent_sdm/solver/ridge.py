@@ -9,11 +9,14 @@ from maxent_sdm.solver.lasso import gibbs, log_shares
 
 _TOLERANCE = 1e-5  # the features are float32
 _MOST_ITERATIONS = 100
+_STEERING_POINTS = 3000
 
 
 @dataclass(frozen=True, eq=False)
 class RidgeSolution:
     weights: Floats
+    exponent: Floats
+    """features·weights at every point."""
     gain: float
     penalty: float
     iterations: int
@@ -44,12 +47,19 @@ def solve_ridge(
                 break
         weights, exponent, objective = trial, exponent + size * change, float(value)
     penalty = strength * float(weights @ weights) / 2
-    return RidgeSolution(weights, -objective, penalty, iterations, worst, worst <= _TOLERANCE)
+    return RidgeSolution(weights, exponent, -objective, penalty, iterations, worst, worst <= _TOLERANCE)
 
 
 def _covariance(features: Floats, q: Floats, means: Floats) -> Floats:
-    # Points of negligible weight only slow the step down; the gradient, which decides the answer, uses them all.
-    heavy = np.flatnonzero(q > 0.01 / len(q))
-    centred = features[heavy] - means.astype(features.dtype)
-    centred *= np.sqrt(q[heavy, None]).astype(features.dtype)
+    """Under q, from the heavy points and a regular sample of the light ones.
+
+    It only steers the steps. The gradient, which decides the answer, uses every point.
+    """
+    light = q * _STEERING_POINTS < 1
+    drawn = np.diff(np.floor(np.cumsum(q * light) * _STEERING_POINTS + 0.5), prepend=0)
+    shares = np.where(light, drawn / _STEERING_POINTS, q) if len(q) > _STEERING_POINTS else q
+    used = np.flatnonzero(shares)
+    centred = features[used]
+    centred -= means.astype(features.dtype)
+    centred *= np.sqrt(shares[used, None]).astype(features.dtype)
     return (centred.T @ centred).astype(np.float64)

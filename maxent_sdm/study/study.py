@@ -185,7 +185,7 @@ def _every_species(records: Records, kept: Sequence[Integers]) -> tuple[Recorded
     species = []
     for name, groups, rows in zip(records.table.species.names, groups_by_species(records.table), kept, strict=True):
         if len(rows):
-            presences = records.sites(records.distinct(rows, name))
+            presences = records.sites(records.distinct(rows, name)).ordered()
             species.append(RecordedSpecies(name, groups[0] if len(groups) == 1 else None, presences))
     return tuple(species)
 
@@ -286,7 +286,7 @@ def _species_data(
     species = []
     for code, overview in zip(wanted, overviews(occurrences, list(wanted), settings.report), strict=True):
         name, group = names[code], memberships[code][0] if len(memberships[code]) == 1 else None
-        presences = occurrences.sites(rows[code], fold_of_row, numbered=True)
+        presences = occurrences.sites(rows[code], fold_of_row, numbered=True).ordered()
         target_group = groups.of(group).sites if groups else None
         draw = background.draw_for(len(presences), bool(on_land) and on_land[code])
         if target_group is not None and settings.estimates_effort:

@@ -53,7 +53,7 @@ class TargetGroups:
     def _group_of(self, usable: Integers) -> TargetGroup:
         records = self._records
         rows = records.distinct(usable, "target group")
-        sites = records.sites(rows, self._folds, numbered=records.table.role is Role.OCCURRENCES)
+        sites = records.sites(rows, self._folds, numbered=records.table.role is Role.OCCURRENCES).ordered()
         counts = np.bincount(records.table.species.codes[usable] + 1, minlength=len(self._keys) + 1)[1:]
         by_species = {self._keys[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}
         return TargetGroup(replace(sites, area=None, effort=None), len(usable), by_species)

@@ -5,7 +5,7 @@ import pytest
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.fitting.fitter import Recipe
-from maxent_sdm.fitting.maxent import fit_model
+from maxent_sdm.fitting.maxent import Maxent, fit_model
 from tests.support.training import training
 
 
@@ -31,3 +31,14 @@ def test_a_variable_that_decays_to_almost_zero_is_fitted():
 def test_numbers_too_large_to_square_are_refused():
     with pytest.raises(InputError, match="too extreme"):
         fit_model(with_values(training(), "rain", lambda x: x * 1e200), Recipe())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_refit_starts_from_the_fit_and_reaches_the_same_optimum(seed):
+    data = training(seed, presences=90, background=400)
+    fitter = Maxent(Recipe(features=("linear", "quadratic", "product", "hinge", "threshold")))
+    fit = fitter.fit(data)
+    assert fit.refit(data).summary.iterations == 0
+    for other in (data.using(data.names[1:]), training(seed + 9, presences=30, background=200)):
+        warm, cold = fit.refit(other).summary, fitter.fit(other).model.summary
+        assert warm.converged and warm.gain == pytest.approx(cold.gain, abs=1e-5)

@@ -73,4 +73,4 @@ def test_scores_do_not_depend_on_the_order_of_rows(sdm, sample_data, tmp_path):
         options = "--categorical soil --bias debias --ensemble --select 1 --background-size 400 --folds 3 --no-map"
         sdm("fit", *inputs, *options.split(), *LEAN, "--output", tmp_path / str(seed))
         scores.append(pd.read_csv(tmp_path / f"{seed}/Virtual_bird_4/folds.csv")[["auc", "omission", "boyce"]])
-    pd.testing.assert_frame_equal(*scores, atol=1e-5)
+    pd.testing.assert_frame_equal(*scores, check_exact=True)
