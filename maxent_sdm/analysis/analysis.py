@@ -42,8 +42,7 @@ class AnalysisOptions:
 
     recipe: Recipe = field(default_factory=Recipe)
     ensemble: bool = False
-    lenders: tuple[Lender, ...] | None = None
-    """None unless the species borrows."""
+    lenders: tuple[Lender, ...] | None = None  # None unless the species borrows
     geography: bool = False
     survey: bool = False
     tuning: TuningOptions | None = None

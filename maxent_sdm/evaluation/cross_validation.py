@@ -132,7 +132,8 @@ def _usable_folds(data: TrainingData, options: FoldOptions) -> Folds | None:
     if len(folds) < 2:
         warn(f"{skipped} all the records lie in one block. {fix}", VALIDATION_SKIPPED)
         return None
-    if presences.fold is None and len(folds) < options.count and not isinstance(folds, SingleFolds):
+    of_places = presences.fold is None and options.method != "temporal" and not isinstance(folds, SingleFolds)
+    if of_places and len(folds) < options.count:
         warn(f"The records fill only {len(folds)} of the {options.count} folds, so those were used. {fix}", "few-folds")
     return folds
 

@@ -101,7 +101,8 @@ def temporal_partition(periods: Integers, folds: int) -> Partition:
     """Runs of consecutive periods, with about equal numbers of the presences, whose `periods` these are."""
     distinct, counts = np.unique(periods, return_counts=True)
     middles = (np.cumsum(counts) - counts / 2) / counts.sum()
-    starts = distinct[np.unique((middles * folds).astype(int), return_index=True)[1]]
+    firsts = np.unique((middles * folds).astype(int), return_index=True)[1]
+    starts = distinct if len(distinct) <= folds else distinct[firsts]
 
     def fold_of(sites: Sites) -> Integers:
         assert sites.period is not None

@@ -32,8 +32,7 @@ class Curves(NamedTuple):
 
     variable: Variable
     knots: Floats
-    heights: Floats
-    """A row per knot and a column per function."""
+    heights: Floats  # a row per knot and a column per function
 
     def at(self, x: Floats) -> Floats:
         if self.variable.categorical:

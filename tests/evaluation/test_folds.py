@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
-from maxent_sdm.evaluation.folds import FoldOptions, Folds, spatial_partition
+from maxent_sdm.evaluation.folds import FoldOptions, Folds, spatial_partition, temporal_partition
 from maxent_sdm.geo.distance import Geometry
 from tests.support.analyses import options_of, with_own_records_in_group
 from tests.support.tables import prepared, save, save_layers, scattered
@@ -84,3 +84,9 @@ def test_moving_held_out_records_leaves_a_folds_buffer_where_it_was(tmp_path, si
     near_few, near_many = training_cells(east[:2]), training_cells(east[:40])
     assert near_many and near_many <= near_few
     assert (near_many == near_few) == (size == 10_000)
+
+
+def test_uneven_periods_each_get_a_fold_if_there_are_folds_enough():
+    periods = np.repeat(np.arange(5), [2, 3, 10, 30, 55])
+    assert len(temporal_partition(periods, 5).names) == 5
+    assert len(temporal_partition(periods, 2).names) == 2
