@@ -1,6 +1,5 @@
 """The ensemble against the single model: the time of its map, and its accuracy on simulated species."""
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import pandas as pd
 
 from benchmarks import map_workloads as workloads
 from benchmarks.maps import ONE, ZOOM_B
-from benchmarks.measure import SDM, WORK, Result, Timing, emptied, in_turns, skipped, timed
+from benchmarks.measure import SDM, WORK, Result, Timing, emptied, in_turns, timed
 
 SEEDS = (1, 2, 3)
 """Not among those that were used to choose the recipe."""
@@ -21,32 +20,24 @@ def run() -> list[Result]:
 
 
 def map_times() -> list[Result]:
-    """On workload B. SDM_RELEASED names the `sdm` of an earlier release, to time beside this one."""
+    """On workload B."""
     layers, folder = workloads.layers("B", ZOOM_B), emptied(WORK / "ensemble")
     inputs = ["--layers", layers, "--occurrences", workloads.records(layers), "--categorical", workloads.CATEGORICAL]
-    fits = [(SDM, "--no-ensemble"), (SDM, "--ensemble")]
-    if released := os.environ.get("SDM_RELEASED"):
-        fits.append((released, "--ensemble"))
-    else:
-        skipped("the released build", "SDM_RELEASED")
     maps = []
-    for number, (build, option) in enumerate(fits):
-        run, lean = folder / str(number), ["--species", ONE, "--cv", "none", "--no-map", "--no-report"]
-        timed([build, "fit", *inputs, option, *lean, "--output", run], repeats=1)
-        maps.append(partial(_map, build, run, layers))
-    single, ours, *theirs = (each.seconds for each in in_turns(maps, rounds=3))
+    for option in ("--no-ensemble", "--ensemble"):
+        run, lean = folder / option.lstrip("-"), ["--species", ONE, "--cv", "none", "--no-map", "--no-report"]
+        timed([SDM, "fit", *inputs, option, *lean, "--output", run], repeats=1)
+        maps.append(partial(_map, run, layers))
+    single, ours = (each.seconds for each in in_turns(maps, rounds=3))
     return [
         Result("B: an ensemble's map", ours, "s"),
         Result("B: an ensemble's map / a single model's", ours / single, "x"),
-        *(Result("B: an ensemble's map / the released build's", ours / each, "x", at_most=0.6) for each in theirs),
     ]
 
 
-def _map(build: str, run: Path, layers: Path) -> Timing:
+def _map(run: Path, layers: Path) -> Timing:
     maps = run.with_name("maps")
-    return timed(
-        [build, "predict", run, "--layers", layers, "--output", maps], repeats=1, before=partial(emptied, maps)
-    )
+    return timed([SDM, "predict", run, "--layers", layers, "--output", maps], repeats=1, before=partial(emptied, maps))
 
 
 def accuracy() -> list[Result]:

@@ -18,6 +18,8 @@ FOLDER = WORK / "fitting"
 PEERS = Path(__file__).parent / "peers"
 REGION = DATA / "nceas" / "sa"
 TABLES = ("--occurrences", REGION / "presences.csv", "--background", REGION / "background.csv", "--no-report")
+UNCORRECTED = ("--bias", "none")
+"""As Java Maxent fits them. The target group that sdm would choose is smaller, and so quicker."""
 _JAVA_DECIMALS = 4
 
 
@@ -41,9 +43,9 @@ def start_up() -> list[Result]:
 def thirty_species() -> list[Result]:
     lean = (*TABLES, "--cv", "none")
     ensemble = sdm_fit(*lean, "--ensemble", "--bias", "approx-factor", "--group-column", "group", repeats=1).seconds
-    serial = sdm_fit(*lean, "--jobs", 1).seconds
+    serial = sdm_fit(*lean, *UNCORRECTED, "--jobs", 1).seconds
     samples, background = samples_with_data()
-    measures = [partial(sdm_fit, *lean, repeats=7)]
+    measures = [partial(sdm_fit, *lean, *UNCORRECTED, repeats=7)]
     if java := java_maxent():
         quick = ("nopictures", "noplots", "nooutputgrids", "-o", emptied(FOLDER / "java"))
         measures.append(partial(timed, [*java, "-s", samples, "-e", background, *quick], repeats=1))
@@ -56,6 +58,7 @@ def thirty_species() -> list[Result]:
         Result("A: sdm --ensemble", ensemble, "s"),
     ]
     if theirs:
+        sdm_fit(*lean, *UNCORRECTED, "--no-borrow", repeats=1)  # only Maxent's own objective can be compared
         gains = pd.read_csv(FOLDER / "run" / "summary.csv", index_col="species").gain.round(_JAVA_DECIMALS)
         java_gains = pd.read_csv(FOLDER / "java" / "maxentResults.csv", index_col="Species")[
             "Regularized training gain"

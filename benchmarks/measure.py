@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from maxent_sdm.settings.execution import Execution
+
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "benchmarks" / "work"
 DATA = Path(os.environ.get("SDM_DATA", ROOT.parent / "shared" / "data"))
@@ -90,11 +92,12 @@ def emptied(folder: Path) -> Path:
 
 
 def java_maxent() -> list[str] | None:
-    """The words that start Java Maxent without a window, if MAXENT_JAR and Java are there."""
+    """The words that start Java Maxent without a window and on as many cores as sdm uses, if MAXENT_JAR and Java are there."""
     jar, java = os.environ.get("MAXENT_JAR"), shutil.which("java")
     if not (jar and java):
         return None
-    return [java, "-Djava.awt.headless=true", "-cp", jar, "density.MaxEnt", "nowarnings", "noaskoverwrite", "-a", "-z"]
+    flags = ["nowarnings", "noaskoverwrite", "-a", "-z", f"threads={Execution().cores}"]
+    return [java, "-Djava.awt.headless=true", "-cp", jar, "density.MaxEnt", *flags]
 
 
 def skipped(peer: str, variable: str) -> None:

@@ -16,10 +16,10 @@ def run() -> list[Result]:
 
 
 def thirty_species() -> list[Result]:
-    """Workload A with no option but its files: five folds, response curves, figures and a page for each species."""
+    """Workload A by default, but uncorrected: five folds, response curves, figures and a page for each species."""
     output = FOLDER / "default"
     tables = ("--occurrences", fitting.REGION / "presences.csv", "--background", fitting.REGION / "background.csv")
-    ours = timed([SDM, "fit", *tables, "--output", output], before=lambda: emptied(output))
+    ours = timed([SDM, "fit", *tables, *fitting.UNCORRECTED, "--output", output], before=lambda: emptied(output))
     results = [
         Result("A by default: sdm", ours.seconds, "s"),
         Result("A by default: sdm's largest process", ours.peak_mb, "MB", at_most=350),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -62,14 +63,22 @@ class Borrowing(maxent.Maxent):
 
 def fit_lender(species: str, data: TrainingData, recipe: Recipe) -> Lender:
     sampling = sampling_for(data, recipe)
-    basis = _basis(data, sampling.space.sites)
-    solution = _solve(_features(basis, sampling.space.sites), sampling, _LENDER_PRECISION)
+    space = sampling.space
+    basis, shared = _lenders_basis(data.variables, space.original)
+    added = space.sites.take(np.arange(len(space.original), len(space.sites)))
+    solution = _solve(np.vstack([shared, _features(basis, added)]), sampling, _LENDER_PRECISION)
     return Lender(species, {one.variable.name: one for one in _responses(basis, solution.weights)})
+
+
+@lru_cache(maxsize=1)  # the lenders of a group share their background
+def _lenders_basis(variables: tuple[Variable, ...], sites: Sites) -> tuple[list[Curves], Floats]:
+    basis = _basis(variables, sites)
+    return basis, _features(basis, sites)
 
 
 def fit_borrowing(data: TrainingData, recipe: Recipe, lenders: Sequence[Lender]) -> Model:
     sampling = sampling_for(data, recipe)
-    sites, basis = sampling.space.sites, _basis(data, sampling.space.sites)
+    sites, basis = sampling.space.sites, _basis(data.variables, sampling.space.sites)
     envelopes = list(_envelopes(basis, data.presences, sampling))
     covariance = _covariance(basis, lenders, centred=recipe.bias == "none") / (_PRECISION * len(data.variables) ** 0.5)
     # The solver sees independent weights of mean 0 and variance 1, and the real ones are mean + root·weights.
@@ -104,10 +113,10 @@ def _usual_part(data: TrainingData, recipe: Recipe) -> Exponent:
     return Exponent(tuple(replace(term, weight=term.weight * _USUAL_SHARE) for term in terms), {})
 
 
-def _basis(data: TrainingData, sites: Sites) -> list[Curves]:
+def _basis(variables: Sequence[Variable], sites: Sites) -> list[Curves]:
     """An indicator of each class, and each quantity's score and its square. A constant has a score of 0."""
     basis = []
-    for variable in data.variables:
+    for variable in variables:
         values = np.sort(sites.values[variable.name])
         if variable.categorical:
             codes = np.unique(values)
