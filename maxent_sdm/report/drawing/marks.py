@@ -10,6 +10,7 @@ from maxent_sdm.arrays import Floats
 from maxent_sdm.report.drawing.style import Pixels
 
 Align = Literal["left", "center", "right"]
+Cap = Literal["butt", "projecting"]
 
 
 class Box(NamedTuple):
@@ -38,7 +39,7 @@ class Stroke(NamedTuple):
     colour: str
     width: float
     dashes: list[float]
-    cap: Literal["butt", "projecting"]
+    cap: Cap
     alpha: float
 
 

@@ -132,7 +132,7 @@ def _markers(renderer: RendererBase, markers: Markers, to_page: Affine2D) -> Non
     least_snapped = style.get_snap_threshold()
     context.set_snap(None if least_snapped is None else bool(size >= least_snapped))
     colour = None if markers.colour == "none" else to_rgba(markers.colour)
-    sized = style.get_transform().frozen().scale(size)
+    sized = style.get_transform() + Affine2D().scale(size)
     renderer.draw_markers(context, style.get_path(), sized, _path(markers.points), to_page, colour)
 
 

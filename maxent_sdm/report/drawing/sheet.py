@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from maxent_sdm.arrays import Floats
 from maxent_sdm.report.drawing import style
 from maxent_sdm.report.drawing.fonts import text_width
-from maxent_sdm.report.drawing.marks import Align, Box, Cells, Fill, Label, Mark, Markers, Stroke
+from maxent_sdm.report.drawing.marks import Align, Box, Cap, Cells, Fill, Label, Mark, Markers, Stroke
 from maxent_sdm.report.drawing.style import Pixels, Ramp
 
 Pen = Mapping[str, Any]
@@ -102,7 +102,7 @@ class Sheet:
         points[~known] = np.nan
         if pen["ls"] and known.any():
             dashes = [length * pen["lw"] for length in _DASHES[pen["ls"]]]
-            cap = "butt" if dashes else pen["solid_capstyle"]
+            cap: Cap = "butt" if dashes else pen["solid_capstyle"]
             self._marks.append(Stroke(points, colour, pen["lw"], dashes, cap, pen["alpha"]))
         if pen["marker"] and known.any():
             inside, edge = pen.get("mfc", colour), pen.get("mec", colour)

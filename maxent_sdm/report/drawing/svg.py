@@ -9,6 +9,7 @@ from html import escape
 
 import numpy as np
 from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from maxent_sdm.arrays import Floats
@@ -106,7 +107,7 @@ def _lines(points: Floats) -> str:
 @lru_cache(maxsize=200)
 def _marker(shape: str | Path, size: float) -> str:
     style = marker_style(shape)
-    steps = style.get_path().iter_segments(style.get_transform().frozen().scale(size), simplify=False)
+    steps = style.get_path().iter_segments(style.get_transform() + Affine2D().scale(size), simplify=False)
     return "".join(
         "z" if code == Path.CLOSEPOLY else _COMMANDS[code] + _for_points("%g %g ", points.reshape(-1, 2))
         for points, code in steps
