@@ -92,7 +92,7 @@ def emptied(folder: Path) -> Path:
 
 
 def java_maxent() -> list[str] | None:
-    """The words that start Java Maxent without a window and on as many cores as sdm uses, if MAXENT_JAR and Java are there."""
+    """The words that start Java Maxent without a window, on the cores that sdm uses. None if it is not there."""
     jar, java = os.environ.get("MAXENT_JAR"), shutil.which("java")
     if not (jar and java):
         return None

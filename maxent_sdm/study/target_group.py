@@ -69,8 +69,8 @@ class TargetGroups:
         if small:
             stop(
                 f"The target group in {self._records.table.label} has only {notices.listed(small, 5)}. With under "
-                f"{_SMALL_GROUP}, a correction usually makes the map worse. Add records of more species, or choose with "
-                "--bias: approx-factor to correct all the same, or none (without the target group)."
+                f"{_SMALL_GROUP}, a correction usually makes the map worse. Add records of more species, or choose "
+                "with --bias: approx-factor to correct all the same, or none (without the target group)."
             )
 
     def refusal(self, species: str, groups: list[str]) -> str | None:
