@@ -104,17 +104,12 @@ class Niche:
 
     name: str
     points: Floats
-    available: Floats
-    """The density of its background."""
-    occupied: Floats
-    """The density of its records, corrected for any effort. It is 0 where nothing is available."""
-    searched: Floats
-    """Points that, weighted by `effort`, lie as the records of a group without preferences would."""
+    available: Floats  # the density of its background
+    occupied: Floats  # that of its records, corrected for any effort, and 0 where nothing is available
+    searched: Floats  # points that, weighted by `effort`, lie as the records of a group without preferences would
     effort: Floats
-    independent: float
-    """How many independent records its clustered ones are worth."""
-    records_per_site: float
-    """Against the searched sites that lie in its niche."""
+    independent: float  # how many independent records its clustered ones are worth
+    records_per_site: float  # of the searched sites that lie in its niche
 
     @classmethod
     def of(cls, group: Group, axes: Axes, geometry: Geometry, random: np.random.Generator) -> Self:

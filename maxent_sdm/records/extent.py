@@ -65,6 +65,7 @@ def extent_rows(records: Records, species: Iterable[int]) -> list[Integers]:
     accepted = rows_by_label(records.table.species, np.flatnonzero(account.accepted & are_degrees(lon, lat)))
     outside_range, outliers = marks.marked(sources.OUTSIDE_RANGE, records), account.flagged(OUTLIER)
     vague, fitted_though_swapped = account.flagged(IMPRECISE), np.zeros(len(records), bool)
+    at_home = records.misplaced.at_home if records.misplaced else np.zeros(len(records), bool)
     counted, left_out = [], Counter[str]()
     for code in species:
         rows = accepted[code]
@@ -72,7 +73,7 @@ def extent_rows(records: Records, species: Iterable[int]) -> list[Integers]:
         if filters.cleans and outside_range is not None:
             doubts["introduced or vagrant"] = outside_range[rows]
         if "flipped" in filters.drop:
-            doubts["apparently swapped"] = swapped = look_swapped(lon[rows], lat[rows], outliers[rows])
+            doubts["apparently swapped"] = swapped = look_swapped(lon[rows], lat[rows], outliers[rows]) & ~at_home[rows]
             fitted_though_swapped[rows[swapped]] = True
         if AT_SEA in filters.drop:
             doubts["far out at sea"] = strays_at_sea(records, rows)

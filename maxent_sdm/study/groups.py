@@ -81,6 +81,8 @@ def _members(records: Records, zones: dict[str, StudyArea]) -> dict[str, Integer
         members: dict[str, Integers] = {name: kept[zone.contains(sites.x, sites.y)] for name, zone in zones.items()}
     else:
         labels = species if column is None or column is records.table.column("species") else read_names(column)
+        spellings = {class_key(name): name for name in reversed(labels.names)}  # 1 is 1.0, as in the other tables
+        labels = labels.merged(spellings[class_key(name)] for name in labels.names)
         members = {name: own for name, own in zip(labels.names, rows_by_label(labels, kept), strict=True) if len(own)}
     held = np.concatenate([kept[:0], *(np.unique(species.codes[rows]) for rows in members.values())])
     if len(held) > len(codes := np.unique(held)) > 1 and not records.filters.species:
@@ -129,6 +131,8 @@ class _Regions:
         if isinstance(points, Records):
             column = records.table.column("fold") or (None if zones else records.table.column("species"))
             self._own = _rows_by_group(points, np.flatnonzero(points.kept), column.name if column else "", [*members])
+            if column and points.table.column("fold") and not self._own and column != records.table.column("species"):
+                stop(f"{points.table.label} names no group in '{column.name}'. Spell them alike, or delete the column.")
 
     def group(self, name: str) -> Group:
         records, source, sites = self._inputs.occurrences.sites(self.members[name]), self._source, self._whole
@@ -140,7 +144,7 @@ class _Regions:
         if len(sites) < _FEWEST_SITES or (sites.effort is not None and not sites.effort.any()):
             stop(
                 f"The background of {name} has fewer than {_FEWEST_SITES} sites, or no sampling effort. Give it more "
-                "rows in --background, a wider --buffer or zone, or layers with smaller cells."
+                "rows in --background (spelling its name alike), a wider --buffer or zone, or layers of smaller cells."
             )
         return Group(name, records, sites.weighted_as(records))
 

@@ -105,3 +105,10 @@ def test_projected_coordinates_need_their_system(extent):
     places = {"x": [400_000, 500_000, 500_000], "y": [5_000_000, 5_000_000, 5_100_000]}
     assert "--crs" in extent(exits=2, **places)
     assert extent("--crs", "EPSG:32633", **places).eoo_km2[0] == pytest.approx(5004, rel=0.002)
+
+
+def test_a_far_record_in_its_stated_country_counts_though_it_would_fit_if_swapped(extent):
+    lon, lat = np.random.default_rng(0).uniform((-4, 37.5), (-1, 40), (30, 2)).T
+    places = {"lon": [*lon, 38.0], "lat": [*lat, -2.0]}
+    assert extent(**places, country=["Spain"] * 30 + ["Kenya"]).records[0] == 31
+    assert extent(**places).records[0] == 30

@@ -220,3 +220,14 @@ def test_a_target_group_is_divided_by_the_nearest_background_point(niche, tmp_pa
     assert corrected.schoener_d[0] > niche(records, background=own).schoener_d[0] + 0.15
     target[:50].to_csv(tmp_path / "target.csv", index=False)
     assert "too few to show where" in niche(records, "--target-group", tmp_path / "target.csv", exits=2)
+
+
+def test_spellings_of_a_group_are_one_group(niche):
+    records = [normal(0, 20, at, era=era) for at, era in enumerate(("1", "1.0", "late", "Late."))]
+    assert len(niche(records, "--by", "era")) == 1 and "Left out" not in niche.told
+
+
+def test_a_background_whose_column_names_other_groups_is_refused(niche):
+    own = [even(-6, 6, 3, range="EU"), even(-6, 6, 4, range="US")]
+    assert "names no group in 'range'" in niche(two(column="range"), "--by", "range", background=own, exits=2)
+    assert len(niche(two(), "--by", "species", background=[even(-6, 6, 3, species="background")])) == 1
