@@ -1,5 +1,8 @@
+import graphlib
 import subprocess
 import sys
+
+import grimp
 
 INTERRUPTED_WHILE_LOADING = """
 import sys
@@ -28,3 +31,9 @@ def test_only_fit_advises_resume(sdm, tmp_path, monkeypatch):
     monkeypatch.setattr("maxent_sdm.commands.fit.run.fit_run", full_disk)
     assert "--resume" not in sdm("simulate", "--output", tmp_path, exits=1).stderr
     assert "--resume" in sdm("fit", "--occurrences", "a", "--background", "b", "--output", tmp_path, exits=1).stderr
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = grimp.build_graph("maxent_sdm", exclude_type_checking_imports=True, cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert set(graphlib.TopologicalSorter(imports).static_order()) == graph.modules

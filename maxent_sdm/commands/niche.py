@@ -6,7 +6,7 @@ from pathlib import Path
 
 from maxent_sdm import notices
 from maxent_sdm.arrays import Row
-from maxent_sdm.commands.workers import open_workers
+from maxent_sdm.commands.execution import open_workers
 from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, stop, unknown_name

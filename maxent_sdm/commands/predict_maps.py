@@ -11,7 +11,8 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from maxent_sdm.commands.workers import Workers, open_workers
+from maxent_sdm.commands.execution import open_workers
+from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import InputError, stops_together
 from maxent_sdm.layers.stack import LayerStack
 from maxent_sdm.layers.study_area import open_study_area

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from maxent_sdm.analysis.result import Outcome, fitted_among
-from maxent_sdm.commands.workers import Workers, open_workers
+from maxent_sdm.commands.execution import open_workers
+from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import Notice
 from maxent_sdm.progress import Spread, tracked

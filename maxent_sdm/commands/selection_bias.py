@@ -7,10 +7,10 @@ from pathlib import Path
 from maxent_sdm.analysis.analysis import AnalysisOptions
 from maxent_sdm.analysis.selection_bias import FEWEST_RECORDS, SelectionBias, measure_selection_bias
 from maxent_sdm.arrays import Row
+from maxent_sdm.commands.execution import open_workers
 from maxent_sdm.commands.fit.announcing import announce_set_aside
 from maxent_sdm.commands.fit.batches import batches_to_fit
 from maxent_sdm.commands.fit.models import check_selection
-from maxent_sdm.commands.workers import open_workers
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import collected, note, warn
 from maxent_sdm.progress import Spread, tracked

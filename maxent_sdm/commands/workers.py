@@ -1,11 +1,10 @@
-"""Running independent tasks in this process, in local worker processes, or on a Dask cluster."""
+"""Running independent tasks in this process or in local worker processes."""
 
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -14,7 +13,6 @@ from maxent_sdm import progress
 from maxent_sdm.atomic import Workspace, working_in, workspace
 from maxent_sdm.errors import WorkerLost
 from maxent_sdm.notices import Notice, collected, tell
-from maxent_sdm.settings.execution import Execution
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -50,19 +48,6 @@ def _call_on(shared: tuple[Callable[[Any], Any], Sequence[Any]], position: int) 
     return shared[0](shared[1][position])
 
 
-@contextmanager
-def open_workers(execution: Execution) -> Iterator[Workers]:
-    # One BLAS thread everywhere, so that no number depends on how the work is split.
-    with threadpool_limits(1, "blas"), execution.in_force():
-        if execution.scheduler is not None:
-            from maxent_sdm.commands.cluster import connected
-
-            with connected(execution.scheduler) as cluster:
-                yield cluster
-        else:
-            yield _Processes(execution.cores) if execution.cores > 1 else Workers()
-
-
 def run_task(
     function: Callable[[Shared, Item], Result], shared: Shared, space: Workspace | None, item: Item
 ) -> tuple[Result, list[Notice]]:
@@ -78,7 +63,7 @@ def passed_on(answer: tuple[Result, list[Notice]]) -> Result:
     return answer[0]
 
 
-class _Processes(Workers):
+class Processes(Workers):
     def __init__(self, size: int) -> None:
         self.size = size
 

@@ -10,7 +10,8 @@ from datetime import datetime
 from pathlib import Path
 
 from maxent_sdm.atomic import check_output_file, publish, staging, write_text
-from maxent_sdm.commands.workers import Workers, open_workers
+from maxent_sdm.commands.execution import open_workers
+from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import InputError, RunError
 from maxent_sdm.java.draws import JavaRandom, Split, split_records
 from maxent_sdm.java.fitting import FittedModel, Job, fit_split

@@ -145,3 +145,8 @@ def _parse_xml(path: Path) -> ElementTree.Element:
         return ElementTree.parse(path).getroot()
     except ElementTree.ParseError as error:
         raise unreadable(path, str(error)) from error
+
+
+def address_of(file: Path) -> Path | str:
+    """pyogrio takes a path apart at some marks, as if it were a web address, but leaves GDAL's own addresses alone."""
+    return f"/vsisubfile/0,{file.absolute()}" if re.search("[!;?]", str(file)) else file

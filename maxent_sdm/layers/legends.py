@@ -10,6 +10,7 @@ import rasterio.shutil
 from rasterio.io import DatasetReader, MemoryFile
 
 from maxent_sdm.errors import stop
+from maxent_sdm.layers.gdal import address_of
 from maxent_sdm.layers.layer import Layer, Legend
 from maxent_sdm.notices import listed, warn
 
@@ -46,8 +47,6 @@ def _rows(band: ElementTree.Element) -> Iterator[tuple[object, str | None]]:
 def _of_arcgis(table: Path) -> Legend:
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
-
-    from maxent_sdm.layers.polygons import address_of
 
     try:
         meta, _, _, columns = pyogrio.raw.read(address_of(table), read_geometry=False)

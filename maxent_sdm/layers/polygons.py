@@ -23,6 +23,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import Bounds
 from maxent_sdm.layers.catalog import polygon_file
 from maxent_sdm.layers.crs import fits_globe, geometry_of
+from maxent_sdm.layers.gdal import address_of
 from maxent_sdm.layers.polygon_conversion import circles_around, mended, the_short_way
 from maxent_sdm.layers.sources import NOT_PROTECTED, PROTECTED_PLANET_IDS, REPORTED_KM2
 from maxent_sdm.notices import counted, decide, listed, note, warn
@@ -202,11 +203,6 @@ def joined_columns(tables: Sequence[Mapping[str, np.ndarray]], shapes: Sequence[
         name: np.concatenate([table.get(name, blank) for table, blank in zip(tables, blanks, strict=True)])
         for name in dict.fromkeys(name for table in tables for name in table)
     }
-
-
-def address_of(file: Path) -> Path | str:
-    """pyogrio takes a path apart at some marks, as if it were a web address, but leaves GDAL's own addresses alone."""
-    return f"/vsisubfile/0,{file.absolute()}" if re.search("[!;?]", str(file)) else file
 
 
 def _read_layer(file: Path, path: Path, role: str, attributes: bool) -> _Features:

@@ -80,7 +80,7 @@ def open_as_fitted(
     nodata = options.nodata
     if nodata is None and settings and settings.nodata is not None and np.isnan(settings.nodata):
         nodata = settings.nodata
-    fitted_align = models[0].fitted_on.align or (settings.align if settings else None)
+    fitted_align = (settings.align if settings else None) or models[0].fitted_on.align
     stack, replaced = open_with_scenarios(
         layers,
         scenarios,

@@ -344,7 +344,7 @@ def _remembering_inputs(species: Sequence[SpeciesData], inputs: Inputs, settings
     fitted_on = FittedOn(
         crs=inputs.environment.frame.assumed_crs,
         cell_size=inputs.layers.grid.cell_size if inputs.layers else None,
-        align=settings.align,
+        align=settings.align and Path(settings.align).name,  # a shared model must not show the folders above it
         buffer_km=settings.buffer,
     )
     used = np.flatnonzero(records.account.having("kept", "duplicate"))

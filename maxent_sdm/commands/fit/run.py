@@ -7,13 +7,14 @@ from pathlib import Path
 from maxent_sdm.analysis.result import Outcome, Result, Unfitted, fitted_among
 from maxent_sdm.analysis.tables import TABLES, summary_columns, summary_row
 from maxent_sdm.arrays import Row
+from maxent_sdm.commands.execution import open_workers
 from maxent_sdm.commands.fit.announcing import announce, announce_set_aside, named_notices
 from maxent_sdm.commands.fit.batches import batches_to_fit, candidates, with_cleaning
 from maxent_sdm.commands.fit.models import FitJob, check_selection, fit_all
 from maxent_sdm.commands.fit.record_scores import ScorableRecords
 from maxent_sdm.commands.fit.resuming import already_fitted, in_earlier_folders
 from maxent_sdm.commands.fit.shared import SharingGroup, fit_groups, fit_lenders, sharing_species
-from maxent_sdm.commands.workers import Workers, open_workers
+from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import RunError
 from maxent_sdm.notices import collected, listed, note
 from maxent_sdm.report.figure_files import Formats, figure_files

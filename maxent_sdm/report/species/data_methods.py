@@ -1,5 +1,7 @@
 """The methods text about the data: records, variables, background and sampling bias."""
 
+from pathlib import Path
+
 from maxent_sdm.notices import counted, listed
 from maxent_sdm.records.account import FLAGGED
 from maxent_sdm.records.rules import FLAGS, STATUSES
@@ -121,7 +123,7 @@ class DataMethods:
             return ""
         resampled = any(notice.code == "resampled" and not notice.done for notice in self._report.run_notices)
         return sentences(
-            resampled and f"Layers on other grids were resampled onto the grid of {settings.align}.",
+            resampled and f"Layers on other grids were resampled onto the grid of {Path(settings.align or '').name}.",
             settings.time_step and f"Of layers with a time axis, we used step {settings.time_step}.",
         )
 

@@ -116,6 +116,7 @@ def test_layers_of_another_resolution_get_a_warning(sdm, records, tmp_path):
     coarse = save_layer(tmp_path / "coarse.tif", np.zeros((ROWS // 2, COLUMNS // 2)), size=2.0)
     layers = ("--layers", save_layers(tmp_path / "env"))
     sdm("fit", "--occurrences", records, *layers, "--align", coarse, *LEAN, "--output", tmp_path / "run")
+    assert tmp_path.name not in next(tmp_path.glob("run/*/model.json")).read_text()
     predict = ("predict", tmp_path / "run", *layers, "--overwrite", "--output", tmp_path / "maps")
     assert "cells are 1 × 1, and the model was fitted on cells of 2 × 2" in sdm(*predict, "--align", "down").stderr
     assert "onto the grid of coarse" in sdm(*predict).stderr
