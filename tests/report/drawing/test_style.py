@@ -71,5 +71,5 @@ def test_letters_that_our_font_lacks_come_from_an_installed_one(tmp_path, monkey
 @pytest.mark.filterwarnings("error")
 def test_a_letter_that_no_font_has_is_drawn_without_a_warning(tmp_path, monkeypatch):
     monkeypatch.setattr(fonts, "_installed_fonts", list)
-    draw_chart(Chart([Panel("", lambda: Sheet(100, 30, "獺"))]), tmp_path / "letter", Formats(("png", "pdf"), 72))
+    draw_chart(Chart([Panel("", lambda: Sheet(100, 30, "獺"))]), tmp_path / "letter", Formats(("png", "pdf")))
     assert np.asarray(Image.open(tmp_path / "letter.png").convert("L")).min() < 128
