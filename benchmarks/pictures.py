@@ -16,11 +16,11 @@ from PIL import Image
 
 from benchmarks.measure import ROOT, SDM
 from maxent_sdm.layers.cells import read_preview
-from maxent_sdm.report.drawing.chart import Chart, draw_chart
-from maxent_sdm.report.drawing.maps import map_panel
-from maxent_sdm.report.drawing.overlays import Points
-from maxent_sdm.report.drawing.style import Ramp, suitability_ramp
-from maxent_sdm.report.surface import SMALL_SIDE, Surface
+from maxent_sdm.reporting.drawing.chart import Chart, draw_chart
+from maxent_sdm.reporting.drawing.maps import map_panel
+from maxent_sdm.reporting.drawing.overlays import Points
+from maxent_sdm.reporting.drawing.style import Ramp, suitability_ramp
+from maxent_sdm.reporting.surface import SMALL_SIDE, Surface
 
 SAMPLE = ROOT / "sample_data"
 IMAGES = ROOT / "docs" / "images"

@@ -70,7 +70,7 @@ def evaluate(model_path: Path, sites: Path, options: EvaluateOptions) -> list[Ro
     with ExitStack() as stack:
         staged = {path: stack.enter_context(staging(path.parent)) / path.name for path in outputs}
         if report is not None:
-            from maxent_sdm.report.survey import write_survey_report
+            from maxent_sdm.reporting.survey import write_survey_report
 
             write_survey_report(staged[Path(report)], results, notices.warnings_in(told))
         if output is not None:

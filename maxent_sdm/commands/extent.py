@@ -13,7 +13,7 @@ from maxent_sdm.records.extent import SpeciesExtent, extent_rows
 from maxent_sdm.records.flags import tell_of_flags
 from maxent_sdm.records.rules import rules_named
 from maxent_sdm.records.screening import apply_rules, fittable_species, require_usable, warn_of_drops
-from maxent_sdm.report.extent import write_extent_layers, write_extent_report
+from maxent_sdm.reporting.extent import write_extent_layers, write_extent_report
 from maxent_sdm.settings.niches import EXTENT_SETTINGS, only
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder

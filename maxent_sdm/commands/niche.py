@@ -13,10 +13,10 @@ from maxent_sdm.errors import InputError, stop, unknown_name
 from maxent_sdm.niches.overlap import compare
 from maxent_sdm.niches.space import Axes, Group, Niche, at
 from maxent_sdm.progress import tracked
-from maxent_sdm.report.drawing.chart import draw_charts
-from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats
-from maxent_sdm.report.niche import niche_charts
-from maxent_sdm.report.page import warning_on_failure, write_page
+from maxent_sdm.reporting.drawing.chart import draw_charts
+from maxent_sdm.reporting.figure_files import FIGURES_FOLDER, Formats
+from maxent_sdm.reporting.niche import niche_charts
+from maxent_sdm.reporting.page import warning_on_failure, write_page
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.niches import NICHE_SETTINGS, NicheOptions, only
 from maxent_sdm.settings.settings import Settings

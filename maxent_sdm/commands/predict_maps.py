@@ -25,7 +25,7 @@ from maxent_sdm.projection.plan import Plan
 from maxent_sdm.projection.results import ProjectionSummary
 from maxent_sdm.projection.scenarios import TODAY, Scenario, as_scenarios, find_scenarios, middle_year
 from maxent_sdm.projection.tables import table_names, write_tables
-from maxent_sdm.report.figure_files import Formats, projection_files
+from maxent_sdm.reporting.figure_files import Formats, projection_files
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.prediction import MapOptions
 from maxent_sdm.store.models import StoredModel, check_models, load_models
@@ -64,7 +64,7 @@ def predict_maps(model_path: Path, output: Path, options: MapOptions, command: s
             tell_findings(summary, [stored.model for stored in models])
             write_tables(summary)
             if options.writes_report:
-                from maxent_sdm.report.projection.pages import ProjectionReport, write_projection_report
+                from maxent_sdm.reporting.projection.pages import ProjectionReport, write_projection_report
 
                 _release_freed_memory()
                 report = ProjectionReport(summary, models, model_path, list(notices), labels)

@@ -14,12 +14,12 @@ from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import Notice
 from maxent_sdm.progress import Spread, tracked
-from maxent_sdm.report.figure_files import FIGURES_FOLDER, Formats, figure_files
-from maxent_sdm.report.index import MOST_MAPS, write_index
-from maxent_sdm.report.page import warning_on_failure
-from maxent_sdm.report.species.content import SpeciesReport
-from maxent_sdm.report.species.figure_data import FigureData
-from maxent_sdm.report.species.page import first_map, write_species_report
+from maxent_sdm.reporting.figure_files import FIGURES_FOLDER, Formats, figure_files
+from maxent_sdm.reporting.index import MOST_MAPS, write_index
+from maxent_sdm.reporting.page import warning_on_failure
+from maxent_sdm.reporting.species.content import SpeciesReport
+from maxent_sdm.reporting.species.figure_data import FigureData
+from maxent_sdm.reporting.species.page import first_map, write_species_report
 from maxent_sdm.settings.combinations import without_records
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings

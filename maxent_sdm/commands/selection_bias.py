@@ -68,7 +68,7 @@ def run_selection_bias(
             record.write(run)
             warnings = [without_folders(text, record.input_paths) for text in record.warnings]
             if settings.report:
-                from maxent_sdm.report.selection_bias import write_selection_bias_report
+                from maxent_sdm.reporting.selection_bias import write_selection_bias_report
 
                 labels = Labels.of([each.name for each in study.variables], study.labels)
                 write_selection_bias_report(

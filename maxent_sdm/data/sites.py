@@ -119,7 +119,7 @@ class Sites:
     @cached_property
     def environments(self) -> Hashes:
         """Equal for sites whose variables are all equal."""
-        return fingerprints(self.values[name] for name in sorted(self.values))
+        return np.broadcast_to(fingerprints(self.values[name] for name in sorted(self.values)), len(self))
 
     @cached_property
     def _distinct_environments(self) -> tuple[Hashes, Integers]:

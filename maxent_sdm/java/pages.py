@@ -23,9 +23,9 @@ from maxent_sdm.java.outputs import picture_files
 from maxent_sdm.java.scores import Result
 from maxent_sdm.notices import Notice, warnings_in
 from maxent_sdm.progress import Spread, tracked
-from maxent_sdm.report.page import environment, warning_on_failure
-from maxent_sdm.report.species.content import Replicate, SpeciesReport
-from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface
+from maxent_sdm.reporting.page import environment, warning_on_failure
+from maxent_sdm.reporting.species.content import Replicate, SpeciesReport
+from maxent_sdm.reporting.surface import LARGE_SIDE, SMALL_SIDE, Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Pages:
             for fitted in models:
                 self.write_model(fitted)
             return
-        import_module("maxent_sdm.report.species.page")  # now, so that forked workers need not each load matplotlib
+        import_module("maxent_sdm.reporting.species.page")  # now, so that forked workers need not each load matplotlib
         # Only a forked worker starts quickly enough to help with one model's figures.
         if len(models) == 1 and sys.platform == "linux":
             self.write_model(models[0], workers.spread)
@@ -78,7 +78,7 @@ class Pages:
         write_text(self.job.folder / f"{name}.html", self._render("maxent_page.html", result, **parts | more) + "\n")
 
     def _write_report(self, fitted: FittedModel, spread: Spread) -> None:
-        from maxent_sdm.report.species.page import write_species_report
+        from maxent_sdm.reporting.species.page import write_species_report
 
         folder, name = self.job.folder, fitted.split.name
         page, figures = folder / f"{name}.html", folder / f"{name}.figures"
@@ -133,9 +133,9 @@ class Pages:
         return Surface(*read_preview(self.job.folder / f"{stem}.tif", side))
 
     def _summary_maps(self, species: str) -> Sequence[Any]:
-        from maxent_sdm.report.drawing import style
-        from maxent_sdm.report.drawing.chart import Chart, draw_chart
-        from maxent_sdm.report.drawing.maps import map_panel
+        from maxent_sdm.reporting.drawing import style
+        from maxent_sdm.reporting.drawing.chart import Chart, draw_chart
+        from maxent_sdm.reporting.drawing.maps import map_panel
 
         mean, spread = (self._surface(species + ending, SMALL_SIDE) for ending in ("_avg", "_stddev"))
         scale = self.job.flags.outputformat

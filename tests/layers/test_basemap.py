@@ -7,7 +7,7 @@ from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.layers.basemap import basemap_of
 from maxent_sdm.layers.crs import transform_points
-from maxent_sdm.report.surface import Surface
+from maxent_sdm.reporting.surface import Surface
 
 AMERICAS = Grid(-125, 40, (1, 1), 93, 96, WGS84)
 PACIFIC = Grid(160, -30, (1, 1), 30, 20, WGS84)

@@ -11,8 +11,8 @@ import msgspec
 from maxent_sdm.analysis.analysis import AnalysisOptions, analyse, uncorrected_model
 from maxent_sdm.analysis.concerns import finished
 from maxent_sdm.commands.fit.figure_data import figure_data
-from maxent_sdm.report.species.content import SpeciesReport
-from maxent_sdm.report.species.page import write_species_report
+from maxent_sdm.reporting.species.content import SpeciesReport
+from maxent_sdm.reporting.species.page import write_species_report
 from maxent_sdm.settings.settings import Settings
 
 

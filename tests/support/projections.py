@@ -6,7 +6,7 @@ from maxent_sdm.layers.stack import open_layers
 from maxent_sdm.projection.plan import Plan
 from maxent_sdm.projection.results import GroupSummary, ProjectionSummary, RangeArea, ScenarioSummary, SpeciesSummary
 from maxent_sdm.projection.scenarios import Scenario
-from maxent_sdm.report.projection.pages import ProjectionReport, write_projection_report
+from maxent_sdm.reporting.projection.pages import ProjectionReport, write_projection_report
 from maxent_sdm.settings.prediction import MapOptions
 from tests.support.pages import Page
 from tests.support.rasters import placed, write_raster

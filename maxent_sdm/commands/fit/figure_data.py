@@ -11,8 +11,8 @@ from maxent_sdm.evaluation.metrics import Shares, change_between, roc_curve
 from maxent_sdm.evaluation.scoring import Reference
 from maxent_sdm.geo.grid import Bounds
 from maxent_sdm.model.model import Model
-from maxent_sdm.report.species.figure_data import Correlations, FigureData, Places
-from maxent_sdm.report.surface import Surface, density_on, grid_for_points, means_on, unbroken
+from maxent_sdm.reporting.species.figure_data import Correlations, FigureData, Places
+from maxent_sdm.reporting.surface import Surface, density_on, grid_for_points, means_on, unbroken
 
 _RUG_MARKS = 60
 _CUTS = np.linspace(0, 1, 201)

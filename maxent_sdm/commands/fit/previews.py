@@ -13,7 +13,7 @@ from maxent_sdm.layers.cells import read_cells, read_preview
 from maxent_sdm.layers.stack import LayerStack, open_single
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import outside_training
-from maxent_sdm.report.surface import LARGE_SIDE, SMALL_SIDE, Surface, lattice
+from maxent_sdm.reporting.surface import LARGE_SIDE, SMALL_SIDE, Surface, lattice
 from maxent_sdm.store.run_folder import SpeciesFolder
 
 _CLOSE_UP_BELOW = 0.4  # of the rectangle that has data

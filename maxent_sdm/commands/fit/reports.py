@@ -18,8 +18,8 @@ from maxent_sdm.data.sites import TrainingData
 from maxent_sdm.errors import RunError
 from maxent_sdm.model.model import Model
 from maxent_sdm.progress import Spread
-from maxent_sdm.report.page import warning_on_failure
-from maxent_sdm.report.surface import LARGE_SIDE, Surface
+from maxent_sdm.reporting.page import warning_on_failure
+from maxent_sdm.reporting.surface import LARGE_SIDE, Surface
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.results import has_whole_report, read_result, write_packed
 from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder

@@ -17,7 +17,7 @@ from maxent_sdm.commands.fit.shared import SharingGroup, fit_groups, fit_lenders
 from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import RunError
 from maxent_sdm.notices import collected, listed, note
-from maxent_sdm.report.figure_files import Formats, figure_files
+from maxent_sdm.reporting.figure_files import Formats, figure_files
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.settings import Settings
 from maxent_sdm.store.output_folder import OutputFolder
