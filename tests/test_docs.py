@@ -42,14 +42,20 @@ def rounded(value, like):
     return f"{float(value):.{len(like.partition('.')[2])}f}" if like[0].isdigit() else value
 
 
+def run_commands(sdm, commands):
+    """Run a block of shell commands, and return what the last `sdm` printed."""
+    for line in commands.replace("\\\n", " ").splitlines():
+        if line.startswith("sdm "):
+            printed = sdm(*shlex.split(line)[1:]).stdout
+        else:
+            subprocess.run(line, shell=True, check=True)
+    return printed
+
+
 def test_the_tutorial_runs_and_prints_what_it_shows(sdm, in_a_clone):
     tutorial, checked = text("docs/tutorial.md"), 0
     for commands, shown in re.findall(r"```sh\n(.*?)```\n(?:```text\n(.*?)```)?", tutorial, re.DOTALL):
-        for line in commands.replace("\\\n", " ").splitlines():
-            if line.startswith("sdm "):
-                printed = sdm(*shlex.split(line)[1:]).stdout
-            else:
-                subprocess.run(line, shell=True, check=True)
+        printed = run_commands(sdm, commands)
         table = [re.split(r"  +", line) for line in shown.splitlines()]
         for row in table[1:]:
             assert holds_row(printed, dict(zip(table[0], row, strict=True))), printed
@@ -67,6 +73,14 @@ def test_the_python_examples_run(in_a_clone):
     assert names["search"].best_score_ > 0.7
 
 
+def test_the_dated_example_runs_and_maps_every_year(sdm, in_a_clone):
+    (simulation,), (commands,) = blocks("docs/dates.md", "python"), blocks("docs/dates.md", "sh")
+    exec(simulation, {})
+    areas = csv.DictReader(run_commands(sdm, commands).splitlines())
+    years = sorted(folder.name for folder in Path("years").iterdir())
+    assert len(years) > 1 and [row["scenario"] for row in areas] == years
+
+
 def test_every_public_name_is_documented():
     assert [name for name in maxent_sdm.__all__ if f"`{name}" not in text("docs/python.md")] == []
 
@@ -79,19 +93,32 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text("README.md")] == []
 
 
-def test_every_option_is_documented():
-    context, docs = click.Context(command), " ".join(map(text, PAGES))
-    commands = [command.get_command(context, name) for name in command.list_commands(context)]
-    flags = [
+def forms_of_every_option():
+    context = click.Context(command)
+    return [
         [*option.opts, *option.secondary_opts]
-        for each in commands
-        for option in each.params
+        for name in command.list_commands(context)
+        for option in command.get_command(context, name).params
         if isinstance(option, click.Option)
     ]
-    assert [forms for forms in flags if not any(form in docs for form in forms)] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_option_is_documented():
+    docs = " ".join(map(text, PAGES))
+    assert [forms for forms in forms_of_every_option() if not any(form in docs for form in forms)] == []
+
+
+def test_the_changelog_names_only_options_that_exist():
+    named = set(re.findall(r"--[a-z][a-z-]*", text("CHANGELOG.md")))
+    assert named and named - {form for forms in forms_of_every_option() for form in forms} == set()
+
+
+def test_the_guide_for_contributors_names_only_files_that_exist():
+    named = re.findall(r"`([a-z_]+/[a-z_/]+\.(?:py|html))`", text("docs/contributing.md"))
+    assert named and [name for name in named if not (ROOT / "maxent_sdm" / name).exists()] == []
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     assert [name for name in re.findall(r'<img src="(.*?)"', text(page)) if not (page.parent / name).exists()] == []
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(page)):
