@@ -48,7 +48,8 @@ class Axes:
         shares, vectors = variances[:-3:-1] / max(variances.sum(), 1), vectors[:, :-3:-1]
         if shares[1] < 1e-9:
             raise InputError("The variables all say the same over the background, so there is no second axis. Add one.")
-        vectors = vectors * np.where((vectors**3).sum(axis=0) < -1e-9, -1, 1)  # the main loadings are positive
+        # The main loadings are positive. Two variables tie on one axis, and then the first decides.
+        vectors = vectors * np.where((vectors**3).sum(axis=0) + 1e-6 * vectors[0] < 0, -1, 1)
         rotation = vectors / spread[:, None]
         scores = (values - mean) @ rotation
         ends = np.array([scores.min(axis=0), scores.max(axis=0)])
