@@ -101,8 +101,9 @@ def test_a_wide_table_can_be_its_own_background(tmp_path):
     study, _ = prepared(table, background=table)
     assert [each.name for each in study.variables] == ["across", "down"] and len(study.background) == 60
     for each in study.species:
-        assert each.data.presences.values["across"].tolist() == sites.across[sites[each.name] == 1].tolist()
-        assert each.data.presences.x.tolist() == sites.lon[sites[each.name] == 1].tolist()
+        presences = each.data.presences.take(np.argsort(each.data.presences.row))
+        assert presences.values["across"].tolist() == sites.across[sites[each.name] == 1].tolist()
+        assert presences.x.tolist() == sites.lon[sites[each.name] == 1].tolist()
 
 
 def test_species_columns_in_camel_case(tmp_path):

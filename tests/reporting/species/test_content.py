@@ -30,7 +30,7 @@ def test_effects_are_called_inflated_when_the_selecting_records_are_reused(proto
 
 def test_two_records_get_a_page_that_says_why_there_is_no_validation(tmp_path):
     page = page_of(report_of(training(presences=2).using(["heat"]), cv="spatial"), tmp_path)
-    assert "There are no held-out scores. Validation was skipped: it needs 15 presences, and there are 2." in page.text
+    assert "There are no held-out scores. Validation was skipped: it needs 5 presences, and there are 2." in page.text
     assert "not validated" in page.methods
 
 
