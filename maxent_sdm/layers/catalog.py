@@ -89,9 +89,11 @@ def _raster_files(path: Path) -> list[Path]:
         beside_rasters = (TABLE, SHAPES) if inner else ()  # as in a project's top folder
         refuse_other_kind(path, "a raster", RASTER, *beside_rasters)
         hint = f" Folders and archives inside it ({', '.join(inner[:5])}) are not searched." if inner else ""
+        has_years = any(len(name) == 4 and name.isdecimal() for name in inner)
+        by_year = f", or {path / '{year}'} to match each record to its own year" if has_years else ""
         raise InputError(
             f"{path} holds no rasters ({', '.join(RASTER_SUFFIXES)} or ESRI grids).{hint} "
-            "Give the folder that holds the raster files themselves."
+            f"Give the folder that holds the raster files themselves{by_year}."
         )
     return files
 

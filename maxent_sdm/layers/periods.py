@@ -34,11 +34,14 @@ def find_periods(
     if not patterns and not match_dates:
         return {}
     fixed = find_layers(plain, 1 if match_dates else time_step) if plain else Catalog("")
-    by_source = {str(pattern): _of_pattern(pattern, limits, time_step) for pattern in patterns}
+    step = 1 if match_dates else time_step
+    by_source: dict[str, Series] = {}
+    for pattern in patterns:
+        by_source |= _by_steps(str(pattern), _of_pattern(pattern, limits, step), match_dates)
     if match_dates:
-        if not any(layer.time_steps for layer in fixed.layers):
-            raise InputError("--match-dates has no effect, since none of the layers has a time axis. Leave it out.")
         by_source |= _of_time_axes([layer for layer in fixed.layers if layer.time_steps > 1])
+        if by_source.keys() == set(map(str, patterns)) and not any(layer.time_steps for layer in fixed.layers):
+            raise InputError("--match-dates has no effect, since none of the layers has a time axis. Leave it out.")
         fixed = replace(fixed, layers=[layer for layer in fixed.layers if layer.time_steps <= 1])
     periods = [period for period in _finest(list(by_source.values())) if _is_within(period, limits)]
     if not periods:
@@ -106,7 +109,8 @@ def _layers_in(periods: Sequence[Period], series: Series, source: str) -> list[l
     if incomplete := [name for name, missing in lacking.items() if missing or not names]:
         raise InputError(
             f"{source} lacks {listed(sorted(lacking[incomplete[0]]), 8) or 'its layers'} for {listed(incomplete, 8)}. "
-            "Add what is missing, or limit the periods with --periods FROM:TO."
+            "Add what is missing, or limit the periods with --periods FROM:TO. If each year has a file of its own, "
+            "write {year} for the year in its name."
         )
     return found
 
@@ -127,6 +131,19 @@ def _of_pattern(pattern: Path, limits: str | None, time_step: int | None) -> Ser
         catalog.refuse_faults()
         series[period] = catalog.layers
     return _without_dates_in_names(series, pattern)
+
+
+def _by_steps(source: str, series: Series, match_dates: bool) -> dict[str, Series]:
+    """A pattern's files may have time axes of their own, as when each year's file holds its twelve months."""
+    by_source: dict[str, Series] = {}
+    for period, layers in series.items():
+        stepped = [layer for layer in layers if match_dates and layer.time_steps > 1]
+        if whole := [_undated(layer) for layer in layers if layer not in stepped]:
+            by_source.setdefault(source, {})[period] = whole
+        for steps in _of_time_axes(stepped).values():
+            for step, own in steps.items():
+                by_source.setdefault(f"{source} (its time steps)", {}).setdefault(step, []).extend(own)
+    return by_source or {source: {}}
 
 
 def _matches(pattern: Path) -> Iterator[tuple[Period, Path]]:
@@ -158,7 +175,7 @@ def _without_dates_in_names(series: Series, pattern: Path) -> Series:
             name = layer.name
             if (name not in in_all or len(series) == 1) and (found := list(date.finditer(name))):
                 name = (name[: found[-1].start()] + name[found[-1].end() :]).strip("_. -") or _folder_name(pattern)
-            undated[period].append(_undated(replace(layer, name=name)))
+            undated[period].append(replace(layer, name=name))
     return undated
 
 
@@ -175,10 +192,10 @@ def _undated(layer: Layer) -> Layer:
 
 
 def _of_time_axes(first_steps: Sequence[Layer]) -> dict[str, Series]:
-    from maxent_sdm.layers.netcdf import gridded_variables
-
     by_source = {}
     for raster in dict.fromkeys(layer.raster for layer in first_steps):
+        from maxent_sdm.layers.netcdf import gridded_variables
+
         variable = next(one for one in gridded_variables(raster.path) if one.name == raster.address)
         layers = [_undated(layer) for layer in first_steps if layer.raster == raster]
         periods = _steps(raster.path, variable.dates, variable.date_bounds)

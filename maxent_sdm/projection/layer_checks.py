@@ -19,7 +19,7 @@ from maxent_sdm.projection.plan import Plan
 from maxent_sdm.projection.scenarios import Scenario
 from maxent_sdm.study.as_fitted import layers_against_fit, presences_on_grid
 from maxent_sdm.study.bioclim import warn_of_impossible_bioclim
-from maxent_sdm.study.units import HOW_TO_CONVERT, SameGround, differ, rescaled
+from maxent_sdm.study.units import HOW_TO_CONVERT, SameGround, differ, refuse_changing_units, rescaled
 
 _SHORTEST_YEAR = 360  # days, in some climate models
 _LATTICE = 80  # cells on a side
@@ -31,6 +31,10 @@ def checked_layers(plan: Plan, models: Sequence[Model]) -> LayerStack:
     baseline, asked = plan.baseline, plan.options.rescale
     variables = {variable.name: variable for model in models for variable in model.variables}
     quantities = [name for name in variables if not variables[name].categorical]
+    if baseline.period and quantities:
+        cells = _sample_cells(plan.stack, baseline.layer(quantities[0]), plan.threads)
+        dated = {one.period: {name: one.layer(name) for name in quantities} for one in plan.scenarios if one.period}
+        refuse_changing_units({period: _read(plan, layers, cells) for period, layers in dated.items()})
     if baseline.period and baseline.period.days < _SHORTEST_YEAR:
         return _checked_seasons(plan, models, quantities)
     at_fit = layers_against_fit(plan.stack, models, {name: baseline.layer(name) for name in quantities}, plan.threads)
@@ -90,6 +94,8 @@ def _check_scenarios(plan: Plan, models: Sequence[Model], today: Values, cells: 
     faults: defaultdict[str, dict[str, str]] = defaultdict(dict)
     doubts, impossible, changing = {}, {}, set()
     for scenario in tracked(plan.others, "Checking the scenarios", len(plan.others)):
+        if scenario.period:  # a series is checked as a whole
+            continue
         own = _read(plan, scenario.layers, cells)
         changing |= {name for name in own if differ(today[name], own[name])}
         rescale = {name: change for name, change in plan.options.rescale.items() if name in own}

@@ -80,6 +80,13 @@ class Dates(NamedTuple):
     def known(self) -> Mask:
         return ~np.isnat(self.first)
 
+    @property
+    def either_order(self) -> Mask:
+        """The dates like 01/02/2024 that span both their readings."""
+        day, other_day = ((days - days.astype("M8[M]")).astype(int) for days in self)
+        month, other_month = (days.astype("M8[M]").astype(int) % 12 for days in self)
+        return (self.first < self.last) & (day == other_month) & (month == other_day)
+
     def years(self) -> tuple[Floats, Floats]:
         """The first and last year; NaN where there is none."""
         first, last = (np.where(self.known, days.astype("M8[Y]").astype(int) + 1970, np.nan) for days in self)

@@ -12,7 +12,7 @@ import numpy as np
 from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.hashing import fingerprints, scramble, seed_for
 from maxent_sdm.data.names import name_key
-from maxent_sdm.data.periods import positions_among
+from maxent_sdm.data.periods import TOO_VAGUE, positions_among
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.grid import WGS84
@@ -172,7 +172,13 @@ class Records:
                 f"{self.table.label} has no column named year, eventDate or date, which dated layers need. Rename its "
                 "column of dates, or give --layers those of one period."
             )
-        return positions_among(self.environment.periods, *self.dates)
+        positions = positions_among(self.environment.periods, *self.dates)
+        if (unclear := self.dates.either_order & (positions == TOO_VAGUE)).sum() > len(positions) / 20:
+            raise InputError(
+                f"In {self.table.label}, {unclear.sum():,} dates could have the day or the month first, such as "
+                f"{self.dates.first[unclear][0]} or {self.dates.last[unclear][0]}. Write dates like 2019-05-31."
+            )
+        return positions
 
     @property
     def cell_km(self) -> float | None:

@@ -307,7 +307,7 @@ RULES = (
         undo=lambda records: f"{flags.how_to_keep(records)} keeps them.",
     ),
     Rule("no-date", "the date is unknown, or too vague for one period of the layers", _no_date, routine_up_to=_HALF),
-    Rule("no-layers-for-date", "there are no layers for the date", _no_layers_for_date, routine_up_to=_ANY),
+    Rule("no-layers-for-date", "no layers are in use for the date", _no_layers_for_date, routine_up_to=_ANY),
     Rule("off-grid", "the place is beyond the edge of the layers", _off_grid, routine_up_to=_HALF),
     Rule("outside-study-area", "the place is not in the study area", _outside_study_area, routine_up_to=_ANY),
     Rule("no-data", "a variable has no value there", _no_data, routine_up_to=_HALF),

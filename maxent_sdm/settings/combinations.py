@@ -91,14 +91,10 @@ def checked(settings: Settings, given: Collection[str], *, needs_sites: bool = T
         )
     if settings.cv == "temporal" and not settings.dated:
         raise InputError("--cv temporal needs dated layers. Put {year} or {month} in --layers, or add --match-dates.")
-    if (
-        len(
-            efforts := [
-                flag(name) for name in ("bias_grid", "bias_column", "bias_variables") if getattr(settings, name)
-            ]
-        )
-        > 1
-    ):
+    efforts = [flag(name) for name in ("bias_grid", "bias_column", "bias_variables") if getattr(settings, name)]
+    if settings.bias_variables and settings.target_group and settings.cv_reference != "target-group":
+        efforts.append(flag("target_group"))
+    if len(efforts) > 1:
         raise InputError(f"{efforts[0]} and {efforts[1]} both give the sampling effort. Keep one of them.")
     if settings.bias_column is not None and settings.background is None:
         raise InputError("--bias-column needs a --background table with that column. With rasters, use --bias-grid.")

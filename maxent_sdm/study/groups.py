@@ -135,9 +135,10 @@ class _Regions:
                 stop(f"{points.table.label} names no group in '{column.name}'. Spell them alike, or delete the column.")
 
     def group(self, name: str) -> Group:
-        records, source, sites = self._inputs.occurrences.sites(self.members[name]), self._source, self._whole
+        records = self._inputs.occurrences.sites(self.members[name]).ordered()
+        source, sites = self._source, self._whole
         if isinstance(source, Records):
-            sites = self._near(source.sites(self._own[name]) if self._own else sites, name, records)
+            sites = self._near(source.sites(self._own[name]).ordered() if self._own else sites, name, records)
         elif source and self._draw and (self._km or self._zones):  # a small region gets as many cells as a large one
             draw = self._draw._replace(zone=self._zones.get(name))
             sites = source.around([records], self._km, draw)[0] if self._km else source.whole(draw)
@@ -155,7 +156,7 @@ class _Regions:
         by = column.name if column and column is not records.table.column("species") else ""
         own = _rows_by_group(table, rows, by, [*self.members])
         for group in groups:
-            sites = table.sites(table.distinct(own.get(group.name, rows), "target group"))
+            sites = table.sites(table.distinct(own.get(group.name, rows), "target group")).ordered()
             sites = self._near(replace(sites, area=None), group.name, group.records)
             if self._own and not own and sites.has_coordinates:
                 nearest = self._geometry.nearest(sites.x, sites.y, self._whole.x, self._whole.y)

@@ -12,11 +12,13 @@ from maxent_sdm.data.periods import Period
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.catalog import Catalog
+from maxent_sdm.layers.cells import values_at
 from maxent_sdm.layers.crs import has_unequal_cells
 from maxent_sdm.layers.pairing import open_for_model
 from maxent_sdm.layers.periods import find_periods, open_periods
 from maxent_sdm.layers.stack import open_layers
 from maxent_sdm.layers.study_area import open_study_area
+from maxent_sdm.progress import tracked
 from maxent_sdm.records.dates import date_columns
 from maxent_sdm.records.frame import Frame
 from maxent_sdm.records.records import Records, RecordTable, Role
@@ -24,8 +26,11 @@ from maxent_sdm.records.screening import require_usable
 from maxent_sdm.study.drawn_background import DrawnBackground
 from maxent_sdm.study.inputs import InputOptions, Inputs, open_background, read_record_tables
 from maxent_sdm.study.raster_environment import RasterEnvironment
+from maxent_sdm.study.units import refuse_changing_units
 from maxent_sdm.study.variables import tell_of_constant
 from maxent_sdm.tables.source import require_path
+
+_PLACES_COMPARED = 30
 
 
 def read_raster_inputs(options: InputOptions) -> Inputs:
@@ -79,11 +84,19 @@ def _read_varying_layers(options: InputOptions) -> tuple[RasterEnvironment, Reco
                 " of the background, so there is nothing to fit. Check the layers and any --study-area."
             )
         constant += found
+    if periods and (quantities := sorted(changing.intersection(environment.quantities))):
+        _check_units(environment, sites, quantities)
     for name in constant:
         tell_of_constant(name, on_rasters=True)
     for notice in held_back:
         notices.tell(notice)
     return environment, background
+
+
+def _check_units(environment: RasterEnvironment, sites: Sites, names: Sequence[str]) -> None:
+    some = sites.canonical_order[:_PLACES_COMPARED]
+    stacks = tracked(environment.by_period.items(), "Comparing periods", len(environment.periods))
+    refuse_changing_units({when: values_at(stack.using(names), sites.x[some], sites.y[some]) for when, stack in stacks})
 
 
 def _open_environment(

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Values
+from maxent_sdm.data.periods import Period
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError, stop, unknown_name
 from maxent_sdm.layers.names import bioclim_number
@@ -164,6 +165,37 @@ class SameGround:
         """Against the fit's own values."""
         for fault in self.faults(rescale, "the fit").values():
             stop(f"{where}: {fault}")
+
+
+def refuse_changing_units(by_period: Mapping[Period, Values]) -> None:
+    """Stop if a series changes its units from one year to the next. All its values are at the same places.
+
+    Seasons differ many times over, so each is set against the same season, and all of a year's must agree.
+    """
+    years: dict[str, dict[str, Values]] = {}
+    for period, values in by_period.items():
+        if not period.in_any_year:
+            years.setdefault(period.name[:4], {})[period.name[4:]] = values
+    for (earlier, before), (later, after) in pairwise(sorted(years.items())):
+        seasons = sorted(before.keys() & after.keys())
+        for name in before[seasons[0]] if seasons else ():
+            then, now = (np.concatenate([year[season][name] for season in seasons]) for year in (before, after))
+            if _is_in_other_units(name, then, now):
+                stop(
+                    f"{name} seems to change its units between {earlier} and {later}. On the same ground it runs from "
+                    f"{np.nanmin(then):.4g} to {np.nanmax(then):.4g}, and then from {np.nanmin(now):.4g} to "
+                    f"{np.nanmax(now):.4g}. Convert its files to one unit, or keep to one with --periods FROM:TO."
+                )
+                return
+
+
+def _is_in_other_units(name: str, then: Floats, now: Floats) -> bool:
+    """A wet year can be many times a dry one, but not just ten times it nearly everywhere."""
+    change = conversion(name, then, now)
+    if change is None or change.offset:
+        return change is not None
+    power = 10.0 ** round(math.log10(change.factor))
+    return bool(np.nanquantile(np.abs(now * power - then), 0.75) < 0.3 * np.nanmean(np.abs(then)))
 
 
 def check_rescale(rescale: Mapping[str, Rescale], variables: Sequence[Variable]) -> None:

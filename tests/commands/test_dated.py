@@ -141,3 +141,29 @@ def test_a_dated_run_is_repeated_and_resumed(sdm, fit, tmp_path):
         "1 of 1"
         in sdm("fit", "--config", tmp_path / "run/settings.toml", "--resume", "--output", tmp_path / "run").stderr
     )
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(10, 0), (1, 273.15), (1.8, 32)])
+def test_a_series_that_changes_its_units_stops(fit, tmp_path, factor, offset):
+    for year in YEARS:
+        heat = 15 + 4 * HEAT + 0.1 * (year - 2000)
+        values = heat * factor + offset if year >= 2003 else heat
+        save_layer(tmp_path / f"heat_{year}.tif", values, size=CELL, west=-60, north=-10)
+    told = fit(recorded(likes_two, [8] * 6), *LEAN, layers=tmp_path / "heat_{year}.tif", exits=2)
+    assert "heat seems to change its units between 2002 and 2003" in " ".join(told.split())
+
+
+def test_wet_and_dry_years_are_no_change_of_units(fit, tmp_path):
+    for year, wetness in zip(YEARS, (1, 6, 0.9, 20, 3, 0.5), strict=True):
+        save_layer(tmp_path / f"rain_{year}.tif", wetness * 50 * np.exp(HEAT / 2), size=CELL, west=-60, north=-10)
+    assert fit(recorded(likes_two, [8] * 6), *LEAN, layers=tmp_path / "rain_{year}.tif").presences == 48
+
+
+def test_dates_that_could_be_in_either_order_stop_monthly_layers_only(fit, tmp_path):
+    for month in range(1, 13):
+        save_layer(tmp_path / f"heat_2003_{month}.tif", HEAT + month, size=CELL, west=-60, north=-10)
+    table = recorded(likes_two, [0, 0, 0, 24, 0, 0]).assign(
+        eventDate=[f"{month}/01/2003" for month in range(1, 13)] * 2
+    )
+    assert "day or the month first" in fit(table, *LEAN, layers=tmp_path / "heat_{year}_{month}.tif", exits=2)
+    assert fit(table, *LEAN).presences == 24

@@ -51,7 +51,10 @@ def test_seasons_may_differ_tenfold_but_years_may_not(sdm, start, tmp_path):
     assert "units" not in sdm(*seasons, "--output", tmp_path / "seasons").stderr
     assert len(list(tmp_path.glob("seasons/Sloth/[01][0-9]/suitability.tif"))) == 12
     write_raster(tmp_path / "bio/2003/heat.tif", HEAT[2003] * 10, **WHERE)
-    assert "2003: heat seems to be in other units" in sdm("predict", *start, "--output", tmp_path / "m", exits=2).stderr
+    assert (
+        "heat seems to change its units between 2002 and 2003"
+        in sdm("predict", *start, "--output", tmp_path / "m", exits=2).stderr
+    )
 
 
 def test_scenarios_need_one_period_for_their_baseline(sdm, start, tmp_path):

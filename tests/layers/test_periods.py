@@ -110,3 +110,10 @@ def test_an_interval_has_a_period_only_if_that_holds_it_all():
     first = np.array(["2001-01-01", "2000-12-31", "2003-01-01", "1999-01-01", "NaT", "2006-01-01"], "M8[D]")
     last = np.array(["2001-12-31", "2001-01-01", "2004-01-01", "2000-06-01", "NaT", "2006-01-01"], "M8[D]")
     assert positions_among(years, first, last).tolist() == [1, TOO_VAGUE, NO_LAYERS, TOO_VAGUE, TOO_VAGUE, NO_LAYERS]
+
+
+def test_each_year_may_have_a_file_of_its_months(tmp_path):
+    for year in (2018, 2019):
+        series(tmp_path / f"ocean_{year}.nc", 14 + 30.4 * np.arange(12), units=f"days since {year}-01-01")
+    months = found(tmp_path / "ocean_{year}.nc", match_dates=True)
+    assert months == {f"{year}-{month + 1:02}": {"ocean": month} for year in (2018, 2019) for month in range(12)}

@@ -39,11 +39,10 @@ def test_a_bias_column(tmp_path):
         return prepared(paths[0], background=paths[1], bias_column="hours")[0]
 
     data = study([0, None, 2], [1, 0, 3]).species[0].data
-    assert (data.names, data.presences.effort.tolist(), data.background.effort.tolist()) == (
-        ("across", "down"),
-        [0, 2],
-        [1, 0, 3],
-    )
+    first, second, third = scattered(3).lon
+    assert data.names == ("across", "down")
+    assert dict(zip(data.presences.x, data.presences.effort, strict=True)) == {first: 0, third: 2}
+    assert dict(zip(data.background.x, data.background.effort, strict=True)) == {first: 1, second: 0, third: 3}
     with pytest.raises(InputError, match="line 3: '-1' in the column 'hours' is negative"):
         study([1, -1, 1], 1)
     with pytest.raises(InputError, match="zero or missing"):

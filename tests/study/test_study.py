@@ -42,11 +42,10 @@ def test_folds_are_coded_alike_in_every_table(tmp_path, layers):
         .data
     )
     assert data.fold_names[1:] == ("2", "10")
-    assert [part.fold.tolist() for part in (data.presences, data.background, data.target_group)] == [
-        [2, 1, 1],
-        [1, -1, 0],
-        [-1, -1],
+    assert [dict(zip(part.x, part.fold, strict=True)) for part in (data.presences, data.background)] == [
+        dict(zip(scattered(3).lon, folds, strict=True)) for folds in ([2, 1, 1], [1, -1, 0])
     ]
+    assert data.target_group.fold.tolist() == [-1, -1]
     assert set(prepared(path, layers=layers, fold_column="block")[0].species[0].data.background.fold) == {-1}
     with pytest.raises(InputError, match="line 3: the record has no value in the column 'block'"):
         prepared(background, layers=layers, fold_column="block")

@@ -6,7 +6,7 @@ import pytest
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.distance import Geometry
-from tests.support.tables import COLUMNS, ROWS, prepared, save, save_layer, scattered, statuses
+from tests.support.tables import COLUMNS, ROWS, prepared, presences_by_row, save, save_layer, scattered, statuses
 
 SITES = scattered(60)[["lon", "lat"]]
 FOUND = np.arange(60) < 45  # sorted, so the first rows show no absence
@@ -55,7 +55,7 @@ def test_only_measurements_are_variables(from_tables):
         cv_reference="effort",
     )
     assert names(study) == ["Alt", "across", "down"]
-    assert study.species[0].data.presences.values["Alt"].tolist() == [0, 2, 4, 6, 8]
+    assert presences_by_row(study).values["Alt"].tolist() == [0, 2, 4, 6, 8]
     assert all(
         words in told for words in ("siteid, FID, x", "as text: notes", "flat is constant", "blank has no values")
     )
@@ -98,8 +98,8 @@ def test_class_names_are_coded_alike_in_every_table(from_tables):
     )
     study, _ = from_tables(records, background, categorical=["soil"])
     assert study.variables[2] == Variable("soil", True, ("clay", "None", "Peat", "sand"))
-    assert study.species[0].data.presences.values["soil"].tolist() == [3, 2]
-    assert study.background.values["soil"].tolist() == [0, 2, 1]
+    assert presences_by_row(study).values["soil"].tolist() == [3, 2]
+    assert sorted(study.background.values["soil"]) == [0, 1, 2]
     with pytest.raises(InputError, match="Use the same codes in both"):
         from_tables(scattered(2, soil=[1, 2]), background, categorical=["soil"])
 

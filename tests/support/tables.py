@@ -73,8 +73,13 @@ def scattered(count, seed=0, /, **columns):
     ).assign(**columns)
 
 
+def presences_by_row(study):
+    presences = study.species[0].data.presences
+    return presences.take(np.argsort(presences.row))
+
+
 def cells(study):
-    values = study.species[0].data.presences.values
+    values = presences_by_row(study).values
     return list(zip(values["across"], values["down"], strict=True))
 
 

@@ -10,7 +10,17 @@ import shapely
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.crs import transform_points
-from tests.support.tables import cells, kept_records, prepared, save, scattered, statuses, true_cells, zipped
+from tests.support.tables import (
+    cells,
+    kept_records,
+    prepared,
+    presences_by_row,
+    save,
+    scattered,
+    statuses,
+    true_cells,
+    zipped,
+)
 
 SITES = scattered(40, species="Mus fictüs", found=np.arange(40) % 2)
 MERCATOR = "EPSG:3857"
@@ -56,7 +66,7 @@ def test_a_background_gives_its_system_to_the_study(tmp_path):
     background = save_points(tmp_path / "b.gpkg", scattered(100, 1))
     study, _ = prepared(save(tmp_path / "r.csv", SITES), background=background)
     assert study.crs == MERCATOR and [each.name for each in study.variables] == ["across", "down"]
-    assert study.species[0].data.presences.x == pytest.approx(np.radians(SITES.lon[SITES.found == 1]) * 6378137)
+    assert presences_by_row(study).x == pytest.approx(np.radians(SITES.lon[SITES.found == 1]) * 6378137)
 
 
 def test_target_groups_sites_and_surveys(sdm, tmp_path, layers):

@@ -187,8 +187,8 @@ class DataMethods:
     def effort(self) -> str:
         if self._settings is not None and self._settings.bias_variables:
             return (
-                f"Effort was modelled as a function of {listed(self._settings.bias_variables)}, which all species "
-                f"shared, and was fitted jointly with their responses to the habitat ({self._cite('bias-variables')})."
+                f"Effort was modelled as one function of {listed(self._settings.bias_variables)}, fitted jointly with "
+                f"the response of each species in the data to its habitat ({self._cite('bias-variables')})."
             )
         if self._settings is not None and self._settings.estimates_effort:
             return f"Effort was estimated by an uncorrected maxent fit to {self.target_group}."
