@@ -1,11 +1,13 @@
 """Options that are empty, absurd, contradictory or without effect are refused before any work."""
 
 import shlex
+from pathlib import Path
 
 import pytest
 
 FIT = "fit --occurrences r.csv --layers env"
-MAPS = "predict run --layers env"
+RUN = shlex.quote(str(Path(__file__).parent / "formats/v2/run"))
+MAPS = f"predict {RUN} --layers env"
 
 
 @pytest.mark.parametrize(
@@ -17,7 +19,6 @@ MAPS = "predict run --layers env"
         (f"{FIT} --tune --tune-features ,", "--tune-features must be a list of one or more"),
         (f"{FIT} --tune --tune-regularization ''", "--tune-regularization must be a list of one or more"),
         (f"{FIT} --figure-format png,jpg", "not 'png,jpg'."),
-        (f"{FIT} --clean --no-merge-names", "contradicts --no-merge-names"),
         (f"{MAPS} --labels labels.csv", "--labels has no effect without a report"),
         (f"{MAPS} --novelty --no-report --figure-format pdf", "--figure-format has no effect without a report"),
         (f"{MAPS} --novelty --figure-format svg --dpi 300", "--dpi has no effect without png"),

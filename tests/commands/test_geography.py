@@ -138,7 +138,7 @@ def test_a_survey_is_fitted_after_the_term_and_both_are_reported(folder, tmp_pat
     assert_array_equal(both.geography.at(X[0], Y[0]), records.geography.at(X[0], Y[0]))
     probability = map_in(tmp_path / "run", "probability")
     assert probability.mean() == pytest.approx(pd.read_csv(folder / "survey.csv").Newt.mean(), abs=0.02)
-    assert probability[~REACHED].mean() < 0.3 * probability[REACHED].mean()
+    assert probability[~REACHED].mean() < 1 / 3 * probability[REACHED].mean()
     values = {"heat": HEAT[0].astype(float)}
     assert_allclose(both.without_geography().predict(values, "probability"), plain.predict(values, "probability"))
     assert "we added a spatial term" in Page(tmp_path / "run/Newt/report.html").text

@@ -6,11 +6,11 @@ import pytest
 from maxent_sdm.analysis.analysis import fitter_for
 from maxent_sdm.data.sites import TrainingData, Variable
 from maxent_sdm.settings.choices import PROTOCOLS
-from tests.support.analyses import analysed, noise, options_of
+from tests.support.analyses import noise, options_of, tabulated
 
 
 def test_selection_from_noise_looks_good_in_training_only():
-    rows = [analysed(noise(seed), features="l", select=5, cv="random")[0].summary for seed in range(8)]
+    rows = [tabulated(noise(seed), features="l", select=5, cv="random")[0].summary for seed in range(8)]
     assert np.mean([row["train_auc"] for row in rows]) > 0.65
     assert np.mean([row["cv_auc"] for row in rows]) == pytest.approx(0.5, abs=0.06)
 
@@ -18,7 +18,7 @@ def test_selection_from_noise_looks_good_in_training_only():
 @pytest.mark.parametrize("select", [2, "auto"])
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_selection_finds_the_real_variables(protocol, select):
-    analysis, _ = analysed(noise(0, signal=1.2, presences=120), features="l", select=select, select_protocol=protocol)
+    analysis, _ = tabulated(noise(0, signal=1.2, presences=120), features="l", select=select, select_protocol=protocol)
     assert analysis.summary["variables"] == "v00;v01"
     assert sum(row["selected"] for row in analysis.tables["selection"]) == 2
 
@@ -35,7 +35,7 @@ def test_of_two_correlated_variables_the_stronger_stays():
         return replace(sites, values={**sites.values, "echo": sites.values["v00"] + random.normal(0, 0.6, len(sites))})
 
     data = TrainingData((Variable("echo"), *data.variables), with_echo(data.presences), with_echo(data.background))
-    analysis, _ = analysed(data, max_correlation=0.7)
+    analysis, _ = tabulated(data, max_correlation=0.7)
     assert analysis.summary["variables"] == "v00;v01;v02;v03"
     assert "correlated with v00" in analysis.tables["selection"][0]["reason"]
     assert [row["dropped_by"] for row in analysis.tables["selection"]] == ["correlation", "", "", "", ""]
@@ -49,7 +49,7 @@ def test_of_variables_that_add_up_exactly_the_least_useful_goes():
 
     data = noise(0, signal=1.5, variables=5)
     data = replace(data, presences=dependent(data.presences), background=dependent(data.background))
-    analysis, _ = analysed(data, max_vif=5, features="l", cv="random", folds=3)
+    analysis, _ = tabulated(data, max_vif=5, features="l", cv="random", folds=3)
     dropped = {row["variable"]: row["reason"] for row in analysis.tables["selection"] if row["dropped_by"] == "vif"}
     assert dropped.pop("v02") == "an exact combination of others"
     assert set(dropped) in ({"v01"}, {"v04"})

@@ -1,12 +1,14 @@
 """Analysing simulated species without any file."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 
 from maxent_sdm.analysis.analysis import Analysis, AnalysisOptions, analyse
 from maxent_sdm.analysis.concerns import finished
 from maxent_sdm.analysis.result import CrossValidation, DataSummary, ModelSummary, Result, Score
+from maxent_sdm.analysis.tables import TABLES, summary_row
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.model.map_summary import MapSummary
 from maxent_sdm.model.model import FitSummary
@@ -33,6 +35,14 @@ def analysed(data, **options):
     model, result = analyse("s", data, options_of(**{"report": False, "cv": "none", **options}))
     result = finished(result)
     return Analysis(model, result), " ".join(notice.text for notice in result.told)
+
+
+def tabulated(data, **options):
+    """As `analysed`, but with the analysis' row of summary.csv and its other tables."""
+    analysis, told = analysed(data, **options)
+    settings = Settings(occurrences="r", **{"report": False, "cv": "none", **options})
+    tables = {name: rows(analysis.result) for name, rows in TABLES.items()}
+    return SimpleNamespace(**analysis._asdict(), summary=summary_row(analysis.result, settings), tables=tables), told
 
 
 def result_with(species="s", records=30, auc=None, gain=1.0, omission=0.1, block_km=None, novel_share=None, **parts):
