@@ -137,8 +137,9 @@ def _fold_result(folds: Folds, fold: ScoredFold | FailedFold, selects: bool) -> 
 def _fold_members(folds: Folds) -> FoldMembers:
     presences = folds.data.presences
     rows = np.arange(1, len(presences) + 1) if presences.row is None else presences.row
-    names = [folds.names[number] for number in folds.numbers["presences"].tolist()]
-    return FoldMembers(rows.tolist(), presences.x.tolist(), presences.y.tolist(), names)
+    order = np.argsort(rows)
+    names = [folds.names[number] for number in folds.numbers["presences"][order].tolist()]
+    return FoldMembers(rows[order].tolist(), presences.x[order].tolist(), presences.y[order].tolist(), names)
 
 
 def survey_test(validation: SurveyValidation) -> SurveyTest:
