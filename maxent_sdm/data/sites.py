@@ -52,7 +52,7 @@ class Sites:
     fold: Integers | None = None
     """The user's fold, as a position in `TrainingData.fold_names`; -1 where none is given."""
     row: Integers | None = None
-    """The `row` of records.csv that a record came from."""
+    """The row of its table that a site came from, as records.csv numbers them."""
     present: Mask | None = None
     """For the sites of a survey, whether the species was found."""
     period: Integers | None = None

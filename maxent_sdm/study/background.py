@@ -55,7 +55,8 @@ class Background:
         if draw not in self._drawn:
             source = self._source
             if isinstance(source, Records):
-                self._drawn[draw] = source.sites(np.flatnonzero(source.kept), self._folds.of(source)).ordered()
+                sites = source.sites(np.flatnonzero(source.kept), self._folds.of(source), numbered=True)
+                self._drawn[draw] = sites.ordered()
             elif source is not None and draw is not None:
                 self._drawn[draw] = self._folds.unassigned(source.whole(draw))
         return self._drawn.get(draw, NO_SITES)

@@ -33,9 +33,11 @@ class SharingGroup:
     """Where its effort is saved for the user to judge, inside the run folder."""
 
     def write_effort_table(self, path: Path) -> None:
-        """The effort at each background point, for a run that has no maps."""
+        """The effort at each background point, in the order of their table, for a run that has no maps."""
         if self.shared.effort is not None:
             sites = self.species[0].data.background
+            if sites.row is not None:
+                sites = sites.take(sites.row.argsort())
             rows = zip(sites.x, sites.y, self.shared.effort.predict(sites.located, "raw"), strict=True)
             write_rows(path, [{"x": x, "y": y, "effort": effort} for x, y, effort in rows])
 
