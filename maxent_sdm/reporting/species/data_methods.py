@@ -187,7 +187,7 @@ class DataMethods:
     def effort(self) -> str:
         if self._settings is not None and self._settings.bias_variables:
             return (
-                f"Effort was modelled as one function of {listed(self._settings.bias_variables)}, fitted jointly with "
+                f"Effort was modelled as a function of {listed(self._settings.bias_variables)}, fitted jointly with "
                 f"the response of each species in the data to its habitat ({self._cite('bias-variables')})."
             )
         if self._settings is not None and self._settings.estimates_effort:
