@@ -94,14 +94,13 @@ def _check_scenarios(plan: Plan, models: Sequence[Model], today: Values, cells: 
     faults: defaultdict[str, dict[str, str]] = defaultdict(dict)
     doubts, impossible, changing = {}, {}, set()
     for scenario in tracked(plan.others, "Checking the scenarios", len(plan.others)):
-        if scenario.period:  # a series is checked as a whole
-            continue
         own = _read(plan, scenario.layers, cells)
         changing |= {name for name in own if differ(today[name], own[name])}
         rescale = {name: change for name, change in plan.options.rescale.items() if name in own}
         ground = SameGround(today, {name: own.get(name, today[name]) for name in today if name not in classes})
         for fix, text in ground.faults(rescale, "--layers").items():
-            faults[fix][scenario.name] = text
+            if fix == "impossible" or not scenario.period:  # the units of a series are checked as a whole
+                faults[fix][scenario.name] = text
         if pairs := ground.doubts(rescale):
             impossible[scenario.name] = (
                 f"{listed(pairs, 4)}, which no real climate can be. Unless you changed some variables and not others "
