@@ -28,7 +28,7 @@ class SingleFolds(Folds):
 
 
 def single_folds(data: TrainingData, options: FoldOptions) -> SingleFolds:
-    records = data.presences.take(data.presences.canonical_order)
+    records = data.presences.ordered()
     groups, independent = _groups(data.with_presences(records), options)
     names = tuple(str(number + 1) for number in range(groups.max() + 1))
     numbers = {name: np.full(len(sites), -1) for name, sites in data.site_sets.items()}

@@ -57,7 +57,7 @@ class NullSpecies:
         _, distinct, place = np.unique(reference.sites.places, return_index=True, return_inverse=True)
         sites, self._weights = reference.sites.take(distinct), np.bincount(place, reference.weights).astype(float)
         self._as_records = _with_user_folds(_with_area_and_effort(sites, data), data, options)
-        records = data.presences.take(data.presences.canonical_order)
+        records = data.presences.ordered()
         _, first, self._counts = np.unique(records.places, return_index=True, return_counts=True)
         self._pattern, self._tried = None, min(_NEAREST_TRIED, len(sites))
         if records.has_coordinates:

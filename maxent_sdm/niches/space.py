@@ -115,7 +115,7 @@ class Niche:
     @classmethod
     def of(cls, group: Group, axes: Axes, geometry: Geometry, random: np.random.Generator) -> Self:
         sites = group.background if group.target_group is None else group.target_group
-        sites, records = (own.take(own.canonical_order) for own in (sites, group.records))
+        sites, records = (own.ordered() for own in (sites, group.records))
         points, background, searched = map(axes.place, (records, group.background, sites))
         weights: Floats = np.ones(len(points))
         area, effort = group.background.weights, sites.weights * (1 if sites.effort is None else sites.effort)

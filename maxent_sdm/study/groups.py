@@ -157,7 +157,7 @@ class _Regions:
         own = _rows_by_group(table, rows, by, [*self.members])
         for group in groups:
             sites = table.sites(table.distinct(own.get(group.name, rows), "target group")).ordered()
-            sites = self._near(replace(sites, area=None), group.name, group.records)
+            sites = self._near(sites.without_area, group.name, group.records)
             if self._own and not own and sites.has_coordinates:
                 nearest = self._geometry.nearest(sites.x, sites.y, self._whole.x, self._whole.y)
                 sites = sites.take(np.isin(self._whole.places[nearest], group.background.places))
