@@ -1,14 +1,11 @@
 """Every option of a fit: its default, the values it takes and its help, stated once."""
 
 import inspect
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from maxent_sdm.errors import InputError
-from maxent_sdm.settings import choices
+from maxent_sdm.settings import choices, parsers
 from maxent_sdm.settings.options import (
     BACKGROUND,
     BIAS,
@@ -31,101 +28,14 @@ from maxent_sdm.settings.options import (
     PathLike,
     above,
     as_list,
-    is_number,
     number,
     one_of,
-    require,
     whole,
 )
 
 Paths = PathLike | Sequence[PathLike]
 """One file, or several that are joined. Once checked, it is a tuple."""
 FILES = Kind(lambda value: PATHS.convert(value) or None, Path, repeatable=True)
-
-
-def _features(value: Any) -> str:
-    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else TEXT.convert(value)
-    return ",".join(choices.parse_features(text) or ["auto"])
-
-
-def _items(value: Any) -> list[str]:
-    """The items of a list, or of a text with commas."""
-    items = [word.strip() for each in as_list(value) for word in str(each).split(",") if word.strip()]
-    require(items or not as_list(value), "a list of one or more")  # an unset shell variable must not pass for none
-    return items
-
-
-def _feature_sets(value: Any) -> tuple[str, ...]:
-    """Each set by its initials, in their usual order."""
-    try:
-        sets = [choices.parse_features(word) or () for word in _items(value)]
-    except InputError:
-        sets = [()]
-    require(all(set(each) - {"indicator"} for each in sets), "sets of the initials l, q, p, h and t, such as lq,lqh")
-    return tuple(dict.fromkeys("".join(name[0] for name in each) for each in sets))
-
-
-def _multipliers(value: Any) -> tuple[float, ...]:
-    try:
-        values = [float(word) for word in _items(value)]
-    except ValueError:
-        values = [math.nan]
-    require(all(0 < each < math.inf for each in values), "numbers above 0, such as 0.5,1,2")
-    return tuple(sorted(set(values)))
-
-
-def _years(value: Any) -> str:
-    text = str(value) if is_number(value) else TEXT.convert(value)
-    choices.parse_years(text)
-    return text
-
-
-def _periods(value: Any) -> str:
-    text = str(value) if is_number(value) else TEXT.convert(value)
-    choices.parse_periods(text)
-    return text
-
-
-def _flags(value: Any) -> tuple[str, ...]:
-    flags = {flag.lower() for flag in _items(value)}
-    if unknown := sorted(flags - set(choices.FLAGS)):
-        raise InputError(f"'{unknown[0]}' is not a flag. --drop and --keep take any of {', '.join(choices.FLAGS)}.")
-    return tuple(flag for flag in choices.FLAGS if flag in flags)
-
-
-def _row_numbers(value: Any) -> tuple[int, ...]:
-    words = _items(value)
-    require(all(word.isdecimal() and int(word) > 0 for word in words), "row numbers of records.csv, such as 2,15")
-    return tuple(sorted(set(map(int, words))))
-
-
-def _crs(value: Any) -> str:
-    """An EPSG number, or a coordinate system from pyproj or rasterio, stands for its text."""
-    return str(value) if is_number(value) or hasattr(value, "to_wkt") else TEXT.convert(value)
-
-
-def _encoding(value: Any) -> str:
-    if not choices.is_encoding(TEXT.convert(value)):
-        raise InputError(
-            f"--encoding '{value}' is not a known encoding. Give a name such as cp1250, mac_roman or shift_jis."
-        )
-    return value
-
-
-def _figure_formats(value: Any) -> tuple[str, ...]:
-    given = {kind.strip(".").lower() for kind in _items(value)}
-    require(given and given <= set(choices.FIGURE_FORMATS), f"any of {','.join(choices.FIGURE_FORMATS)}")
-    return tuple(kind for kind in choices.FIGURE_FORMATS if kind in given)
-
-
-def _select(value: Any) -> int | str:
-    require(value == "auto" or (str(value).isdecimal() and int(value) > 0), "auto or a whole number above 0")
-    return value if value == "auto" else int(value)
-
-
-def _replicates(value: Any) -> int:
-    require(whole(0, choices.MOST_REFITS).convert(value) != 1, "2 or more, since one model has no spread")
-    return value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,18 +67,18 @@ class Settings(Options):
     species: Sequence[str] = MAIN((), NAMES, "Use only this species. Repeatable.", "NAME")
     keep: Sequence[str] = RECORDS(
         (),
-        Kind(_flags, repeatable=True),
+        Kind(parsers.flags, repeatable=True),
         f"Keep the records with these flags, which are otherwise dropped: {', '.join(choices.ERROR_FLAGS)}.",
         "FLAG,FLAG",
     )
     drop: Sequence[str] = RECORDS(
         (),
-        Kind(_flags, repeatable=True),
+        Kind(parsers.flags, repeatable=True),
         "Also drop the records with these flags: unverified, centroid, outlier, odd-climate.",
         "FLAG,FLAG",
     )
     drop_rows: Sequence[int] = RECORDS(
-        (), Kind(_row_numbers, repeatable=True), "Leave out these rows of records.csv.", "N,N"
+        (), Kind(parsers.row_numbers, repeatable=True), "Leave out these rows of records.csv.", "N,N"
     )
     clean: bool | None = RECORDS(
         None,
@@ -182,7 +92,7 @@ class Settings(Options):
     synonyms: PathLike | None = RECORDS(
         None, PATH, "Rename species by a table with the columns name and accepted.", "FILE"
     )
-    years: str | None = RECORDS(None, Kind(_years), "Keep only the records of these years.", "FROM-TO")
+    years: str | None = RECORDS(None, Kind(parsers.years), "Keep only the records of these years.", "FROM-TO")
     max_uncertainty: float | None = RECORDS(
         None, number(0), "Drop records whose position is uncertain by more than this many metres.", "M"
     )
@@ -198,7 +108,7 @@ class Settings(Options):
         (), NAME_LIST, "A layer that looks like classes and is not, or all for every layer. Repeatable.", "NAME"
     )
     match_dates: bool = VARIABLES(False, SWITCH, "Give each record the time step of its own date, in NetCDF layers.")
-    periods: str | None = VARIABLES(None, Kind(_periods), "Of dated layers, use only these periods.", "FROM:TO")
+    periods: str | None = VARIABLES(None, Kind(parsers.periods), "Of dated layers, use only these periods.", "FROM:TO")
 
     study_area: Paths | None = BACKGROUND(
         None, FILES, "Fit only inside these polygons, or this mask raster. Repeatable.", "FILE"
@@ -237,7 +147,7 @@ class Settings(Options):
 
     features: str = MODEL(
         "auto",
-        Kind(_features),
+        Kind(parsers.features),
         "auto, or any of linear,quadratic,product,hinge,threshold,indicator, or their initials (lqh).",
         "LIST",
     )
@@ -248,12 +158,15 @@ class Settings(Options):
     tune: bool = MODEL(False, SWITCH, "Choose the features and the penalty among candidates.")
     tune_features: Sequence[str] = MODEL(
         (),
-        Kind(_feature_sets, repeatable=True),
+        Kind(parsers.feature_sets, repeatable=True),
         "The feature sets that --tune tries.  [default: l,lq,lqh,lqph]",
         "LIST",
     )
     tune_regularization: Sequence[float] = MODEL(
-        (), Kind(_multipliers, repeatable=True), "The multipliers that --tune tries.  [default: 0.5,1,2,4,8]", "LIST"
+        (),
+        Kind(parsers.multipliers, repeatable=True),
+        "The multipliers that --tune tries.  [default: 0.5,1,2,4,8]",
+        "LIST",
     )
     tune_by: str = MODEL("gain", one_of(choices.TUNING_CRITERIA), "Choose by held-out gain or AUC, or by AICc.")
     added_share: float | None = MODEL(
@@ -264,7 +177,7 @@ class Settings(Options):
         "X",
     )
     select: int | str | None = MODEL(
-        None, Kind(_select), "Keep this many variables, by dropping the least useful one at a time.", "K|auto"
+        None, Kind(parsers.select), "Keep this many variables, by dropping the least useful one at a time.", "K|auto"
     )
     max_correlation: float | None = MODEL(
         None, above(0, 1), "Of two variables correlated above this, keep the one that predicts better.", "R"
@@ -299,7 +212,7 @@ class Settings(Options):
     )
     jackknife: bool = VALIDATION(False, SWITCH, "Refit without each variable, and with each one alone.")
     replicates: int = VALIDATION(
-        0, Kind(_replicates, int), "Number of bootstrap refits, for a map of the standard deviation.", "N"
+        0, Kind(parsers.replicates, int), "Number of bootstrap refits, for a map of the standard deviation.", "N"
     )
 
     scale: str = OUTPUT("cloglog", one_of(choices.SCALES), "Scale of the predictions.")
@@ -310,7 +223,7 @@ class Settings(Options):
     )
     figure_format: Sequence[str] = OUTPUT(
         ("png", "svg"),
-        Kind(_figure_formats, repeatable=True),
+        Kind(parsers.figure_formats, repeatable=True),
         "Save figures as any of png, svg and pdf.  [default: png,svg]",
         "LIST",
     )
@@ -323,9 +236,9 @@ class Settings(Options):
         None, TEXT, "Column of presences and absences.  [default: found by name]", "NAME"
     )
     year_column: str | None = READING(None, TEXT, "Column of years or dates.  [default: found by name]", "NAME")
-    crs: str | None = READING(None, Kind(_crs), "Coordinate system of the tables, such as EPSG:32633.", "CRS")
+    crs: str | None = READING(None, Kind(parsers.crs), "Coordinate system of the tables, such as EPSG:32633.", "CRS")
     encoding: str | None = READING(
-        None, Kind(_encoding), "Encoding of tables that are not UTF-8, UTF-16 or Windows-1252.", "NAME"
+        None, Kind(parsers.encoding), "Encoding of tables that are not UTF-8, UTF-16 or Windows-1252.", "NAME"
     )
     nodata: float | None = READING(
         None, number(), "The value that marks missing data where a file does not declare one.", "VALUE"

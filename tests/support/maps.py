@@ -16,6 +16,7 @@ from tests.support.rasters import placed, write_raster
 
 TRAINED = {"heat": np.linspace(0, 20, 101), "rain": np.linspace(100, 500, 101), "soil": np.array([1.0, 2.0, 4.0])}
 CALIBRATION = Calibration(8.0, 6.0, 1000)
+EQUAL_AREA = {"crs": "EPSG:3035", "transform": placed(4e6, 3e6, 2000)}  # 4 km² a cell
 
 
 def model_of(species="Sloth", slope=3.0, names=tuple(TRAINED)):
@@ -49,6 +50,11 @@ def cloglog_of(layers, slope=3.0, clamp=True):
     return 1 - np.exp(-np.exp(exponent_of(layers, slope, clamp) - 2))
 
 
+def as_range(layers, slope=3.0, least=1.0):
+    exponent = exponent_of(layers, slope)
+    return np.where(np.isnan(exponent), np.nan, exponent >= least)
+
+
 def save_run(folder, *models):
     folders = folder_names(model.species for model in models)
     for model in models:
@@ -66,6 +72,9 @@ def landscape(height=20, width=30):
     }
     layers["heat"][: height // 2, : width // 3] = layers["rain"][-1] = layers["soil"][:, -1] = np.nan
     return layers
+
+
+NOW = landscape()
 
 
 def stack_of(folder, layers, **profile):
