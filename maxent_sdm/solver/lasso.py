@@ -15,7 +15,7 @@ from maxent_sdm.arrays import Floats, Integers, Mask
 TOLERANCE = 1e-6
 MOST_ITERATIONS = 500
 _ENTERING = 20
-_ROUGH_ITERATIONS = 4
+_ROUGH_ITERATIONS = 15  # nearly every fit ends sooner
 
 _BLOCK = 2048  # points whose columns fit the processor's cache together
 
@@ -82,8 +82,8 @@ def solve(
             break
         iterations += 1
         working.add(_entering(problem, excess, max(_ENTERING, len(working.indices) // 3)))
-        rough = iterations <= _ROUGH_ITERATIONS and worst > 1000 * TOLERANCE
-        gram, accuracy = working.covariance(descent.q, rough), max(worst / 100, TOLERANCE / 10)
+        gram = working.covariance(descent.q, rough=iterations <= _ROUGH_ITERATIONS)
+        accuracy = max(worst / 100, TOLERANCE / 10)
         if not descent.step(gram, accuracy):
             break
         # A second step with the same matrix costs little, and saves about a quarter of the scans.
@@ -179,7 +179,7 @@ class WorkingSet:
         self.indices, self.weights = self.indices[order], self.weights[order]
 
     def covariance(self, q: Floats, rough: bool) -> Floats:
-        """Of the features under q. A `rough` one is in float32, which is enough while the optimum is far."""
+        """Of the features under q. A `rough` one is in float32: it only steers the steps, and is twice as quick."""
         root, means = np.sqrt(q), self.columns @ q
         gram = -np.outer(means, means)
         dtype, damping = (np.float32, 3e-6) if rough else (np.float64, 1e-10)
@@ -230,17 +230,18 @@ def _solve_non_zero(gram: Floats, slope: Floats, weights: Floats, penalties: Flo
     signs = np.sign(current)
     inverse = np.linalg.inv(gram.take(free, 0).take(free, 1))
     target = current - inverse @ (slope[free] + penalties[free] * signs)
+    # Fixing a weight at zero changes the inverse by rank one. Only the next such row of it is ever worked out.
+    rows, pivots, fixed = np.empty_like(inverse), np.empty_like(inverse), 0
     while len(crossing := (target * signs < 0).nonzero()[0]):
         near = current[crossing]
         reach = near / (near - target[crossing])
         first = reach.argmin()
         j = crossing[first]
         current += reach[first] * (target - current)
-        # Fixing one weight at zero changes the inverse by rank one.
-        pivot = inverse[j] / inverse[j, j]
-        target -= pivot * target[j]
-        inverse -= inverse[:, j, None] * pivot
+        row = np.subtract(inverse[j], rows[:fixed, j] @ pivots[:fixed], out=rows[fixed])
+        target -= np.divide(row, row[j], out=pivots[fixed]) * target[j]
         current[j] = target[j] = signs[j] = 0
+        fixed += 1
     weights[free] = target * (signs != 0)
 
 
