@@ -6,9 +6,8 @@ import zipfile
 from collections import Counter
 from dataclasses import replace
 from itertools import permutations
-from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from maxent_sdm import notices
 from maxent_sdm.errors import InputError
@@ -18,6 +17,7 @@ from maxent_sdm.tables.numbers import cell_text
 from maxent_sdm.tables.source import Source
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>(?!</)')
+_OPENDOCUMENT_GAP = re.compile(rb' table:number-rows-repeated="\d{5,}"(?=[^>]*>(?:<[^>]*/>)+</table:table-row>)')
 _SMALL_SHEET = 10**6
 _MOST_STRAYS = 10
 _NOT_RECORDS = re.compile(r"(?i)a[bu]sen[ct]|background|pseudo|random|remov|exclu|reject|delet|discard|\b(bg|abs)\b")
@@ -29,6 +29,8 @@ def without_stray_cells(source: Source, archive: zipfile.ZipFile) -> Source:
         raise _too_large(source)
     trimmed = {}
     for name in archive.namelist():
+        if name == "content.xml":
+            trimmed[name] = _OPENDOCUMENT_GAP.sub(b"", archive.read(name))
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
             sheet = archive.read(name)
             for cell in _stray_cells(source, sheet):
@@ -82,7 +84,7 @@ def table_in_workbook(source: Source) -> Source:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [
-            _sheet(source, sheet.name, book.get_sheet_by_name(sheet.name).to_python(False))
+            _sheet(source, sheet.name, book.get_sheet_by_name(sheet.name))
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
@@ -129,6 +131,9 @@ def _refuse_unlike_sheets(sheets: list[Source], what: str) -> None:
             raise InputError(f"{what}, but '{name}' seems to be another version of '{other}'. {fix}")
 
 
-def _sheet(workbook: Source, name: str, rows: list[list[Any]]) -> Source:
-    cells = [[cell_text(value) for value in row] for row in rows]
+def _sheet(workbook: Source, name: str, sheet: CalamineSheet) -> Source:
+    """Row by row, since a stray cell can put a million empty ones under the table."""
+    rows = sheet.iter_rows() if sheet.height else ()
+    blank = [""] * sheet.width
+    cells = [blank if row == blank else list(map(cell_text, row)) for row in rows]
     return replace(workbook.inside(f"sheet {name}", workbook.open), rows=cells, sheet=name)
