@@ -99,11 +99,15 @@ def _raster_files(path: Path) -> list[Path]:
 
 
 def polygon_file(path: Path) -> Path | None:
-    """The path itself, or the one shapefile in a folder. None if it is no kind of polygon file."""
+    """The path itself, or the one shapefile or geodatabase in a folder. None if it is no kind of polygon file."""
     if path.is_dir():
-        shapefiles = [file for file in path.glob("[!.]*") if file.suffix.lower() == ".shp"]
-        return shapefiles[0] if len(shapefiles) == 1 else None
+        found = [file for file in (path, *path.glob("[!.]*")) if _is_shapefile_or_geodatabase(file)]
+        return found[0] if len(found) == 1 else None
     return path if path.suffix.lower() in _POLYGON_SUFFIXES and path.is_file() else None
+
+
+def _is_shapefile_or_geodatabase(path: Path) -> bool:
+    return any(path.glob("*.gdbtable")) if path.suffix.lower() == ".gdb" else path.suffix.lower() == ".shp"
 
 
 def _is_raster_by_content(path: Path) -> bool:

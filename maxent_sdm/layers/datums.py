@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from rasterio._env import get_proj_data_search_paths
+from rasterio._env import get_proj_data_search_paths  # no public call finds it on every kind of installation
 
 _NAMES = """
     WITH crs AS (SELECT * FROM geodetic_crs WHERE auth_name = 'EPSG' AND type = 'geographic 2D')

@@ -1,4 +1,4 @@
-"""Polygon files (GeoJSON, GeoPackage and shapefiles, zipped or not), read as valid shapely geometries."""
+"""Polygon files (GeoJSON, GeoPackage, and shapefiles or geodatabases, zipped or not), read as valid geometries."""
 
 import re
 import shutil
@@ -120,7 +120,7 @@ def read_polygons(path: Path, role: str, *, attributes: bool = False, advice: st
     suffixes = (".shx", ".prj", ".dbf") if features.columns else (".shx", ".prj")
     sidecars = [file.with_suffix(suffix) for suffix in suffixes if file.suffix.lower() == ".shp"]
     columns = {name: values[kept] for name, values in features.columns.items()}
-    files = (file, *filter(Path.exists, sidecars))
+    files = tuple(sorted(file.glob("*.gdbtable"))) if file.is_dir() else (file, *filter(Path.exists, sidecars))
     return Polygons(shapes[kept], columns, crs, files, np.flatnonzero(kept) + 1, passed_over)
 
 
@@ -179,13 +179,12 @@ def _protected(shapes: np.ndarray, columns: Mapping[str, np.ndarray], path: Path
 
 
 def _read_features(path: Path, role: str, attributes: bool) -> _Features:
-    _check_content(path, role)
-    if path.suffix.lower() != ".zip":
-        return _read_layer(path, path, role, attributes)
+    if path.is_file():
+        _check_content(path, role)
     parts: list[_Features] = []
     try:
-        for shapefile in _unpacked(path):
-            parts.append(_read_layer(shapefile, path, role, attributes))
+        for file in _unpacked(path) if path.suffix.lower() == ".zip" else [path]:
+            parts += _read_layers(file, path, role, attributes)
             if len(parts) > 1 and not all(part.from_protected_planet and part.crs == parts[0].crs for part in parts):
                 raise zipfile.BadZipFile  # other downloads hold several things, such as countries and their provinces
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):  # the last, for a password
@@ -205,28 +204,37 @@ def joined_columns(tables: Sequence[Mapping[str, np.ndarray]], shapes: Sequence[
     }
 
 
-def _read_layer(file: Path, path: Path, role: str, attributes: bool) -> _Features:
-    """`path` is what the user gave."""
+def _read_layers(file: Path, path: Path, role: str, attributes: bool) -> list[_Features]:
+    """The layer of polygons, with Protected Planet's layer of points. `path` is what the user gave."""
     address = address_of(file)
-    telling = [
-        case(name) for name in (*PROTECTED_PLANET_IDS, *NOT_PROTECTED, REPORTED_KM2) for case in (str.upper, str.lower)
-    ]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            layers = [name for name, kind in pyogrio.list_layers(address) if kind and not re.search("Point|Line", kind)]
+            kinds = {name: kind for name, kind in pyogrio.list_layers(address) if kind}
+            layers = [name for name, kind in kinds.items() if not re.search("Point|Line", kind)]
             if len(layers) > 1:
                 raise InputError(
                     f"{path} holds several layers ({', '.join(layers)}). Save the {role} in a file of its own."
                 )
-            meta, _, geometries, columns = pyogrio.raw.read(
-                address, layer=layers[0] if layers else 0, columns=None if attributes else telling, force_2d=True
-            )
+            first = _read_layer(address, layers[0] if layers else 0, attributes)
+            if not (layers and first.from_protected_planet):
+                return [first]
+            others = [_read_layer(address, name, attributes) for name, kind in kinds.items() if "Point" in kind]
+            return [first, *(points for points in others if points.from_protected_planet)]
     except (DataSourceError, DataLayerError) as error:
         raise InputError(
             f"The {role} {path} cannot be read ({str(error).rstrip('.')}). "
             "A shapefile needs its .shx file beside it. Otherwise, export it again."
         ) from error
+
+
+def _read_layer(address: Path | str, layer: str | int, attributes: bool) -> _Features:
+    telling = [
+        case(name) for name in (*PROTECTED_PLANET_IDS, *NOT_PROTECTED, REPORTED_KM2) for case in (str.upper, str.lower)
+    ]
+    meta, _, geometries, columns = pyogrio.raw.read(
+        address, layer=layer, columns=None if attributes else telling, force_2d=True
+    )
     shapes = shapely.from_wkb(np.empty(0, object) if geometries is None else geometries, on_invalid="fix")
     return _Features(shapes, dict(zip(meta["fields"], columns, strict=True)), meta["crs"])
 
@@ -256,7 +264,7 @@ def _check_content(path: Path, role: str) -> None:
 
 
 def _unpacked(zipped: Path | IO[bytes], is_inner: bool = False) -> Iterator[Path]:
-    """Each shapefile of an archive in turn, as a temporary copy. Without any, those of the archives that it holds."""
+    """A temporary copy of each shapefile or geodatabase of an archive. Without any, those of the archives in it."""
     with zipfile.ZipFile(zipped) as archive:
         members = {member.filename.lower(): member for member in archive.infolist()}
         members = {name: member for name, member in members.items() if not re.search(r"(^|/)\.", name)}
@@ -276,7 +284,15 @@ def _unpacked(zipped: Path | IO[bytes], is_inner: bool = False) -> Iterator[Path
                     if shapefile.read(4) != SHAPEFILE:
                         raise zipfile.BadZipFile
                 yield Path(folder, "a.shp")
+        databases = {name.rpartition("/")[0] for name in members if name.endswith(".gdbtable") and not stems}
+        for database in sorted(databases):
+            with tempfile.TemporaryDirectory(".gdb") as folder:
+                for name, member in members.items():
+                    if found := re.fullmatch(rf"{re.escape(database)}/?(\w+\.gdbtabl[ex])", name):
+                        with archive.open(member) as table, Path(folder, found[1]).open("wb") as copy:
+                            shutil.copyfileobj(table, copy)
+                yield Path(folder)
         for name in sorted(members):
-            if name.endswith(".zip") and not stems and not is_inner:
+            if name.endswith(".zip") and not (stems or databases or is_inner):
                 with archive.open(members[name]) as inner:
                     yield from _unpacked(inner, is_inner=True)

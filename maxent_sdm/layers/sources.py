@@ -39,7 +39,7 @@ _TWO_LETTERS = r"[a-z]{2}(?:lgm|mid|26|45|60|85)"  # WorldClim 1: cc85bi5012 is 
 SOURCES = (
     Source(
         "WorldClim",
-        signs=rf"wc2[._]|{_TWO_LETTERS}(?:bi|pr|tn|tx)\d+$|lig_30s_",
+        signs=rf"(?:[a-z]{{3}}_|tile_\d+_)?wc2[._]|{_TWO_LETTERS}(?:bi|pr|tn|tx)\d+$|lig_30s_",
         variables=(
             rf"[a-z]{{2}}(?:(?:26|45|60|85)bi[57]0|(?:lgm|mid)bi){_BIO}$",
             rf"[a-z]{{2}}(?:26|45|60|85)(?P<kind>pr|tn|tx)[57]0{_MONTH}$",

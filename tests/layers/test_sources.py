@@ -50,3 +50,9 @@ def test_a_download_is_placed_in_time_and_pairs_with_today(file, source, group, 
 )
 def test_present_layers_have_no_period(file):
     assert period_of(Path(f"{file}.tif")) is None
+
+
+def test_worldclims_countries_and_tiles_are_worldclim():
+    names = ["BRA_wc2.1_30s_bio", "tile_28_wc2.1_30s_prec"]
+    assert {source_of(Path(f"{name}.tif")).name for name in names} == {"WorldClim"}
+    assert source_of(Path("soil_awc2_mean.tif")) is None

@@ -1,6 +1,7 @@
 """Files of zones, and the cells that they cover."""
 
 import io
+import shutil
 import tracemalloc
 import zipfile
 
@@ -62,6 +63,28 @@ def test_a_protected_planet_download(tmp_path, told):
     assert "(6 in WDPA.zip) were left out" in told() and "1 site with neither" in told()
     area = open_study_area(tmp_path / "WDPA.zip", GRID)
     assert area.contains(np.array([2.5, 2.5]), np.array([0.5, 1.5])).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("given", ["WDPA.zip", "download", "download/WDPA.gdb"])
+def test_protected_planets_geodatabase(tmp_path, given):
+    (tmp_path / "download").mkdir()
+    layers = {"poly": [shapely.box(1, 1, 2, 2), shapely.box(3, 3, 4, 4)], "point": shapely.points([[5, 15], [9, 9]])}
+    for layer, shapes in layers.items():
+        columns = [np.array(cells, object) for cells in ([layer, "new"], ["Designated", "Proposed"], ["900"] * 2)]
+        raw.write(
+            *(tmp_path / "download/WDPA.gdb", shapely.to_wkb(shapes), [columns[0], *columns]),
+            fields=["SITE_PID", "NAME", "STATUS", "REP_AREA"],
+            layer=layer,
+            driver="OpenFileGDB",
+            geometry_type=shapes[0].geom_type,
+            crs="EPSG:4326",
+        )
+    shutil.make_archive(tmp_path / "WDPA", "zip", tmp_path / "download")
+    zones = open_zones(tmp_path / given, None, GRID)
+    assert dict(zip(zones.names, zones.km2, strict=True)) == pytest.approx({"poly": 12_305, "point": 900}, rel=1e-3)
+    assert zones.files and all(file.is_file() for file in zones.files)
+    area = open_study_area(tmp_path / given, GRID)
+    assert area.contains(np.array([1.5, 5, 3.5]), np.array([1.5, 15, 3.5])).tolist() == [True, True, False]
 
 
 def test_other_files_keep_their_proposed_sites_and_are_not_joined_unasked(tmp_path):
