@@ -5,16 +5,18 @@ from __future__ import annotations
 import calendar
 import re
 from collections.abc import Callable
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Mask
 from maxent_sdm.data.periods import Days
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.filters import Filters
+from maxent_sdm.records.sources import find_columns
 from maxent_sdm.tables import headers
 from maxent_sdm.tables.column import Column
 from maxent_sdm.tables.numbers import MISSING, read_number
@@ -68,6 +70,11 @@ They are compiled when first used, since most runs read no dates."""
 _ISO_TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:[^/ ]*$")
 _ROWS_AT_ONCE = 100_000
 _GROUPED_YEAR = re.compile(r"^([12])[, ](\d{3})$")
+_DAY_NUMBER = re.compile(r"([3-9]\d{3}|\d{5,7})(?:[.,]\d+)?")  # a smaller number is a year
+_MONTH_AND_DAY = re.compile(r"[1-9](0[1-9]|[12]\d|3[01])\d\d")  # 43019 may be 30 April 2019
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+_ONLY_IN_SPREADSHEETS = range(30_000, 55_000)
+"""1982 to 2050. R, Stata and SAS also count days, but from 1970 or 1960, so theirs are smaller."""
 
 
 class Dates(NamedTuple):
@@ -116,7 +123,10 @@ def date_columns(table: Table, filters: Filters) -> dict[str, int | None]:
             return {unit: found[unit] for unit in ("year", "month", "day")}
         return {"date": chosen}
     for unit, usual in (("year", headers.YEAR), ("date", headers.DATE)):
-        if (best := table.best(usual, f"the {unit}", _CHOOSE_YEAR, [*datums, *named[f"start {unit}"]])) is not None:
+        best = find_columns(table, f"source's {unit}")[f"source's {unit}"]
+        if best is None:
+            best = table.best(usual, f"the {unit}", _CHOOSE_YEAR, [*datums, *named[f"start {unit}"]])
+        if best is not None:
             found[unit] = best
     dating = ("year", "date", "start year", "start date")
     if all(found[purpose] is None for purpose in dating):
@@ -216,7 +226,7 @@ class _DateColumn:
 
     def __init__(self, column: Column) -> None:
         labels = column.labels()
-        labels = labels.merged(_ISO_TIME.sub("", text) for text in labels.names)
+        labels = labels.merged(_ISO_TIME.sub("", text) for text in _with_day_numbers_as_dates(labels.names, column))
         readings = [(_spans(text, day_first=True), _spans(text, day_first=False)) for text in labels.names]
         # A day and month that are impossible in one order give a longer span in it.
         shown = {_days(one) > _days(other) for one, other in readings if _days(one) != _days(other)}
@@ -233,6 +243,22 @@ class _DateColumn:
 
     def dates(self, rows: slice) -> Dates:
         return Dates(self._first[self._codes[rows]], self._last[self._codes[rows]])
+
+
+def _with_day_numbers_as_dates(texts: list[str], column: Column) -> list[str]:
+    """A spreadsheet shows 2019-05-31 as 43616 once it has lost its format. Only the whole column can prove that."""
+    days = {text: int(match[1]) for text in texts if (match := _DAY_NUMBER.fullmatch(text)) and not _is_blank(text)}
+    latest = max(days.values(), default=0)
+    if latest not in _ONLY_IN_SPREADSHEETS or all(_MONTH_AND_DAY.fullmatch(str(day)) for day in days.values()):
+        return texts
+    dates = {text: str(_SPREADSHEET_DAY_ZERO + timedelta(day)) for text, day in days.items()}
+    notices.decide(
+        f"Numbers in the column '{column.name}' were read as a spreadsheet's dates: {max(dates)} is "
+        f"{dates[max(dates)]}.",
+        "If they are not, write the dates in that form.",
+        "spreadsheet-dates",
+    )
+    return [dates.get(text, text) for text in texts]
 
 
 def _days(spans: list[_Span]) -> int:

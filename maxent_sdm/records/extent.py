@@ -71,7 +71,7 @@ def extent_rows(records: Records, species: Iterable[int]) -> list[Integers]:
         rows = accepted[code]
         doubts = {}
         if filters.cleans and outside_range is not None:
-            doubts["introduced or vagrant"] = outside_range[rows]
+            doubts["introduced, vagrant or on passage"] = outside_range[rows]
         if "flipped" in filters.drop:
             doubts["apparently swapped"] = swapped = look_swapped(lon[rows], lat[rows], outliers[rows]) & ~at_home[rows]
             fitted_though_swapped[rows[swapped]] = True

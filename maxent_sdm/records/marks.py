@@ -10,7 +10,7 @@ from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.records import Records
 from maxent_sdm.tables.table import Table
 
-_PURPOSES = ["subspecies", *(purpose for purpose, field in sources.FIELDS.items() if field.marks)]
+_PURPOSES = ["subspecies", "animal", *(purpose for purpose, field in sources.FIELDS.items() if field.marks)]
 
 
 def mark_columns(table: Table, filters: Filters) -> dict[str, int | None]:
@@ -47,7 +47,19 @@ def not_a_species(records: Records) -> Mask:
 
 def rejected(records: Records) -> Mask | None:
     rows, reinstated = marked(sources.REJECTED, records), marked(sources.REINSTATED, records)
-    return rows if rows is None or reinstated is None else rows & ~reinstated
+    if rows is not None and reinstated is not None:
+        rows &= ~reinstated
+    undeployed = _on_no_animal(records)
+    return rows if undeployed is None else _either(undeployed, rows)
+
+
+def _on_no_animal(records: Records) -> Mask | None:
+    """The fixes of a tag before and after it was worn. A joined file that names no animal has none."""
+    animals, cells = records.table.labels("animal"), records.table.cells
+    if animals is None:
+        return None
+    by_file = np.split(animals.codes < 0, np.cumsum([len(part) for part in cells.parts[:-1]], dtype=int))
+    return np.concatenate([blank & ~blank.all() for blank in by_file])
 
 
 def obscured(records: Records) -> Mask | None:

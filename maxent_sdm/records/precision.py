@@ -18,8 +18,8 @@ from maxent_sdm.tables.table import Table
 _MOST_CELLS = 5
 _MOST_KM_WITHOUT_CELLS = 100
 _DISTANCE = re.compile(r"[±~<]? ?(\d+(?:\.\d+)?) ?(k?)m")
-_METRES_PER_UNIT = {"uncertainty": 1.0, "public uncertainty": 1.0}
-_METRES_PER_UNIT |= {purpose: field.metres for purpose, field in sources.FIELDS.items() if field.metres}
+_FIELDS = dict.fromkeys(("uncertainty", "public uncertainty"), sources.Field("", metres=1))
+_FIELDS |= {purpose: field for purpose, field in sources.FIELDS.items() if field.metres or field.typical_metres}
 _DEGREE_STEPS = (1, 1 / 2, 1 / 4, 1 / 5, 1 / 6, 1 / 10, 1 / 12, 1 / 20, 1 / 60, 1 / 100, 1 / 1000)
 _METRE_STEPS = (100_000, 50_000, 10_000, 5000, 2000, 1000, 100)
 _FEWEST_VALUES = 8
@@ -29,7 +29,7 @@ _ROWS_TRIED = 200
 
 def uncertainty_columns(table: Table, filters: Filters) -> dict[str, int | None]:
     """Two columns that are equally good are an error only under --max-uncertainty."""
-    found = sources.find_columns(table, *_METRES_PER_UNIT)
+    found = sources.find_columns(table, *_FIELDS, "step in degrees")
     for purpose, names in (("uncertainty", headers.UNCERTAINTY), ("public uncertainty", headers.PUBLIC_UNCERTAINTY)):
         if filters.max_uncertainty is None:
             found[purpose] = next(iter(table.equally_good(names)), None)
@@ -39,20 +39,40 @@ def uncertainty_columns(table: Table, filters: Filters) -> dict[str, int | None]
 
 
 def states_uncertainty(table: RecordTable) -> bool:
-    return not table.columns.keys().isdisjoint(_METRES_PER_UNIT)
+    return not table.columns.keys().isdisjoint([*_FIELDS, "step in degrees"])
 
 
 def stated_metres(records: Records, insist: bool = False) -> Floats:
     """The largest uncertainty that each row states, or NaN. With `insist`, other text in a kept row is an error."""
-    metres, private = np.full(len(records), np.nan), records.table.points.private
-    for purpose, unit in _METRES_PER_UNIT.items():
+    metres, private = _stated_steps(records), records.table.points.private
+    for purpose, field in _FIELDS.items():
         column = records.table.column(purpose) if insist else records.describing(purpose)
         if column is None:
             continue
-        stated = unit * _read_distances(column, records.kept if insist else None)
+        if field.typical_metres:
+            labels = column.labels()
+            classes = (headers.key(name.removesuffix(".0")) for name in labels.names)
+            stated = labels.spread((field.typical_metres.get(name, np.nan) for name in classes), np.nan)
+        else:
+            distances = _read_distances(column, records.kept if insist else None)
+            stated = field.metres * distances.clip(min=0) ** field.power
+        if field.is_last_resort:
+            stated[~np.isnan(metres)] = np.nan
         if purpose == "public uncertainty" and private is not None:
             stated[private] = np.nan
         np.fmax(metres, stated, out=metres)
+    return metres
+
+
+def _stated_steps(records: Records) -> Floats:
+    """coordinatePrecision often holds metres or a count of digits, so it counts only where the coordinates agree."""
+    metres, column = np.full(len(records), np.nan), records.describing("step in degrees")
+    if column is not None and column.has_number.any():
+        points, steps = records.table.points, column.loose_numbers(largest=math.inf)
+        rows = np.flatnonzero((steps >= _DEGREE_STEPS[-1]) & (steps <= _DEGREE_STEPS[0]))
+        halves = 2 * np.array([points.x[rows], points.y[rows]]) / steps[rows]  # a square's corner or its centre
+        rows = rows[(np.abs(halves - halves.round()) < 0.01).all(axis=0)]
+        metres[rows] = 1000 * KM_PER_DEGREE * steps[rows]
     return metres
 
 

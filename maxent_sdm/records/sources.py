@@ -23,6 +23,12 @@ class Field:
     """For each mark, a pattern that is sought in a cell's words, in lower case and without punctuation."""
     metres: float = 0
     """For a column that says how far off the place may be, the length of its unit."""
+    power: float = 1
+    """Its numbers are first raised to this, which is a half for an area."""
+    typical_metres: Mapping[str, float] = field(default_factory=dict)
+    """For a column of classes of places, by a cell's `headers.key`: how far off such a place usually is."""
+    is_last_resort: bool = False
+    """Whether its distance counts only in the rows where no earlier field has given one."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,13 @@ _PLACE_HIDDEN = (
     rf"^(?!.*{_BY_LITTLE})(?=.*(coordinat|locat|localit|geo|position|latitude|degree|km\b))"
     rf".*{_UNDENIED}(uncertainty increased|obscured|generali[sz]ed|fuzz|blurred|rounded|randomi[sz]ed)"
 )
+_PREHISTORIC = (
+    r"\b(pleisto|plio|mio|oligo|eo|pala?eo)cene|\b(neo|pala?eo)gene|\b(tertiary|cretaceous|jurassic|triassic|permian"
+    r"|carboniferous|pennsylvanian|mississippian|devonian|silurian|ordovician|cambrian)"
+)
 _OUTLIER_COLUMNS = "manuallymarkedoutlier algorithmmarkedoutlier importmarkedoutlier"
+_ARGOS_METRES = {"3": 250, "2": 500, "1": 1500, "0": 4000, "a": 6000, "b": 10_000}
+"""Argos gives limits for 3, 2 and 1. The others are round figures for the errors of tags on wild animals."""
 
 SOURCES = (
     Source(
@@ -67,6 +79,9 @@ SOURCES = (
                 "basisofrecord basisofrecordprocessed datadwcbasisofrecord basis",
                 {FOSSIL: _FOSSIL_WORD, CAPTIVE: r"\bliving ?specimen|^living$"},
             ),
+            "geological period": Field("earliestperiodorlowestsystem", {FOSSIL: _PREHISTORIC}),
+            "geological epoch": Field("earliestepochorlowestseries", {FOSSIL: _PREHISTORIC}),
+            "cultivar": Field("cultivarepithet", {CAPTIVE: r"[^\W\d]"}),
             "establishment means": Field(
                 "establishmentmeans establishmentmeansprocessed", {CAPTIVE: _KEPT_BY_PEOPLE, OUTSIDE_RANGE: _NOT_NATIVE}
             ),
@@ -81,6 +96,12 @@ SOURCES = (
                 "identificationverificationstatus verificationstatus",
                 {UNVERIFIED: _NOT_CHECKED, REJECTED: _FOUND_WRONG},
             ),
+            "verification of the place": Field("georeferenceverificationstatus", {REJECTED: _FOUND_WRONG}),
+            # GBIF has mended or blanked what its other issues report, or sdm tests for it.
+            "GBIF's issues": Field(
+                "issue",
+                {NOT_A_SPECIES: "taxon match aggregate", UNVERIFIED: "with occurrence status|status unparsable"},
+            ),
             "rank": Field("taxonrank taxonrankprocessed taxonrankmatched rank", {NOT_A_SPECIES: _ABOVE_SPECIES}),
             "qualifier": Field(
                 "identificationqualifier",
@@ -93,7 +114,8 @@ SOURCES = (
                 "countrycode idigbioisocountrycode isocountrycode iso2 iso3 isoa2 isoa3 countryiso iso"
             ),
             "country": Field("country placecountryname countryname countryparsed countryprocessed pais pays"),
-            "datum": Field("geodeticdatum horizontaldatum geodatum datum"),
+            "datum": Field("geodeticdatum horizontaldatum geodatum spatialref datum"),
+            "step in degrees": Field("coordinateprecision"),
             "absence": Field("absence"),
             "optional count": Field("individualcount organismquantity"),
         },
@@ -114,6 +136,7 @@ SOURCES = (
             "private y": Field("privatelatitude"),
         },
     ),
+    Source("iNaturalist's open data", {"taxon number": Field("taxonid")}, known_by=("observationuuid",)),
     Source(
         "eBird",
         {
@@ -124,8 +147,15 @@ SOURCES = (
             "approved": Field("approved obsvalid", {UNVERIFIED: _NO}),
             "category": Field("category", {NOT_A_SPECIES: r"^(spuh|slash|hybrid)$", CAPTIVE: r"^domestic$"}),
             "distance travelled": Field("effortdistancekm", metres=1000),
+            "area searched": Field("effortareaha", metres=56.4, power=0.5),  # the radius of a hectare
             "count or X": Field("observationcount"),
         },
+    ),
+    Source(
+        "eBird's checklists",
+        # One for a whole state, county, town or postcode is put at its middle.
+        {"locality type": Field("localitytype", typical_metres={"s": 150_000, "c": 20_000, "t": 5000, "pc": 5000})},
+        known_by=("samplingeventidentifier checklistid localityid observationdate",),
     ),
     Source(
         "The Red List",
@@ -137,6 +167,9 @@ SOURCES = (
             ),
             # 3 is introduced, 4 vagrant, and 5 uncertain. Reintroduced and assisted populations count.
             "Red List origin": Field("origin", {OUTSIDE_RANGE: rf"^[345]( 0)?$|{_NOT_NATIVE}"}),
+            "Red List season": Field("seasonal seasonality", {OUTSIDE_RANGE: r"^4( 0)?$|passage"}),
+            "Red List generalisation": Field("generalisd generalised", {OBSCURED: _YES}),
+            "source's year": Field("eventyear"),  # a column named year is that of the map
         },
         known_by=("presence", "origin", "seasonal legend idno compiler sciname binomial declong"),
     ),
@@ -148,10 +181,22 @@ SOURCES = (
             "marked by a filter": Field("algorithmmarkedoutlier", {REJECTED: _YES}),
             "marked on import": Field("importmarkedoutlier", {REJECTED: _YES}),
             "marked as valid": Field("manuallymarkedvalid", {REINSTATED: _YES}),
-            "Argos class": Field("argoslc", {REJECTED: "^z$"}),
-            "location error": Field("locationerrornumerical argoserrorradius", metres=1),
+            "animal": Field("individuallocalidentifier"),  # blank while the tag was on no animal
+            "manipulation": Field("manipulationtype", {CAPTIVE: r"^(confined|domesticated)$"}),
+            "kind of fix": Field("gpsfixtype gnssfixtype", {REJECTED: r"^[01]( 0)?$"}),
+            "tag's kind of fix": Field("gpsfixtyperaw gnssfixtyperaw", {REJECTED: r"\bno ?fix"}),
+            "checksum": Field("lotekcrcstatus lotcrcstatus", {REJECTED: "^e$"}),
+            "location error": Field("locationerrornumerical eobshorizontalaccuracyestimate", metres=1),
+            "error radius": Field("argoserrorradius sigfoxcomputedlocationradius", metres=1),
+            "Argos class": Field("argoslc", {REJECTED: "^z$"}, typical_metres=_ARGOS_METRES, is_last_resort=True),
+            "sensor": Field("sensortype", typical_metres={"solargeolocator": 150_000}, is_last_resort=True),
         },
         known_by=(f"locationlong individuallocalidentifier taglocalidentifier sensortype {_OUTLIER_COLUMNS}",),
+    ),
+    Source(
+        "Movebank's tags",
+        {"source's date": Field("timestamp")},  # other columns date the capture, or the transmission
+        known_by=("individuallocalidentifier taglocalidentifier",),
     ),
     Source(
         "Museums' and labs' own tables",

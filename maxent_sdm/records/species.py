@@ -11,6 +11,7 @@ from maxent_sdm import notices
 from maxent_sdm.data.names import name_key
 from maxent_sdm.errors import InputError, stop
 from maxent_sdm.records.presence import presences_named_as_species
+from maxent_sdm.records.sources import find_columns
 from maxent_sdm.tables import headers, limits
 from maxent_sdm.tables.column import Column, Labels
 from maxent_sdm.tables.table import Table
@@ -92,7 +93,9 @@ def find_species(
     if _is_from_spocc(table) and not table.equally_good(headers.SPECIES, taken):
         return table.position("name")
     named = table.best(headers.SPECIES, "the species", "Choose one with --species-column", taken)
-    return _column_of_binomials(table, [*taken, *in_use]) if named is None else named
+    if named is None:
+        named = _column_of_binomials(table, [*taken, *in_use])
+    return find_columns(table, "taxon number")["taxon number"] if named is None else named
 
 
 def _column_of_binomials(table: Table, taken: Collection[int | None]) -> int | None:

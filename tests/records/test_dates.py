@@ -105,3 +105,27 @@ def test_an_undated_target_group_is_refused_and_an_undated_survey_is_named(tmp_p
         prepared(records, layers=layers, target_group=save(tmp_path / "g.csv", undated), years="2000-")
     survey = save(tmp_path / "s.csv", undated.assign(species="a", presence=np.arange(400) % 2))
     assert "--years is not applied" in prepared(records, layers=layers, survey=survey, years="2000-")[1]
+
+
+def test_a_spreadsheets_numbers_of_days_are_dates(tmp_path):
+    read = intervals(tmp_path, {"date": ["43616", "43616.75", "31/05/2019", "2019", "7306", "9999", ""]})
+    assert read == [DAY, DAY, DAY, YEAR, "1920-01-01 1920-01-01", "NaT NaT", "NaT NaT"]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [[18047, 17500], [43019, 51519], [43616, 120319], [19151]],
+    ids=["days since 1970", "month day year", "six digits", "year and day"],
+)
+def test_numbers_that_may_be_other_kinds_of_date_are_not_guessed(tmp_path, numbers):
+    with pytest.raises(InputError, match="no year of four digits"):
+        prepared(save(tmp_path / "r.csv", scattered(len(numbers), date=numbers)), years="1900-")
+
+
+def test_a_source_says_which_of_its_columns_dates_the_record(tmp_path):
+    years, red_list = {"year": [2021], "event_year": 2019}, {"presence": 1, "origin": 1, "seasonal": 1}
+    assert intervals(tmp_path, years | red_list) == [YEAR]
+    assert intervals(tmp_path, years) == ["2021-01-01 2021-12-31"]
+    times = {"timestamp": ["2019-05-31 10:00:00.000"], "capture-timestamp": "2010-01-01 10:00:00.000"}
+    assert intervals(tmp_path, times | {"tag-local-identifier": 5}) == [DAY]
+    assert intervals(tmp_path, {"timestamp": ["2020-01-01 10:00"], "date": "2019-05-31"}) == [DAY]

@@ -130,6 +130,20 @@ def test_inaturalist(tmp_path):
         assert "(line 5)" in told
 
 
+def test_inaturalists_open_data_numbers_its_species(tmp_path):
+    text = tabs("observation_uuid|latitude|longitude|taxon_id", "a|-10.25|-65.5|47219", "b|2.75|-60.125|12727")
+    study, _ = prepared(save(tmp_path / "observations.csv", text))
+    assert [name for name, _, _ in kept_records(study)] == ["47219", "12727"]
+    study, _ = prepared(save(tmp_path / "sloth.csv", "lon,lat,taxon_id\n-60,1,47219\n"))
+    assert kept_records(study) == [("sloth", -60, 1)]
+
+
+def test_the_red_list_states_its_datum(tmp_path):
+    text = tabs("sci_name|dec_long|dec_lat|spatialref", f"{SLOTH}|3.5|48.5|WGS84", f"{SLOTH}|3.5|48.5|ED50")
+    (_, unmoved, _), (_, moved, _) = kept_records(prepared(save(tmp_path / "points.txt", text))[0])
+    assert unmoved == 3.5 and 3.498 < moved < 3.4995
+
+
 EBIRD = tabs(
     "GLOBAL UNIQUE IDENTIFIER|LAST EDITED DATE|COMMON NAME|SCIENTIFIC NAME|SUBSPECIES SCIENTIFIC NAME|"
     "OBSERVATION COUNT|LOCALITY|LATITUDE|LONGITUDE|OBSERVATION DATE|SPECIES COMMENTS|",

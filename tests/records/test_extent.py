@@ -86,3 +86,9 @@ def test_a_marine_species_counts_beyond_the_layers(tmp_path, layers):
 def test_a_range_across_the_diagonal_does_not_look_swapped(corners):
     lon, lat = np.random.default_rng(0).uniform(corners[:2], corners[2:], (300, 2)).T
     assert not look_swapped(lon, lat, np.zeros(300, bool)).any()
+
+
+def test_the_red_lists_birds_on_passage_leave_the_extents_and_wintering_ones_do_not(tmp_path):
+    table = with_others(lon=[-54.5, -63.5], lat=[-6.5, -13.5], seasonal=[3, 4]).assign(presence=1, origin=1)
+    extent, study, _ = measured(tmp_path, table)
+    assert extent == extent_of(table[:-1]) and set(statuses(study)) == {"kept"}

@@ -97,6 +97,17 @@ def test_planted_errors_are_flagged_and_clean_records_are_not(tmp_path, seed):
         ("degreeOfEstablishment", "captive", "released|failing|casual|d006", "reproducing|established"),
         ("CATEGORY", "captive", "domestic", "species|issf|form"),
         ("algorithm.marked.outlier", "rejected", "true", "false"),
+        ("earliestEpochOrLowestSeries", "fossil", "Pleistocene|Late Miocene|Palaeocene", "Holocene|Recent"),
+        ("earliestPeriodOrLowestSystem", "fossil", "Neogene|Upper Cretaceous", "Quaternary"),
+        ("cultivarEpithet", "captive", "King Edward", "NA|-"),
+        ("georeferenceVerificationStatus", "rejected", "incorrect", "requires verification|verified by contributor"),
+        ("issue", "not-a-species", "COORDINATE_ROUNDED;TAXON_MATCH_AGGREGATE", "TAXON_MATCH_HIGHERRANK"),
+        (
+            "issue",
+            "unverified",
+            "INDIVIDUAL_COUNT_CONFLICTS_WITH_OCCURRENCE_STATUS|OCCURRENCE_STATUS_UNPARSABLE",
+            "OCCURRENCE_STATUS_INFERRED_FROM_INDIVIDUAL_COUNT|PRESUMED_NEGATED_LONGITUDE",
+        ),
         ("geoprivacy", "obscured", "obscured", "open"),
         (
             "informationWithheld",
@@ -219,6 +230,33 @@ def test_movebanks_outliers_are_rejected_unless_marked_as_valid(tmp_path):
     header = "location-long,location-lat,visible,algorithm-marked-outlier,manually-marked-valid"
     assert flags_in(tmp_path, "\n-60,-3,".join([header, *rows])) == [set(), {"rejected"}, set(), {"rejected"}]
     assert flags_in(tmp_path, "lon,lat,visible\n-60,-3,false\n") == [set()]
+
+
+@pytest.mark.parametrize(
+    "column, flag, marked, unmarked",
+    [
+        ("individual-local-identifier", "rejected", [""], ["Ada"]),
+        ("gps:fix-type", "rejected", [0, 1], [2, 3, ""]),
+        ("gps:fix-type-raw", "rejected", ["NO FIX"], ["3D valid GPS Fix", ""]),
+        ("lot:crc-status", "rejected", ["E"], ["G", "F"]),
+        ("manipulation-type", "captive", ["confined", "domesticated"], ["none", "reintroduction"]),
+        ("sensor-type", "imprecise", ["solar-geolocator"], ["gps", "argos-doppler-shift"]),
+    ],
+)
+def test_what_movebank_says_of_a_fix(tmp_path, column, flag, marked, unmarked):
+    table = pd.DataFrame({"location-long": -60, "location-lat": -3, column: marked + unmarked})
+    assert flags_in(tmp_path, table) == [{flag}] * len(marked) + [set()] * len(unmarked)
+
+
+def test_a_joined_file_that_names_no_animals_is_not_rejected(tmp_path):
+    tags = save(tmp_path / "a.csv", "species,lon,lat,individual-local-identifier\na,-60,-3,\na,-60,-3,Ada\n")
+    seen = save(tmp_path / "b.csv", "species,lon,lat\na,-60,-3\n")
+    assert flags_of(prepared([tags, seen])[0]) == [{"rejected"}, set(), set()]
+
+
+def test_the_red_lists_generalised_places_are_obscured(tmp_path):
+    table = pd.DataFrame({"lon": -60, "lat": -3, "presence": 1, "origin": 1, "seasonal": 1, "generalisd": [1, 0]})
+    assert flags_in(tmp_path, table) == [{"obscured"}, set()]
 
 
 def test_a_domestic_form_is_not_its_wild_species(tmp_path):

@@ -51,7 +51,12 @@ def test_obscured_places_are_dropped_on_small_cells_and_one_option_keeps_them(re
 
 @pytest.mark.parametrize(
     "column, vague, exact",
-    [("uncertainty", 5600, 5500), ("uncertainty", "±6 km", "90 m"), ("EFFORT DISTANCE KM", 12.5, 2)],
+    [
+        ("uncertainty", 5600, 5500),
+        ("uncertainty", "±6 km", "90 m"),
+        ("EFFORT DISTANCE KM", 12.5, 2),
+        ("EFFORT AREA HA", 10_000, 9000),
+    ],
 )
 def test_a_stated_uncertainty_of_over_five_cells_is_imprecise(read, column, vague, exact):
     table = EXACT.assign(**{column: [vague] * 3 + [exact] * 30 + [""] * 7})
@@ -75,6 +80,29 @@ def test_a_stated_uncertainty_of_over_five_cells_is_imprecise(read, column, vagu
 def test_a_table_that_is_rounded_to_over_five_cells_is_imprecise(read, step, offset, cell, count):
     table = EXACT.assign(**{axis: (EXACT[axis] // step * step + offset).round(4) for axis in ("lon", "lat")})
     assert dropped(read(table, cell)) == count
+
+
+def vague_rows(records):
+    return np.flatnonzero(records.account.flagged("imprecise")).tolist()
+
+
+def test_a_checklist_for_a_whole_county_is_imprecise(read):
+    table = EXACT.assign(**{"LOCALITY TYPE": ["S", "C", "T", "PC"] + ["H", "P"] * 18, "EFFORT DISTANCE KM": 0.5})
+    assert vague_rows(read(table)) == []  # the letters may mean anything in another table
+    table["SAMPLING EVENT IDENTIFIER"] = "S1"
+    assert [vague_rows(read(table, cell)) for cell in (0.005, 0.01, 0.05)] == [[0, 1, 2, 3], [0, 1], [0]]
+
+
+def test_an_argos_class_stands_in_for_a_missing_error_radius(read):
+    classes, radii = ["B", "A", "B", "0", "3"] + ["1"] * 35, ["", "", 900, "", 9000] + [""] * 35
+    table = EXACT.assign(**{"sensor-type": "argos-doppler-shift", "argos:lc": classes, "argos:error-radius": radii})
+    assert vague_rows(read(table)) == [0, 1, 4] and vague_rows(read(table, 0.05)) == []
+
+
+def test_a_stated_precision_counts_where_the_coordinates_are_rounded_to_it(read):
+    table = EXACT.assign(coordinatePrecision=[0.1, 0.1, 0.01, ""] + [1, 0.1, 1000, 5] * 9)
+    table.loc[:3, ["lon", "lat"]] = [[-59.3, -10.2], [-59.35, -10.25], [-59.4, -10.4], [-59.6, -10.6]]
+    assert vague_rows(read(table)) == [0, 1] and vague_rows(read(table, 0.05)) == []
 
 
 def test_an_unreadable_uncertainty_stops_only_the_filter(read):
