@@ -8,7 +8,7 @@ from benchmarks.measure import DATA, ROOT
 
 SUITES = (
     "fitting", "maps", "answers", "reading", "reports", "ensemble", "geography", "buffers", "nulls",
-    "borrowing", "niche", "dates",
+    "borrowing", "niche", "equivalency", "dates",
 )  # fmt: skip
 _NEED_DATA = ("fitting", "buffers", "reports")
 

@@ -1,7 +1,7 @@
 """Simulated pairs of groups whose niches are known, for measuring the equivalency test."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -36,10 +36,11 @@ class Design:
     correction: str = ""
     """target-group or bias-grid."""
     background: int = 10_000
-    located: bool = True
+    more_variables: int = 0
+    """They follow heat and rain, but not alike in the two landscapes. The species does not respond to them."""
 
 
-@cache
+@lru_cache(maxsize=2 * _LANDSCAPES)
 def _landscape(number: int) -> Floats:
     """Heat and rain, which vary over tens of kilometres, and a little from cell to cell."""
     random = np.random.default_rng(number)
@@ -50,18 +51,18 @@ def _landscape(number: int) -> Floats:
 
 def groups(design: Design, seed: int) -> list[Group]:
     random, made = np.random.default_rng(seed), []
-    numbers = random.choice(_LANDSCAPES, 2, replace=False)
+    numbers = random.choice(_LANDSCAPES, 2, replace=False) + seed // 250 * _LANDSCAPES  # new ones now and then
     for side in (0, 1):
         heat, rain = _landscape(numbers[side if design.own_landscapes else 0])
         heat = heat + side * design.warmer
         ground = (heat < design.warmest) | bool(side)
         effort = ground * np.exp(design.effort[side] * heat)
         niche = np.exp(-((heat - 0.3 - side * design.shift * 0.6) ** 2 + rain**2) / (2 * 0.6**2))
-
-        def sites(cells: Integers, heat: Floats = heat, rain: Floats = rain, effort: Floats = effort) -> Sites:
-            known = effort[cells] if design.correction == "bias-grid" else None
-            x, y = (axis[cells] * (1 if design.located else np.nan) for axis in (_X, _Y))
-            return Sites(x, y, {"heat": heat[cells], "rain": rain[cells]}, effort=known)
+        values = {"heat": heat, "rain": rain}
+        for extra in range(design.more_variables):
+            own = _landscape(numbers[side] + 1 + extra // 2)[extra % 2] + side * random.normal()
+            values[f"other_{extra}"] = (heat, rain)[extra % 2] + own
+        sites = Sites(_X, _Y, values, effort=effort if design.correction == "bias-grid" else None).take
 
         records = _records(niche * effort, design.records[side], design.cluster_size[side], design.cluster_km, random)
         background = sites(random.choice(np.flatnonzero(ground), design.background, replace=False))
@@ -89,5 +90,5 @@ def _records(intensity: Floats, count: int, size: float, km: float, random: np.r
 
 def niches(design: Design, seed: int) -> list[Niche]:
     pair = groups(design, seed)
-    axes = Axes.of(("heat", "rain"), list(dict.fromkeys(group.background for group in pair)))
+    axes = Axes.of(tuple(pair[0].records.values), list(dict.fromkeys(group.background for group in pair)))
     return [Niche.of(group, axes, Geometry(1.0), np.random.default_rng(seed)) for group in pair]

@@ -58,8 +58,6 @@ def _axes(inputs: Inputs, groups: list[Group]) -> Axes:
         notices.note(f"Left out of the axes, as classes have no order: {notices.listed(classes, 8)}.", "class-layers")
     if len(names := inputs.environment.quantities) < 2:
         raise InputError("Niches are compared on two axes, which need two variables that are not classes. Add more.")
-    if not groups[0].records.has_coordinates:
-        notices.warn("Without coordinates, clusters of records may pass for a difference in niche. Add x and y.")
     return Axes.of(names, list(dict.fromkeys(group.background for group in groups)))
 
 

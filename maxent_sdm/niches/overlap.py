@@ -9,8 +9,10 @@ from maxent_sdm.data.hashing import generator
 from maxent_sdm.data.names import name_key
 from maxent_sdm.niches.space import CELLS, Niche, at, bandwidth, kernel, smoothed
 from maxent_sdm.progress import tracked
+from maxent_sdm.solver.ridge import solve_ridge
 
 _NUMBERS_AT_ONCE, _STEPS, _FEWEST_SHARED = 300_000, 40, 2
+_PRECISION = 5.0  # of the prior on the common niche's weights; a weaker one explains more real shifts away
 
 
 class Test(NamedTuple):
@@ -23,7 +25,7 @@ class Test(NamedTuple):
 
 class Overlap(NamedTuple):
     row: Row  # of overlap.csv
-    equivalency: Test | None  # None if the records lie in no conditions that were open to both
+    equivalency: Test | None  # None without coordinates, or if the records lie in no conditions open to both
     similarity: Test
 
 
@@ -68,14 +70,14 @@ def similarity_test(a: Niche, b: Niche, permutations: int, random: np.random.Gen
 def equivalency_test(a: Niche, b: Niche, permutations: int, random: np.random.Generator) -> Test | None:
     """Deal the pooled records out again, and ask if D is as low.
 
-    If the niches are the same, a record's odds of being a's follow how much more of its conditions a had open, or
-    searched, than b. So records are dealt with those odds, and D is weighted to the conditions that both had. Each
-    side then keeps as many records as its own are worth, given their clusters and the error of the odds.
+    If the niches are the same, a record's odds of being a's follow how much more suitable ground of its conditions a
+    had open, or searched, than b. So records are dealt with those odds, and D is weighted to the conditions that both
+    had. Each side then keeps as many records as its own are worth, given their clusters and the error of the odds.
     """
     pooled = np.concatenate([a.points, b.points])
     shared = (at(a.available, pooled) > 0) & (at(b.available, pooled) > 0)
     sides = np.split(np.arange(shared.sum()), [shared[: len(a.points)].sum()])
-    if min(map(len, sides)) < _FEWEST_SHARED:
+    if min(map(len, sides)) < _FEWEST_SHARED or np.isnan(a.independent + b.independent):
         return None
     # The grid is laid around the shared records, so that a coarse one serves.
     width = bandwidth(pooled[shared]) * (len(pooled) / min(a.independent, b.independent)) ** (1 / 6)
@@ -83,8 +85,13 @@ def equivalency_test(a: Niche, b: Niche, permutations: int, random: np.random.Ge
     points, steps = (pooled[shared] - low) / span, (np.arange(_STEPS) + 0.5) / _STEPS
     cells, blur = (points * _STEPS).astype(int) @ [_STEPS, 1], kernel(steps, steps, width / span)
     blur /= blur.sum(axis=0)
-    supply = [smoothed((own.searched - low) / span, own.effort, max(width / span / 4, 0.005)) for own in (a, b)]
-    odds, estimated = at(supply[0] / supply[1], points), not np.array_equal(supply[0], supply[1])
+    odds: Floats = np.ones(len(points))
+    if estimated := not (np.array_equal(a.searched, b.searched) and np.array_equal(a.effort, b.effort)):
+        supply = [
+            smoothed((own.searched - low) / span, chances, max(width / span / 4, 0.005))
+            for own, chances in zip((a, b), _chances_under_one_niche(a, b), strict=True)
+        ]
+        odds = at(supply[0] / supply[1], points)
     effects = (len(own.points) / own.independent + (own.records_per_site if estimated else 0) for own in (a, b))
     sizes = [max(round(len(side) / effect), 1) for side, effect in zip(sides, effects, strict=True)]
 
@@ -100,6 +107,24 @@ def equivalency_test(a: Niche, b: Niche, permutations: int, random: np.random.Ge
         parts.append(overlaps(*(random.permuted(rows, axis=1)[:, :size] for rows, size in dealt)))
     observed, null = float(overlaps(sides[0][None], sides[1][None])[0]), np.concatenate(parts)
     return Test(observed, null, float(np.append(null <= observed + 1e-9, True).mean()))
+
+
+def _chances_under_one_niche(a: Niche, b: Niche) -> list[Floats]:
+    """Each searched site's chance of a record, for a and for b, under one bell-shaped niche fitted to both.
+
+    Backgrounds that are alike on the two axes may differ on the next, where the species has preferences too.
+    """
+    sites, records = np.vstack([a.searched_scores, b.searched_scores]), np.vstack([a.record_scores, b.record_scores])
+    scores = np.vstack([sites, records.clip(sites.min(axis=0), sites.max(axis=0))]) - np.median(records, axis=0)
+    counts = [len(a.searched), len(b.searched), len(a.points), len(b.points)]
+    first, second = np.triu_indices(scores.shape[1])
+    group = np.repeat([100, 0, 100, 0], counts)  # so large that the prior leaves each group's abundance free
+    features = np.column_stack([scores, scores[:, first] * scores[:, second] / 2, group])
+    worth = np.repeat([a.independent / len(a.points), b.independent / len(b.points)], counts[2:])
+    effort = np.concatenate([own.effort * own.independent / own.effort.sum() for own in (a, b)])
+    targets = np.average(features[len(sites) :], axis=0, weights=worth)
+    exponent = solve_ridge(features[: len(sites)], effort, targets, _PRECISION / worth.sum()).exponent
+    return np.split(effort * np.exp((exponent - exponent.max()).clip(-50)), counts[:1])
 
 
 def _histograms(cells: Integers, weights: Floats) -> np.ndarray:

@@ -10,7 +10,7 @@ from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError
 from maxent_sdm.geo.distance import Geometry
 
-CELLS, _BINS, _MOST_PAIRED = 100, 400, 1000
+CELLS, _BINS, _MOST_PAIRED, _MOST_AXES = 100, 400, 1000, 8
 CENTRES = (np.arange(CELLS) + 0.5) / CELLS
 _LARGEST_WEIGHT = 10
 """Times the median, so that one record from barely searched conditions cannot become the niche."""
@@ -35,7 +35,7 @@ class Axes:
     loadings: Floats  # a row for each variable, with its correlation with each axis
     variance_shares: Floats
     mean: Floats
-    rotation: Floats
+    rotation: Floats  # onto the two axes, and onto the next few
     ends: Floats  # the backgrounds' lowest scores, and their highest
 
     @classmethod
@@ -45,15 +45,15 @@ class Axes:
         mean, covariance = np.average(values, 0, weights), np.cov(values.T, aweights=weights, bias=True)
         spread = np.where(np.ptp(values, axis=0) > 0, np.sqrt(covariance.diagonal()), np.inf)
         variances, vectors = np.linalg.eigh(covariance / np.outer(spread, spread))
-        shares, vectors = variances[:-3:-1] / max(variances.sum(), 1), vectors[:, :-3:-1]
+        shares, vectors = variances[:-3:-1] / max(variances.sum(), 1), vectors[:, ::-1][:, :_MOST_AXES]
         if shares[1] < 1e-9:
             raise InputError("The variables all say the same over the background, so there is no second axis. Add one.")
         # The main loadings are positive. Two variables tie on one axis, and then the first decides.
         vectors = vectors * np.where((vectors**3).sum(axis=0) + 1e-6 * vectors[0] < 0, -1, 1)
         rotation = vectors / spread[:, None]
-        scores = (values - mean) @ rotation
+        scores = (values - mean) @ rotation[:, :2]
         ends = np.array([scores.min(axis=0), scores.max(axis=0)])
-        return cls(names, vectors * np.sqrt(variances[:-3:-1]), shares, mean, rotation, ends)
+        return cls(names, vectors[:, :2] * np.sqrt(variances[:-3:-1]), shares, mean, rotation, ends)
 
     @property
     def rows(self) -> list[Row]:
@@ -63,10 +63,13 @@ class Axes:
             for (pc, row), value in np.ndenumerate(self.loadings.T)
         ]
 
+    def scores(self, sites: Sites) -> Floats:
+        """A row for each site, with the two axes and the next few."""
+        return (np.column_stack([sites.values[name] for name in self.names]) - self.mean) @ self.rotation
+
     def place(self, sites: Sites) -> Floats:
-        """A row for each site, on a scale where the backgrounds run from 0 to 1."""
-        scores = (np.column_stack([sites.values[name] for name in self.names]) - self.mean) @ self.rotation
-        return (scores - self.ends[0]) / np.ptp(self.ends, axis=0)
+        """A row for each site, on the two axes, where the backgrounds run from 0 to 1."""
+        return (self.scores(sites)[:, :2] - self.ends[0]) / np.ptp(self.ends, axis=0)
 
 
 def bandwidth(points: Floats) -> float:
@@ -109,7 +112,9 @@ class Niche:
     occupied: Floats  # that of its records, corrected for any effort, and 0 where nothing is available
     searched: Floats  # points that, weighted by `effort`, lie as the records of a group without preferences would
     effort: Floats
-    independent: float  # how many independent records its clustered ones are worth
+    record_scores: Floats  # on more axes than the two
+    searched_scores: Floats
+    independent: float  # how many independent records its clustered ones are worth; NaN without coordinates
     records_per_site: float  # of the searched sites that lie in its niche
 
     @classmethod
@@ -126,17 +131,20 @@ class Niche:
             weights = np.minimum(weights, _LARGEST_WEIGHT * np.median(weights))
         available, chances = trimmed(background, area), effort * at(niche, searched)
         chances /= chances.sum()
-        drawn = random.choice(len(sites), min(max(len(points), 400), _MOST_PAIRED), p=chances)
-        found = _pairs(records, points, random.permutation(len(points))[:_MOST_PAIRED], geometry)
-        excess = _excess_neighbours(found, _pairs(sites, searched, drawn, geometry), bandwidth(points))
+        excess = np.nan  # the values alone do not tell a few clusters from a narrow niche
+        if records.has_coordinates:
+            drawn = random.choice(len(sites), min(max(len(points), 400), _MOST_PAIRED), p=chances)
+            found = _pairs(records, points, random.permutation(len(points))[:_MOST_PAIRED], geometry)
+            excess = _excess_neighbours(found, _pairs(sites, searched, drawn, geometry), bandwidth(points))
         worth, crowding = len(points) / (1 + excess * (len(points) - 1)), len(points) * float(chances @ chances)
         occupied = trimmed(points, weights) * (available > 0)
-        return cls(group.name, points, available, occupied, searched, effort, worth, crowding)
+        scores = axes.scores(records), axes.scores(sites)
+        return cls(group.name, points, available, occupied, searched, effort, *scores, worth, crowding)
 
 
 def _pairs(sites: Sites, points: Floats, rows: Integers, geometry: Geometry) -> list[Floats]:
-    """The squared distance of each pair of different sites: on the ground if that is known, and on the axes."""
-    places = geometry.points(sites.x[rows], sites.y[rows]) if sites.has_coordinates else points[rows]
+    """The squared distance of each pair of different sites: on the ground, and on the axes."""
+    places = geometry.points(sites.x[rows], sites.y[rows])
     spaces = ((space - space[0]).T.astype(np.float32) for space in (places, points[rows]))
     return [np.square(space[:, None] - space[..., None]).sum(axis=0)[rows < rows[:, None]] for space in spaces]
 

@@ -1,11 +1,11 @@
-"""Quick, seeded forms of the measurements in benchmarks/niche.py."""
+"""Quick, seeded forms of the measurements in benchmarks/equivalency.py."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from benchmarks.niche import SAME_NICHE, SHIFTED, rejected
+from benchmarks.equivalency import SAME_NICHE, SHIFTED, rejected
 from benchmarks.niche_studies import Design, groups, niches
 from maxent_sdm.niches.overlap import compare
 from maxent_sdm.niches.space import CENTRES, Axes, smoothed
@@ -17,6 +17,13 @@ from maxent_sdm.niches.space import CENTRES, Axes, smoothed
 def test_one_niche_is_seldom_called_two_where_the_usual_null_fails(name):
     design = replace(SAME_NICHE[name], background=4000)
     assert rejected(design, 40) <= 12.5 and rejected(design, 10, usual=True) >= 80
+
+
+def test_backgrounds_that_differ_off_the_two_axes_are_allowed_for(monkeypatch):
+    design = replace(SAME_NICHE["unlike backgrounds of eight variables"], background=4000)
+    assert rejected(design, 40) <= 12.5
+    monkeypatch.setattr("maxent_sdm.niches.overlap._chances_under_one_niche", lambda a, b: (a.effort, b.effort))
+    assert rejected(design, 20) >= 30
 
 
 @pytest.mark.parametrize("name", SHIFTED)
