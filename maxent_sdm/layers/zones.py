@@ -1,4 +1,4 @@
-"""--zones: named polygons, such as reserves, and the share of each cell that they cover."""
+"""Zones: named polygons, such as reserves, and the share of each cell that they cover."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -179,7 +179,7 @@ def open_zones(paths: Paths, column: str | None, grid: Grid) -> Zones:
 
 def _read_zones(path: Path, grid: Grid) -> Polygons:
     if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path given to --zones.")
+        raise InputError(f"{path} does not exist. Check the path of the file of zones.")
     polygons = located(read_polygons(path, "file of zones", attributes=True), grid, "file of zones")
     if polygons.passed_over:
         warn(

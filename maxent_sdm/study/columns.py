@@ -61,7 +61,7 @@ def read_table_inputs(options: InputOptions) -> Inputs:
         _warn_of_marks_as_variables(read.occurrences, background, chosen)
     tables = [table for table in (background, *read.tables) if table is not None]
     variables = define_variables(chosen, tables, options.tables.nodata)
-    has_places = background is None or not lack_places(tables, options.needing_places)
+    has_places = background is None or not lack_places(tables, options.needing_places, options.for_niches)
     frame = _frame_of(tables[0], options.tables.crs) if has_places else _NO_FRAME
     environment = ColumnEnvironment(
         frame=frame,

@@ -36,7 +36,7 @@ FEWEST_RECORDS, _FEWEST_SITES, _FEWEST_TARGET_SITES = 5, 20, 100
 
 def read_groups(settings: Settings, options: NicheOptions) -> tuple[Inputs, list[Group]]:
     """The inputs, and the groups that have enough records."""
-    reading = InputOptions.from_settings(settings)
+    reading = replace(InputOptions.from_settings(settings), for_niches=True)
     if options.by is not None:
         with notices.collected(silent=True):
             reading.tables.open(reading.occurrences).position(options.by, "--by")  # refuses an unknown name
@@ -142,12 +142,13 @@ class _Regions:
         elif source and self._draw and (self._km or self._zones):  # a small region gets as many cells as a large one
             draw = self._draw._replace(zone=self._zones.get(name))
             sites = source.around([records], self._km, draw)[0] if self._km else source.whole(draw)
+        sites = _of_same_periods(sites, records)
         if len(sites) < _FEWEST_SITES or (sites.effort is not None and not sites.effort.any()):
             stop(
                 f"The background of {name} has fewer than {_FEWEST_SITES} sites, or no sampling effort. Give it more "
                 "rows in --background (spelling its name alike), a wider --buffer or zone, or layers of smaller cells."
             )
-        return Group(name, records, sites.weighted_as(records))
+        return Group(name, records, sites)
 
     def with_target_groups(self, groups: list[Group], rows: Integers) -> list[Group]:
         """Each group's part of the target group goes by the column of --by, and by where the sites lie."""
@@ -161,12 +162,13 @@ class _Regions:
             if self._own and not own and sites.has_coordinates:
                 nearest = self._geometry.nearest(sites.x, sites.y, self._whole.x, self._whole.y)
                 sites = sites.take(np.isin(self._whole.places[nearest], group.background.places))
+            sites = _of_same_periods(sites, group.records)
             if len(np.setdiff1d(sites.places, group.records.places)) < _FEWEST_TARGET_SITES:
                 stop(
                     f"Besides the records of {group.name}, its background has under {_FEWEST_TARGET_SITES} sites of "
                     "--target-group, too few to show where people looked. Add more species, or leave the option out."
                 )
-            corrected.append(group._replace(target_group=sites.weighted_as(group.records)))
+            corrected.append(group._replace(target_group=sites))
         return corrected
 
     def _near(self, sites: Sites, name: str, records: Sites) -> Sites:
@@ -175,6 +177,13 @@ class _Regions:
         if self._km:
             sites = sites.take(self._geometry.within(self._km, sites.x, sites.y, records.x, records.y))
         return sites
+
+
+def _of_same_periods(sites: Sites, records: Sites) -> Sites:
+    """With dated layers, the conditions of other periods were never open to these records."""
+    if sites.period is None or records.period is None:
+        return sites
+    return sites.take(np.isin(sites.period, records.period)).weighted_as(records)
 
 
 def _rows_by_group(records: Records, rows: Integers, column: str, names: list[str]) -> dict[str, Integers]:

@@ -53,6 +53,8 @@ class InputOptions:
     variables: VariableOptions
     needing_places: Sequence[str] = ()
     """The options in use that a table without coordinates cannot serve."""
+    for_niches: bool = False
+    """Then no message speaks of folds or maps."""
 
     @classmethod
     def from_settings(cls, settings: Settings) -> InputOptions:

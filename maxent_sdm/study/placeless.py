@@ -27,7 +27,7 @@ def why_placeless(table: RecordTable) -> str | None:
     points = table.points
     if not points.are_places:
         return "has no coordinates"
-    x, y = (each[np.isfinite(points.x + points.y)] for each in (points.x, points.y))
+    x, y = (axis[np.isfinite(points.x + points.y)] for axis in (points.x, points.y))
     columns = f"'{points.x_column.name}' and '{points.y_column.name}'"
     if not len(x):
         return None if points.unreadable.any() else f"has nothing in {columns}"
@@ -40,7 +40,7 @@ def why_placeless(table: RecordTable) -> str | None:
     return f"has row numbers in {columns}, which are not places" if x[0] == y[0] or (np.diff(x) == 1).all() else None
 
 
-def lack_places(tables: Sequence[RecordTable], needing_places: Sequence[str]) -> bool:
+def lack_places(tables: Sequence[RecordTable], needing_places: Sequence[str], for_niches: bool) -> bool:
     """Whether any of a study's tables does, so that all must do without. The user is told what follows from that."""
     reasons = {table.label: why_placeless(table) for table in tables}
     lacking = [table for table in tables if reasons[table.label]]
@@ -54,9 +54,12 @@ def lack_places(tables: Sequence[RecordTable], needing_places: Sequence[str]) ->
     has_one_axis = not lacking[0].points.are_places and any(
         (axis := headers.axis_of(name)) and axis[1] for name in lacking[0].cells.table.names
     )
+    if for_niches:
+        consequence = "equivalency is not tested, since clusters of records would pass for a difference in niche"
+    else:
+        consequence = "any folds are random, which gives higher scores than spatial folds"
     (notices.warn if has_one_axis or len(lacking) < len(tables) else notices.note)(
-        f"{cause}. The model is fitted on the values alone: every row counts, even if it repeats another, and any "
-        f"folds are random, which gives higher scores than spatial folds. {fix}",
+        f"{cause}. Only the values are used: every row counts, even if it repeats another, and {consequence}. {fix}",
         "no-places",
     )
     return True

@@ -53,12 +53,12 @@ def read_raster_inputs(options: InputOptions) -> Inputs:
         background.share_among_periods(inputs.tables)
     periods = np.unique(records.periods[records.kept])
     first, latest = (environment.periods[position].name for position in periods[[0, -1]])
-    notices.decide(
-        f"Each record was matched to the layers of its own date ({notices.counted(len(periods), 'period')}, from "
-        f"{first} to {latest}). The map is of {latest}.",
-        "sdm predict maps every period.",
-        "dated",
-    )
+    span = f"{notices.counted(len(periods), 'period')}, from {first} to {latest}"
+    matched = f"Each record was matched to the layers of its own date ({span})."
+    if options.for_niches:
+        notices.decide(f"{matched} Each background has its group's periods.", "--periods chooses among them.", "dated")
+    else:
+        notices.decide(f"{matched} The map is of {latest}.", "sdm predict maps every period.", "dated")
     return replace(inputs, layers=environment.stack_of(periods[-1]))
 
 

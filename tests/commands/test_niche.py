@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -132,10 +133,18 @@ def test_the_page_says_when_two_axes_hold_little_and_shows_names_as_text(niche, 
     assert "'=<b>two" in (tmp_path / "out/overlap.csv").read_text()
 
 
-def test_tables_without_coordinates_are_compared_with_a_warning(niche):
-    bare = [table.drop(columns=["x", "y"]) for table in (*two(0, 2), even(-6, 6, 99))]
-    assert niche(bare[:2], background=bare[2:]).equivalency_p[0] == 0.01
-    assert "Warning: Without coordinates" in niche.told
+@pytest.mark.parametrize("count", [2, 3])
+def test_without_coordinates_all_but_equivalency_is_given(niche, tmp_path, count):
+    records = [normal(2 * at, 100, at, species=f"s{at}") for at in range(count)]
+    located = niche(records)
+    assert (located.equivalency_p == 0.01).all() and "not tested" not in niche.told
+    *bare, background = (table.drop(columns=["x", "y"]) for table in (*records, even(-6, 6, 99)))
+    rows = niche(bare, background=[background])
+    assert rows.pop("equivalency_p").isna().all()
+    pd.testing.assert_frame_equal(rows, located.drop(columns="equivalency_p"))
+    assert "equivalency is not tested" in niche.told and not re.search("Warning|fold|model", niche.told)
+    page = Page(tmp_path / "out/report.html").check()
+    assert "cannot be tested without coordinates" in page.text and "dealt out" not in page.text
 
 
 @pytest.mark.parametrize(
@@ -148,6 +157,7 @@ def test_tables_without_coordinates_are_compared_with_a_warning(niche):
         (two(0, 40), (), "100% of the records of two lie in conditions that its background lacks"),
         (two(), ("--buffer", 0.01), "fewer than 20 sites"),
         (two(), ("--by", "species", "--by-zones", "z.gpkg"), "Keep one of them"),
+        (two(), ("--by-zones", "z.gpkg"), "z.gpkg does not exist. Check the path of the file of zones."),
         ([table.assign(era=["old", "new"] * 100) for table in two()], ("--by", "era"), "Choose one with --species"),
     ],
 )
