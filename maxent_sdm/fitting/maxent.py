@@ -69,11 +69,15 @@ def fit_path(
         yield calibrated_model(data, sampling, Exponent(terms, candidates.ranges), solution.exponent, summary)
 
 
+def mid_ranks(ordered: Floats, points: Floats) -> Floats:
+    """The share of these sorted values that lies below each point, with half of those that equal it."""
+    return (np.searchsorted(ordered, points, "left") + np.searchsorted(ordered, points, "right")) / (2 * len(ordered))
+
+
 def blended_scores(ordered: Floats, points: Floats, rank_share: float) -> Floats:
     """A blend of the points' standard score and their standardised rank, among these sorted values."""
-    ranks = (np.searchsorted(ordered, points, "left") + np.searchsorted(ordered, points, "right")) / (2 * len(ordered))
     standard = (points - ordered.mean()) / (ordered.std() or 1)
-    return (1 - rank_share) * standard + rank_share * (ranks - 0.5) * 12**0.5
+    return (1 - rank_share) * standard + rank_share * (mid_ranks(ordered, points) - 0.5) * 12**0.5
 
 
 def shares_of_records(sampling: Sampling) -> Floats:

@@ -10,7 +10,7 @@ from maxent_sdm.arrays import Floats, Mask
 from maxent_sdm.data.sites import TrainingData, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.fitting.fitter import Fit, Wrapper
-from maxent_sdm.fitting.maxent import renormalised
+from maxent_sdm.fitting.maxent import mid_ranks, renormalised
 from maxent_sdm.model.exponent import Exponent
 from maxent_sdm.model.model import FitSummary, Member, Model
 from maxent_sdm.model.scales import Calibration, log_weighted_sum
@@ -71,7 +71,7 @@ def fit_survey(records: Model, data: TrainingData) -> SurveyTerm:
     exponent, worth = records.exponent(survey.located), site_worth(survey, data.geometry)
     level = log_weighted_sum(exponent, worth / worth.sum())
     prevalence_link = math.log(-math.log1p(-smoothed_prevalence(survey.present, worth)))
-    bases = [_Basis.of(each, survey.values[each.name]) for each in records.variables]
+    bases = [_Basis.of(variable, survey.values[variable.name]) for variable in records.variables]
     bases = [basis for basis in bases if len(basis.knots) > 1]
     size = len(records.variables) ** -0.5  # so that the effects together are as large, however many variables there are
     rows = np.vstack([np.ones(len(survey)), exponent - level, *(basis.at_sites for basis in bases)])
@@ -129,9 +129,8 @@ class _Basis:
             classes = ordered[np.diff(ordered, prepend=-np.inf) > 0]
             return cls(variable, classes, np.eye(len(classes)), (classes[:, None] == x).astype(float))
         knots = np.unique(ordered[np.linspace(0, len(x) - 1, _KNOTS).round().astype(int)])
-        ranks = (np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")) / (2 * len(x))
-        cosines = np.cos(np.pi * np.outer(_HARMONICS, ranks)) * (math.sqrt(2) / _HARMONICS[:, None])
-        return cls(variable, knots, cosines, np.array([np.interp(x, knots, each) for each in cosines]))
+        cosines = np.cos(np.pi * np.outer(_HARMONICS, mid_ranks(ordered, knots))) * (math.sqrt(2) / _HARMONICS[:, None])
+        return cls(variable, knots, cosines, np.array([np.interp(x, knots, cosine) for cosine in cosines]))
 
 
 def _effects(bases: Sequence[_Basis], weights: Floats) -> tuple[Effect, ...]:

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
 from maxent_sdm.errors import InputError
 from maxent_sdm.fitting.fitter import Recipe
-from maxent_sdm.fitting.maxent import Maxent, fit_model
+from maxent_sdm.fitting.maxent import Maxent, fit_model, mid_ranks
 from tests.support.training import training
 
 
@@ -42,3 +43,8 @@ def test_a_refit_starts_from_the_fit_and_reaches_the_same_optimum(seed):
     for other in (data.using(data.names[1:]), training(seed + 9, presences=30, background=200)):
         warm, cold = fit.refit(other).summary, fitter.fit(other).model.summary
         assert warm.converged and warm.gain == pytest.approx(cold.gain, abs=1e-5)
+
+
+def test_tied_values_share_their_middle_rank():
+    values = np.sort(np.random.default_rng(0).integers(0, 9, 50))
+    assert mid_ranks(values, values) == pytest.approx((rankdata(values) - 0.5) / 50)
