@@ -61,7 +61,7 @@ def diagnose(model: Model, data: TrainingData, recipe: Recipe, *, effort_given: 
         },
         added_records=sampling.space.added,
         added_share=float(sampling.prior[len(sampling.space.original) :].sum() / sampling.prior.sum()),
-        limit_was_given=recipe.most_added_share > 0,
+        limit_was_given=recipe.most_added_share is not None,
         zero_effort_records=int(np.count_nonzero(records.effort == 0)) if by_effort else 0,
         in_least_effort=_in_least_effort(records, background) if effort_given else None,
         unsurveyed=_unsurveyed(model, background) if by_effort else None,

@@ -233,7 +233,7 @@ class MaxentEstimator(ClassifierMixin, BaseEstimator):
             regularization=given["regularization"],
             penalty_constant=given["penalty_constant"],
             bias=given["bias"] or "none",
-            most_added_share=given["added_share"] or 0.0,
+            most_added_share=given["added_share"],
         )
         if recipe.features == ("indicator",) and not any(variable.categorical for variable in variables):
             raise InputError("features='indicator' applies only to classes. Name them in categorical, or add features.")

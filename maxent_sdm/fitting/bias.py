@@ -38,17 +38,17 @@ class SampleSpace:
     def added(self) -> int:
         return len(self.sites) - len(self.original)
 
-    def limiting_added(self, prior: Floats, most_share: float) -> Floats:
-        """The prior over these sites, with the added presences scaled down to hold at most this share of it."""
-        original, added = np.split(prior, [len(self.original)])
-        if most_share == 1 or added.sum() <= most_share * prior.sum() or not original.any():
-            return prior
-        return np.concatenate([original, added * (original.sum() * most_share / (1 - most_share) / added.sum())])
+    def limiting_added(self, prior: Floats, most_sites: float, most_share: float | None) -> Floats:
+        """The prior, with the added presences scaled down so that the species is not compared with itself.
 
-    def counting_added_as(self, prior: Floats, most: float) -> Floats:
-        """Likewise, so that they count as at most this many sites. More would compare the species with itself."""
+        They count as at most `most_sites` sites. A `most_share` of the prior, where one is given, sets that number.
+        """
         original, added = np.split(prior, [len(self.original)])
-        return np.concatenate([original, added * (most / self.added)]) if self.added > most else prior
+        if most_share == 1 or not added.any() or not original.any():
+            return prior
+        if most_share is not None:
+            most_sites = original.sum() * most_share / (1 - most_share) / added.mean()
+        return np.concatenate([original, added * (most_sites / self.added)]) if self.added > most_sites else prior
 
     def ranking(self, name: str) -> Ranking:
         if name not in self._ranked:
@@ -91,12 +91,10 @@ def sampling_for(data: TrainingData, recipe: Recipe) -> Sampling:
     uniform = SampleSpace.of(data.background, data.presences, add_all=recipe.add_presences == "all")
     if recipe.bias == "approx-factor":
         return Sampling(*_target_group_space(data, recipe), uniform.sites, capped=True)
-    weights = uniform.sites.weights
+    weights, most_sites = uniform.sites.weights, max(len(data.background) / _POINTS_PER_ADDED, _FEWEST_ADDED)
 
     def limited(prior: Floats) -> Floats:
-        if recipe.most_added_share:
-            return uniform.limiting_added(prior, recipe.most_added_share)
-        return uniform.counting_added_as(prior, max(len(data.background) / _POINTS_PER_ADDED, _FEWEST_ADDED))
+        return uniform.limiting_added(prior, most_sites, recipe.most_added_share)
 
     if recipe.bias == "none":
         return Sampling(uniform, limited(weights), uniform.sites)
@@ -122,11 +120,9 @@ def _target_group_space(data: TrainingData, recipe: Recipe) -> tuple[SampleSpace
         raise InputError("--bias approx-factor needs records that show where people looked. Give --target-group.")
     group = data.target_group.without_area
     space = SampleSpace.of(group, data.presences, add_all=recipe.add_presences == "all")
-    if recipe.most_added_share:
-        visited = space.limiting_added(np.ones(len(space.sites)), recipe.most_added_share)
-    else:
-        # The presences also stand in for conditions that the group missed, and a larger group misses fewer.
-        visited = space.counting_added_as(np.ones(len(space.sites)), _FEWEST_ADDED * (300 / max(len(group), 1)) ** 0.5)
+    # The presences also stand in for conditions that the group missed, and a larger group misses fewer.
+    most_sites = _FEWEST_ADDED * (300 / max(len(group), 1)) ** 0.5
+    visited = space.limiting_added(np.ones(len(space.sites)), most_sites, recipe.most_added_share)
     if not recipe.uniform_share:
         return space, visited
     visited = visited * ((1 - recipe.uniform_share) / visited.sum())

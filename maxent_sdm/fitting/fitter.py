@@ -30,10 +30,10 @@ class Recipe:
     """Replacements for Maxent's table value of a feature class, still multiplied by `regularization`."""
     bias: str = "none"
     add_presences: Literal["missing", "all"] = "missing"
-    most_added_share: float = 1.0
+    most_added_share: float | None = 1.0
     """The largest share of the default distribution that the added presences may hold together.
 
-    1 is Java Maxent's way, and 0 leaves it to `bias.py`.
+    1 is Java Maxent's way, and None sets the limit from the number of sites.
     """
     uniform_share: float = 0.0
     """The share of the assumed effort that is spread evenly, as a guard against trusting it too far."""
@@ -45,7 +45,7 @@ class Recipe:
             regularization=settings.regularization,
             penalty_constant=settings.penalty_constant,
             bias=settings.bias_method,
-            most_added_share=settings.added_share or 0.0,
+            most_added_share=settings.added_share,
         )
 
     def classes(self, presences: int) -> tuple[str, ...]:

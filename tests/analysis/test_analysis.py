@@ -80,7 +80,7 @@ def test_the_uncorrected_model_differs_only_in_its_correction(options):
     analysis, _ = analysed(data, bias="approx-factor", report=True, **options)
     summary = analysis.model.summary
     recipe = Recipe(
-        features=tuple(summary.features.split(",")), regularization=summary.regularization, most_added_share=0
+        features=tuple(summary.features.split(",")), regularization=summary.regularization, most_added_share=None
     )
     expected = fit_model(data.using(analysis.model.names), recipe)
     uncorrected = uncorrected_model(analysis.model, data, options_of(bias="approx-factor", **options))

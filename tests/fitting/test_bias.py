@@ -176,6 +176,14 @@ def test_added_presences_weigh_no_more_than_the_added_share(bias):
     assert limited.prior[400:].sum() / limited.prior.sum() == pytest.approx(0.02)
 
 
+@pytest.mark.parametrize("bias", ["none", "debias", "factor", "approx-factor"])
+def test_the_share_that_the_default_limit_leaves_repeats_it(bias):
+    data = training(presences=2000)
+    usual = sampling_for(data, Recipe(bias=bias, most_added_share=None)).prior
+    given = sampling_for(data, Recipe(bias=bias, most_added_share=usual[400:].sum() / usual.sum())).prior
+    assert given == pytest.approx(usual, rel=1e-12) and usual.sum() < sampling_for(data, Recipe(bias=bias)).prior.sum()
+
+
 def test_the_added_share_restores_the_slope_that_many_records_flatten():
     data = noise(0, signal=0.7, variables=1, presences=2000)
     data, recipe = replace(data, target_group=data.background), Recipe(bias="approx-factor", features=("linear",))
@@ -190,5 +198,5 @@ def test_the_added_share_restores_the_slope_that_many_records_flatten():
 )
 def test_many_added_presences_are_limited_and_a_few_are_not(bias, sites, weight):
     for records, expected in ((2000, weight), (40, 40)):
-        sampling = sampling_for(training(presences=records, background=sites), Recipe(bias=bias, most_added_share=0))
+        sampling = sampling_for(training(presences=records, background=sites), Recipe(bias=bias, most_added_share=None))
         assert sampling.prior[sites:].sum() == pytest.approx(min(expected, sampling.space.added))
