@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from maxent_sdm.arrays import Floats, Integers, Values
+from maxent_sdm.arrays import Floats, Integers, Mask, Values
 from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.terms import Kind, Term
 
@@ -110,6 +110,13 @@ class Candidates:
                 weights[start + index] = weights.get(start + index, 0.0) + term.weight
         return weights
 
+    def using(self, name: str) -> Mask:
+        """The candidates that depend on a variable."""
+        mask = np.empty(self.size, bool)
+        for family, (start, stop) in zip(self._families, pairwise(self._starts), strict=True):
+            mask[start:stop] = family.using(name)
+        return mask
+
     def column(self, index: int, out: Floats | None = None) -> Floats:
         return self.term(index).feature(self._values, out)
 
@@ -182,6 +189,9 @@ class Polynomials:
     def term(self, index: int) -> Term:
         return self._terms[index]
 
+    def using(self, name: str) -> list[bool]:
+        return [name in term.variables for term in self._terms]
+
     def nearest(self, terms: Sequence[Term]) -> Iterator[tuple[int, Term]]:
         positions = {(term.kind, term.variables): index for index, term in enumerate(self._terms)}
         for term in terms:
@@ -230,6 +240,9 @@ class Knots:
             return Term("reverse_hinge", self._name, float(levels[0]), float(knots[index - self._hinges]), 0.0)
         knot = float(knots[self._steps.start + index - 2 * self._hinges])
         return Term("threshold", self._name, knot, knot, 0.0)
+
+    def using(self, name: str) -> bool:
+        return name == self._name
 
     def nearest(self, terms: Sequence[Term]) -> Iterator[tuple[int, Term]]:
         for term in (term for term in terms if term.variable == self._name):
@@ -295,6 +308,9 @@ class Indicators:
     def term(self, index: int) -> Term:
         code = float(self._codes[self._fitted[index]])
         return Term("indicator", self._name, code, code, 0.0)
+
+    def using(self, name: str) -> bool:
+        return name == self._name
 
 
 Family = Polynomials | Knots | Indicators

@@ -26,7 +26,7 @@ class Recipe:
     """Feature classes; None is Maxent's choice for the number of presences."""
     regularization: float = 1.0
     penalty_constant: float | None = None
-    class_constants: Mapping[str, float] = field(default_factory=dict)
+    class_constants: Mapping[str, float] = field(default_factory=dict, hash=False)
     """Replacements for Maxent's table value of a feature class, still multiplied by `regularization`."""
     bias: str = "none"
     add_presences: Literal["missing", "all"] = "missing"

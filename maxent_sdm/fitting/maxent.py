@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from maxent_sdm.arrays import Floats
-from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Candidates
-from maxent_sdm.features.terms import Term
 from maxent_sdm.fitting.bias import SampleSpace, Sampling, sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.fitting.regularization import Intervals
@@ -32,15 +32,15 @@ class Maxent:
     """The fitter of a single model."""
 
     recipe: Recipe
-    start: tuple[Term, ...] = field(default=(), kw_only=True, compare=False)
-    """Of a like fit. Starting from them is quicker, and leads to the same optimum."""
+    like: Model | None = field(default=None, kw_only=True, compare=False)
+    """A like fit. Starting from it is quicker, and leads to the same optimum."""
 
     def with_recipe(self, recipe: Recipe) -> Self:
         return replace(self, recipe=recipe)
 
     def fit(self, data: TrainingData) -> Fit:
-        model = next(fit_path(data, self.recipe, [self.recipe.regularization], self.start))
-        return Fit(model, data, replace(self, start=model.members[0].exponent.terms))
+        model = next(fit_path(data, self.recipe, [self.recipe.regularization], self.like))
+        return Fit(model, data, replace(self, like=model))
 
 
 def fit_model(data: TrainingData, recipe: Recipe) -> Model:
@@ -49,16 +49,21 @@ def fit_model(data: TrainingData, recipe: Recipe) -> Model:
 
 
 def fit_path(
-    data: TrainingData, recipe: Recipe, multipliers: Sequence[float], start: Sequence[Term] = ()
+    data: TrainingData, recipe: Recipe, multipliers: Sequence[float], like: Model | None = None
 ) -> Iterator[Model]:
     """A model for each penalty multiplier, each starting from the one before. Falling multipliers are quickest."""
-    sampling = sampling_for(data, recipe)
-    space, classes = sampling.space, recipe.classes(len(data.presences))
-    candidates = Candidates(space.sites.values, data.variables, space.presences, classes, space.ranking)
-    intervals = Intervals(candidates, sampling)
-    weights = candidates.weights_like(start)
+    # The refits of a jackknife share the candidates of the whole fit, and each bars those of its one missing variable.
+    variables, barred = data.variables, None
+    if like is not None and len(missing := set(like.variables) - set(variables)) == 1 and len(variables) > 1:
+        variables, barred = tuple(dict.fromkeys([*like.variables, *variables])), missing.pop().name
+    sampling, candidates, intervals = _set_up(data.presences, data.background, data.target_group, variables, recipe)
+    start = [term for term in like.members[0].exponent.terms if barred not in term.variables] if like else []
+    weights, classes = candidates.weights_like(start), recipe.classes(len(data.presences))
+    ranges = {name: limits for name, limits in candidates.ranges.items() if name != barred}
     for multiplier in multipliers:
         centres, half_widths = intervals(replace(recipe, regularization=multiplier))
+        if barred is not None:
+            half_widths = np.where(candidates.using(barred), np.inf, half_widths)
         solution = solve(Problem(candidates, sampling.prior, centres, half_widths), weights)
         if not np.isfinite([solution.gain, solution.violation]).all():
             raise InputError("The variables hold numbers too extreme to fit. Rescale them, or take their logarithms.")
@@ -66,7 +71,17 @@ def fit_path(
         terms = tuple(replace(candidates.term(index), weight=weight) for index, weight in weights.items())
         penalty = float(half_widths[solution.indices] @ np.abs(solution.weights))
         summary = summary_of(data, sampling, replace(recipe, regularization=multiplier), classes, solution, penalty)
-        yield calibrated_model(data, sampling, Exponent(terms, candidates.ranges), solution.exponent, summary)
+        yield calibrated_model(data, sampling, Exponent(terms, ranges), solution.exponent, summary)
+
+
+@lru_cache(maxsize=2)
+def _set_up(
+    presences: Sites, background: Sites, target_group: Sites | None, variables: tuple[Variable, ...], recipe: Recipe
+) -> tuple[Sampling, Candidates, Intervals]:
+    sampling = sampling_for(TrainingData(variables, presences, background, target_group), recipe)
+    space, classes = sampling.space, recipe.classes(len(presences))
+    candidates = Candidates(space.sites.values, variables, space.presences, classes, space.ranking)
+    return sampling, candidates, Intervals(candidates, sampling)
 
 
 def mid_ranks(ordered: Floats, points: Floats) -> Floats:
