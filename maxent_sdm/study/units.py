@@ -29,6 +29,7 @@ _SUSPICIOUS_RATIO = 5  # a change of units is tenfold or more, and a change of c
 _FAHRENHEIT = Rescale(1 / 1.8, -32 / 1.8)
 _TO_CELSIUS = (Rescale(1), Rescale(0.1), Rescale(1, -273.15), Rescale(0.1, -273.15), _FAHRENHEIT)
 _COLDEST, _HOTTEST = -80, 65
+_RAIN_EVERYWHERE = (12, 13, 15, 16)  # unlike that of a dry season, which may rightly change many times over
 _NOT_TEMPERATURES = (2, 3, 4, 7, *range(12, 20))  # bioclimatic variables that no change of units shifts
 
 
@@ -40,9 +41,12 @@ def conversion(name: str, reference: Floats, given: Floats) -> Rescale | None:
         return None
     if bioclim_number(name) not in _NOT_TEMPERATURES and (fits := list(_temperature_conversions(reference, given))):
         return min(fits)[1]
-    if not have_same_pattern(reference, given):
+    if have_same_pattern(reference, given):
+        ratio = float(reference.std() / given.std())
+    elif bioclim_number(name) in _RAIN_EVERYWHERE and min(reference.mean(), given.mean()) > 0:
+        ratio = float(reference.mean() / given.mean())  # an ice age moves the rain, but does not multiply it
+    else:
         return None
-    ratio = float(reference.std() / given.std())
     if 1 / _SUSPICIOUS_RATIO < ratio < _SUSPICIOUS_RATIO:
         return None
     power = round(math.log10(ratio))

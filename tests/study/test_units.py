@@ -49,3 +49,11 @@ def test_a_rough_variable_at_a_few_places_is_not_taken_for_fahrenheit():
     random = np.random.default_rng(0)
     for _ in range(200):
         assert conversion("slope position", random.normal(18, 18, 8), random.normal(-5, 10, 8)) != (1.8, 32)
+
+
+def test_an_ice_ages_rain_in_tenths_is_noticed_though_its_pattern_differs():
+    random = np.random.default_rng(0)
+    today = random.uniform(1200, 3000, 200)
+    glacial = today * random.uniform(0.3, 1.3, 200)
+    assert conversion("bio12", today, 10 * glacial) == (0.1, 0)
+    assert conversion("bio12", today, glacial) is None and conversion("bio14", today, 10 * glacial) is None
