@@ -174,7 +174,7 @@ def _warp(sites: Sites, names: list[str], rank_share: float) -> tuple[Warp, ...]
     warps = []
     for name in names:
         values = np.sort(sites.values[name])
-        points = np.unique(values[np.linspace(0, len(values) - 1, _BREAKS).round().astype(int)])
+        points = np.unique(values[np.linspace(0, len(values) - 1, _BREAKS if rank_share else 2).round().astype(int)])
         warps.append(Warp(name, points, maxent.blended_scores(values, points, rank_share)))
     return tuple(warps)
 

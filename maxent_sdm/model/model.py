@@ -196,7 +196,10 @@ class Model:
     def _mean(self, member_exponents: list[Floats]) -> Floats:
         if len(self.members) == 1:
             return member_exponents[0]
-        return np.sum([member.share * own for member, own in zip(self.members, member_exponents, strict=True)], axis=0)
+        total = np.zeros(len(member_exponents[0]))
+        for member, own in zip(self.members, member_exponents, strict=True):
+            total += member.share * own
+        return total
 
     def exponent(self, values: Values, clamp: bool = True) -> Floats:
         """λ·f at sites without missing values. It ranks sites as every scale does, without their ties."""
