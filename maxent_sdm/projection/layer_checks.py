@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from maxent_sdm.arrays import Integers, Values
+from maxent_sdm.arrays import Floats, Integers, Values
 from maxent_sdm.errors import stop
 from maxent_sdm.geo.grid import Grid
 from maxent_sdm.layers.cells import read_cells
@@ -26,17 +27,43 @@ _LATTICE = 80  # cells on a side
 _TILE, _MOST_TILES = 256, 12  # a file is decoded a tile at a time, so a sample from a few is quick
 
 
+class _Sample:
+    """The layers' values in evenly spaced cells that have data, in a few parts of the grid."""
+
+    def __init__(self, plan: Plan, variables: Sequence[str]) -> None:
+        self._plan, self._variables = plan, variables
+        self._series: dict[str, Floats] = {}  # kept, since several checks need each period
+
+    @cached_property
+    def _cells(self) -> tuple[Integers, Integers]:
+        stack, layer = self._plan.stack, self._plan.baseline.layer(min(self._variables))
+        along = (np.unique(np.linspace(0, count - 1, _LATTICE).astype(int)) for count in stack.grid.whole.shape)
+        rows, columns = (cells.ravel() for cells in np.meshgrid(*along))
+        has_data = np.isfinite(read_cells(stack.using([layer]), rows, columns, jobs=self._plan.threads)[layer])
+        tile_of = rows // _TILE * stack.grid.width + columns // _TILE
+        tiles = np.unique(tile_of[has_data])
+        chosen = has_data & np.isin(tile_of, tiles[:: len(tiles) // _MOST_TILES + 1])
+        return rows[chosen], columns[chosen]
+
+    def read(self, layers: Mapping[str, str]) -> dict[str, Floats]:
+        """`layers` and the result are by variable."""
+        values = self._series if self._plan.baseline.period else {}
+        if unread := [layer for layer in layers.values() if layer not in values]:
+            values.update(read_cells(self._plan.stack.using(unread), *self._cells, jobs=self._plan.threads))
+        return {name: values[layer] for name, layer in layers.items()}
+
+
 def checked_layers(plan: Plan, models: Sequence[Model]) -> LayerStack:
     """The plan's layers with --rescale applied. Stops for each fault that would give a wrong map."""
     baseline, asked = plan.baseline, plan.options.rescale
     variables = {variable.name: variable for model in models for variable in model.variables}
     quantities = [name for name in variables if not variables[name].categorical]
+    sample = _Sample(plan, list(variables))
     if baseline.period and quantities:
-        cells = _sample_cells(plan.stack, baseline.layer(quantities[0]), plan.threads)
         dated = {one.period: {name: one.layer(name) for name in quantities} for one in plan.scenarios if one.period}
-        refuse_changing_units({period: _read(plan, layers, cells) for period, layers in dated.items()})
+        refuse_changing_units({period: sample.read(layers) for period, layers in dated.items()})
     if baseline.period and baseline.period.days < _SHORTEST_YEAR:
-        return _checked_seasons(plan, models, quantities)
+        return _checked_seasons(plan, models, quantities, sample)
     at_fit = layers_against_fit(plan.stack, models, {name: baseline.layer(name) for name in quantities}, plan.threads)
     # It is meant for the scenarios' layers, and for the baseline's where that is as far from the fit, or alone.
     replaced = {name for scenario in plan.others for name in scenario.layers} - at_fit.conversions().keys()
@@ -48,53 +75,34 @@ def checked_layers(plan: Plan, models: Sequence[Model]) -> LayerStack:
         warn_of_impossible_bioclim(at_fit.mended(of_baseline))
     unsettled = set(quantities) - at_fit.comparable() - at_fit.conversions().keys() - of_baseline.keys()
     if plan.others or unsettled:
-        cells = _sample_cells(plan.stack, baseline.layer(min(variables)), plan.threads)
-        today = _read(plan, {name: baseline.layer(name) for name in variables}, cells)
+        today = sample.read({name: baseline.layer(name) for name in variables})
         for name, change in (at_fit.conversions() | of_baseline).items():
             today[name] = change.of(today[name])
         for text in units_warnings(models, {name: today[name] for name in unsettled}, HOW_TO_CONVERT):
             warn(text, "other-units")
         if not at_fit.comparable():
             warn_of_impossible_bioclim(today)
-        _check_scenarios(plan, models, today, cells)
+        _check_scenarios(plan, models, today, sample)
     return rescaled(plan.stack, by_layer)
 
 
-def _checked_seasons(plan: Plan, models: Sequence[Model], quantities: Sequence[str]) -> LayerStack:
+def _checked_seasons(plan: Plan, models: Sequence[Model], quantities: Sequence[str], sample: _Sample) -> LayerStack:
     """Seasons rightly differ many times over, so only a dozen of them together can be set against the fit."""
     asked = plan.options.rescale
     if layers := [name for name in quantities if name not in asked]:
-        cells = _sample_cells(plan.stack, layers[0], plan.threads)
-        seasons = [_read(plan, {name: one.layer(name) for name in layers}, cells) for one in plan.scenarios[:12]]
+        seasons = [sample.read({name: one.layer(name) for name in layers}) for one in plan.scenarios[:12]]
         pooled = {name: np.concatenate([season[name] for season in seasons]) for name in layers}
         for text in units_warnings(models, pooled, HOW_TO_CONVERT):
             warn(text, "other-units")
     return rescaled(plan.stack, {one.layer(name): asked[name] for one in plan.scenarios for name in asked})
 
 
-def _sample_cells(stack: LayerStack, layer: str, jobs: int) -> tuple[Integers, Integers]:
-    """Evenly spaced cells that have data, in a few parts of the grid."""
-    grid = stack.grid
-    along = (np.unique(np.linspace(0, count - 1, _LATTICE).astype(int)) for count in (grid.height, grid.width))
-    rows, columns = (cells.ravel() for cells in np.meshgrid(*along))
-    has_data = np.isfinite(read_cells(stack.using([layer]), rows, columns, jobs=jobs)[layer])
-    tile_of = rows // _TILE * grid.width + columns // _TILE
-    tiles = np.unique(tile_of[has_data])
-    chosen = has_data & np.isin(tile_of, tiles[:: len(tiles) // _MOST_TILES + 1])
-    return rows[chosen], columns[chosen]
-
-
-def _read(plan: Plan, layers: Mapping[str, str], cells: tuple[Integers, Integers]) -> dict[str, np.ndarray]:
-    values = read_cells(plan.stack.using(layers.values()), *cells, jobs=plan.threads)
-    return {name: values[layer] for name, layer in layers.items()}
-
-
-def _check_scenarios(plan: Plan, models: Sequence[Model], today: Values, cells: tuple[Integers, Integers]) -> None:
+def _check_scenarios(plan: Plan, models: Sequence[Model], today: Values, sample: _Sample) -> None:
     classes = {variable.name for model in models for variable in model.variables if variable.categorical}
     faults: defaultdict[str, dict[str, str]] = defaultdict(dict)
     doubts, impossible, changing = {}, {}, set()
     for scenario in tracked(plan.others, "Checking the scenarios", len(plan.others)):
-        own = _read(plan, scenario.layers, cells)
+        own = sample.read(scenario.layers)
         changing |= {name for name in own if differ(today[name], own[name])}
         rescale = {name: change for name, change in plan.options.rescale.items() if name in own}
         ground = SameGround(today, {name: own.get(name, today[name]) for name in today if name not in classes})

@@ -1,12 +1,14 @@
 """`sdm predict` and `sdm evaluate` on dated layers, against figures worked out here."""
 
 import io
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from maxent_sdm.projection import layer_checks
 from tests.support.maps import cloglog_of, model_of, save_run
 from tests.support.pages import Page
 from tests.support.rasters import placed, read_raster, write_raster
@@ -55,6 +57,43 @@ def test_seasons_may_differ_tenfold_but_years_may_not(sdm, start, tmp_path):
         "heat seems to change its units between 2002 and 2003"
         in sdm("predict", *start, "--output", tmp_path / "m", exits=2).stderr
     )
+
+
+def test_a_period_with_mixed_up_bioclimatic_layers_is_named(sdm, tmp_path):
+    file = save_run(tmp_path / "run", model_of(names=("heat", "rain", "soil"))) / "Sloth/model.json"
+    file.write_text(file.read_text().replace('"heat"', '"bio14"').replace('"rain"', '"bio13"'))
+
+    def predict(mixed_up, exits):
+        for year in (2000, 2001, 2002):
+            driest, wettest = 5 + ACROSS / 3 + year % 3, 120 + ACROSS + year % 3
+            for name, values in zip(
+                ("bio14", "bio13"), (driest, wettest)[:: -1 if year == mixed_up else 1], strict=True
+            ):
+                write_raster(tmp_path / f"bio/{year}/{name}.tif", values, **WHERE)
+        layers = (
+            "--layers",
+            write_raster(tmp_path / "soil.tif", FIXED["soil"], **WHERE),
+            "--layers",
+            tmp_path / "bio/{year}",
+        )
+        return sdm("predict", file, *layers, "--no-report", "--output", tmp_path / "maps", exits=exits).stderr
+
+    assert "2002: bio14 is above bio13 at 100% of the places" in predict(2002, exits=2)
+    assert not (tmp_path / "maps").exists()
+    assert "is above" not in predict(None, exits=0)
+
+
+def test_the_checks_read_each_period_once(sdm, start, tmp_path, monkeypatch):
+    reads, read_cells = Counter(), layer_checks.read_cells
+
+    def counting(stack, *cells, **options):
+        reads.update(layer.name for layer in stack.layers)
+        return read_cells(stack, *cells, **options)
+
+    monkeypatch.setattr(layer_checks, "read_cells", counting)
+    sdm("predict", *start, "--no-report", "--output", tmp_path / "maps")
+    assert len(reads) == len(HEAT) + len(FIXED)
+    assert reads.total() == len(reads) + 1  # one layer is read first, to find cells with data
 
 
 def test_scenarios_need_one_period_for_their_baseline(sdm, start, tmp_path):

@@ -114,7 +114,7 @@ def test_a_column_never_replaces_another_species(predict, tmp_path):
 
 
 def test_a_version_1_model_gives_all_but_exdet(predict):
-    stored = Path(__file__).parents[1] / "formats/v1"
+    stored = Path(__file__).parents[2] / "formats/v1"
     table, told = predict(
         (stored / "background.csv").read_text(), "--novelty", "--threshold", "p10", model=stored / "run"
     )
