@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from string import ascii_letters, digits
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,9 +16,10 @@ from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import Notice
 from maxent_sdm.progress import Spread, tracked
+from maxent_sdm.reporting.drawing.fonts import text_width
 from maxent_sdm.reporting.figure_files import FIGURES_FOLDER, Formats, figure_files
 from maxent_sdm.reporting.index import MOST_MAPS, write_index
-from maxent_sdm.reporting.page import warning_on_failure
+from maxent_sdm.reporting.page import environment, warning_on_failure
 from maxent_sdm.reporting.species.content import SpeciesReport
 from maxent_sdm.reporting.species.figure_data import FigureData
 from maxent_sdm.reporting.species.page import first_map, write_species_report
@@ -62,6 +65,16 @@ def report(path: Path, options: Mapping[str, Any], execution: Execution) -> Path
         by_species = {result.species: maps[result.folder] for result in fitted_among(outcomes) if result.folder in maps}
         pages.write_index(sorted(outcomes, key=lambda outcome: outcome.species), by_species)
     return RunFolder(path).report
+
+
+def load_drawing(with_maps: bool) -> None:
+    """Load now what a species' report will need, so that no worker has to."""
+    environment().get_template("species.html")
+    text_width(ascii_letters + digits)
+    if with_maps:
+        import_module("maxent_sdm.commands.fit.maps")
+        import_module("maxent_sdm.commands.fit.previews")
+        import_module("maxent_sdm.layers.basemap").borders.land()
 
 
 def _finished_record(run: RunFolder) -> RunRecord:

@@ -43,6 +43,10 @@ class Workers:
         results = dict(progress.tracked(self.map(_call_on, (function, listed), range(len(listed))), label, len(listed)))
         return [results[position] for position in range(len(listed))]
 
+    def beside(self, task: Callable[[], Result], preload: Callable[[], object]) -> Result:
+        """The task's result. With a core to spare, this process meanwhile calls `preload`, for what comes next."""
+        return task()
+
 
 def _call_on(shared: tuple[Callable[[Any], Any], Sequence[Any]], position: int) -> Any:
     return shared[0](shared[1][position])
@@ -74,18 +78,32 @@ class Processes(Workers):
         if len(listed) < 2:
             yield from super().map(function, shared, listed)
             return
+        yield from self._in_pool(function, shared, listed)
+
+    def beside(self, task: Callable[[], Result], preload: Callable[[], object]) -> Result:
+        if not _can_fork():
+            return task()
+        [(_, result)] = self._in_pool(lambda _, __: task(), None, [None], preload)
+        return result
+
+    def _in_pool(
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        listed: Sequence[Item],
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> Iterator[tuple[Item, Result]]:
         import multiprocessing
         from concurrent.futures import as_completed
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-        # Forking shares the data for free, but is safe only on Linux and while no other thread runs.
-        forking = sys.platform == "linux" and threading.active_count() == 1
-        context = multiprocessing.get_context("fork" if forking else "spawn")
+        context = multiprocessing.get_context("fork" if _can_fork() else "spawn")
         others = set(multiprocessing.active_children())
         size = min(self.size, len(listed), 61 if sys.platform == "win32" else self.size)
         with ProcessPoolExecutor(size, context, _start_worker, (function, shared, workspace.get())) as pool:
             try:
                 futures = {pool.submit(_work_on, item): item for item in listed}
+                meanwhile()
                 for future in as_completed(futures):
                     yield futures.pop(future), passed_on(future.result())
             except BrokenProcessPool as error:
@@ -94,6 +112,11 @@ class Processes(Workers):
                 for worker in set(multiprocessing.active_children()) - others:
                     worker.terminate()
                 raise
+
+
+def _can_fork() -> bool:
+    """Forking shares the data for free, but is safe only on Linux and while no other thread runs."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
 _task: tuple[Callable[[Any, Any], Any], Any, Workspace | None]

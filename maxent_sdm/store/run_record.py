@@ -27,6 +27,7 @@ from maxent_sdm.store.settings_file import as_stored
 from maxent_sdm.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "rasterio", "matplotlib")
+_LOADED_LATE = ("scipy", "pandas", "matplotlib")
 _KEPT_ON_RESUMING = ("clean", "keep", "continuous", "background_size", "bias", "added_share", "borrow")
 _FIX = "Resume with what the run had, or start again with --overwrite."
 
@@ -101,7 +102,8 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
                 f"{without_folders(path, self.input_paths)} ({number})": checksum
                 for number, (path, checksum) in enumerate(self.inputs.items(), 1)
             }
-        versions = {name: version for name, version in self.versions.items() if name not in ("scipy", "pandas")}
+        versions = {name: version for name, version in self.versions.items() if name not in _LOADED_LATE}
+        versions |= {name: version for name, version in _versions().items() if name == "matplotlib"}  # which draws them
         return {"command": self.command, "started": self.started, "versions": versions, "inputs": inputs}
 
 

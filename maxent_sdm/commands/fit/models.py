@@ -4,6 +4,8 @@ import math
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
 from typing import NamedTuple, Self
 
 import msgspec
@@ -95,6 +97,10 @@ def fit_all(job: FitJob, earlier: Mapping[str, Outcome], workers: Workers) -> li
     if len(names) < max(2, min(workers.size, 4)) and not workers.remote and _is_slow(job):
         # With cores to spare, each species' folds and refits are what runs in parallel.
         finished = ((name, _fit_species(job, name, workers.spread)) for name in names)
+    elif len(names) == 1 and not workers.remote and job.settings.report:
+        # Loading what draws the report takes about as long as one fit.
+        preload = partial(_load_drawing, with_maps=draws_maps(job.settings))
+        finished = ((name, workers.beside(partial(_fit_species, job, name), preload)) for name in names)
     else:
         # The largest go first, so that no core is left with a long one at the end.
         largest_first = sorted(names, key=lambda name: -len(job.species[name].data.presences))
@@ -107,6 +113,10 @@ def fit_all(job: FitJob, earlier: Mapping[str, Outcome], workers: Workers) -> li
             announce([fitted.outcome])
         done.append(fitted)
     return done
+
+
+def _load_drawing(with_maps: bool) -> None:
+    import_module("maxent_sdm.commands.report").load_drawing(with_maps)
 
 
 def _is_slow(job: FitJob) -> bool:

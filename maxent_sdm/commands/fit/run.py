@@ -55,8 +55,6 @@ def fit_run(asked: Settings, output: Path, execution: Execution, command: str) -
         check_selection(settings, study)
         species, batches = candidates(study, FEWEST_RECORDS), batches_to_fit(study, FEWEST_RECORDS)
         lenders = fit_lenders(study)
-        if settings.report:
-            from maxent_sdm.commands.fit import reports  # before the record, which names the libraries in use
         record = RunRecord.start(command, asked, study.input_files, notices, execution.cores, **_found_in(study))
 
         with folder.writing(_files(settings, species), study.input_files, resumable=_has_models) as destination:
@@ -81,6 +79,8 @@ def fit_run(asked: Settings, output: Path, execution: Execution, command: str) -
                     outcomes[outcome.species], scores[outcome.species] = outcome, at_records
                 outcomes |= _map(job, study, fitted_among([outcomes[name] for name in job.species]), groups, workers)
                 if settings.report:
+                    from maxent_sdm.commands.fit import reports
+
                     results = fitted_among([outcomes[name] for name in job.species])
                     first_maps |= reports.write_species_reports(job, study, results, workers)
 
@@ -95,6 +95,8 @@ def fit_run(asked: Settings, output: Path, execution: Execution, command: str) -
             summary = RunSummary([summary_row(one, settings) for one in in_order], [*summary_columns(settings)], failed)
             write_rows(run.summary, summary.rows, summary.columns)
             if settings.report:
+                from maxent_sdm.commands.fit import reports
+
                 reports.write_run_report(run, settings, record, in_order, first_maps)
             record.finish([*notices, *named_notices(in_order)], [one.folder for one in results], unfitted).write(run)
             models = {one.name: RunFolder(Path()).species(one.folder).model.as_posix() for one in study.species}
