@@ -54,7 +54,7 @@ def stated_metres(records: Records, insist: bool = False) -> Floats:
             classes = (headers.key(name.removesuffix(".0")) for name in labels.names)
             stated = labels.spread((field.typical_metres.get(name, np.nan) for name in classes), np.nan)
         else:
-            distances = _read_distances(column, records.kept if insist else None)
+            distances = _read_distances(column, field.metres, records.kept if insist else None)
             stated = field.metres * distances.clip(min=0) ** field.power
         if field.is_last_resort:
             stated[~np.isnan(metres)] = np.nan
@@ -76,12 +76,12 @@ def _stated_steps(records: Records) -> Floats:
     return metres
 
 
-def _read_distances(column: Column, used: Mask | None) -> Floats:
-    """Read distances like 30, "30 m" or "±2 km". Anything unclear is an error only in the rows that are `used`."""
+def _read_distances(column: Column, unit: float, used: Mask | None) -> Floats:
+    """Read 30, "30 m" or "±2 km", in units of `unit` metres. Other text is an error in the rows that are `used`."""
 
     def with_unit(text: str) -> float:
         match = _DISTANCE.fullmatch(text.strip().lower())
-        return float(match[1]) * (1000 if match[2] else 1) if match else math.nan
+        return float(match[1]) * (1000 if match[2] else 1) / unit if match else math.nan
 
     try:
         distances = column.loose_numbers(with_unit)

@@ -10,9 +10,9 @@ from maxent_sdm.tables.numbers import MISSING, read_number
 from maxent_sdm.tables.rows import Block, EvenBlock, split_rows
 from maxent_sdm.tables.source import Source
 
-_FILLER = ' \t"\n\xa0'
+_FILLER = ' \t"\n\xa0-`'  # a row of dashes, or the fence around a table that was copied from a page
 _TOTAL = re.compile(r'(sub|grand )?totals?[: "]*', re.IGNORECASE)
-_DOUBTFUL_START = re.compile(r'[#\s"]|$|(sub|grand )?total', re.IGNORECASE)
+_DOUBTFUL_START = re.compile(r'[#\s"]|-?$|(sub|grand )?total', re.IGNORECASE)
 _MY_EBIRD_DATA = ("Submission ID", "Common Name")  # its rows end at their last filled cell
 
 

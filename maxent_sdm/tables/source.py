@@ -136,9 +136,10 @@ def _guess_encoding(sample: bytes, label: str) -> str:
     from charset_normalizer import from_bytes  # slow to import, and many tables are plain ASCII
 
     # The library's test for garbled text is made for prose, so it is switched off. UTF-16 needs an even length.
-    match = from_bytes(
+    matches = from_bytes(
         sample + b" " * (len(sample) % 2), cp_isolation=_USUAL_ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
+    )
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)  # no text is UTF-8 by chance
     if match is None:
         raise InputError(f"{label} is not a text table, or has an unusual encoding. {NAME_THE_ENCODING}")
     if not match.encoding.startswith("utf"):

@@ -55,6 +55,8 @@ def test_obscured_places_are_dropped_on_small_cells_and_one_option_keeps_them(re
         ("uncertainty", 5600, 5500),
         ("uncertainty", "±6 km", "90 m"),
         ("EFFORT DISTANCE KM", 12.5, 2),
+        ("EFFORT DISTANCE KM", "6 km", "0.5 KM"),
+        ("EFFORT DISTANCE KM", "6000 m", "500 m"),
         ("EFFORT AREA HA", 10_000, 9000),
     ],
 )

@@ -11,7 +11,7 @@ from tests.support.tables import save, zipped
 HEADER = "species,lon,lat\n"
 PLAIN_ROWS = "Aus bus,12.5,48.25\n" * (PIECE_BYTES // 8)
 WESTERN = ["Cebus ñandú", "São João", "Müller", "Åland Ørsta", "Río Napo – “x”", "65°30'W", "SÃO JOSÉ", "PERÚ"]
-OTHER = ["Ёж", "गौरैया", "日本"]
+OTHER = ["Ёж", "गौरैया", "日本", "涣钒改盖", "É"]
 
 
 def last_name(tmp_path, content, encoding=None):
@@ -63,7 +63,7 @@ def test_mixed_encodings_get_a_message_that_names_the_option(tmp_path):
         last_name(tmp_path, first + PLAIN_ROWS.encode() + last)
 
 
-@pytest.mark.parametrize("odd", ["species,x,y", ",,", " , , ", "# a,b,c", "Total,1,2"])
+@pytest.mark.parametrize("odd", ["species,x,y", ",,", " , , ", "# a,b,c", "Total,1,2", "-,-,-", "```"])
 def test_rows_that_are_no_records_are_left_out_deep_in_an_even_table(tmp_path, odd):
     path = save(tmp_path / "r.csv", f"species,x,y\n{PLAIN_ROWS}{odd}\n{PLAIN_ROWS}")
     cells = open_table(path).read(["y"])
