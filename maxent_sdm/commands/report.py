@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from string import ascii_letters, digits
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,7 +15,6 @@ from maxent_sdm.commands.workers import Workers
 from maxent_sdm.errors import InputError
 from maxent_sdm.notices import Notice
 from maxent_sdm.progress import Spread, tracked
-from maxent_sdm.reporting.drawing.fonts import text_width
 from maxent_sdm.reporting.figure_files import FIGURES_FOLDER, Formats, figure_files
 from maxent_sdm.reporting.index import MOST_MAPS, write_index
 from maxent_sdm.reporting.page import environment, warning_on_failure
@@ -70,7 +68,6 @@ def report(path: Path, options: Mapping[str, Any], execution: Execution) -> Path
 def load_drawing(with_maps: bool) -> None:
     """Load now what a species' report will need, so that no worker has to."""
     environment().get_template("species.html")
-    text_width(ascii_letters + digits)
     if with_maps:
         import_module("maxent_sdm.commands.fit.maps")
         import_module("maxent_sdm.commands.fit.previews")

@@ -38,6 +38,13 @@ class Variable:
         return dict(self.legend).get(int(code), f"{code:.10g}")
 
 
+class PartValues(dict[str, Floats]):
+    """The values at some of the `whole` sites. What is known of those, such as their order, holds for these too."""
+
+    whole: "Sites"
+    index: Integers
+
+
 @dataclass(frozen=True, eq=False)
 class Sites:
     """Sites without missing values, in float64. On rasters, `x` and `y` are the centre of the site's cell."""
@@ -69,6 +76,13 @@ class Sites:
         index = np.flatnonzero(which) if which.dtype == bool else which
         columns = {name: column[index] for name, column in self._columns().items()}
         return Sites(values={name: column[index] for name, column in self.values.items()}, **columns)
+
+    def part(self, which: Mask) -> "Sites":
+        """As `take`, for sites that may keep all of these in memory."""
+        index = np.flatnonzero(which)
+        values = PartValues((taken := self.take(index)).values)
+        values.whole, values.index = self, index
+        return replace(taken, values=values)
 
     def followed_by(self, other: "Sites") -> "Sites":
         """Both sets as one, with the optional columns that both have."""

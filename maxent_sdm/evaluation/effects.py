@@ -84,25 +84,23 @@ def permutation_importance(model: Model, data: TrainingData, reference_kind: str
 
     def shuffled_auc(name: str) -> float:
         # An ensemble is slow to score, and averaging its members already steadies the result.
-        shuffles, exponent = _SHUFFLES if len(model.members) == 1 else 1, _varying(model, values, name)
+        shuffles, exponent = _SHUFFLES if len(model.members) == 1 else 1, _varying(model, values, name, uncapped)
         return float(np.mean([auc(exponent(random.permutation(values[name]))) for _ in range(shuffles)]))
 
+    uncapped = replace(model.members[0].exponent, cap=None)(values)
     used, whole = model.used, auc(model.exponent(values))
     drops = {name: whole - shuffled_auc(name) if name in used else 0.0 for name in data.names}
     shares = percentages(drops)
     return [Importance(name, shares[name], drops[name]) for name in sorted(drops, key=lambda name: -drops[name])]
 
 
-def _varying(model: Model, values: Values, name: str) -> Callable[[Floats], Floats]:
-    """The exponent for other values of one variable. A single model's other terms are worked out only once."""
+def _varying(model: Model, values: Values, name: str, uncapped: Floats) -> Callable[[Floats], Floats]:
+    """The exponent for other values of one variable. Of a single model, only that variable's terms change."""
     whole = model.members[0].exponent
     if len(model.members) > 1 or whole.waves:
         return lambda x: model.exponent({**values, name: x})
-    own, rest = (
-        replace(whole, terms=tuple(term for term in whole.terms if (name in term.variables) == has), cap=None)
-        for has in (True, False)
-    )
-    fixed, cap = rest(values), np.inf if whole.cap is None else whole.cap
+    own = replace(whole, terms=tuple(term for term in whole.terms if name in term.variables), cap=None)
+    fixed, cap = uncapped - own(values), np.inf if whole.cap is None else whole.cap
 
     def exponent(x: Floats) -> Floats:
         changed = {**values, name: x}

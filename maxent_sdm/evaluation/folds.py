@@ -252,7 +252,7 @@ class Folds:
 
     def part(self, number: int, *, held_out: bool) -> TrainingData:
         parts: dict[str, Any] = {
-            name: sites.take((self.numbers[name] == number) == held_out) for name, sites in self.data.site_sets.items()
+            name: sites.part((self.numbers[name] == number) == held_out) for name, sites in self.data.site_sets.items()
         }
         return replace(self.data, **parts)
 

@@ -36,6 +36,13 @@ class Ranking(NamedTuple):
     def of(cls, values: Floats) -> "Ranking":
         return cls(*np.unique(values, return_inverse=True))
 
+    def take(self, index: Integers) -> "Ranking":
+        level_of, kept = self.level_of[index], np.zeros(len(self.levels), bool)
+        kept[level_of] = True
+        positions, renumbered = np.flatnonzero(kept), np.empty(len(kept), np.intp)
+        renumbered[positions] = np.arange(len(positions))
+        return Ranking(self.levels[positions], renumbered[level_of])
+
     def followed_by(self, values: Floats) -> "Ranking":
         """With more points, which are merged in without sorting the others again."""
         levels, level_of = self

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers
-from maxent_sdm.data.sites import Sites, TrainingData
+from maxent_sdm.data.sites import PartValues, Sites, TrainingData
 from maxent_sdm.errors import InputError
 from maxent_sdm.features.candidates import Ranking
 from maxent_sdm.fitting.fitter import Recipe
@@ -52,10 +52,8 @@ class SampleSpace:
 
     def ranking(self, name: str) -> Ranking:
         if name not in self._ranked:
-            known = _rankings(self.original)
-            if name not in known:
-                known[name] = Ranking.of(self.original.values[name])
-            self._ranked[name] = known[name].followed_by(self.sites.values[name][len(self.original) :])
+            added = self.sites.values[name][len(self.original) :]
+            self._ranked[name] = _ranking(self.original, name).followed_by(added)
         return self._ranked[name]
 
 
@@ -67,7 +65,17 @@ def _space(sites: Sites, presences: Sites, add_all: bool) -> SampleSpace:
     return SampleSpace(sites.followed_by(presences.take(missing)) if len(missing) else sites, positions, sites)
 
 
-@lru_cache(maxsize=2)  # a background and a target group; with buffers, every species has its own
+def _ranking(sites: Sites, name: str) -> Ranking:
+    known, values = _rankings(sites), sites.values
+    if name not in known:
+        if isinstance(values, PartValues):
+            known[name] = _ranking(values.whole, name).take(values.index)
+        else:
+            known[name] = Ranking.of(values[name])
+    return known[name]
+
+
+@lru_cache(maxsize=4)  # a background, a target group and a fold of each; with buffers, every species has its own
 def _rankings(sites: Sites) -> dict[str, Ranking]:
     return {}
 

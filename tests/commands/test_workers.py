@@ -32,6 +32,13 @@ def test_numbers_do_not_depend_on_jobs_or_companions(sdm, tables, tmp_path):
         assert len({(tmp_path / run / name).read_bytes() for run in ("serial", "parallel", "alone")}) == 1
 
 
+def test_a_lone_species_that_is_fitted_beside_the_loading_gives_the_same(sdm, tables, tmp_path):
+    for jobs in (1, 2):
+        sdm("fit", *tables, "--bias", "none", "--species", "beta", "--jobs", jobs, "--output", tmp_path / str(jobs))
+    for name in ("summary.csv", "records.csv", "beta/model.json", "beta/figures/roc.png"):
+        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes()
+
+
 @pytest.mark.parametrize("options", [(), ("--species", "Virtual bird 1", "--replicates", 2)], ids=["species", "folds"])
 def test_spawned_workers_as_on_macos_and_windows_give_the_same(sdm, sample_data, tmp_path, monkeypatch, options):
     inputs = ("--layers", sample_data / "layers", "--occurrences", sample_data / "occurrences.csv", "--features", "l")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -41,6 +43,8 @@ def test_shuffling_only_a_variables_own_terms_gives_the_whole_models_exponent(op
     data = training()
     model, values = analysed(data, features="lqph", regularization=0.2, **options)[0].model, data.background.located
     assert any(len(set(term.variables)) > 1 for term in model.members[0].exponent.terms)
+    uncapped = replace(model.members[0].exponent, cap=None)(values)
     for name in model.names:
         shuffled = np.random.default_rng(0).permutation(values[name])
-        assert _varying(model, values, name)(shuffled) == pytest.approx(model.exponent({**values, name: shuffled}))
+        found = _varying(model, values, name, uncapped)(shuffled)
+        assert found == pytest.approx(model.exponent({**values, name: shuffled}))

@@ -49,3 +49,12 @@ def test_a_merged_ranking_equals_a_fresh_one(first, more):
     merged = Ranking.of(np.array(first, float)).followed_by(np.array(more, float))
     for found, expected in zip(merged, np.unique(first + more, return_inverse=True), strict=True):
         np.testing.assert_array_equal(found, expected)
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.lists(st.tuples(st.integers(-5, 5), st.booleans()), min_size=1))
+def test_a_part_of_a_ranking_equals_a_fresh_one(points):
+    values, kept = map(np.array, zip(*points, strict=True))
+    part = Ranking.of(values.astype(float)).take(np.flatnonzero(kept))
+    for found, expected in zip(part, np.unique(values[kept], return_inverse=True), strict=True):
+        np.testing.assert_array_equal(found, expected)

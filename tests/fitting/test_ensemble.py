@@ -105,3 +105,11 @@ def test_tabulated_waves_are_the_sum_of_their_cosines_within_and_beyond_the_trai
     np.testing.assert_allclose(
         waves(values), np.cos(warped(waves.warp, values) @ vectors.T + offsets) @ weights, atol=1e-5
     )
+
+
+@pytest.mark.parametrize(("shape", "truth"), [("cosine", np.cos), ("bump", lambda z: np.exp(-(z**2) / 2))])
+def test_a_maps_polynomial_follows_its_function_near_and_far(shape, truth):
+    reach = 15.0 if shape == "cosine" else 1e4
+    warp, z = Warp("z", *np.tile([-reach, reach], (2, 1))), np.append(np.linspace(-15, 15, 100_001), reach)
+    waves = Waves(shape, (warp,), np.array([[float(shape == "cosine")]]), np.zeros(1), np.ones(1))
+    np.testing.assert_allclose(waves.in_single_precision()({"z": z}), truth(z), atol=1e-5, rtol=0)

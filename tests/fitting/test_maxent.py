@@ -45,6 +45,19 @@ def test_a_refit_starts_from_the_fit_and_reaches_the_same_optimum(seed):
         assert warm.converged and warm.gain == pytest.approx(cold.gain, abs=1e-5)
 
 
+@pytest.mark.parametrize("bias", ["none", "approx-factor", "debias"])
+def test_a_refit_without_one_variable_holds_nothing_of_it(bias):
+    data = training(presences=90, background=400)
+    fitter = Maxent(Recipe(features=("linear", "quadratic", "product", "hinge"), bias=bias, regularization=0.3))
+    fit = fitter.fit(data)
+    for name in data.names:
+        others = data.using(set(data.names) - {name})
+        warm, cold = fit.refit(others), fitter.fit(others).model
+        assert name not in warm.used and warm.names == cold.names
+        assert warm.members[0].exponent.ranges == cold.members[0].exponent.ranges
+        assert warm.summary.gain == pytest.approx(cold.summary.gain, abs=1e-5)
+
+
 def test_tied_values_share_their_middle_rank():
     values = np.sort(np.random.default_rng(0).integers(0, 9, 50))
     assert mid_ranks(values, values) == pytest.approx((rankdata(values) - 0.5) / 50)

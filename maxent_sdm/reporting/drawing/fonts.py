@@ -38,17 +38,23 @@ def text_width(text: str, size: float = 9) -> float:
 
 @cache
 def _advance(character: str) -> float:
-    wide = unicodedata.east_asian_width(character) == "W"  # a page shows it in another font
-    return 1.0 if wide else outline(f"|{character}|")[1] - outline("||")[1]
+    if unicodedata.east_asian_width(character) == "W":  # a page shows it in another font
+        return 1.0
+    with allowing_missing_letters():
+        return _font(character).load_char(ord(character)).linearHoriAdvance / 2**16 / text_to_path.FONT_SCALE
+
+
+def _font(text: str, style: str = "normal", weight: str = "normal") -> FT2Font:
+    font = font_manager.get_font([font_file(style, weight), *other_fonts(text).values()])
+    font.set_size(text_to_path.FONT_SCALE, text_to_path.DPI)
+    return font
 
 
 @lru_cache(maxsize=2000)
 def outline(text: str, style: str = "normal", weight: str = "normal") -> tuple[Path, float]:
     """The shapes of a line of text that is one point high, and its width."""
-    font = font_manager.get_font([font_file(style, weight), *other_fonts(text).values()])
-    font.set_size(text_to_path.FONT_SCALE, text_to_path.DPI)
     with allowing_missing_letters():
-        placed = text_to_path.get_glyphs_with_font(font, text, _glyphs)[0]
+        placed = text_to_path.get_glyphs_with_font(_font(text, style, weight), text, _glyphs)[0]
     letters = [(_glyphs[name][0] + (x, y), _glyphs[name][1]) for name, x, y, _ in placed]
     corners, codes = map(np.concatenate, zip(_NO_SHAPE, *letters, strict=True))
     corners /= text_to_path.FONT_SCALE
