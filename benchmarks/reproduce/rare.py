@@ -110,7 +110,9 @@ def _simulated_species(island: Island) -> Iterator[dict[str, object]]:
 def _against_truth(model: Model, data: TrainingData, truth: Floats) -> dict[str, float]:
     """The scores that a survey of every cell would be expected to give, and the p10 range."""
     exponent = model.exponent(data.background.values)
-    in_range = exponent >= tenth_percentile(model.exponent(data.presences.values)) - metrics.ROUNDING
+    in_range = (
+        exponent >= tenth_percentile(model.exponent_for_thresholds(data.presences, left_out=True)) - metrics.ROUNDING
+    )
     return {
         "auc": np.average(metrics.Shares(exponent, 1 - truth).beaten_by(exponent, metrics.ROUNDING), weights=truth),
         "site_gain": np.average(exponent, weights=truth) - np.log(np.exp(exponent).mean()),

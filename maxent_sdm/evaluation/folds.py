@@ -202,7 +202,7 @@ class Fold:
     def omission(self, model: Model) -> float:
         """The share of the held-out records below the p10 threshold of the training records."""
         held_out = model.exponent(self.test.presences.located)
-        trained = model.exponent_for_thresholds(self.train.presences)
+        trained = model.exponent_for_thresholds(self.train.presences, left_out=True)
         return float(np.mean(held_out < tenth_percentile(trained) - metrics.ROUNDING))
 
     @property

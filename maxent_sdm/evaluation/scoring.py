@@ -109,6 +109,9 @@ def describe(model: Model, data: TrainingData, species: str, reference_kind: str
     beyond_all = np.array([everywhere.max() + 1])
     unseen = model.exponent_for_thresholds(data.found) if model.parts else present
     thresholds = find_thresholds(unseen if len(present) else beyond_all, others, reference.weights)
+    if model.summary and model.summary.optimism:
+        left_out = model.exponent_for_thresholds(data.found, left_out=True)
+        thresholds |= {"mtp": float(left_out.min()), "p10": tenth_percentile(left_out)}
     own = OWN_REFERENCE[model.summary.bias] if model.summary else "uniform"
     seen = (Reference.of(data, own, with_presences=True) if own == "target-group" else uniform).sites
     if data.survey is not None and data.survey_alone:  # it learned nothing from the background

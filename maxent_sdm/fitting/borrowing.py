@@ -16,6 +16,7 @@ from maxent_sdm.fitting.bias import Sampling, sampling_for
 from maxent_sdm.fitting.fitter import Fit, Recipe
 from maxent_sdm.model.exponent import Exponent, exponent_at
 from maxent_sdm.model.model import Model
+from maxent_sdm.solver.lasso import gibbs, log_shares
 from maxent_sdm.solver.ridge import RidgeSolution, solve_ridge
 
 _KNOTS = np.array([0, 0.02, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.98, 1])  # as quantiles of the sample space
@@ -26,6 +27,7 @@ _BELL = 0.04  # the prior expects each response to fall by this times the square
 _USUAL_SHARE = 0.5
 _BY_CHANCE = 0.05  # that a species without preferences is given any envelope
 _ENVELOPE = 0.45  # an envelope's prior standard deviation, per root of the evidence for it
+_THROUGH_THE_PRIOR = 1.4  # a record also shapes the prior, so refits without it lower its score about this much more
 
 
 class Curves(NamedTuple):
@@ -87,7 +89,8 @@ def fit_borrowing(data: TrainingData, recipe: Recipe, lenders: Sequence[Lender])
     mean = np.concatenate([*(_bell(curves, data.presences) for curves in basis), np.zeros(len(envelopes))])
     features, usual = _features([*basis, *envelopes], sites), _usual_part(data, recipe)
     offset = features @ mean + usual(sites.values)
-    solution = _solve(features @ root.astype(np.float32), sampling, recipe.regularization, offset)
+    whitened = features @ root.astype(np.float32)
+    solution = _solve(whitened, sampling, recipe.regularization, offset)
     responses = _responses([*basis, *envelopes], mean + root @ solution.weights)
     merged: dict[Term, float] = {}
     for term in (*usual.terms, *(term for response in responses for term in _terms(response))):
@@ -96,6 +99,7 @@ def fit_borrowing(data: TrainingData, recipe: Recipe, lenders: Sequence[Lender])
     ranges = {variable.name: (x.item(0), x.item(-1)) for variable, x, _ in basis if not variable.categorical}
     exponent = Exponent(tuple(replace(term, weight=weight) for term, weight in merged.items() if weight), ranges)
     summary = maxent.summary_of(data, sampling, recipe, {term.kind for term in merged}, solution, solution.penalty)
+    summary = replace(summary, optimism=_optimism(whitened, offset + solution.exponent, sampling, recipe))
     return maxent.calibrated_model(data, sampling, exponent, exponent_at(exponent, sites), summary)
 
 
@@ -104,6 +108,17 @@ def _solve(features: Floats, sampling: Sampling, precision: float, offset: Float
     # An offset that averages 0 over the records leaves the gain that of the whole exponent.
     centred = 0.0 if offset is None else offset - shares @ offset[at]
     return solve_ridge(features, sampling.prior, shares @ features[at], precision * float(shares @ shares), centred)
+
+
+def _optimism(features: Floats, exponent: Floats, sampling: Sampling, recipe: Recipe) -> float:
+    """How far the records' 10th percentile would fall if each were scored without it, by one Newton step."""
+    shares, at = maxent.shares_of_records(sampling), sampling.space.presences
+    q = gibbs(log_shares(sampling.prior) + exponent)[0].astype(np.float32)
+    centred = features - q @ features
+    curvature = (centred.T * q) @ centred + recipe.regularization * (shares @ shares) * np.eye(features.shape[1])
+    influence = (centred[at] * np.linalg.solve(curvature, centred[at].T).T).sum(axis=1)
+    left_out = exponent[at] - _THROUGH_THE_PRIOR * influence * shares / np.maximum(1 - shares, 0.5)
+    return float(np.sort(exponent[at])[len(at) // 10] - np.sort(left_out)[len(at) // 10])
 
 
 def _usual_part(data: TrainingData, recipe: Recipe) -> Exponent:

@@ -67,6 +67,8 @@ class FitSummary:
     iterations: int
     violation: float
     converged: bool
+    optimism: float = 0.0
+    """For a model that borrows, how much lower the exponent at its lowest records would be if they were left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,9 +207,11 @@ class Model:
         """λ·f at sites without missing values. It ranks sites as every scale does, without their ties."""
         return self.combine(self.member_exponents(values, clamp), values)
 
-    def exponent_for_thresholds(self, records: Sites) -> Floats:
-        """At the training records, as new records at their places would score."""
+    def exponent_for_thresholds(self, records: Sites, *, left_out: bool = False) -> Floats:
+        """At the training records, as new records at their places would score. `left_out` takes off any optimism."""
         exponent = self._mean(self.member_exponents(records.values))
+        if left_out and self.summary:
+            exponent = exponent - self.summary.optimism
         for part in self.parts:
             exponent = part.at_training_records(exponent, records)
         return exponent

@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 
 from maxent_sdm.data.sites import Sites, TrainingData, Variable
 from maxent_sdm.evaluation import metrics
+from maxent_sdm.evaluation.scoring import describe, tenth_percentile
 from maxent_sdm.fitting.borrowing import fit_borrowing, fit_lender
 from maxent_sdm.fitting.fitter import Recipe
 from maxent_sdm.fitting.maxent import fit_model
@@ -53,6 +54,28 @@ def test_lenders_help_a_species_that_follows_their_gradient(along_a):
 def test_a_niche_unlike_the_lenders_is_fitted_as_well_as_without_borrowing(along_a, breadth, records):
     truth = np.exp(-(((SITES.values["b"] - 0.5) / breadth) ** 2) / 2)
     assert mean_gain(borrowing(along_a), truth, records) > mean_gain(fit_model, truth, records) - 0.03
+
+
+@pytest.mark.parametrize("records", [8, 20])
+@pytest.mark.parametrize("breadth", [0.3, 1])
+def test_the_p10_range_of_few_records_omits_about_its_nominal_share(along_a, breadth, records):
+    truth, random = np.exp(-((SITES.values["b"] - 0.5) ** 2) / (2 * breadth**2)), np.random.default_rng(3)
+    omissions = []
+    for _ in range(40):
+        data = species(truth, records, random)
+        model = describe(fit_borrowing(data, Recipe(), along_a), data, "", "uniform").model
+        cuts = model.thresholds["p10"], tenth_percentile(model.exponent(data.presences.values))
+        omissions.append([np.average(model.exponent(SITES.values) < cut, weights=truth) for cut in cuts])
+        assert model.thresholds["mtp"] <= model.thresholds["p10"]
+    left_out, by_training_scores = np.mean(omissions, axis=0)
+    nominal = (records // 10 + 1) / (records + 1)  # that a new record falls below the record of this rank
+    assert left_out == pytest.approx(nominal, abs=0.06) and by_training_scores > nominal + 0.1
+
+
+def test_a_model_that_does_not_borrow_keeps_the_thresholds_of_its_training_scores():
+    data = training(presences=8)
+    model = describe(fit_model(data, Recipe()), data, "", "uniform").model
+    assert model.thresholds["p10"] == pytest.approx(model.exponent(data.presences.values).min())
 
 
 def test_without_a_correction_the_bias_that_all_lenders_share_is_not_passed_on():

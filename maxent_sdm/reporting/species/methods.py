@@ -105,6 +105,9 @@ class Methods:
                 "Each variable had a broken-line response under a Gaussian prior that favours a single optimum.",
                 lenders and f"The prior's covariance was borrowed from the responses of {listed(lenders)}.",
                 multiplier != 1 and f"Its precision was multiplied by {multiplier:g}.",
+                self._fit.optimism > 0
+                and "The minimum and 10th-percentile thresholds were set by the scores that the records would have "
+                "had if left out, as estimated from their influence on the fit.",
             )
         constant = self._settings and self._settings.penalty_constant
         penalty = f"one penalty constant of {constant:g} and " if constant else ""
