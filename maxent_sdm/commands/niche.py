@@ -13,6 +13,7 @@ from maxent_sdm.errors import InputError, stop, unknown_name
 from maxent_sdm.niches.overlap import compare
 from maxent_sdm.niches.space import Axes, Group, Niche, at
 from maxent_sdm.progress import tracked
+from maxent_sdm.records.taxa import species_names
 from maxent_sdm.reporting.drawing.chart import draw_charts
 from maxent_sdm.reporting.figure_files import FIGURES_FOLDER, Formats
 from maxent_sdm.reporting.niche import niche_charts
@@ -58,7 +59,9 @@ def _axes(inputs: Inputs, groups: list[Group]) -> Axes:
         notices.note(f"Left out of the axes, as classes have no order: {notices.listed(classes, 8)}.", "class-layers")
     if len(names := inputs.environment.quantities) < 2:
         raise InputError("Niches are compared on two axes, which need two variables that are not classes. Add more.")
-    return Axes.of(names, list(dict.fromkeys(group.background for group in groups)))
+    axes = Axes.of(names, list(dict.fromkeys(group.background for group in groups)))
+    notices.note(f"The two axes hold {axes.variance_shares.sum():.0%} of the variance of {notices.listed(names, 12)}.")
+    return axes
 
 
 def _niche(group: Group, axes: Axes, inputs: Inputs, seed: int) -> Niche:
@@ -75,6 +78,7 @@ def _niche(group: Group, axes: Axes, inputs: Inputs, seed: int) -> Niche:
 def _pairs(names: list[str], reference: str | None) -> list[tuple[int, int]]:
     if reference is None:
         return list(combinations(range(len(names)), 2))
-    if (first := {name_key(name): number for number, name in enumerate(names)}.get(name_key(reference))) is None:
+    numbers, merged = {name_key(name): number for number, name in enumerate(names)}, species_names([reference])[0]
+    if (first := numbers.get(name_key(reference), numbers.get(name_key(merged)))) is None:
         raise unknown_name("group", reference, names, "the groups that have enough records (for --reference)")
     return [(first, other) for other in range(len(names)) if other != first]

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from maxent_sdm.layers.study_area import StudyArea
 
 FEWEST_RECORDS, _FEWEST_SITES, _FEWEST_TARGET_SITES = 5, 20, 100
+_NEARLY_ALL = 0.95
 
 
 def read_groups(settings: Settings, options: NicheOptions) -> tuple[Inputs, list[Group]]:
@@ -147,6 +148,13 @@ class _Regions:
             stop(
                 f"The background of {name} has fewer than {_FEWEST_SITES} sites, or no sampling effort. Give it more "
                 "rows in --background (spelling its name alike), a wider --buffer or zone, or layers of smaller cells."
+            )
+        table = self._inputs.occurrences.table
+        is_unmarked = isinstance(source, Records) and table.absences is None and len(table.species.names) == 1
+        if is_unmarked and len(sites) and np.isin(sites.places, records.places).mean() > _NEARLY_ALL:
+            stop(
+                f"The records of {name} are its whole background, so they show no niche. If a column of "
+                f"{table.label} says where the species was found, name it with --presence-column."
             )
         return Group(name, records, sites)
 

@@ -129,6 +129,7 @@ def test_the_page_says_when_two_axes_hold_little_and_shows_names_as_text(niche, 
 
     niche([noisy(table.replace("two", "=<b>two")) for table in two()], background=[noisy(even(-6, 6, 99))])
     text = Page(tmp_path / "out/report.html").text
+    assert re.search(r"hold 3\d% of the variance of heat, rain, v0, v1, v2 and v3", niche.told)
     assert "The two axes hold only 3" in text and "=<b>two" in text
     assert "'=<b>two" in (tmp_path / "out/overlap.csv").read_text()
 
@@ -230,6 +231,20 @@ def test_a_target_group_is_divided_by_the_nearest_background_point(niche, tmp_pa
     assert corrected.schoener_d[0] > niche(records, background=own).schoener_d[0] + 0.15
     target[:50].to_csv(tmp_path / "target.csv", index=False)
     assert "too few to show where" in niche(records, "--target-group", tmp_path / "target.csv", exits=2)
+
+
+def test_the_reference_may_be_named_as_in_the_file(niche):
+    records = [normal(0, 30, at, species=name) for at, name in enumerate(("Aus bus L.", "Cus dus Mill."))]
+    assert niche(records, "--reference", "Cus dus Mill.").a[0] == "Cus dus"
+
+
+def test_one_table_of_all_sites_needs_its_column_of_presences(niche):
+    sites = [
+        even(-6, 6, seed, 1500, range=name).assign(sp1_here=lambda table: (table.heat.abs() < 1) * 1)
+        for seed, name in enumerate(("native", "invaded"))
+    ]
+    assert "name it with --presence-column" in niche(sites, "--by", "range", background=sites, exits=2)
+    assert niche(sites, "--by", "range", "--presence-column", "sp1_here", background=sites).schoener_d[0] > 0.8
 
 
 def test_spellings_of_a_group_are_one_group(niche):
