@@ -10,6 +10,7 @@ _TELLING = (
     "captivecultivated", "establishmentmeans", "degreeofestablishment",
 )  # fmt: skip
 _CELLS = {
+    "individuallocalidentifier|georeferenceverificationstatus": "(?!)",  # none: too many other names start alike
     "occurrence(status)?": r"(?i).*(presen|absen|detect).*|[01pa]|true|false|yes|no",
     ".*(count|quantity|individuals)": r"\d{1,5}(\.0*)?|X",
     ".*(meters|metres|accuracy|uncertaintym?)": r"[\d.,]+",

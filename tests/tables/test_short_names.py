@@ -46,3 +46,9 @@ def test_names_that_only_happen_to_be_short_are_left_alone(tmp_path):
     assert not table.equally_good(headers.PRESENCE)
     table = open_table(save(tmp_path / "r.csv", "decimalLon,decimalLat,individual\n1,2,wolf 7\n"))
     assert not table.equally_good(headers.PRESENCE)
+
+
+def test_a_cut_name_that_may_be_a_count_or_a_remark_rejects_no_record(tmp_path):
+    header = "species,lon,lat,basisOfRec,individual,georeferen\n"
+    rows = "a,-60,1,,2,was incorrect\na,-61,2,,0,\na,-62,3,,,\n"
+    assert statuses(prepared(save(tmp_path / "r.csv", header + rows))[0]) == ["kept", "absence", "kept"]
