@@ -8,7 +8,7 @@ from benchmarks.measure import DATA, ROOT
 
 SUITES = (
     "fitting", "maps", "answers", "reading", "reports", "ensemble", "geography", "buffers", "nulls",
-    "borrowing", "niche", "equivalency", "dates",
+    "borrowing", "niche", "equivalency", "dates", "commands",
 )  # fmt: skip
 _NEED_DATA = ("fitting", "buffers", "reports")
 
