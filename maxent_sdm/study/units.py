@@ -98,7 +98,12 @@ class SameGround:
 
     def conversions(self) -> dict[str, Rescale]:
         found = {name: conversion(name, self.reference[name], values) for name, values in self.given.items()}
-        return {name: rescale for name, rescale in found.items() if rescale}
+        changes = {name: rescale for name, rescale in found.items() if rescale}
+        # Two layers that are the wrong way round each look like the other in new units, one up and one down.
+        factors = {bioclim_number(name): change.factor for name, change in changes.items()}
+        pairs = impossible_pairs({name: self.given[name] for name in changes})
+        swapped = {number for pair in pairs if factors[pair[0]] > 1 > factors[pair[1]] for number in pair}
+        return {name: change for name, change in changes.items() if bioclim_number(name) not in swapped}
 
     def comparable(self) -> set[str]:
         """The variables whose units this comparison settles."""

@@ -67,3 +67,13 @@ def test_one_variable_that_was_changed_alone_is_doubted_but_a_mislabelled_one_is
     assert "impossible" in SameGround(bioclim, bioclim | {"bio5": bioclim["bio6"]}).faults({}, "today")
     unevenly = bioclim | {"bio1": bioclim["bio1"] + 7, "bio10": bioclim["bio10"] + 1}
     assert "impossible" in SameGround(bioclim, unevenly).faults({}, "today")
+
+
+@pytest.mark.parametrize("small", ["bio13", "bio14", "bio17"])
+def test_swapped_rain_is_not_taken_for_other_units(bioclim, small):
+    wetness = np.random.default_rng(1).lognormal(0, 1, 400)  # gives all the rain one pattern, as on a continent
+    right = {name: bioclim[name] * wetness for name in ("bio12", small)}
+    swapped = SameGround(right, {"bio12": right[small], small: right["bio12"]})
+    assert list(swapped.faults({}, "the fit")) == ["impossible"]
+    in_tenths = SameGround(right, right | {small: 10 * right[small]})
+    assert list(in_tenths.faults({}, "the fit")) == [f"--rescale {small}=0.1"]
