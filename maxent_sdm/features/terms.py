@@ -14,16 +14,10 @@ Kind = Literal["linear", "quadratic", "product", "hinge", "reverse_hinge", "thre
 
 Shape = Literal["cosine", "bump"]
 
-_NUMBERS_AT_ONCE = 65_536  # to stay in the processor's cache
+_NUMBERS_AT_ONCE = 262_144  # few enough for the processor's cache, and enough that threads rarely wait for each other
 _ROWS_TOGETHER = 32  # BLAS rounds left-over rows differently, which would make a site's value depend on the others
 _LEAST_LOG_BUMP = -20.0  # keeps denormal numbers, which are very slow, out of the sums
 _TABLE_STEPS = 8192  # straight lines between them are as exact as single precision
-
-# Minimax fits for `_nested_squares`, which are right to about 2e-6 and take half the time of numpy's functions.
-_COSINE_SHIFTS, _COSINE_SIZE = (-2.28031241, -1.41524731, -7.32764812), 0.0408701934  # gives 1 + cos(2πt), |t| ≤ ½
-_COSINE_LEAST = -0.99999784
-_BUMP_SHIFTS = (0.322308011, 1.441419351, -2.115749666, -0.048898323)  # gives exp(−x), from t = start + slope·x ≥ start
-_BUMP_START, _BUMP_SLOPE = 0.502627616, -0.059587755
 
 
 @dataclass(frozen=True)
@@ -125,7 +119,7 @@ class Waves:
         sites, weights = self._extended(warped, -len(warped) % _ROWS_TOGETHER), self.weights.astype(self.precision)
         total, step = np.empty(len(sites)), _ROWS_TOGETHER * (1 + _NUMBERS_AT_ONCE // _ROWS_TOGETHER // len(weights))
         for start in range(0, len(sites), step):
-            total[start : start + step] = self._addends(sites[start : start + step]) @ weights
+            total[start : start + step] = self._features(sites[start : start + step]) @ weights
         return total[: len(warped)]
 
     def _features(self, extended: Floats) -> Floats:
@@ -133,8 +127,6 @@ class Waves:
         if self.shape == "cosine":
             return np.cos(inner, out=inner)
         return np.exp(inner.clip(_LEAST_LOG_BUMP, np.inf, out=inner), out=inner)
-
-    _addends = _features
 
     def _extended(self, warped: Floats, spare_rows: int = 0) -> Floats:
         """With a column of 1 and a column of a bump's |z|², so that one product gives every feature's argument."""
@@ -152,7 +144,7 @@ class Waves:
 
 
 class _MappedWaves(Waves):
-    """For maps: in single precision, by polynomials, and with the waves of one variable tabulated."""
+    """For maps: in single precision, with the waves of one variable tabulated."""
 
     precision = np.float32
 
@@ -163,26 +155,6 @@ class _MappedWaves(Waves):
         curves, others = self._tabulated
         return curves(scores) + others._sum(scores)
 
-    def _sum(self, warped: Floats) -> Floats:
-        with np.errstate(over="ignore"):  # far from a bump, the reciprocal of infinity is rightly 0
-            total = super()._sum(warped)
-        return _COSINE_SIZE * total + _COSINE_LEAST * self.weights.sum() if self.shape == "cosine" else total
-
-    def _addends(self, extended: Floats) -> Floats:
-        t = extended @ self._for_polynomial
-        if self.shape == "cosine":
-            t -= np.rint(t)
-            return _nested_squares(t, _COSINE_SHIFTS)
-        return np.reciprocal(_nested_squares(t, _BUMP_SHIFTS), out=t)
-
-    @cached_property
-    def _for_polynomial(self) -> Floats:
-        if self.shape == "cosine":
-            return self._coefficients / (2 * np.pi)
-        rows = self._coefficients * _BUMP_SLOPE
-        rows[-2] += _BUMP_START
-        return rows
-
     @cached_property
     def _tabulated(self) -> "tuple[_Curves, Waves] | None":
         """The waves that follow one variable, and the others."""
@@ -191,15 +163,6 @@ class _MappedWaves(Waves):
             return None
         others = replace(self, vectors=self.vectors[~alone], offsets=self.offsets[~alone], weights=self.weights[~alone])
         return _Curves(self, alone), others
-
-
-def _nested_squares(t: Floats, shifts: Sequence[float]) -> Floats:
-    """((t² + a)² + b)² and so on, in place. Every two passes over the numbers double the polynomial's degree."""
-    np.square(t, out=t)
-    for shift in shifts:
-        t += shift
-        np.square(t, out=t)
-    return t
 
 
 class _Curves:
