@@ -7,6 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import maxent_sdm
 from maxent_sdm import InputError, MaxentEstimator, Settings, SpatialFolds
+from maxent_sdm.data.sites import Sites
 from maxent_sdm.notices import collected
 from tests.support.training import frame, training, write_tables
 
@@ -46,6 +47,11 @@ def test_cross_val_score_and_grid_search_with_spatial_folds(sites):
     assert sorted(held_out) == list(range(len(table)))
 
 
+def in_the_commands_order(table):
+    """In another order the sums round otherwise, and two fits agree only to the solver's tolerance."""
+    return table.iloc[Sites(table.lon.to_numpy(), table.lat.to_numpy(), {}).canonical_order]
+
+
 @pytest.mark.parametrize("bias", ["none", "approx-factor", "factor"])
 def test_the_estimator_gives_the_commands_model(tmp_path, bias):
     write_tables(tmp_path)
@@ -61,9 +67,10 @@ def test_the_estimator_gives_the_commands_model(tmp_path, bias):
         report=False,
     )
     summary = maxent_sdm.fit(settings, tmp_path / "run")
-    table = pd.concat([records, background])
+    table = pd.concat([in_the_commands_order(records), in_the_commands_order(background)])
+    visited = None if bias == "none" else in_the_commands_order(group)
     estimator = MaxentEstimator(bias=bias, categorical=[3])
-    estimator.fit(table[VARIABLES], table.species.notna(), target_group=None if bias == "none" else group)
+    estimator.fit(table[VARIABLES], table.species.notna(), target_group=visited)
     assert estimator.gain_ == pytest.approx(summary.gain[0], abs=1e-8)
     predicted = maxent_sdm.predict_sites(tmp_path / "run", tmp_path / "group.csv", tmp_path / "p.csv")
     np.testing.assert_allclose(estimator.predict_suitability(group[VARIABLES[::-1]]), predicted.alpha, atol=1e-5)
