@@ -3,7 +3,6 @@
 import csv
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +24,7 @@ from maxent_sdm.store.models import StoredModel, check_models, load_models
 from maxent_sdm.study.model_sites import ModelSites, SiteReader, open_sites
 from maxent_sdm.tables.numbers import COMMA, POINT
 from maxent_sdm.tables.writer import as_text
+from maxent_sdm.threads import ThreadPool
 
 _ROWS_AT_ONCE = 1000
 
@@ -43,7 +43,7 @@ def predict_sites(model_path: Path, sites: Path, output: Path, options: PredictS
     check_output_file(
         output, overwrite=options.overwrite, inputs=[*table.files, *reader.files, *(each.path for each in stored)]
     )
-    with execution.in_force(), threadpool_limits(1, "blas"), ThreadPoolExecutor(execution.cores) as pool:
+    with execution.in_force(), threadpool_limits(1, "blas"), ThreadPool(execution.cores) as pool:
         read = reader.read(table, range(len(table.names)), "left empty")
         scored = pool.map(lambda model: _answers(model, read.values_for(model), options), models)
         answers = list(tracked(scored, "Predicting", len(models)))

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -29,6 +28,7 @@ from maxent_sdm.notices import collected, listed, note, warn
 from maxent_sdm.progress import tracked
 from maxent_sdm.projection.engine import Block, Put, batches, write_maps
 from maxent_sdm.settings.execution import Execution
+from maxent_sdm.threads import ThreadPool
 
 _JAVA_SUFFIXES = (".mxe", ".asc", ".grd", ".bil")  # best first
 _CELLS_SAMPLED = 50_000
@@ -174,7 +174,7 @@ class GridTarget:
         def copy_one(path: Path) -> None:
             maxent_grids.write_maxent_grid(path, path.with_suffix(self.suffix), self.stack.grid)
 
-        pool = ThreadPoolExecutor(min(Execution(jobs=jobs).cores, _MOST_COPIERS))
+        pool = ThreadPool(min(Execution(jobs=jobs).cores, _MOST_COPIERS))
         try:
             for _ in tracked(pool.map(copy_one, maps), "Writing grids", len(maps)):
                 pass

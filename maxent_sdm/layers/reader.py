@@ -4,7 +4,7 @@ import functools
 import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -19,6 +19,7 @@ from maxent_sdm.layers.missing import tell_of
 from maxent_sdm.layers.raster_reader import LARGEST_SQUARE, RasterReader, Resampler
 from maxent_sdm.layers.stack import LayerStack, Shift
 from maxent_sdm.settings.execution import Execution
+from maxent_sdm.threads import ThreadPool
 
 _MOST_CELLS = 2**18
 _MOST_VALUES = 2**22  # cells times layers
@@ -111,7 +112,7 @@ class StackReader:
             stack.shifts[raster.layers[0].name] or Resampler(raster, stack.grid) for raster in self._rasters
         ]
         self._raster_of = {layer.name: at for at, raster in enumerate(self._rasters) for layer in raster.layers}
-        self._pool = ThreadPoolExecutor(threads)
+        self._pool = ThreadPool(threads)
 
     def read(self, window: Window) -> dict[str, Patch]:
         """Every layer over the window. Any thread may call it."""

@@ -7,7 +7,6 @@ import os
 import platform
 import sys
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,6 +23,7 @@ from maxent_sdm.settings.settings import DEFAULTS, PATH_OPTIONS, Settings
 from maxent_sdm.store.migrations import FORMAT_VERSION, upgraded_settings, version_of
 from maxent_sdm.store.run_folder import RunFolder, read_json, write_json
 from maxent_sdm.store.settings_file import as_stored
+from maxent_sdm.threads import ThreadPool
 from maxent_sdm.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "rasterio", "matplotlib")
@@ -132,7 +132,7 @@ def _checksums(paths: Iterable[Path], threads: int) -> dict[str, str]:
     """The SHA-256 of each file, by absolute path. A folder stands for its files."""
     listed = (path.rglob("*") if path.is_dir() else [path] for path in paths)
     files = sorted({Path(os.path.abspath(file)) for group in listed for file in group if file.is_file()})
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPool(threads) as pool:
         return dict(zip(map(str, files), pool.map(_checksum, files), strict=True))
 
 
