@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from maxent_sdm.data.sites import Variable
-from maxent_sdm.errors import InputError
+from maxent_sdm.errors import InputError, stop
 from maxent_sdm.geo.distance import Geometry
+from maxent_sdm.notices import listed
 from maxent_sdm.records.environment import Environment, Places, Rows
 from maxent_sdm.records.frame import Frame
-from maxent_sdm.records.presence import possible_presence_columns, warn_of_possible_absences
+from maxent_sdm.records.presence import has_both, possible_presence_columns
 from maxent_sdm.records.records import Records, RecordTable, Role
 from maxent_sdm.records.rules import rules_named
 from maxent_sdm.records.screening import require_usable, screen
@@ -58,7 +59,7 @@ def read_table_inputs(options: InputOptions) -> Inputs:
     background, chosen = (None, {}) if options.background is None else _read_background(options.background, options)
     read = read_record_tables(options, chosen, _other_columns(background, options))
     if background is not None and read.occurrences is not None:
-        _warn_of_marks_as_variables(read.occurrences, background, chosen)
+        _refuse_marks_as_variables(read.occurrences, background, chosen)
     tables = [table for table in (background, *read.tables) if table is not None]
     variables = define_variables(chosen, tables, options.tables.nodata)
     has_places = background is None or not lack_places(tables, options.needing_places, options.for_niches)
@@ -87,7 +88,7 @@ def read_table_inputs(options: InputOptions) -> Inputs:
     return read.as_inputs(lambda table: placed(table, region), variables, points)
 
 
-def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTable, variables: Iterable[str]) -> None:
+def _refuse_marks_as_variables(occurrences: RecordTable, background: RecordTable, variables: Iterable[str]) -> None:
     """One species' table that is also its background needs a presence column, which may have passed for a variable."""
     table = occurrences.cells.table
     if (
@@ -97,7 +98,11 @@ def _warn_of_marks_as_variables(occurrences: RecordTable, background: RecordTabl
     ):
         named = {table.position(name) for name in variables}
         marks = possible_presence_columns(table, set(range(len(table.names))) - named, any_name=True)
-        warn_of_possible_absences([occurrences.cells[at] for at in marks], "name it with --presence-column")
+        if mixed := [repr(table.names[at]) for at in marks if has_both(occurrences.cells[at])]:
+            stop(
+                f"{occurrences.label} is both the records and the background, so a column must say where the species "
+                f"was found. It may be {listed(mixed, 5)}: name it with --presence-column."
+            )
 
 
 def _other_columns(background: RecordTable | None, options: InputOptions) -> Sequence[str]:

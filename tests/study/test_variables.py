@@ -172,7 +172,8 @@ def test_more_columns_that_are_no_environment_are_left_out(tmp_path, name):
 
 def test_a_presence_column_that_passed_for_a_variable_is_named(tmp_path):
     path = save(tmp_path / "r.csv", scattered(30, Angaus=[1, 0, 0] * 10))
-    assert "whatever it has in 'Angaus'" in prepared(path, background=path)[1]
+    with pytest.raises(InputError, match="'Angaus': name it with --presence-column"):
+        prepared(path, background=path)
     study, told = prepared(path, background=path, presence_column="Angaus")
     assert "Angaus" not in [each.name for each in study.variables] and "whatever" not in told
 
