@@ -1,6 +1,7 @@
 """The commands as functions. Tables come back as pandas data frames, and messages go to the `maxent_sdm` logger.
 
-The examples run in a clone of the repository, each after those above it.
+The examples run in a clone of the repository, each after those above it. Each function imports its own command, so
+that a script loads only the libraries that it needs.
 """
 
 import inspect
@@ -13,16 +14,6 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from maxent_sdm.commands.check import check as run_check
-from maxent_sdm.commands.check import species_rows
-from maxent_sdm.commands.compare import compare as run_compare
-from maxent_sdm.commands.evaluate import evaluate as run_evaluate
-from maxent_sdm.commands.export import export as run_export
-from maxent_sdm.commands.fit.run import fit_run
-from maxent_sdm.commands.predict_maps import predict_maps as run_predict_maps
-from maxent_sdm.commands.predict_sites import predict_sites as run_predict_sites
-from maxent_sdm.commands.selection_bias import run_selection_bias
-from maxent_sdm.commands.simulate import simulate as run_simulate
 from maxent_sdm.errors import InputError
 from maxent_sdm.settings.choices import SELECTION_BIAS_REPEATS
 from maxent_sdm.settings.combinations import changed_options, checked
@@ -68,6 +59,9 @@ def check(settings: Settings, *, output: PathLike | None = None, overwrite: bool
         >>> len(check(Settings(occurrences="sample_data/occurrences.csv")))
         8
     """
+    from maxent_sdm.commands.check import check as run_check
+    from maxent_sdm.commands.check import species_rows
+
     study = run_check(_checked(settings, needs_sites=False), _optional_path(output), overwrite=overwrite)
     return pd.DataFrame(species_rows(study))
 
@@ -102,6 +96,8 @@ def fit(
         >>> fit(settings, "run").status.tolist()
         ['fitted']
     """
+    from maxent_sdm.commands.fit.run import fit_run
+
     execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite, resume=resume)
     summary = fit_run(_checked(settings), Path(output), execution, _repeating("fit", output))
     return pd.DataFrame(summary.rows, columns=summary.columns)
@@ -130,7 +126,7 @@ def report(
         >>> report("drawn", figure_format="pdf").name
         'report.html'
     """
-    from maxent_sdm.commands.report import report as run_report  # loads matplotlib
+    from maxent_sdm.commands.report import report as run_report
 
     options = {"labels": labels, "figure_format": figure_format, "dpi": dpi}
     return run_report(
@@ -151,6 +147,8 @@ def predict_sites(model: PathLike, sites: PathLike, output: PathLike, **options:
         >>> predict_sites("run", "sample_data/survey.csv", "scores.csv", layers="sample_data/layers").shape
         (1500, 1)
     """
+    from maxent_sdm.commands.predict_sites import predict_sites as run_predict_sites
+
     return pd.DataFrame(run_predict_sites(Path(model), Path(sites), Path(output), PredictSitesOptions(**options)))
 
 
@@ -178,6 +176,8 @@ def predict_maps(
         >>> maps["map"].tolist()
         ['suitability', 'change', 'suitability']
     """
+    from maxent_sdm.commands.predict_maps import predict_maps as run_predict_maps
+
     if isinstance(scenarios, Mapping) and scenarios and options.get("scenario"):
         raise InputError("scenario and scenarios both name the scenarios' layers. Give them all in scenarios.")
     if scenarios:
@@ -209,6 +209,8 @@ def evaluate(model: PathLike, sites: PathLike, **options: Any) -> pd.DataFrame:
         >>> scores.species.tolist()
         ['Virtual bird 1']
     """
+    from maxent_sdm.commands.evaluate import evaluate as run_evaluate
+
     return pd.DataFrame(run_evaluate(Path(model), Path(sites), EvaluateOptions(**options)))
 
 
@@ -235,6 +237,8 @@ def compare(
         >>> "auc" in compare("linear", "run").metric.tolist()
         True
     """
+    from maxent_sdm.commands.compare import compare as run_compare
+
     rows = run_compare(Path(first), Path(second), as_list(species), output=_optional_path(output), overwrite=overwrite)
     return pd.DataFrame(rows)
 
@@ -264,6 +268,8 @@ def selection_bias(
         >>> selection_bias(replace(settings, select=2), "bias", repeats=2).protocol.tolist()
         ['M1', 'M2', 'M3', 'M4']
     """
+    from maxent_sdm.commands.selection_bias import run_selection_bias
+
     settings = _checked(replace(settings, cv="spatial" if spatial else "random"))
     execution = Execution(jobs=jobs, scheduler=scheduler, overwrite=overwrite)
     command = f"{_repeating('selection-bias', output)} --repeats {repeats}"
@@ -286,7 +292,7 @@ def niche(
         >>> niche(replace(settings, species=["Virtual bird 1", "Virtual bird 2"]), "niche", permutations=99).b.tolist()
         ['Virtual bird 2']
     """
-    from maxent_sdm.commands.niche import run_niche  # loads matplotlib
+    from maxent_sdm.commands.niche import run_niche
 
     rows = run_niche(settings, NicheOptions(**options), Path(output), Execution(jobs=jobs, overwrite=overwrite))
     return pd.DataFrame(rows)
@@ -321,6 +327,8 @@ def simulate(output: PathLike, **options: Any) -> None:
         >>> len(pd.read_csv("virtual/occurrences.csv"))
         100
     """
+    from maxent_sdm.commands.simulate import simulate as run_simulate
+
     run_simulate(Path(output), SimulateOptions(**options))
 
 
@@ -340,6 +348,8 @@ def export(
         >>> [path.name for path in export("run", "java")]
         ['Virtual_bird_1.lambdas']
     """
+    from maxent_sdm.commands.export import export as run_export
+
     return run_export(model, output, species=as_list(species), drop_cap=drop_cap, overwrite=overwrite)
 
 
