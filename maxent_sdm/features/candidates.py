@@ -16,6 +16,7 @@ from maxent_sdm.data.sites import Variable
 from maxent_sdm.features.terms import Kind, Term
 
 _NARROWEST_HINGE = 1e-100
+_WIDE_HINGE = 1e-3  # of a variable's range; a narrower one would lose digits as a difference
 _POINTS_AT_ONCE = 256
 
 Run = tuple[Kind, int]
@@ -219,6 +220,10 @@ class Knots:
         self._knots = knots = (levels[:-1] + levels[1:]) / 2
         self._hinges = len(knots) if "hinge" in classes else 0
         self._rising, self._falling = Ramps(levels[-1] - levels[::-1]), Ramps(levels - levels[0])
+        rises = levels[-1] - knots
+        self._wide = np.count_nonzero(rises > max(_WIDE_HINGE * (levels[-1] - levels[0]), _NARROWEST_HINGE))
+        self._above_lowest, self._per_rise = levels - levels[0], 1 / rises[: self._wide]
+        self._fall_per_rise = (knots[: self._wide] - levels[0]) * self._per_rise
         seen = self._level_of[presences]
         # As in Maxent, a threshold must have presences on both sides.
         self._steps = slice(int(seen.min()), int(seen.max())) if "threshold" in classes else slice(0, 0)
@@ -232,10 +237,15 @@ class Knots:
         self._sums(totals(self._level_of[points], weights, len(self._levels)), power, out)
 
     def _sums(self, masses: Floats, power: int, out: Floats) -> None:
-        hinges = self._hinges
+        hinges, wide = self._hinges, self._wide if power == 1 else 0
         if hinges:
-            self._rising.sums(masses[::-1], power, out[:hinges][::-1])
             self._falling.sums(masses, power, out[hinges : 2 * hinges])
+            # A rising hinge is the falling one at its knot plus a straight line, which spares a slow running sum.
+            rising = np.subtract(out[hinges : hinges + wide], masses.sum(), out=out[:wide])
+            rising *= self._fall_per_rise[:wide]
+            rising += (masses @ self._above_lowest) * self._per_rise[:wide]
+            if wide < hinges:
+                self._rising.sums(masses[::-1], power, out[wide:hinges][::-1])
         if self._steps.stop > self._steps.start:
             out[2 * hinges :] = masses[:0:-1].cumsum()[::-1][self._steps]
 
@@ -270,22 +280,23 @@ class Ramps:
 
     def __init__(self, distances: Floats) -> None:
         """`distances` are those of the variable's values, rising from 0."""
-        self._distances = distances[:-1]
+        self._distances = distances
         widths = (distances[:-1] + distances[1:]) / 2
         # A hinge can be too narrow to square, as in a decaying tail. Its sums are then zero, so it never enters.
         self._narrow = int(np.searchsorted(widths, _NARROWEST_HINGE))
         self._per_width = 1 / np.maximum(widths, _NARROWEST_HINGE)
 
     def sums(self, masses: Floats, power: int, out: Floats) -> None:
-        """Σ mass·feature^power, for power 1 or 2."""
+        """Σ mass·feature^power, for power 1 or 2, at as many of the first knots as `out` holds."""
+        masses, distances, per_width = (each[: len(out)] for each in (masses, self._distances, self._per_width))
         both = np.empty(len(out), complex)  # two running sums for the time of one
-        both.real = masses[:-1]
-        np.multiply(masses[:-1], self._distances, out=both.imag)
+        both.real = masses
+        np.multiply(masses, distances, out=both.imag)
         running = both.cumsum()
-        reach = running.imag * self._per_width
+        reach = running.imag * per_width
         np.subtract(running.real, reach, out=out)
         if power == 2:
-            out += (both.imag * self._distances).cumsum() * self._per_width**2 - reach
+            out += (both.imag * distances).cumsum() * per_width**2 - reach
         out[: self._narrow] = 0
 
 

@@ -82,12 +82,13 @@ def solve(
             break
         iterations += 1
         working.add(_entering(problem, excess, max(_ENTERING, len(working.indices) // 3)))
-        gram = working.covariance(descent.q, rough=iterations <= _ROUGH_ITERATIONS)
+        means = working.columns @ descent.q
+        gram = working.covariance(descent.q, means, rough=iterations <= _ROUGH_ITERATIONS)
         accuracy = max(worst / 100, TOLERANCE / 10)
-        if not descent.step(gram, accuracy):
+        if not descent.step(means, gram, accuracy):
             break
         # A second step with the same matrix costs little, and saves about a quarter of the scans.
-        descent.step(gram, accuracy)
+        descent.step(working.columns @ descent.q, gram, accuracy)
         working.keep(working.weights != 0)
     working.keep(working.weights != 0)
     order = np.argsort(working.indices)
@@ -124,10 +125,10 @@ class _Descent:
             log_normaliser - problem.centres[indices] @ weights + problem.half_widths[indices] @ np.abs(weights)
         )
 
-    def step(self, gram: Floats, accuracy: float) -> bool:
+    def step(self, means: Floats, gram: Floats, accuracy: float) -> bool:
         """Move toward the minimum of the quadratic model while the objective falls. False if it will not fall."""
         indices, weights = self.working.indices, self.working.weights
-        gradient = self.working.columns @ self.q - self._problem.centres[indices]
+        gradient = means - self._problem.centres[indices]
         penalties = self._problem.half_widths[indices]
         proposal = minimise_quadratic(gram, gradient, weights, penalties, accuracy)
         direction = proposal - weights
@@ -178,10 +179,9 @@ class WorkingSet:
             self._store[gap] = self._store[row]
         self.indices, self.weights = self.indices[order], self.weights[order]
 
-    def covariance(self, q: Floats, rough: bool) -> Floats:
+    def covariance(self, q: Floats, means: Floats, rough: bool) -> Floats:
         """Of the features under q. A `rough` one is in float32: it only steers the steps, and is twice as quick."""
-        root, means = np.sqrt(q), self.columns @ q
-        gram = -np.outer(means, means)
+        root, gram = np.sqrt(q), -np.outer(means, means)
         dtype, damping = (np.float32, 3e-6) if rough else (np.float64, 1e-10)
         for start in range(0, len(q), _BLOCK):
             part = np.multiply(self.columns[:, start : start + _BLOCK], root[start : start + _BLOCK], dtype=dtype)
