@@ -43,9 +43,9 @@ class Workers:
         results = dict(progress.tracked(self.map(_call_on, (function, listed), range(len(listed))), label, len(listed)))
         return [results[position] for position in range(len(listed))]
 
-    def beside(self, task: Callable[[], Result], preload: Callable[[], object]) -> Result:
-        """The task's result. With a core to spare, this process meanwhile calls `preload`, for what comes next."""
-        return task()
+    def preloading(self, preload: Callable[[], object]) -> "Workers":
+        """The same workers. If they are forked, this process calls `preload` while they work, for what comes next."""
+        return self
 
 
 def _call_on(shared: tuple[Callable[[Any], Any], Sequence[Any]], position: int) -> Any:
@@ -68,31 +68,19 @@ def passed_on(answer: tuple[Result, list[Notice]]) -> Result:
 
 
 class Processes(Workers):
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, size: int, preload: Callable[[], object] | None = None) -> None:
+        self.size, self._preload = size, preload
+
+    def preloading(self, preload: Callable[[], object]) -> Workers:
+        return Processes(self.size, preload) if _can_fork() else self
 
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[tuple[Item, Result]]:
         listed = list(items)
-        if len(listed) < 2:
+        if len(listed) < (1 if self._preload else 2):
             yield from super().map(function, shared, listed)
             return
-        yield from self._in_pool(function, shared, listed)
-
-    def beside(self, task: Callable[[], Result], preload: Callable[[], object]) -> Result:
-        if not _can_fork():
-            return task()
-        [(_, result)] = self._in_pool(lambda _, __: task(), None, [None], preload)
-        return result
-
-    def _in_pool(
-        self,
-        function: Callable[[Shared, Item], Result],
-        shared: Shared,
-        listed: Sequence[Item],
-        meanwhile: Callable[[], object] = lambda: None,
-    ) -> Iterator[tuple[Item, Result]]:
         import multiprocessing
         from concurrent.futures import as_completed
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -103,7 +91,8 @@ class Processes(Workers):
         with ProcessPoolExecutor(size, context, _start_worker, (function, shared, workspace.get())) as pool:
             try:
                 futures = {pool.submit(_work_on, item): item for item in listed}
-                meanwhile()
+                if self._preload:
+                    self._preload()
                 for future in as_completed(futures):
                     yield futures.pop(future), passed_on(future.result())
             except BrokenProcessPool as error:

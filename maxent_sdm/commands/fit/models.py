@@ -97,11 +97,9 @@ def fit_all(job: FitJob, earlier: Mapping[str, Outcome], workers: Workers) -> li
     if len(names) < max(2, min(workers.size, 4)) and not workers.remote and _is_slow(job):
         # With cores to spare, each species' folds and refits are what runs in parallel.
         finished = ((name, _fit_species(job, name, workers.spread)) for name in names)
-    elif len(names) == 1 and not workers.remote and job.settings.report:
-        # Loading what draws the report takes about as long as one fit.
-        preload = partial(_load_drawing, with_maps=draws_maps(job.settings))
-        finished = ((name, workers.beside(partial(_fit_species, job, name), preload)) for name in names)
     else:
+        if job.settings.report:  # loading what draws it takes about as long as one fit
+            workers = workers.preloading(partial(_load_drawing, with_maps=draws_maps(job.settings)))
         # The largest go first, so that no core is left with a long one at the end.
         largest_first = sorted(names, key=lambda name: -len(job.species[name].data.presences))
         finished = workers.map(_fit_species, job, largest_first)

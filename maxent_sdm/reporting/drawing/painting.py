@@ -14,11 +14,11 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
 from numpy.typing import NDArray
-from PIL import Image
 
 from maxent_sdm.arrays import Floats
 from maxent_sdm.reporting.drawing.fonts import allowing_missing_letters, font_file, other_fonts, outline
 from maxent_sdm.reporting.drawing.marks import Cells, Fill, Label, Markers, Stroke, marker_style
+from maxent_sdm.reporting.drawing.png import png_file
 from maxent_sdm.reporting.drawing.sheet import Placed
 from maxent_sdm.reporting.drawing.style import Pixels
 from maxent_sdm.reporting.surface import evenly_spaced
@@ -32,9 +32,7 @@ def png(sheets: Sequence[Placed], width: int, height: int, dpi: int) -> bytes:
     renderer = RendererAgg(width * dpi // _POINTS_PER_INCH, height * dpi // _POINTS_PER_INCH, dpi)
     _pixels_of(renderer).fill(0xFFFFFFFF)
     _paint(renderer, sheets, height)
-    stream = io.BytesIO()
-    _indexed(_pixels_of(renderer)).save(stream, "png", compress_level=1, dpi=(dpi, dpi))
-    return stream.getvalue()
+    return png_file(_pixels_of(renderer), dpi)
 
 
 def pdf(sheets: Sequence[Placed], width: int, height: int) -> bytes:
@@ -159,22 +157,3 @@ def _cells(renderer: RendererBase, cells: Cells, to_page: Affine2D) -> None:
 def _pixels_of(renderer: RendererAgg) -> NDArray[np.uint32]:
     """Its own memory, with one number for each pixel's four channels."""
     return np.asarray(renderer.buffer_rgba()).view(np.uint32)[..., 0]
-
-
-def _indexed(pixels: NDArray[np.uint32]) -> Image.Image:
-    """In its 256 commonest colours, which hold every ink and colour scale. That is five times as quick to save.
-
-    Most pixels repeat the one before, so only the first of each run is matched to a colour.
-    """
-    flat = pixels.ravel()
-    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-    colours, counts = np.unique(pixels[1::3, 1::3], return_counts=True)
-    colours = colours[np.argsort(-counts, kind="stable")]
-    # Pillow matches a pixel by the top six bits of each channel, so each such class stands for its commonest colour.
-    commonest = colours[np.sort(np.unique(colours & 0xFCFCFCFC, return_index=True)[1])[:256]]
-    classes, runs = Image.new("P", (1, 1)), Image.frombytes("RGB", (len(starts), 1), flat[starts].data, "raw", "RGBX")
-    classes.putpalette((commonest & 0xFCFCFCFC).tobytes(), "RGBX")
-    matched = np.asarray(runs.quantize(palette=classes, dither=Image.Dither.NONE))
-    indexed = Image.fromarray(matched.repeat(np.diff(starts, append=flat.size)).reshape(pixels.shape))
-    indexed.putpalette(commonest.tobytes(), "RGBX")
-    return indexed
