@@ -124,20 +124,21 @@ class Sites:
 
     def positions_of(self, others: "Sites") -> Integers:
         """For each of the others, the first site here that has all the same values; -1 where there is none."""
-        known, first = self._distinct_environments
+        wanted = np.zeros(2**16, bool)  # by a hash's last bits, which rule out most sites without sorting them
+        wanted[others.environments.astype(np.uint16)] = True
+        likely = np.flatnonzero(wanted[self.environments.astype(np.uint16)])
+        known, first = np.unique(self.environments[likely], return_index=True)
         if not len(known):
             return np.full(len(others), -1)
         nearest = np.searchsorted(known, others.environments).clip(max=len(known) - 1)
-        return np.where(known[nearest] == others.environments, first[nearest], -1)
+        return np.where(known[nearest] == others.environments, likely[first[nearest]], -1)
 
     @cached_property
     def environments(self) -> Hashes:
         """Equal for sites whose variables are all equal."""
+        if isinstance(self.values, PartValues):
+            return self.values.whole.environments[self.values.index]
         return np.broadcast_to(fingerprints(self.values[name] for name in sorted(self.values)), len(self))
-
-    @cached_property
-    def _distinct_environments(self) -> tuple[Hashes, Integers]:
-        return np.unique(self.environments, return_index=True)
 
     @cached_property
     def has_coordinates(self) -> bool:

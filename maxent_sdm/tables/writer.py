@@ -29,12 +29,12 @@ def as_text(text: str) -> str:
 
 
 def format_cell(value: Any) -> str:
-    if not isinstance(value, float) and hasattr(value, "item"):
-        value = value.item()
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.10g}"
     if isinstance(value, str):
         return as_text(value)
+    if hasattr(value, "item"):
+        return format_cell(value.item())
     return "" if value is None else str(value)
 
 
