@@ -16,6 +16,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.geo.distance import Geometry
 from maxent_sdm.geo.grid import WGS84, Grid
 from maxent_sdm.layers.crs import parse_crs
+from maxent_sdm.progress import tracked_if_slow
 
 UNITS = {"temperature": "°C", "rainfall": "mm", "seasonality": "%", "ruggedness": "m", "soil": "class"}
 CATEGORICAL = "soil"
@@ -32,6 +33,8 @@ _WEST, _NORTH, _LONGER_SIDE = -28.0, -24.0, 12.0  # open water in the South Atla
 _LAND_SHARE = 0.5
 _SOIL_CLASSES = 5
 _RESERVES = 8
+_SMOOTHNESS = {"relief": 1.7, "ridges": 1.8, "uplift": 1.6, "rain": 2.0, "heat": 2.0, "seasons": 1.9, "rock": 1.2}
+_SMOOTHNESS |= {f"soil {code}": 1.6 for code in range(_SOIL_CLASSES)}
 
 _GROUPS = {"birds": "bird", "plants": "plant"}
 _TOWNS = 14
@@ -71,21 +74,22 @@ def make_landscape(width: int, height: int, seed: int) -> Landscape:
     grid = Grid(_WEST, _NORTH, (size, size), width, height, parse_crs(WGS84).to_wkt(), Geometry())
     north, east = np.linspace(1, -1, height)[:, None], np.linspace(-1, 1, width)[None, :]
 
-    def noise(name: str, smoothness: float) -> Floats:
-        return _fractal(generator(seed, "landscape", name), height, width, smoothness)
-
+    noise = {
+        name: _fractal(generator(seed, "landscape", name), height, width, smoothness)
+        for name, smoothness in tracked_if_slow(_SMOOTHNESS.items(), "Making the landscape")
+    }
     rim = np.maximum(np.abs(north), np.abs(east))
-    relief = noise("relief", 1.7) - 2.5 * (north**2 + east**2) - 8 * rim**12
+    relief = noise["relief"] - 2.5 * (north**2 + east**2) - 8 * rim**12
     above_sea = relief - np.quantile(relief, 1 - _LAND_SHARE)
-    ridges = np.exp(-np.hypot(noise("ridges", 1.8), 0.3))
-    altitude_km = np.tanh(above_sea.clip(0) / 2.5) * (0.3 + ridges) * np.exp(0.35 * noise("uplift", 1.6))
-    dryness = noise("rain", 2.0)
+    ridges = np.exp(-np.hypot(noise["ridges"], 0.3))
+    altitude_km = np.tanh(above_sea.clip(0) / 2.5) * (0.3 + ridges) * np.exp(0.35 * noise["uplift"])
+    dryness = noise["rain"]
     layers = {
-        "temperature": (20 + 4.5 * north - 5.5 * altitude_km + 0.8 * noise("heat", 2.0)).round(1),
+        "temperature": (20 + 4.5 * north - 5.5 * altitude_km + 0.8 * noise["heat"]).round(1),
         "rainfall": (1000 * np.exp(0.55 * east + 0.2 * altitude_km - 0.25 * dryness)).round(),
-        "seasonality": (45 + 11 * noise("seasons", 1.9) - 6 * east).clip(5).round(1),
-        "ruggedness": (40 * np.sqrt(0.05 + altitude_km) * np.exp(0.5 * noise("rock", 1.2))).round(),
-        "soil": 1.0 + np.argmax([noise(f"soil {code}", 1.6) for code in range(_SOIL_CLASSES)], axis=0),
+        "seasonality": (45 + 11 * noise["seasons"] - 6 * east).clip(5).round(1),
+        "ruggedness": (40 * np.sqrt(0.05 + altitude_km) * np.exp(0.5 * noise["rock"])).round(),
+        "soil": 1.0 + np.argmax([noise[f"soil {code}"] for code in range(_SOIL_CLASSES)], axis=0),
     }
     warmer = {
         "temperature": (layers["temperature"] + 2.5 + 0.4 * altitude_km).round(1),

@@ -105,8 +105,8 @@ def _printable(text: str) -> str:
     return "".join(letter if letter >= " " or letter in "\n\t" else "\ufffd" for letter in text)
 
 
-def _bar(items: Iterable[Any], label: str, total: int) -> Iterator[Any]:
-    with click.progressbar(items, total, label, file=sys.stderr, show_pos=True) as bar:
+def _bar(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
+    with click.progressbar(items, total, label, file=sys.stderr, show_pos=total is not None) as bar:
         yield from bar
 
 

@@ -17,7 +17,7 @@ from maxent_sdm.errors import InputError
 from maxent_sdm.model.model import Model
 from maxent_sdm.model.novelty import MOST_NOVEL_SHARE, exdet, has_profiles, mess, outside_training
 from maxent_sdm.model.thresholds import in_range
-from maxent_sdm.progress import tracked
+from maxent_sdm.progress import tracked, tracked_if_slow
 from maxent_sdm.settings.execution import Execution
 from maxent_sdm.settings.prediction import PredictSitesOptions
 from maxent_sdm.store.models import StoredModel, check_models, load_models
@@ -146,7 +146,7 @@ def _write(path: Path, sites: ModelSites, predictions: Mapping[str, Floats]) -> 
     with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(as_text(name) for name, _ in columns)
-        for start in range(0, len(sites.cells), _ROWS_AT_ONCE):
+        for start in tracked_if_slow(range(0, len(sites.cells), _ROWS_AT_ONCE), "Writing a table"):
             writer.writerows(zip(*(_shown(cells[start : start + _ROWS_AT_ONCE]) for _, cells in columns), strict=True))
 
 

@@ -45,7 +45,8 @@ def run_selection_bias(
         check_selection(settings, study)
         split = "by spatial blocks" if settings.cv == "spatial" and study.background.has_coordinates else "at random"
         note(f"The records are split in three {split}, {repeats:,} times.")
-        measure = partial(_measure, AnalysisOptions.from_settings(settings), repeats, spread=workers.spread)
+        spread = partial(workers.spread, label="Repeating the selection")
+        measure = partial(_measure, AnalysisOptions.from_settings(settings), repeats, spread=spread)
         failed: list[str] = []
         measured: dict[str, SelectionBias | None] = {}
         for batch in batches_to_fit(study, FEWEST_RECORDS):

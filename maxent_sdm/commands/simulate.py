@@ -16,6 +16,7 @@ from maxent_sdm.layers.crs import cell_areas_km2
 from maxent_sdm.layers.geotiff import MapFile, write_array
 from maxent_sdm.layers.stack import LayerStack, open_layers
 from maxent_sdm.notices import counted, note
+from maxent_sdm.progress import tracked_if_slow
 from maxent_sdm.projection.engine import Block, Put, batches, write_maps
 from maxent_sdm.settings.simulation import HEIGHT, WIDTH, SimulateOptions
 from maxent_sdm.simulation import (
@@ -76,9 +77,10 @@ def simulate(output: Path, options: SimulateOptions) -> None:
 
 def _write_landscape(output: Path, width: int, height: int, seed: int, tags: Mapping[str, str]) -> LayerStack:
     landscape = make_landscape(width, height, seed)
-    futures = {f"futures/{scenario}": layers for scenario, layers in landscape.futures().items()}
+    folders = {"layers": landscape.layers, "warmer": landscape.warmer}
+    folders |= {f"futures/{scenario}": layers for scenario, layers in landscape.futures().items()}
     _write_reserves(output / "reserves.geojson", landscape.reserves(seed))
-    for folder, layers in {"layers": landscape.layers, "warmer": landscape.warmer, **futures}.items():
+    for folder, layers in tracked_if_slow(folders.items(), "Writing the layers"):
         for name, values in layers.items():
             dtype = "uint8" if name == CATEGORICAL else "float32"
             write_array(

@@ -9,6 +9,7 @@ import numpy as np
 from maxent_sdm.arrays import Floats, Integers
 from maxent_sdm.geo.distance import Geometry, are_degrees
 from maxent_sdm.geo.extent import Extent, Footprint
+from maxent_sdm.progress import tracked_if_slow
 from maxent_sdm.records.account import FLAGGED, FlagCount
 from maxent_sdm.records.extent import extent_rows
 from maxent_sdm.records.flags import removed_by_flag
@@ -65,7 +66,7 @@ def overviews(records: Records, species: Sequence[int], mapped: bool = True) -> 
             geometry,
         )
 
-    return list(map(overview, species, extent_rows(records, species)))
+    return list(map(overview, tracked_if_slow(species, "Measuring the extents"), extent_rows(records, species)))
 
 
 def _groups(records: Records, rows: Integers, x: Floats, y: Floats) -> list[Group]:

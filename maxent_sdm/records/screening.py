@@ -8,6 +8,7 @@ from maxent_sdm import notices
 from maxent_sdm.arrays import Integers
 from maxent_sdm.data.sites import Sites
 from maxent_sdm.errors import InputError, stop
+from maxent_sdm.progress import tracked_if_slow
 from maxent_sdm.records import flags
 from maxent_sdm.records.account import FLAGGED, KEPT, Account
 from maxent_sdm.records.environment import Environment
@@ -38,7 +39,7 @@ def screen(
 
 
 def apply_rules(records: Records, rules: Iterable[Rule]) -> None:
-    for rule in rules:
+    for rule in tracked_if_slow(rules, "Checking the records"):
         failures = rule.test(records)
         if isinstance(failures, dict):
             for layer, rows in failures.items():

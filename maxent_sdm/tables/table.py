@@ -21,6 +21,7 @@ import numpy as np
 from maxent_sdm import notices
 from maxent_sdm.arrays import Integers, Mask
 from maxent_sdm.errors import InputError, unknown_name
+from maxent_sdm.progress import tracked_if_slow
 from maxent_sdm.tables import headers, limits, short_names
 from maxent_sdm.tables.column import Column, JoinedColumn, part_with
 from maxent_sdm.tables.files import find_source, shapefile_parts
@@ -214,7 +215,7 @@ class Table:
         """One pass over the file. None stands for a column that the table lacks."""
         texts = {self.position(column): Texts() for column in columns if column is not None}
         line_blocks, remark_lines, total = [], [], 0
-        for block, remarks in record_blocks(self._source, self._layout):
+        for block, remarks in tracked_if_slow(record_blocks(self._source, self._layout), "Reading a table"):
             total += len(block.lines)
             if total > limits.ROWS:
                 raise InputError(f"{self.label} has more rows than the limit of {limits.ROWS:,}. Filter or split it.")

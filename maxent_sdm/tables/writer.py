@@ -11,6 +11,7 @@ import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers, Row
 from maxent_sdm.atomic import replacing
+from maxent_sdm.progress import tracked_if_slow
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SPECIAL = re.compile(r'[",\r\n]')
@@ -72,7 +73,7 @@ def write_columns(path: Path, columns: Mapping[str, Floats | Integers | CodedTex
 
     with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as stream:
         stream.write(",".join(_quoted(columns)[:-1]) + "\n")
-        for start in range(0, max(map(len, arrays.values())), _ROWS_AT_ONCE):
+        for start in tracked_if_slow(range(0, max(map(len, arrays.values())), _ROWS_AT_ONCE), "Writing a table"):
             parts = (cells(name, array[start : start + _ROWS_AT_ONCE]) for name, array in arrays.items())
             stream.write("\n".join(map(",".join, zip(*parts, strict=True))) + "\n")
 

@@ -31,7 +31,7 @@ from maxent_sdm.store.run_folder import RunFolder, SpeciesFolder, draws_maps
 from maxent_sdm.store.run_record import RunRecord
 from maxent_sdm.study.study import SpeciesData, Study
 
-_LARGE_BACKGROUND = 50_000
+_MANY_SITES = 20_000
 
 
 def check_selection(settings: Settings, study: Study) -> None:
@@ -96,7 +96,7 @@ def fit_all(job: FitJob, earlier: Mapping[str, Outcome], workers: Workers) -> li
     finished: Iterable[tuple[str, Fitted]]
     if len(names) < max(2, min(workers.size, 4)) and not workers.remote and _is_slow(job):
         # With cores to spare, each species' folds and refits are what runs in parallel.
-        finished = ((name, _fit_species(job, name, workers.spread)) for name in names)
+        finished = ((name, _fit_species(job, name, partial(workers.spread, label="Refitting"))) for name in names)
     else:
         if job.settings.report:  # loading what draws it takes about as long as one fit
             workers = workers.preloading(partial(_load_drawing, with_maps=draws_maps(job.settings)))
@@ -122,7 +122,7 @@ def _is_slow(job: FitJob) -> bool:
     settings = job.settings
     chooses = settings.tune or settings.select
     refits = settings.ensemble or settings.null_models or settings.jackknife or settings.replicates
-    large = any(len(each.data.background) > _LARGE_BACKGROUND for each in job.species.values())
+    large = any(len(sites) > _MANY_SITES for each in job.species.values() for sites in each.data.site_sets.values())
     return bool(chooses or refits or large)
 
 
