@@ -92,6 +92,11 @@ def _own_species(table: Table, options: TableOptions, taken: Collection[int | No
             cells = table.read([column, genus])
             names = read_names(cells[column], None if genus is None else cells[genus])
             in_rows = np.flatnonzero(np.bincount(names.codes[(names.codes >= 0) & ~cells.remarks]))
+            if not len(in_rows):
+                raise InputError(
+                    f"{table.label}: the column '{table.names[column]}' is blank in every row. Fill in the species, "
+                    "or name another column with --species-column."
+                )
             return sorted(set(rename([names.names[code] for code in in_rows])))
     if options.presence_column or presence_columns(table, taken):
         return [species_from_file_name(table)]

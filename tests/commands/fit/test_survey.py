@@ -122,6 +122,12 @@ def test_a_survey_alone_takes_its_species_from_its_columns(sdm, study, layers, t
     same(raster(tmp_path / "east/suitability.tif"), raster(tmp_path / "east/probability.tif"))
 
 
+def test_a_survey_whose_species_column_is_blank_is_told_so(sdm, study, layers, tmp_path):
+    pd.read_csv(study / "others.csv").assign(species="").to_csv(tmp_path / "blank.csv", index=False)
+    done = sdm("fit", "--survey", tmp_path / "blank.csv", "--layers", layers, "--output", tmp_path / "run", exits=2)
+    assert "'species' is blank in every row" in done.stderr
+
+
 def test_a_survey_alone_extrapolates_beyond_its_sites(sdm, study, layers, tmp_path):
     west = save(tmp_path / "west.csv", pd.read_csv(study / "all.csv").query("across < 15"))
     sdm("fit", "--survey", west, "--layers", layers, "--species", "east", *LEAN, "--output", tmp_path / "run")
