@@ -6,11 +6,13 @@ step minimises a penalised quadratic model by coordinate descent.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import Protocol
 
 import numpy as np
 
 from maxent_sdm.arrays import Floats, Integers, Mask
+from maxent_sdm.progress import tracked_if_slow
 
 TOLERANCE = 1e-6
 MOST_ITERATIONS = 500
@@ -70,7 +72,7 @@ def solve(
     """Minimise until the optimality conditions hold to TOLERANCE. `start` gives first weights by candidate."""
     descent, iterations = _Descent(problem, start or {}), 0
     working = descent.working
-    while True:
+    for _ in tracked_if_slow(count(), "Fitting a model"):
         gradient = problem.features.expectations(descent.q)
         gradient -= problem.centres
         held = violations(gradient[working.indices], working.weights, problem.half_widths[working.indices])
