@@ -13,6 +13,7 @@ TOO_VAGUE, NO_LAYERS = -1, -2
 """In place of a period's position."""
 ANY_YEAR = np.datetime64("0000")
 """The year in which the months of a climatology are placed."""
+DAY, MONTH, YEAR = np.timedelta64(1, "D"), np.timedelta64(1, "M"), np.timedelta64(1, "Y")
 
 
 class Period(NamedTuple):
@@ -24,11 +25,11 @@ class Period(NamedTuple):
 
     @classmethod
     def of_calendar(cls, year: int | None, month: int | None) -> "Period":
-        start = ANY_YEAR + (year or 0)
+        start, length = ANY_YEAR + (year or 0) * YEAR, YEAR
         if month is not None:
-            start = start.astype("M8[M]") + (month - 1)
+            start, length = start + (month - 1) * MONTH, MONTH
         name = str(start) if year is not None else f"{month:02}"
-        return cls(start.astype("M8[D]"), (start + 1).astype("M8[D]") - 1, name)
+        return cls(start.astype("M8[D]"), (start + length).astype("M8[D]") - DAY, name)
 
     @property
     def in_any_year(self) -> bool:
@@ -45,7 +46,7 @@ def positions_among(periods: Sequence[Period], first: Days, last: Days) -> Integ
     if periods[0].in_any_year:
         months = first.astype("M8[M]")
         known &= months == last.astype("M8[M]")
-        first = last = (ANY_YEAR.astype("M8[M]") + months.astype(int) % 12).astype("M8[D]")
+        first = last = (ANY_YEAR + months.astype(int) % 12 * MONTH).astype("M8[D]")
     starts, ends = np.array([period.first for period in periods]), np.array([period.last for period in periods])
     earliest, latest = np.searchsorted(ends, first), np.searchsorted(starts, last, "right") - 1
     candidate = earliest.clip(max=len(periods) - 1)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_sdm.data.file_kinds import is_raster_name
-from maxent_sdm.data.periods import Period, positions_among
+from maxent_sdm.data.periods import DAY, MONTH, YEAR, Period, positions_among
 from maxent_sdm.errors import InputError
 from maxent_sdm.layers.catalog import Catalog, Paths, as_paths, find_layers
 from maxent_sdm.layers.layer import Layer
@@ -93,7 +93,7 @@ def _finest(sources: Sequence[Series]) -> list[Period]:
     lengths = [np.median([period.days for period in series]) for series in dated]
     finest = {one for series, days in zip(dated, lengths, strict=True) if days < 1.1 * min(lengths) for one in series}
     if months and min(lengths) >= 365:
-        days = [np.arange(period.first, period.last, 365) + 182 for period in finest]
+        days = [np.arange(period.first, period.last, 365 * DAY) + 182 * DAY for period in finest]
         years = np.unique(np.concatenate(days).astype("M8[Y]").astype(int) + 1970).tolist()
         return [Period.of_calendar(year, int(month.name)) for year in years for month in months]
     return sorted(finest)
@@ -101,7 +101,7 @@ def _finest(sources: Sequence[Series]) -> list[Period]:
 
 def _layers_in(periods: Sequence[Period], series: Series, source: str) -> list[list[Layer]]:
     """For each period, the layers of the step that holds its middle. Every one must have the same variables."""
-    steps, middles = sorted(series), np.array([period.first + period.days // 2 for period in periods])
+    steps, middles = sorted(series), np.array([period.first + period.days // 2 * DAY for period in periods])
     positions = positions_among(steps, middles, middles) if steps else np.full(len(periods), -1)
     found = [series[steps[at]] if at >= 0 else [] for at in positions.tolist()]
     names = {layer.name for layers in found for layer in layers}
@@ -216,21 +216,23 @@ def _steps(path: Path, dates: Sequence[str], bounds: Sequence[tuple[str, str]]) 
     if bounds:
         first, after = (np.array([_day(path, pair[end]) for pair in bounds]) for end in (0, 1))
         # A step that ends on 31 January takes in that day, and one that ends as 1 February starts does not.
-        after = after + (~np.isin(after, first) & (after.astype("M8[M]") != (after + 1).astype("M8[M]")))
-        if len(days) == 12 and (after - first).min() > np.timedelta64(366, "D") > np.ptp(days):
+        ends_month = ~np.isin(after, first) & (after.astype("M8[M]") != (after + DAY).astype("M8[M]"))
+        after = np.where(ends_month, after + DAY, after)
+        if len(days) == 12 and (after - first).min() > 366 * DAY > np.ptp(days):
             return [Period.of_calendar(None, int(day.astype("M8[M]").astype(int)) % 12 + 1) for day in days]
     else:
         gap = np.median(np.diff(np.sort(days)))
         first, after = days - gap // 2, days + (gap - gap // 2)
-        for unit, length in (("M8[M]", 30), ("M8[Y]", 365)):
+        for unit, step, length in (("M8[M]", MONTH, 30), ("M8[Y]", YEAR, 365)):
             if abs(gap.astype(int) - length) <= 2:
-                first, after = days.astype(unit).astype("M8[D]"), (days.astype(unit) + 1).astype("M8[D]")
-    return [Period(start, end - 1, _name(start, end, day)) for start, end, day in zip(first, after, days, strict=True)]
+                first, after = days.astype(unit).astype("M8[D]"), (days.astype(unit) + step).astype("M8[D]")
+    spans = zip(first, after, days, strict=True)
+    return [Period(start, end - DAY, _name(start, end, day)) for start, end, day in spans]
 
 
 def _name(first: np.datetime64, after: np.datetime64, day: np.datetime64) -> str:
-    for unit in ("M8[Y]", "M8[M]"):
-        if first == first.astype(unit) and after == first.astype(unit) + 1:
+    for unit, step in (("M8[Y]", YEAR), ("M8[M]", MONTH)):
+        if first == first.astype(unit) and after == first.astype(unit) + step:
             return str(first.astype(unit))
     return str(day)
 
@@ -244,4 +246,4 @@ def _day(path: Path, text: str) -> np.datetime64:
             "'days since 2000-01-01', or save each period as a file and use {year} in --layers."
         )
     month = Period.of_calendar(int(match[1]), int(match[2] or 1))
-    return min(month.first + (int(match[3] or 1) - 1), month.last)
+    return min(month.first + (int(match[3] or 1) - 1) * DAY, month.last)

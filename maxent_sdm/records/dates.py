@@ -13,7 +13,7 @@ import numpy as np
 
 from maxent_sdm import notices
 from maxent_sdm.arrays import Floats, Integers, Mask
-from maxent_sdm.data.periods import Days
+from maxent_sdm.data.periods import DAY, MONTH, YEAR, Days
 from maxent_sdm.errors import InputError
 from maxent_sdm.records.filters import Filters
 from maxent_sdm.records.sources import find_columns
@@ -189,10 +189,10 @@ def _one_side(side: str, texts: dict[str, _DateColumn], numbers: dict[str, Integ
 def _within_year(years: Dates, month: Integers | int, day: Integers | int) -> Dates:
     """The rows that give one whole year, narrowed to their month and day where those are valid."""
     start = years.first.astype("M8[Y]")
-    has_month = (years.first == start) & (years.last + 1 == start + 1) & (month > 0)
-    in_month = start.astype("M8[M]") + (month - 1)
-    first, last = Dates(in_month.astype("M8[D]"), (in_month + 1).astype("M8[D]") - 1).where(has_month, years)
-    on_day = first + (day - 1)
+    has_month = (years.first == start) & (years.last + DAY == start + YEAR) & (month > 0)
+    in_month = start + (month - 1) * MONTH
+    first, last = Dates(in_month.astype("M8[D]"), (in_month + MONTH).astype("M8[D]") - DAY).where(has_month, years)
+    on_day = first + (day - 1) * DAY
     return Dates(on_day, on_day).where(has_month & (on_day >= first) & (on_day <= last), Dates(first, last))
 
 

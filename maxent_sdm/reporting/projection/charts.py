@@ -122,7 +122,8 @@ def _through_time(
     stride = -(-int(steps[-1]) // _MOST_PERIODS) or 1
     if unit == "M8[M]" and stride > 6:
         stride = -(-stride // 12) * 12
-    names = [str(date).removeprefix("0000-") for date in dates[0] + np.arange(0, steps[-1] + stride, stride)]
+    named = (dates[0].astype(int) + np.arange(0, steps[-1] + stride, stride)).astype(unit)
+    names = [str(date).removeprefix("0000-") for date in named]
     width, marker = (1.6, "o") if len(periods) <= _MOST_MARKED else (0.7, "")
     lines: list[Line] = []
     if periods[0].name.endswith("-01") and unit == "M8[M]" and stride % 12 == 0:
